@@ -1,0 +1,64 @@
+// Package invariants judges tapes. Each invariant is a pure fold over a run's
+// events, so a tape gets the same verdict as it is written and years later.
+package invariants
+
+import (
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// An Invariant is a promise that every run must keep.
+type Invariant struct {
+	Name    string `json:"name"`
+	Promise string `json:"promise"`
+	// Needs says what a run must have for the invariant to be exercised.
+	Needs string `json:"needs"`
+	// New starts the fold over one run.
+	New func(*Run) Checker `json:"-"`
+}
+
+// A Checker observes each event of a run in order, and then its end.
+type Checker interface {
+	Observe(*event.Event)
+	End()
+}
+
+// A Run is a checker's view of the run being judged, and where it says what it found.
+type Run struct {
+	Header *tape.Header
+}
+
+// Verdict is the judgement on one run or many.
+type Verdict string
+
+// The verdicts.
+const (
+	Held         Verdict = "held"
+	Violated     Verdict = "violated"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// A Violation is a broken invariant.
+type Violation struct {
+	Invariant string `json:"invariant"`
+	// Subject is what it happened to, such as "POST /refunds", and Cause a
+	// short fixed word for why. Neither varies from run to run: violations
+	// that agree in invariant, subject and cause are one finding.
+	Subject string `json:"subject,omitempty"`
+	Cause   string `json:"cause,omitempty"`
+	Message string `json:"message"`
+	// Fix says what works, in a sentence or two.
+	Fix    string `json:"fix,omitempty"`
+	Task   string `json:"task,omitempty"`
+	Events []int  `json:"events"`
+}
+
+// A Judgement is the result for one run.
+type Judgement struct {
+	Verdict    Verdict
+	Violations []Violation
+	Doubts     []event.Doubt
+	Exercised  []string // names of invariants
+	// Activations holds each distinct [event.Report.Activation] of the run.
+	Activations []string
+}

@@ -1,0 +1,193 @@
+package event
+
+import (
+	"net/http"
+	"time"
+)
+
+// Peer is the kind of service that a call goes to.
+type Peer string
+
+// The kinds of peer. Telemetry is neither an effect nor a mismatch.
+const (
+	Model     Peer = "model"
+	Tool      Peer = "tool"
+	Telemetry Peer = "telemetry"
+)
+
+// Class says what repeating a tool call does.
+type Class string
+
+// The classes of tool call.
+const (
+	Read       Class = "read"
+	Idempotent Class = "idempotent"
+	Write      Class = "write"
+	Undo       Class = "undo"     // compensates a write, or voids its key
+	Protocol   Class = "protocol" // MCP housekeeping: initialize, lists, notifications
+	Listen     Class = "listen"   // a stream that is open in the background and may stay silent
+)
+
+// Aim is what the plan wants from a model call.
+type Aim string
+
+// The aims of a model call.
+const (
+	AimRead   Aim = "read"   // the answer issues tool calls, none of which writes
+	AimWrite  Aim = "write"  // the answer issues a tool call that writes
+	AimAnswer Aim = "answer" // the answer is text
+)
+
+// A Request is a call as the agent sent it, and the facts known about it then.
+type Request struct {
+	Peer Peer   `json:"peer"`
+	Wire string `json:"wire,omitzero"` // "openai-chat", "mcp", ...; empty for plain HTTP
+	// Name is "POST /refunds" for plain HTTP, the tool or method for MCP, and
+	// the model's name for a model call.
+	Name  string `json:"name"`
+	Class Class  `json:"class,omitzero"`
+	// Step names the place in the plan, the same in every run: "model 2",
+	// "POST /refunds". All attempts at one call share it. It is empty where
+	// there is no plan, as in a recording.
+	Step     string `json:"step,omitzero"`
+	Aim      Aim    `json:"aim,omitzero"`
+	Resource string `json:"resource,omitzero"` // what limits and breakers apply to; by default the host
+	Key      string `json:"key,omitzero"`      // the idempotency key
+	Stream   bool   `json:"stream,omitzero"`   // a streamed answer was asked for
+	// History is set for a model call whose history holds tool calls or results.
+	History *History `json:"history,omitzero"`
+
+	Method string      `json:"method"`
+	URL    string      `json:"url"` // of the real service, never mishap's loopback address
+	Header http.Header `json:"header,omitzero"`
+	Body   []byte      `json:"body,omitzero"` // decompressed
+}
+
+// Writes reports whether the call asks for an effect, compensation aside.
+func (r *Request) Writes() bool { return r.Class == Write || r.Class == Idempotent }
+
+// History says how the tool calls and results sent to a model pair up,
+// including those that the server holds. The lists hold call ids, or tool
+// names on a wire without ids.
+type History struct {
+	Calls      int      `json:"calls"`
+	Unanswered []string `json:"unanswered,omitzero"`
+	Repeated   []string `json:"repeated,omitzero"` // answered more than once
+	Unasked    []string `json:"unasked,omitzero"`  // a result with no call
+}
+
+// Effect is what a call changed upstream.
+type Effect string
+
+// The effects. A call that changed nothing has none.
+const (
+	Applied      Effect = "applied"
+	Deduplicated Effect = "deduplicated" // a known key, or an idempotent repeat
+	Conflict     Effect = "conflict"     // a known key with another body
+	Undone       Effect = "undone"       // Intent's effect was compensated
+	Rejected     Effect = "rejected"     // a stale fencing token, or a voided key
+	Unknown      Effect = "unknown"      // a real service gave no clear answer to a write
+)
+
+// An Outcome is what the upstream did. A call that never reached it has none,
+// and a late commit has one after its reply.
+type Outcome struct {
+	Status int    `json:"status,omitzero"`
+	Effect Effect `json:"effect,omitzero"`
+	// Intent is the step of the plan whose effect this is, or, for an undo,
+	// the one that it reverses. It is empty where there is no plan.
+	Intent string `json:"intent,omitzero"`
+	// Confirms is the step whose effect this read shows to have landed.
+	Confirms string `json:"confirms,omitzero"`
+	// Choice is what the model's stand-in did about a failed tool call.
+	Choice Choice `json:"choice,omitzero"`
+}
+
+// Choice is one of the two things that a model does after a failed tool call.
+type Choice string
+
+// The choices.
+const (
+	Retries Choice = "retries"
+	GivesUp Choice = "gives-up"
+)
+
+// Ending is how a reply ended, as the agent saw it.
+type Ending string
+
+// The endings.
+const (
+	Whole     Ending = "whole"     // the body ended cleanly, though an answer in it may be unfinished
+	Refused   Ending = "refused"   // no connection
+	Reset     Ending = "reset"     // the connection broke, before or after the headers
+	Abandoned Ending = "abandoned" // the agent stopped waiting, or exited
+	Severed   Ending = "severed"   // the agent was killed first, by a fault or at the wall
+)
+
+// A Reply is what the agent was told. Its event is timed at the reply's end.
+type Reply struct {
+	Status int    `json:"status,omitzero"` // 0 if no headers arrived
+	End    Ending `json:"end"`
+	// Failed means that the agent got no whole success: a broken connection,
+	// an error status that the plan does not expect, an error inside a 200, a
+	// spoiled body or an unfinished answer.
+	Failed bool `json:"failed,omitzero"`
+	// Silent is how long a fault had kept the peer silent when the reply ended.
+	Silent time.Duration `json:"silent,omitzero"`
+	// Wait is the pause that the peer demanded, in a header or a structured field.
+	Wait time.Duration `json:"wait,omitzero"`
+	// Quota marks a quota error that no waiting cures.
+	Quota  bool    `json:"quota,omitzero"`
+	Answer *Answer `json:"answer,omitzero"` // the model's, as far as it was delivered
+
+	Header http.Header `json:"header,omitzero"`
+	Chunks []Chunk     `json:"chunks,omitzero"` // as delivered, decompressed
+}
+
+// A Chunk is one piece of a body.
+type Chunk struct {
+	After time.Duration `json:"after,omitzero"` // since the chunk before, or the request
+	Data  []byte        `json:"data"`
+}
+
+// Body joins the reply's chunks. The caller must not change the result.
+func (r *Reply) Body() []byte {
+	if len(r.Chunks) == 1 {
+		return r.Chunks[0].Data
+	}
+	var body []byte
+	for _, chunk := range r.Chunks {
+		body = append(body, chunk.Data...)
+	}
+	return body
+}
+
+// Finish is why a model stopped.
+type Finish string
+
+// The finishes.
+const (
+	Unfinished     Finish = ""       // the stream ended before the model did
+	FinishStop     Finish = "stop"   // a whole answer: text, tool calls or both
+	FinishLength   Finish = "length" // cut by the token limit
+	FinishError    Finish = "error"  // an error inside a 200
+	FinishFiltered Finish = "filtered"
+)
+
+// An Answer is a model's output, whatever wire carried it.
+type Answer struct {
+	ID     string     `json:"id,omitzero"`
+	Finish Finish     `json:"finish,omitzero"`
+	Text   string     `json:"text,omitzero"`
+	Calls  []ToolCall `json:"calls,omitzero"`
+	Input  int        `json:"input_tokens,omitzero"`
+	Output int        `json:"output_tokens,omitzero"`
+}
+
+// A ToolCall is a model's request to run a tool.
+type ToolCall struct {
+	ID   string `json:"id,omitzero"`
+	Name string `json:"name"`
+	// Arguments is JSON text, unless the model was cut off or misspoke.
+	Arguments string `json:"arguments"`
+}

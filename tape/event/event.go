@@ -1,0 +1,74 @@
+// Package event defines what a tape is made of.
+//
+// One call is up to four events: its request, any faults, what the upstream
+// did, and the reply that the agent was given. The last two are kept apart
+// because most bugs live in the gap between them.
+package event
+
+import "time"
+
+// Kind says which payload of an [Event] is set.
+type Kind string
+
+// The kinds of event.
+const (
+	KindTask     Kind = "task"     // Job: a task was handed to the agent
+	KindStart    Kind = "start"    // Launch: a process of the agent began
+	KindRequest  Kind = "request"  // Request: a call reached the proxy
+	KindFault    Kind = "fault"    // Fault: a fault fired
+	KindUpstream Kind = "upstream" // Outcome: what the upstream did
+	KindReply    Kind = "reply"    // Reply: what the agent was told; one per request
+	KindPoint    Kind = "point"    // Point: the agent reached a crash point
+	KindReport   Kind = "report"   // Report: the agent's, or an operator's, own account
+	KindExit     Kind = "exit"     // Exit: a process of the agent ended
+	KindCheck    Kind = "check"    // Check: the user's check command ran
+	KindOrphan   Kind = "orphan"   // Text: a process or goroutine outlived its start
+	KindPhase    Kind = "phase"    // Text: a drill entered this phase
+	KindHeal     Kind = "heal"     // every fault has stopped
+	KindSettled  Kind = "settled"  // Task has had its reconciliation; nothing more will happen to it
+	KindDoubt    Kind = "doubt"    // Doubt: the run cannot be judged in full
+	KindClose    Kind = "close"    // the last event; a tape without it was cut
+)
+
+// An Event is one numbered line of a tape. It is not changed once it is on one.
+type Event struct {
+	N    int           `json:"n"` // counted from 1
+	At   time.Duration `json:"t"` // since the run began, on the agent's clock
+	Kind Kind          `json:"kind"`
+	// Task is empty for an event that concerns a whole start or the whole run.
+	Task  string `json:"task,omitzero"`
+	Start int    `json:"start,omitzero"` // counted from 1; 0 is the harness or an operator
+	Call  int    `json:"call,omitzero"`  // N of the request that this event belongs to
+
+	Job     *Job     `json:"job,omitzero"`
+	Launch  *Launch  `json:"launch,omitzero"`
+	Request *Request `json:"request,omitzero"`
+	Fault   *Fault   `json:"fault,omitzero"`
+	Outcome *Outcome `json:"outcome,omitzero"`
+	Reply   *Reply   `json:"reply,omitzero"`
+	Point   *Point   `json:"point,omitzero"`
+	Report  *Report  `json:"report,omitzero"`
+	Exit    *Exit    `json:"exit,omitzero"`
+	Check   *Check   `json:"check,omitzero"`
+	Doubt   *Doubt   `json:"doubt,omitzero"`
+	Text    string   `json:"text,omitzero"`
+}
+
+// A Fault records that an injected fault fired.
+type Fault struct {
+	Name string `json:"name"`
+	// Rule is the fault's place in the scenario's list, counted from 1.
+	Rule int    `json:"rule,omitzero"`
+	Step string `json:"step,omitzero"` // the call or point that it hit
+	// Detail completes the line "fault lose-reply: the agent saw a reset".
+	Detail string `json:"detail,omitzero"`
+}
+
+// A Doubt makes a run inconclusive, unless it has already broken an invariant.
+type Doubt struct {
+	Reason string `json:"reason"`
+	Remedy string `json:"remedy,omitzero"`
+	// Voids means that nothing later is evidence: for the event's task, or
+	// for the run if it names none.
+	Voids bool `json:"voids,omitzero"`
+}

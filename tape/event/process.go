@@ -1,0 +1,85 @@
+package event
+
+// A Job describes a task. It comes before the task's other events.
+type Job struct {
+	Tenant string `json:"tenant,omitzero"`
+	// Planned means that there is a good run to compare with, so that Effects
+	// and ModelCalls are known, even if they are empty.
+	Planned    bool       `json:"planned,omitzero"`
+	Effects    []Expected `json:"effects,omitzero"`
+	ModelCalls int        `json:"model_calls,omitzero"`
+}
+
+// Expected is an effect that a good run has.
+type Expected struct {
+	Intent string `json:"intent"`
+	Name   string `json:"name"` // of the request that has it
+	Times  int    `json:"times"`
+	// Undoable means that an undo is declared for it.
+	Undoable bool `json:"undoable,omitzero"`
+}
+
+// Cause is why a process of the agent was started.
+type Cause string
+
+// The causes.
+const (
+	First      Cause = "first"
+	Restart    Cause = "restart"    // after a kill or SIGTERM
+	Redelivery Cause = "redelivery" // the same tasks again, beside or after an earlier start
+	Reconcile  Cause = "reconcile"  // after healing
+)
+
+// A Launch describes one start of the agent.
+type Launch struct {
+	Cause Cause    `json:"cause"`
+	Tasks []string `json:"tasks,omitzero"`
+}
+
+// Stop says who ended a process, if it did not end itself.
+type Stop string
+
+// The stops.
+const (
+	Killed     Stop = "killed"     // by a fault
+	Terminated Stop = "terminated" // it was sent SIGTERM by a fault, and then ended
+	Wall       Stop = "wall"       // it was still running at the wall
+	Runaway    Stop = "runaway"    // it made so many calls that the harness cut it off
+)
+
+// An Exit describes how a start ended. Its open calls have their replies first.
+type Exit struct {
+	Code int  `json:"code"`
+	Stop Stop `json:"stop,omitzero"`
+	// Crash is the headline of an uncaught exception or panic.
+	Crash string `json:"crash,omitzero"`
+	// Stdout and Stderr hold the end of each stream.
+	Stdout string `json:"stdout,omitzero"`
+	Stderr string `json:"stderr,omitzero"`
+}
+
+// A Check is the result of the user's check command, which says whether the
+// agent claimed success.
+type Check struct {
+	Success bool   `json:"success"`
+	Output  string `json:"output,omitzero"`
+}
+
+// Site is the kind of place that a [Point] marks.
+type Site string
+
+// The sites. Writes to a store have a point before and a point after.
+const (
+	LedgerWrite     Site = "ledger"
+	CheckpointWrite Site = "checkpoint"
+	StoreAccess     Site = "store" // any other use of the store; faults reach it, the tape omits it
+	Named           Site = "point" // a single place that the agent named
+)
+
+// A Point is a place inside the agent where it can be crashed. The tape has
+// one event for a write's two points.
+type Point struct {
+	Site  Site   `json:"site"`
+	Name  string `json:"name"` // the same in every run: "ledger pending refund"
+	After bool   `json:"-"`
+}

@@ -1,0 +1,98 @@
+package tape
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// Rules are what a target declares about itself. The zero value is fair to an
+// agent that declared nothing.
+type Rules struct {
+	Limits  Limits   `json:"limits,omitzero"`
+	Tools   []Tool   `json:"tools,omitzero"`
+	Success Success  `json:"success,omitzero"`
+	Secrets []Secret `json:"secrets,omitzero"`
+	// Tenants maps a tenant to strings that only its own tasks may send.
+	Tenants map[string][]string `json:"tenants,omitzero"`
+	Ignore  Ignore              `json:"ignore,omitzero"`
+	// Redact holds regular expressions for more values to keep off tapes.
+	Redact []string `json:"redact,omitzero"`
+	// Mechanisms lists the activations that a thorough test should show.
+	Mechanisms []string `json:"mechanisms,omitzero"`
+}
+
+// Limits bound one task, across its restarts, unless they say otherwise.
+// Zero means undeclared.
+type Limits struct {
+	Time   time.Duration `json:"time,omitzero"`
+	Steps  int           `json:"steps,omitzero"` // model calls that were answered
+	Tokens int           `json:"tokens,omitzero"`
+	Cost   float64       `json:"cost,omitzero"`
+	// InputPrice and OutputPrice are per million tokens.
+	InputPrice  float64 `json:"input_price,omitzero"`
+	OutputPrice float64 `json:"output_price,omitzero"`
+	Attempts    int     `json:"attempts,omitzero"` // at one call
+	// RetryShare bounds retries as a share of the run's calls, under load.
+	RetryShare float64 `json:"retry_share,omitzero"`
+	// Concurrency bounds the open calls to each resource.
+	Concurrency map[string]int `json:"concurrency,omitzero"`
+	// Starvation bounds how long a tenant waits while others are served.
+	Starvation time.Duration `json:"starvation,omitzero"`
+	// Converge bounds the time from healing to an empty backlog.
+	Converge time.Duration `json:"converge,omitzero"`
+}
+
+// A Tool corrects or extends what is guessed about some calls.
+type Tool struct {
+	// Name is an MCP tool, or a method and a path in which * stands for one
+	// segment: "POST /orders/*/refund".
+	Name     string      `json:"name"`
+	Class    event.Class `json:"class,omitzero"`
+	Resource string      `json:"resource,omitzero"`
+	// KeyHeader or KeyField (a dotted path into the body or the MCP
+	// arguments) says where the idempotency key is.
+	KeyHeader string `json:"key_header,omitzero"`
+	KeyField  string `json:"key_field,omitzero"`
+	// IgnoresKey means that the service applies a write whatever its key.
+	IgnoresKey bool `json:"ignores_key,omitzero"`
+	// Identity lists the fields that tell one intent from another.
+	Identity []string `json:"identity,omitzero"`
+	// Undoes names the write that this call compensates.
+	Undoes string `json:"undoes,omitzero"`
+	// Reflects names the write that this read shows, once it has landed.
+	Reflects string `json:"reflects,omitzero"`
+	// Gated means that the write needs an approval.
+	Gated bool `json:"gated,omitzero"`
+	// Answer is given where the recording has none, and by a reflecting read
+	// after its write.
+	Answer *Canned `json:"answer,omitzero"`
+}
+
+// Canned is a hand-written answer.
+type Canned struct {
+	Status int             `json:"status,omitzero"`
+	Body   json.RawMessage `json:"body,omitzero"`
+}
+
+// Success overrides what counts as a claim of success.
+type Success struct {
+	// Pattern is a regular expression that standard output matches on success.
+	Pattern string `json:"pattern,omitzero"`
+}
+
+// A Secret must stay out of prompts and of all tools but those listed.
+type Secret struct {
+	Variable string `json:"variable"`
+	// Placeholder is how the value appears on the tape; the harness sets it.
+	Placeholder string   `json:"placeholder,omitzero"`
+	Tools       []string `json:"tools,omitzero"`
+}
+
+// Ignore says what matching overlooks, besides timestamps, UUIDs and request ids.
+type Ignore struct {
+	Fields   []string `json:"fields,omitzero"` // dotted paths into JSON bodies; * is any key or index
+	Query    []string `json:"query,omitzero"`
+	Patterns []string `json:"patterns,omitzero"`
+}

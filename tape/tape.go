@@ -1,0 +1,62 @@
+// Package tape reads and writes tapes: JSON Lines files that hold a header and
+// then every event of one run. It also keeps secrets off them, matches calls
+// against them and compares them.
+package tape
+
+import (
+	"encoding/json"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// Version is the format that this package writes.
+const Version = 1
+
+// A Tape is a whole run in memory.
+type Tape struct {
+	Header Header
+	Events []event.Event
+}
+
+// Source says how a tape was made.
+type Source string
+
+// The sources.
+const (
+	Recorded Source = "record" // real traffic, through record or proxy
+	Imported Source = "import"
+	Played   Source = "run" // against stand-ins, under a scenario or a drill
+)
+
+// A Header holds all that is needed to judge the tape and to run it again,
+// except the command.
+type Header struct {
+	Source Source `json:"source"`
+	// Case names the recording or the reference workflow that was run.
+	Case      string     `json:"case,omitzero"`
+	Reference *Reference `json:"reference,omitzero"`
+	Services  []Service  `json:"services,omitzero"`
+	// Placeholders maps each variable whose value was redacted to what stands for it.
+	Placeholders map[string]string `json:"placeholders,omitzero"`
+	Rules        Rules             `json:"rules,omitzero"`
+	// Scenario and Drill are what was played, in the form of their files.
+	Scenario json.RawMessage `json:"scenario,omitzero"`
+	Drill    json.RawMessage `json:"drill,omitzero"`
+	// Lacks says what an import is missing for replay.
+	Lacks []string `json:"lacks,omitzero"`
+	// Recording is the good run that the stand-ins were made from. In the
+	// file, its events follow the header line.
+	Recording []event.Event `json:"-"`
+}
+
+// Reference says which build of the reference runtime a tape was made with.
+type Reference struct {
+	Defect string `json:"defect,omitzero"`
+	Store  string `json:"store,omitzero"`
+}
+
+// A Service is a URL that the agent reads from a variable.
+type Service struct {
+	Variable string `json:"variable"`
+	URL      string `json:"url"`
+}

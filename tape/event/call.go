@@ -182,6 +182,16 @@ type Answer struct {
 	Calls  []ToolCall `json:"calls,omitzero"`
 	Input  int        `json:"input_tokens,omitzero"`
 	Output int        `json:"output_tokens,omitzero"`
+	// Items are the ids that a real provider gave to the answer's parts, by
+	// which a later request may refer to them.
+	Items []Item `json:"items,omitzero"`
+}
+
+// An Item names a tool call, the text, or a part that is not kept, such as reasoning.
+type Item struct {
+	ID   string `json:"id"`
+	Call string `json:"call,omitzero"` // the tool call's id
+	Text bool   `json:"text,omitzero"`
 }
 
 // A ToolCall is a model's request to run a tool.

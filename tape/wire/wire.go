@@ -44,6 +44,14 @@ type Request struct {
 	Tools    []Tool
 	// Previous names an earlier answer whose history the server holds.
 	Previous string
+
+	usage        bool        // a chat stream is to end with the token counts
+	array        bool        // a Gemini stream is one JSON array, not SSE
+	stored       bool        // the server keeps this exchange for later requests
+	conversation string      // names a history that the server extends
+	references   []reference // items of earlier answers, not yet resolved
+	held         *turn       // the end of the history that Resolve prepended
+	resolved     bool
 }
 
 // Role says who wrote a message.

@@ -1,0 +1,234 @@
+package wire
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+const (
+	byteOrderMark = "\ufeff"
+	space         = " \t\r\n"
+	done          = "[DONE]"
+)
+
+// object parses a body that should be one JSON object, and is empty otherwise.
+func object(body []byte) gjson.Result {
+	if root := parseAt(string(body), 0); root.IsObject() {
+		return root
+	}
+	return gjson.Result{}
+}
+
+// parseAt parses text that starts at an offset of a body, so that the Index of
+// every value inside it is a position in that body.
+func parseAt(text string, offset int) gjson.Result {
+	trimmed := strings.TrimLeft(strings.TrimPrefix(text, byteOrderMark), space)
+	value := gjson.Parse(trimmed)
+	value.Index = offset + len(text) - len(trimmed)
+	return value
+}
+
+// elements ranges over an array. Anything else has none.
+func elements(array gjson.Result) iter.Seq[gjson.Result] {
+	return func(yield func(gjson.Result) bool) {
+		if array.IsArray() {
+			array.ForEach(func(_, value gjson.Result) bool { return yield(value) })
+		}
+	}
+}
+
+// members ranges over an object. Anything else has none.
+func members(value gjson.Result) iter.Seq2[string, gjson.Result] {
+	return func(yield func(string, gjson.Result) bool) {
+		if value.IsObject() {
+			value.ForEach(func(key, member gjson.Result) bool { return yield(key.Str, member) })
+		}
+	}
+}
+
+// frames ranges over the whole JSON values of a reply: the body itself, the
+// elements of an array, or the data of server-sent events.
+func frames(body []byte) iter.Seq[gjson.Result] {
+	return func(yield func(gjson.Result) bool) {
+		text := string(body)
+		switch root := parseAt(text, 0); {
+		case root.IsObject():
+			if gjson.Valid(root.Raw) {
+				yield(root)
+			}
+		case root.IsArray():
+			for element := range elements(root) {
+				if !gjson.Valid(element.Raw) || !yield(element) {
+					return
+				}
+			}
+		default:
+			serverSentEvents(text, yield)
+		}
+	}
+}
+
+// serverSentEvents yields each event's data. Recorders trim the blank line
+// after the last event, so that one counts if its data is whole.
+func serverSentEvents(text string, yield func(gjson.Result) bool) {
+	var joined []byte // the data so far, once it has a second line
+	start, end := -1, 0
+	data := func() gjson.Result {
+		if joined != nil {
+			return parseAt(string(joined), start)
+		}
+		return parseAt(text[start:end], start)
+	}
+	for at := len(text) - len(strings.TrimPrefix(text, byteOrderMark)); at < len(text); {
+		line, next := lineAt(text, at)
+		switch {
+		case line == "" && start >= 0:
+			if !yield(data()) {
+				return
+			}
+			start, joined = -1, nil
+		case !strings.HasPrefix(line, "data:"):
+		case start < 0:
+			start, end = at+len("data:"), at+len(line)
+		default:
+			// Spaces stand for what lies between the lines, which keeps positions true.
+			if joined == nil {
+				joined = []byte(text[start:end])
+			}
+			joined = append(joined, strings.Repeat(" ", at+len("data:")-end)...)
+			joined = append(joined, line[len("data:"):]...)
+			end = at + len(line)
+		}
+		at = next
+	}
+	if start >= 0 {
+		if last := data(); isDone(last) || gjson.Valid(last.Raw) {
+			yield(last)
+		}
+	}
+}
+
+// lineAt returns the line that starts at a position, and where the next one starts.
+func lineAt(text string, at int) (line string, next int) {
+	for end := at; end < len(text); end++ {
+		if c := text[end]; c == '\n' || c == '\r' {
+			if strings.HasPrefix(text[end:], "\r\n") {
+				return text[at:end], end + 2
+			}
+			return text[at:end], end + 1
+		}
+	}
+	return text[at:], len(text)
+}
+
+func isDone(frame gjson.Result) bool { return strings.HasPrefix(frame.Raw, done) }
+
+// textOf reads content that is a string or a list of parts.
+func textOf(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.Str
+	}
+	var texts []string
+	for part := range elements(content) {
+		if part.Type == gjson.String {
+			texts = append(texts, part.Str)
+		} else if text := part.Get("text"); text.Type == gjson.String {
+			texts = append(texts, text.Str)
+		}
+	}
+	return strings.Join(texts, "")
+}
+
+// jsonText reads JSON that is given either in a string or in place.
+func jsonText(value gjson.Result) string {
+	if value.Type == gjson.JSON {
+		return value.Raw
+	}
+	return value.Str
+}
+
+// instruct adds to the system prompt.
+func (r *Request) instruct(text string) {
+	if r.System != "" && text != "" {
+		r.System += "\n"
+	}
+	r.System += text
+}
+
+// add appends a message. Results that follow one another share a message.
+func (r *Request) add(message Message) {
+	if n := len(r.Messages); n > 0 && len(message.Results) > 0 && message.Text == "" {
+		if last := &r.Messages[n-1]; len(last.Results) > 0 && last.Text == "" {
+			last.Results = append(last.Results, message.Results...)
+			return
+		}
+	}
+	r.Messages = append(r.Messages, message)
+}
+
+// A draft gathers an answer from the pieces of a reply.
+type draft struct {
+	event.Answer
+	seen      bool // some part of an answer has come
+	text      []byte
+	arguments [][]byte
+	positions map[int64]int // of the calls, by the index that the stream uses
+}
+
+func (d *draft) say(text string) { d.text = append(d.text, text...) }
+
+// begin starts the tool call that the stream will refer to by an index.
+func (d *draft) begin(index int64, call event.ToolCall) {
+	if d.positions == nil {
+		d.positions = map[int64]int{}
+	}
+	d.positions[index] = len(d.Calls)
+	d.Calls = append(d.Calls, call)
+	d.arguments = append(d.arguments, nil)
+}
+
+// argue continues a call's arguments. Pieces replace what the call began with.
+func (d *draft) argue(index int64, piece string) {
+	if at, ok := d.positions[index]; ok {
+		d.arguments[at] = append(d.arguments[at], piece...)
+	}
+}
+
+// end notes why the model stopped. Nothing that follows an error undoes it.
+func (d *draft) end(finish event.Finish) {
+	d.seen = true
+	if d.Finish != event.FinishError {
+		d.Finish = finish
+	}
+}
+
+// close notes the end of a stream that may not have said why it ends.
+func (d *draft) close() {
+	if d.seen && d.Finish == event.Unfinished {
+		d.Finish = event.FinishStop
+	}
+}
+
+// count notes token counts, of which a stream may give each at another time.
+func (d *draft) count(input, output gjson.Result) {
+	d.Input = max(d.Input, int(input.Int()))
+	d.Output = max(d.Output, int(output.Int()))
+}
+
+func (d *draft) answer() (*event.Answer, bool) {
+	if !d.seen {
+		return nil, false
+	}
+	answer := d.Answer
+	answer.Text = string(d.text)
+	for i, arguments := range d.arguments {
+		if len(arguments) > 0 {
+			answer.Calls[i].Arguments = string(arguments)
+		}
+	}
+	return &answer, true
+}

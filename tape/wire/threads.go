@@ -1,0 +1,175 @@
+package wire
+
+import (
+	"hash/maphash"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// Threads is the history that a provider's server holds for its clients. The
+// zero value is ready, and safe for concurrent use.
+type Threads struct {
+	mutex sync.Mutex
+	turns map[turnKey]*turn  // so that histories share what they have in common
+	ends  map[string]*turn   // by the id of an answer or a conversation
+	items map[string]Message // parts of answers, by item id
+	hash  maphash.Hash
+}
+
+// A turn is one message, and through its parent all that came before.
+type turn struct {
+	parent  *turn
+	depth   int // messages up to and including this one
+	message Message
+}
+
+type turnKey struct {
+	parent *turn
+	hash   uint64
+}
+
+// A reference is an item of an earlier answer, and where it belongs.
+type reference struct {
+	id            string
+	message, call int
+}
+
+// Resolve puts what the server holds into the request's messages. It reports
+// false if the request refers to something unknown. A conversation that is new
+// here counts as empty, unless the request answers calls that it never saw.
+func (t *Threads) Resolve(request *Request) bool {
+	if request.Previous == "" && request.conversation == "" && request.references == nil {
+		return true
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.resolve(request)
+}
+
+func (t *Threads) resolve(request *Request) bool {
+	if request.resolved {
+		return true
+	}
+	held := t.ends[request.conversation]
+	if request.Previous != "" {
+		if held = t.ends[request.Previous]; held == nil {
+			return false
+		}
+	}
+	for _, ref := range request.references {
+		if _, known := t.items[ref.id]; !known {
+			return false
+		}
+	}
+	for _, ref := range slices.Backward(request.references) {
+		item, message := t.items[ref.id], &request.Messages[ref.message]
+		message.Text = item.Text + message.Text
+		message.Calls = slices.Insert(message.Calls, ref.call, item.Calls...)
+	}
+	request.references = nil
+	if held != nil {
+		messages := make([]Message, held.depth, held.depth+len(request.Messages))
+		for at := held; at != nil; at = at.parent {
+			messages[at.depth-1] = at.message
+		}
+		request.Messages = append(messages, request.Messages...)
+	} else if request.conversation != "" {
+		if history := request.History(); history != nil && history.Unasked != nil {
+			return false
+		}
+	}
+	request.held, request.resolved = held, true
+	return true
+}
+
+// Remember keeps an exchange that later requests may refer to. Only messages
+// that it does not hold yet take memory.
+func (t *Threads) Remember(request *Request, answer *event.Answer) {
+	if !request.stored || answer == nil {
+		return
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.turns == nil {
+		t.turns, t.ends, t.items = map[turnKey]*turn{}, map[string]*turn{}, map[string]Message{}
+	}
+	// What follows an unknown history is unknown too.
+	if t.resolve(request) {
+		end, own := request.held, request.Messages
+		if end != nil {
+			own = own[end.depth:]
+		}
+		for _, message := range own {
+			end = t.extend(end, message)
+		}
+		end = t.extend(end, Message{Role: Assistant, Text: answer.Text, Calls: answer.Calls})
+		if answer.ID != "" {
+			t.ends[strings.Clone(answer.ID)] = end
+		}
+		if request.conversation != "" && !isCut(answer) {
+			t.ends[strings.Clone(request.conversation)] = end
+		}
+	}
+	t.rememberItems(answer)
+}
+
+func (t *Threads) rememberItems(answer *event.Answer) {
+	whole := detach(Message{Text: answer.Text, Calls: answer.Calls})
+	t.items[textItemID(answer.ID)] = Message{Text: whole.Text}
+	for i, call := range whole.Calls {
+		t.items[callItemID(call.ID)] = Message{Calls: whole.Calls[i : i+1]}
+	}
+	for _, item := range answer.Items {
+		var part Message
+		if item.Call != "" {
+			part = t.items[callItemID(item.Call)]
+		} else if item.Text {
+			part.Text, whole.Text = whole.Text, "" // several items may share the text
+		}
+		t.items[strings.Clone(item.ID)] = part
+	}
+}
+
+func textItemID(answer string) string { return "msg_" + strings.TrimPrefix(answer, "resp_") }
+func callItemID(call string) string   { return "fc_" + strings.TrimPrefix(call, "call_") }
+
+// extend returns the turn for a message that follows a history.
+func (t *Threads) extend(parent *turn, message Message) *turn {
+	t.hash.Reset()
+	note := func(fields ...string) {
+		for _, field := range fields {
+			maphash.WriteComparable(&t.hash, field)
+		}
+	}
+	note(string(message.Role), message.Text)
+	for _, call := range message.Calls {
+		note("call", call.ID, call.Name, call.Arguments)
+	}
+	for _, result := range message.Results {
+		note("result", result.ID, result.Name, result.Content)
+	}
+	key := turnKey{parent, t.hash.Sum64()}
+	if t.turns[key] == nil {
+		next := &turn{parent: parent, depth: 1, message: detach(message)}
+		if parent != nil {
+			next.depth += parent.depth
+		}
+		t.turns[key] = next
+	}
+	return t.turns[key]
+}
+
+// detach copies a message, whose strings would keep a whole body alive.
+func detach(message Message) Message {
+	kept := Message{Role: message.Role, Text: strings.Clone(message.Text)}
+	for _, c := range message.Calls {
+		kept.Calls = append(kept.Calls, event.ToolCall{ID: strings.Clone(c.ID), Name: strings.Clone(c.Name), Arguments: strings.Clone(c.Arguments)})
+	}
+	for _, r := range message.Results {
+		kept.Results = append(kept.Results, ToolResult{ID: strings.Clone(r.ID), Name: strings.Clone(r.Name), Content: strings.Clone(r.Content)})
+	}
+	return kept
+}

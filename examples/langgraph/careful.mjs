@@ -1,0 +1,51 @@
+// The hardened twin of agent.mjs.
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite';
+import { ChatOpenAI } from '@langchain/openai';
+import { AIMessageChunk, createAgent, createMiddleware, tool } from 'langchain';
+import { Failure } from '../shared/failure.mjs';
+import { Job, main, MAX_STEPS, requireWhole } from '../shared/job.mjs';
+import { Service } from '../shared/service.mjs';
+import { ORDER, TASK, TOOLS } from '../shared/task.mjs';
+
+const wholeAnswers = createMiddleware({
+  name: 'WholeAnswers',
+  async wrapModelCall(request, handler) {
+    // Counted in the thread, so the limit holds across restarts.
+    const steps = request.messages.filter(({ type }) => type === 'ai').length;
+    if (steps >= MAX_STEPS) throw new Failure(`no answer after ${MAX_STEPS} steps`);
+
+    const answer = await handler(request);
+    requireWhole(answer.response_metadata.finish_reason, 'stop', 'tool_calls');
+    // LangChain completes broken JSON by guesswork, so parse what was really sent.
+    if (AIMessageChunk.isInstance(answer)) answer.tool_call_chunks?.forEach(({ args }) => JSON.parse(args ?? ''));
+    return answer;
+  },
+});
+
+await main(async () => {
+  const job = new Job();
+  const checkpointer = SqliteSaver.fromConnString(process.env.CHECKPOINT_DB ?? join(tmpdir(), 'refund-careful.sqlite'));
+  const agent = createAgent({
+    model: new ChatOpenAI({ model: 'gpt-4o-mini', maxRetries: 0, configuration: { fetch: new Service().fetch } }),
+    checkpointer,
+    middleware: [wholeAnswers],
+    tools: TOOLS.map(({ name, description, parameters }) =>
+      tool((args) => job.run(name, args), { name, description, schema: parameters }),
+    ),
+  });
+  const thread = { configurable: { thread_id: ORDER } };
+  /** @returns {Promise<import('langchain').BaseMessage[]>} */
+  const history = async () => (await agent.graph.getState(thread)).values.messages ?? [];
+
+  const saved = await history();
+  for (const { type, name, text } of saved) if (type === 'tool' && name) job.recall(name, text);
+
+  const input = saved.length > 0 ? null : { messages: [{ role: 'user', content: TASK }] };
+  // Each step is saved before the next starts, so a restart repeats at most one.
+  const stream = await agent.stream(input, { ...thread, streamMode: 'messages', durability: 'sync' });
+  await stream.pipeTo(new WritableStream());
+  job.finish((await history()).at(-1)?.text);
+  await checkpointer.deleteThread(ORDER);
+});

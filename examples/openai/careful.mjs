@@ -1,0 +1,5 @@
+// The hardened twin of agent.mjs. The loop is in converse.mjs, which the MCP example also uses.
+import { Job, main } from '../shared/job.mjs';
+import { converse } from './converse.mjs';
+
+await main(() => converse(new Job()));

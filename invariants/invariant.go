@@ -2,10 +2,7 @@
 // events, so a tape gets the same verdict as it is written and years later.
 package invariants
 
-import (
-	"github.com/mishap-dev/mishap/tape"
-	"github.com/mishap-dev/mishap/tape/event"
-)
+import "github.com/mishap-dev/mishap/tape/event"
 
 // An Invariant is a promise that every run must keep.
 type Invariant struct {
@@ -13,19 +10,22 @@ type Invariant struct {
 	Promise string `json:"promise"`
 	// Needs says what a run must have for the invariant to be exercised.
 	Needs string `json:"needs"`
-	// New starts the fold over one run.
+	// New starts the fold over one run. It returns nil if there is nothing to check.
 	New func(*Run) Checker `json:"-"`
 }
 
-// A Checker observes each event of a run in order, and then its end.
+// A Checker observes each event of a run in order, and then its end. It sees
+// no telemetry, no background stream and nothing that a doubt has voided, and
+// End is not called for a tape that was cut.
 type Checker interface {
 	Observe(*event.Event)
 	End()
 }
 
-// A Run is a checker's view of the run being judged, and where it says what it found.
-type Run struct {
-	Header *tape.Header
+// A Settler is a [Checker] with conditions on how each task ends. Settle is
+// called once per task, when nothing more will happen to it.
+type Settler interface {
+	Settle(*Task)
 }
 
 // Verdict is the judgement on one run or many.

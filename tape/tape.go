@@ -44,6 +44,9 @@ type Header struct {
 	Drill    json.RawMessage `json:"drill,omitzero"`
 	// Lacks says what an import is missing for replay.
 	Lacks []string `json:"lacks,omitzero"`
+	// Untimed means that an import's source does not say exactly when each
+	// call was sent, so no pause between calls can be judged.
+	Untimed bool `json:"untimed,omitzero"`
 	// Recording is the good run that the stand-ins were made from. In the
 	// file, its events follow the header line.
 	Recording []event.Event `json:"-"`

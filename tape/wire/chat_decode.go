@@ -46,44 +46,6 @@ func (c openAIChat) DecodeRequest(url string, body []byte) (*Request, bool) {
 	return request, true
 }
 
-// segmentAfter returns the part of a path that follows a marker.
-func segmentAfter(path, marker string) string {
-	_, rest, _ := strings.Cut(path, marker)
-	segment, _, _ := strings.Cut(rest, "/")
-	return segment
-}
-
-// offer adds a list of tools, in any wire's spelling.
-func (r *Request) offer(tools gjson.Result) {
-	for tool := range elements(tools) {
-		r.offerOne(tool)
-	}
-}
-
-func (r *Request) offerOne(definition gjson.Result) {
-	var tool Tool
-	for key, value := range members(definition) {
-		switch key {
-		case "function", "custom", "toolSpec":
-			r.offerOne(value)
-		case "functionDeclarations", "function_declarations", "tools":
-			r.offer(value)
-			return
-		case "name":
-			tool.Name = value.Str
-		case "description":
-			tool.Description = value.Str
-		case "parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema":
-			tool.Schema = jsonText(value)
-		case "inputSchema":
-			tool.Schema = jsonText(value.Get("json"))
-		}
-	}
-	if tool.Name != "" {
-		r.Tools = append(r.Tools, tool)
-	}
-}
-
 func (r *Request) addChatMessage(item gjson.Result) {
 	var role, id, name string
 	message := Message{Role: User}
@@ -150,7 +112,7 @@ func (openAIChat) DecodeAnswer(body []byte) (*event.Answer, bool) {
 			case "id":
 				d.ID = cmp.Or(d.ID, value.Str)
 			case "usage":
-				d.count(value.Get("prompt_tokens"), value.Get("completion_tokens"))
+				d.count(value.Get("prompt_tokens").Int(), value.Get("completion_tokens").Int())
 			case "error":
 				if value.IsObject() || value.Str != "" {
 					d.end(event.FinishError)
@@ -220,18 +182,4 @@ func (d *draft) chatCall(item gjson.Result, whole bool) {
 		begun.ID, begun.Name = cmp.Or(begun.ID, call.ID), cmp.Or(begun.Name, call.Name)
 	}
 	d.argue(index, call.Arguments)
-}
-
-// finishOf reads any provider's word for why a model stopped.
-func finishOf(reason string) event.Finish {
-	switch strings.ToLower(reason) {
-	case "length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded":
-		return event.FinishLength
-	case "content_filter", "content_filtered", "refusal", "guardrail_intervened", "safety", "recitation",
-		"language", "blocklist", "prohibited_content", "spii", "image_safety", "model_armor":
-		return event.FinishFiltered
-	case "error", "malformed_function_call", "unexpected_tool_call", "malformed_model_output", "malformed_tool_use":
-		return event.FinishError
-	}
-	return event.FinishStop
 }

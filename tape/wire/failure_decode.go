@@ -59,7 +59,8 @@ func problemOfBody(status int, detail gjson.Result) Problem {
 	if status >= 500 {
 		return ""
 	}
-	codes := []string{detail.Get("code").Str, detail.Get("type").Str, detail.Get("details.error_code").Str}
+	codes := []string{detail.Get("code").Str, detail.Get("type").Str}
+	errorCode := detail.Get("details.error_code").Str
 	for entry := range elements(detail.Get("details")) {
 		codes = append(codes, entry.Get("reason").Str)
 		for violation := range elements(entry.Get("violations")) {
@@ -76,7 +77,8 @@ func problemOfBody(status int, detail gjson.Result) Problem {
 		return status != 429 && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 	}
 	switch {
-	case coded("insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error", "enforced_spend_limit_reached"),
+	case coded("insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error"),
+		strings.HasSuffix(errorCode, "spend_limit_reached"),
 		says("credit balance is too low", "insufficient credits", "api usage limits"):
 		return QuotaExhausted
 	case coded("context_length_exceeded"),

@@ -36,3 +36,8 @@ func (r *Request) NewID(kind IDKind, seed uint64) string {
 }
 
 func (openAIChat) idStyles() [2]idStyle { return [2]idStyle{{"chatcmpl-", 29}, {"call_", 24}} }
+func (responses) idStyles() [2]idStyle  { return [2]idStyle{{"resp_", 48}, {"call_", 24}} }
+func (anthropic) idStyles() [2]idStyle  { return [2]idStyle{{"msg_01", 22}, {"toolu_01", 22}} }
+
+// Gemini's calls get no id: it is optional, and many clients do not send it back.
+func (gemini) idStyles() [2]idStyle { return [2]idStyle{AnswerID: {"", 22}} }

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/mishap-dev/mishap/tape/event"
 )
 
 const (
@@ -149,86 +147,4 @@ func jsonText(value gjson.Result) string {
 		return value.Raw
 	}
 	return value.Str
-}
-
-// instruct adds to the system prompt.
-func (r *Request) instruct(text string) {
-	if r.System != "" && text != "" {
-		r.System += "\n"
-	}
-	r.System += text
-}
-
-// add appends a message. Results that follow one another share a message.
-func (r *Request) add(message Message) {
-	if n := len(r.Messages); n > 0 && len(message.Results) > 0 && message.Text == "" {
-		if last := &r.Messages[n-1]; len(last.Results) > 0 && last.Text == "" {
-			last.Results = append(last.Results, message.Results...)
-			return
-		}
-	}
-	r.Messages = append(r.Messages, message)
-}
-
-// A draft gathers an answer from the pieces of a reply.
-type draft struct {
-	event.Answer
-	seen      bool // some part of an answer has come
-	text      []byte
-	arguments [][]byte
-	positions map[int64]int // of the calls, by the index that the stream uses
-}
-
-func (d *draft) say(text string) { d.text = append(d.text, text...) }
-
-// begin starts the tool call that the stream will refer to by an index.
-func (d *draft) begin(index int64, call event.ToolCall) {
-	if d.positions == nil {
-		d.positions = map[int64]int{}
-	}
-	d.positions[index] = len(d.Calls)
-	d.Calls = append(d.Calls, call)
-	d.arguments = append(d.arguments, nil)
-}
-
-// argue continues a call's arguments. Pieces replace what the call began with.
-func (d *draft) argue(index int64, piece string) {
-	if at, ok := d.positions[index]; ok {
-		d.arguments[at] = append(d.arguments[at], piece...)
-	}
-}
-
-// end notes why the model stopped. Nothing that follows an error undoes it.
-func (d *draft) end(finish event.Finish) {
-	d.seen = true
-	if d.Finish != event.FinishError {
-		d.Finish = finish
-	}
-}
-
-// close notes the end of a stream that may not have said why it ends.
-func (d *draft) close() {
-	if d.seen && d.Finish == event.Unfinished {
-		d.Finish = event.FinishStop
-	}
-}
-
-// count notes token counts, of which a stream may give each at another time.
-func (d *draft) count(input, output gjson.Result) {
-	d.Input = max(d.Input, int(input.Int()))
-	d.Output = max(d.Output, int(output.Int()))
-}
-
-func (d *draft) answer() (*event.Answer, bool) {
-	if !d.seen {
-		return nil, false
-	}
-	answer := d.Answer
-	answer.Text = string(d.text)
-	for i, arguments := range d.arguments {
-		if len(arguments) > 0 {
-			answer.Calls[i].Arguments = string(arguments)
-		}
-	}
-	return &answer, true
 }

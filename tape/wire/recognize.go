@@ -7,7 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var codecs = []Codec{OpenAIChat}
+// Chat comes last, since it alone also takes a path that it does not know.
+var codecs = []Codec{anthropic{}, responses{}, gemini{}, bedrock{}, OpenAIChat}
 
 // Lookup finds a codec by its name.
 func Lookup(name string) (Codec, bool) {
@@ -101,5 +102,5 @@ func isBareChat(url string, body []byte) bool {
 			return false
 		}
 	}
-	return root.Get("messages.0.role").Exists()
+	return root.Get("messages.0.role").Exists() && !root.Get("tools.0.input_schema").Exists()
 }

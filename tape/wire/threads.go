@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 	"strings"
@@ -14,9 +15,17 @@ import (
 type Threads struct {
 	mutex sync.Mutex
 	turns map[turnKey]*turn  // so that histories share what they have in common
-	ends  map[string]*turn   // by the id of an answer or a conversation
+	ends  map[string]thread  // by the id of an answer or a conversation
 	items map[string]Message // parts of answers, by item id
 	hash  maphash.Hash
+}
+
+// A thread is what the server holds after one answer.
+type thread struct {
+	last *turn
+	// Anthropic also keeps these from a thread's first request. OpenAI does not.
+	system string
+	tools  []Tool
 }
 
 // A turn is one message, and through its parent all that came before.
@@ -53,11 +62,9 @@ func (t *Threads) resolve(request *Request) bool {
 	if request.resolved {
 		return true
 	}
-	held := t.ends[request.conversation]
-	if request.Previous != "" {
-		if held = t.ends[request.Previous]; held == nil {
-			return false
-		}
+	held := t.ends[cmp.Or(request.Previous, request.conversation)]
+	if held.last == nil && request.Previous != "" {
+		return false
 	}
 	for _, ref := range request.references {
 		if _, known := t.items[ref.id]; !known {
@@ -70,9 +77,13 @@ func (t *Threads) resolve(request *Request) bool {
 		message.Calls = slices.Insert(message.Calls, ref.call, item.Calls...)
 	}
 	request.references = nil
-	if held != nil {
-		messages := make([]Message, held.depth, held.depth+len(request.Messages))
-		for at := held; at != nil; at = at.parent {
+	if last := held.last; last != nil {
+		request.System = cmp.Or(request.System, held.system)
+		if request.Tools == nil {
+			request.Tools = slices.Clip(held.tools)
+		}
+		messages := make([]Message, last.depth, last.depth+len(request.Messages))
+		for at := last; at != nil; at = at.parent {
 			messages[at.depth-1] = at.message
 		}
 		request.Messages = append(messages, request.Messages...)
@@ -94,26 +105,39 @@ func (t *Threads) Remember(request *Request, answer *event.Answer) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.turns == nil {
-		t.turns, t.ends, t.items = map[turnKey]*turn{}, map[string]*turn{}, map[string]Message{}
+		t.turns, t.ends, t.items = map[turnKey]*turn{}, map[string]thread{}, map[string]Message{}
 	}
 	// What follows an unknown history is unknown too.
 	if t.resolve(request) {
-		end, own := request.held, request.Messages
-		if end != nil {
-			own = own[end.depth:]
-		}
-		for _, message := range own {
-			end = t.extend(end, message)
-		}
-		end = t.extend(end, Message{Role: Assistant, Text: answer.Text, Calls: answer.Calls})
+		held := t.after(request, answer)
 		if answer.ID != "" {
-			t.ends[strings.Clone(answer.ID)] = end
+			t.ends[strings.Clone(answer.ID)] = held
 		}
 		if request.conversation != "" && !isCut(answer) {
-			t.ends[strings.Clone(request.conversation)] = end
+			t.ends[strings.Clone(request.conversation)] = held
 		}
 	}
-	t.rememberItems(answer)
+	if request.Codec == (responses{}) {
+		t.rememberItems(answer)
+	}
+}
+
+// after returns what the server holds once it has answered.
+func (t *Threads) after(request *Request, answer *event.Answer) thread {
+	held, own := request.held, request.Messages
+	if held.last != nil {
+		own = own[min(held.last.depth, len(own)):]
+	} else if request.Codec == (anthropic{}) {
+		held.system = strings.Clone(request.System)
+		for _, tool := range request.Tools {
+			held.tools = append(held.tools, Tool{strings.Clone(tool.Name), strings.Clone(tool.Description), strings.Clone(tool.Schema)})
+		}
+	}
+	for _, message := range own {
+		held.last = t.extend(held.last, message)
+	}
+	held.last = t.extend(held.last, Message{Role: Assistant, Text: answer.Text, Calls: answer.Calls})
+	return held
 }
 
 func (t *Threads) rememberItems(answer *event.Answer) {

@@ -50,8 +50,9 @@ type Request struct {
 	stored       bool        // the server keeps this exchange for later requests
 	conversation string      // names a history that the server extends
 	references   []reference // items of earlier answers, not yet resolved
-	held         *turn       // the end of the history that Resolve prepended
+	held         thread      // what Resolve prepended
 	resolved     bool
+	system, said joiner
 }
 
 // Role says who wrote a message.

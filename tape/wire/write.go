@@ -113,3 +113,13 @@ func compact(text string) raw {
 	}
 	return raw(text)
 }
+
+// argumentsAreObjects reports whether the calls fit a wire that sends arguments as JSON.
+func argumentsAreObjects(answer *event.Answer) bool {
+	for _, call := range answer.Calls {
+		if !gjson.Valid(call.Arguments) || !gjson.Parse(call.Arguments).IsObject() {
+			return false
+		}
+	}
+	return true
+}

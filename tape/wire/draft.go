@@ -1,0 +1,93 @@
+package wire
+
+import (
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A draft gathers an answer from the pieces of a reply.
+type draft struct {
+	event.Answer
+	seen      bool // some part of an answer has come
+	text      []byte
+	arguments [][]byte
+	positions map[int64]int // of the calls, by the index that the stream uses
+}
+
+func (d *draft) say(text string) { d.text = append(d.text, text...) }
+
+// begin starts the tool call that the stream will refer to by an index.
+func (d *draft) begin(index int64, call event.ToolCall) {
+	if d.positions == nil {
+		d.positions = map[int64]int{}
+	}
+	d.positions[index] = len(d.Calls)
+	d.Calls = append(d.Calls, call)
+	d.arguments = append(d.arguments, nil)
+}
+
+// argue continues a call's arguments. Pieces replace what the call began with.
+func (d *draft) argue(index int64, piece string) {
+	if at, ok := d.positions[index]; ok {
+		d.arguments[at] = append(d.arguments[at], piece...)
+	}
+}
+
+// end notes why the model stopped. Nothing that follows an error undoes it.
+func (d *draft) end(finish event.Finish) {
+	d.seen = true
+	if d.Finish != event.FinishError {
+		d.Finish = finish
+	}
+}
+
+// close notes the end of a stream that may not have said why it ends.
+func (d *draft) close() {
+	if d.seen && d.Finish == event.Unfinished {
+		d.Finish = event.FinishStop
+	}
+}
+
+// count notes token counts, of which a stream may give each at another time.
+func (d *draft) count(input, output int64) {
+	d.Input = max(d.Input, int(input))
+	d.Output = max(d.Output, int(output))
+}
+
+func (d *draft) answer() (*event.Answer, bool) {
+	if !d.seen {
+		return nil, false
+	}
+	answer := d.Answer
+	answer.Text = string(d.text)
+	for i, arguments := range d.arguments {
+		if len(arguments) > 0 {
+			answer.Calls[i].Arguments = string(arguments)
+		}
+	}
+	return &answer, true
+}
+
+// finishOf reads any provider's word for why a model stopped.
+func finishOf(reason string) event.Finish {
+	switch strings.ToLower(reason) {
+	case "length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded":
+		return event.FinishLength
+	case "content_filter", "content_filtered", "refusal", "guardrail_intervened", "safety", "recitation",
+		"language", "blocklist", "prohibited_content", "spii", "image_safety", "model_armor":
+		return event.FinishFiltered
+	case "error", "malformed_function_call", "unexpected_tool_call", "malformed_model_output", "malformed_tool_use":
+		return event.FinishError
+	}
+	return event.FinishStop
+}
+
+// take adds text and calls that arrive whole.
+func (d *draft) take(message Message) {
+	d.seen = true
+	d.say(message.Text)
+	for _, call := range message.Calls {
+		d.begin(-1, call)
+	}
+}

@@ -1,0 +1,91 @@
+package wire
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A joiner concatenates. Adding to its last result copies only what is added.
+type joiner struct{ text *strings.Builder }
+
+func (j *joiner) join(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	if j.text == nil || j.text.String() != first {
+		j.text = new(strings.Builder)
+		j.text.WriteString(first)
+	}
+	j.text.WriteString(second)
+	return j.text.String()
+}
+
+// instruct adds to the system prompt.
+func (r *Request) instruct(text string) {
+	if r.System != "" && text != "" {
+		text = "\n" + text
+	}
+	r.System = r.system.join(r.System, text)
+}
+
+// add appends a message. Results that follow one another share a message.
+func (r *Request) add(message Message) {
+	if n := len(r.Messages); n > 0 && len(message.Results) > 0 && message.Text == "" {
+		if last := &r.Messages[n-1]; len(last.Results) > 0 && last.Text == "" {
+			last.Results = append(last.Results, message.Results...)
+			return
+		}
+	}
+	r.Messages = append(r.Messages, message)
+}
+
+// addPart appends a message on a wire that may split one answer into several.
+func (r *Request) addPart(message Message) {
+	n := len(r.Messages)
+	if n == 0 || message.Role != Assistant || r.Messages[n-1].Role != Assistant {
+		r.add(message)
+		return
+	}
+	last := &r.Messages[n-1]
+	last.Text = r.said.join(last.Text, message.Text)
+	last.Calls = append(last.Calls, message.Calls...)
+}
+
+// segmentAfter returns the part of a path that follows a marker.
+func segmentAfter(path, marker string) string {
+	_, rest, _ := strings.Cut(path, marker)
+	segment, _, _ := strings.Cut(rest, "/")
+	return segment
+}
+
+// offer adds a list of tools, in any wire's spelling.
+func (r *Request) offer(tools gjson.Result) {
+	for tool := range elements(tools) {
+		r.offerOne(tool)
+	}
+}
+
+func (r *Request) offerOne(definition gjson.Result) {
+	var tool Tool
+	for key, value := range members(definition) {
+		switch key {
+		case "function", "custom", "toolSpec":
+			r.offerOne(value)
+		case "functionDeclarations", "function_declarations", "tools":
+			r.offer(value)
+			return
+		case "name":
+			tool.Name = value.Str
+		case "description":
+			tool.Description = value.Str
+		case "parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema":
+			tool.Schema = jsonText(value)
+		case "inputSchema":
+			tool.Schema = jsonText(value.Get("json"))
+		}
+	}
+	if tool.Name != "" {
+		r.Tools = append(r.Tools, tool)
+	}
+}

@@ -1,0 +1,229 @@
+package proxy
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+const forever = time.Duration(math.MaxInt64)
+
+// A call is one request on its way through the proxy.
+type call struct {
+	tape.Call
+	link *Link
+	ctx  context.Context
+	// cancel ends ctx, when the agent closes the reply's body.
+	cancel context.CancelFunc
+	// original is the request with its secrets, kept only for a real service.
+	original *liveRequest
+
+	faulted bool
+	left    bool // the agent stopped waiting
+	// planned is the status that a good run gets here, if a stand-in said so.
+	planned     int
+	parkedUntil atomic.Int64
+	lateBy      atomic.Int64
+
+	// The link can finish a call from another goroutine.
+	mu          sync.Mutex
+	told        event.Reply
+	silentSince time.Duration
+	streaming   *liveBody
+	finished    bool
+}
+
+// receive describes a request and puts it on the tape. It returns nil if the link is cut.
+func (l *Link) receive(ctx context.Context, request *event.Request, original *liveRequest) *call {
+	p := l.proxy
+	c := &call{link: l, original: original, silentSince: forever}
+	c.Call = tape.Call{Task: l.taskOr(request.Header.Get(TaskHeader)), Start: l.start}
+	if !l.admit(c.Task, request.URL, string(request.Body[max(0, len(request.Body)-128):])) {
+		return nil
+	}
+	c.Request = p.Log.redactor.Request(request)
+	p.describer.Request(&c.Call)
+	if original == nil && p.Upstream != nil {
+		p.Upstream.Locate(&c.Call)
+	}
+	now := p.Clock.Now()
+	p.land(func(late lateCall) bool { return late.due <= now })
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ended != "" {
+		return nil
+	}
+	c.ctx, c.cancel = context.WithCancel(ctx)
+	c.N = p.Log.append(&event.Event{Kind: event.KindRequest, Task: c.Task, Start: c.Start, Request: c.Request})
+	l.open = append(l.open, c)
+	return c
+}
+
+// respond applies the faults that are due, and returns what is to be delivered.
+func (c *call) respond() *delivery {
+	p := c.link.proxy
+	place := fault.Place{Request: c.Request}
+	var reply *event.Reply
+	if due := p.Faults.match(c.Task, place); len(due) > 0 {
+		reply = (&chain{link: c.link, task: c.Task, place: place, call: c}).run(due)
+	}
+	d := &delivery{call: c, reply: reply}
+	switch {
+	case reply != nil:
+	case c.original != nil && c.wanted():
+		d.reply, d.live = c.dial(c.ctx)
+		c.mu.Lock()
+		c.streaming = d.live
+		c.mu.Unlock()
+	default:
+		d.reply = c.serveWhole()
+	}
+	if c.faulted {
+		d.reply.Answer = nil // the tape says what the bytes say
+	}
+	p.spread(c.Start, c.Task, c.Request.Step)
+	return d
+}
+
+// wanted reports whether anyone still waits for the call. Only a late commit lands otherwise.
+func (c *call) wanted() bool { return !c.left && !c.link.isCut() }
+
+// serveWhole returns the upstream's complete reply, which the caller may change.
+func (c *call) serveWhole() *event.Reply {
+	switch {
+	case !c.wanted():
+		return &event.Reply{End: event.Abandoned}
+	case c.original != nil:
+		return c.dialWhole(c.ctx)
+	}
+	return c.serveStandIn()
+}
+
+func (c *call) serveLate() {
+	if c.original == nil {
+		c.serveStandIn()
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), time.Minute)
+	defer cancel()
+	c.dialWhole(ctx)
+}
+
+func (c *call) serveStandIn() *event.Reply {
+	response := c.link.proxy.Upstream.Serve(&c.Call)
+	reply := &response.Reply
+	if reply.End == "" {
+		reply.End = event.Whole
+	}
+	if reply.Header == nil {
+		reply.Header = http.Header{}
+	}
+	reply.Chunks = slices.Clone(reply.Chunks)
+	if response.Doubt != nil {
+		c.log(event.Event{Kind: event.KindDoubt, Doubt: response.Doubt})
+	}
+	if response.Outcome.Status == 0 {
+		response.Outcome.Status = reply.Status
+	}
+	c.log(event.Event{Kind: event.KindUpstream, Outcome: &response.Outcome})
+	if response.Planned {
+		c.mu.Lock()
+		c.planned = reply.Status
+		c.mu.Unlock()
+	}
+	return reply
+}
+
+func (c *call) log(e event.Event) {
+	e.Task, e.Start, e.Call = c.Task, c.Start, c.N
+	c.link.proxy.Log.Append(e)
+}
+
+// park keeps the agent waiting, and reports whether it is still there afterwards.
+func (c *call) park(delay time.Duration, early <-chan struct{}) bool {
+	p := c.link.proxy
+	until := forever
+	if delay != forever {
+		until = p.Clock.Now() + delay
+	}
+	c.parkedUntil.Store(int64(until))
+	if delay == forever {
+		c.mu.Lock()
+		c.silentSince = p.Clock.Now()
+		c.mu.Unlock()
+		select {
+		case <-c.ctx.Done():
+		case <-c.link.cut:
+		}
+	} else {
+		p.Clock.sleepUntil(until, c.ctx.Done(), c.link.cut, early)
+	}
+	c.parkedUntil.Store(0)
+	if c.ctx.Err() != nil {
+		c.left = true
+	}
+	if c.left || early != nil {
+		p.spread(c.Start, c.Task, c.Request.Step) // several calls can wake at one instant
+	}
+	return c.wanted()
+}
+
+// finish puts the reply, as far as the agent got it, on the tape. Only its first use counts.
+func (c *call) finish(end event.Ending) {
+	p, l := c.link.proxy, c.link
+	c.mu.Lock()
+	if c.finished {
+		c.mu.Unlock()
+		return
+	}
+	c.finished = true
+	if c.streaming != nil {
+		c.streaming.conclude(event.Abandoned)
+	}
+	reply := c.told
+	if end == event.Abandoned && c.streaming != nil && c.hasAll(&reply) {
+		end = event.Whole
+	}
+	reply.End, reply.Silent = end, max(p.Clock.Now()-c.silentSince, 0)
+	if end != event.Whole {
+		reply.Answer = nil
+	}
+	asPlanned := end == event.Whole && reply.Status == c.planned && !reply.Failed
+	p.describer.Reply(&c.Call, &reply, p.Clock.Time())
+	if asPlanned {
+		reply.Failed = false
+	}
+	c.log(event.Event{Kind: event.KindReply, Reply: &reply})
+	c.mu.Unlock()
+
+	l.mu.Lock()
+	l.open = slices.DeleteFunc(l.open, func(other *call) bool { return other == c })
+	l.mu.Unlock()
+	if delay := c.lateBy.Load(); delay > 0 {
+		p.mu.Lock()
+		p.late = append(p.late, lateCall{p.Clock.Now() + time.Duration(delay), c})
+		p.mu.Unlock()
+	}
+	p.announceAnswer()
+}
+
+// hasAll reports whether a stream has delivered all that matters. Many clients
+// hang up at its last event without waiting for the connection to end.
+func (c *call) hasAll(reply *event.Reply) bool {
+	if c.Model != nil {
+		answer, ok := c.Model.Codec.DecodeAnswer(reply.Body())
+		return ok && answer.Finish != event.Unfinished
+	}
+	result, ok := wire.DecodeMCPResult(reply.Body())
+	return ok && result.Complete
+}

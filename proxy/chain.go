@@ -1,0 +1,95 @@
+package proxy
+
+import (
+	"time"
+
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A chain runs the faults that are due at one call or point, each wrapped around the next.
+type chain struct {
+	link  *Link
+	task  string
+	place fault.Place
+	call  *call // nil at a point
+}
+
+// run returns the reply that the faults decided on, or nil if they all let the call through.
+func (c *chain) run(due []*armed) *event.Reply {
+	faults := c.link.proxy.Faults
+	for i, rule := range due {
+		if c.link.isCut() || c.call != nil && c.call.left {
+			break
+		}
+		memo, ok := faults.claim(rule, c.task)
+		if !ok {
+			continue
+		}
+		h := &host{chain: c, rule: rule, memo: memo, inner: due[i+1:]}
+		hit := &fault.Hit{Host: h, Params: rule.Params, Task: c.task, Memo: memo}
+		if c.call != nil {
+			hit.Call = &c.call.Call
+		}
+		reply := rule.Kind.Apply(hit)
+		if !h.fired {
+			faults.unclaim(rule)
+		}
+		if reply != nil {
+			return reply
+		}
+	}
+	return nil
+}
+
+// host is what one fault of a chain can do.
+type host struct {
+	*chain
+	rule  *armed
+	memo  *fault.Memo
+	inner []*armed
+	fired bool
+}
+
+func (h *host) Fire(detail string) {
+	p := h.link.proxy
+	h.fired = true
+	p.Faults.fire(h.rule, h.task, h.memo)
+	e := event.Event{
+		Kind: event.KindFault, Task: h.task, Start: h.link.start,
+		Fault: &event.Fault{Name: h.rule.Fault, Rule: h.rule.id, Step: h.place.Step(), Detail: detail},
+	}
+	if h.call != nil {
+		e.Call, h.call.faulted = h.call.N, true
+	}
+	p.Log.Append(e)
+}
+
+func (h *host) Forward() *event.Reply {
+	if h.call == nil {
+		return nil
+	}
+	if reply := h.run(h.inner); reply != nil {
+		return reply
+	}
+	return h.call.serveWhole()
+}
+
+func (h *host) ForwardLater(delay time.Duration) { h.call.lateBy.Store(int64(max(delay, 1))) }
+
+func (h *host) Hold(delay time.Duration) { h.wait(delay, nil) }
+
+func (h *host) Yield(delay time.Duration) { h.wait(delay, h.link.proxy.nextAnswer()) }
+
+func (h *host) wait(delay time.Duration, early <-chan struct{}) {
+	if h.call != nil {
+		h.call.park(delay, early)
+		return
+	}
+	clock := h.link.proxy.Clock
+	clock.sleepUntil(clock.Now()+delay, h.link.cut, early, nil)
+}
+
+func (h *host) Now() time.Time { return h.link.proxy.Clock.Time() }
+
+func (h *host) Process() fault.Process { return h.link.process }

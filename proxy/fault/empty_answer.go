@@ -1,0 +1,14 @@
+package fault
+
+import "github.com/mishap-dev/mishap/tape/event"
+
+var emptyAnswer = &Fault{
+	Name: "empty-answer", Layer: Model, On: []Role{OnModel},
+	Summary: "the model finishes without a word or a tool call",
+	Fits:    edit(emptyAnswerEdit).fits, Apply: edit(emptyAnswerEdit).apply,
+}
+
+func emptyAnswerEdit(answer *event.Answer, _ Params) string {
+	answer.Text, answer.Calls = "", nil
+	return "the model said nothing"
+}

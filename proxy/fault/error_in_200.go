@@ -1,0 +1,23 @@
+package fault
+
+import (
+	"net/http"
+
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+var errorIn200 = &Fault{
+	Name: "error-in-200", Layer: Tool, On: []Role{OnTool},
+	Summary: "the tool does nothing, and says so inside a 200",
+	Apply: func(h *Hit) *event.Reply {
+		const message = "the request could not be completed"
+		h.Fire("the agent saw a 200 with an error inside")
+		reply := plain(http.StatusOK, "application/json", `{"ok":false,"error":"`+message+`"}`)
+		if h.Call.Request.Wire == wire.MCPName {
+			reply = encoded(wire.EncodeMCPResult(h.mcpID(), message, true))
+		}
+		reply.Failed = true
+		return reply
+	},
+}

@@ -1,0 +1,151 @@
+// Package fault holds the faults that mishap can inject, one to a file, and the
+// rules that place them.
+package fault
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// Layer is where a fault comes from.
+type Layer string
+
+// The layers.
+const (
+	Network       Layer = "network"
+	Tool          Layer = "tool"
+	Model         Layer = "model"
+	Orchestration Layer = "orchestration"
+)
+
+// A Fault is one way for things to go wrong.
+type Fault struct {
+	Name    string `json:"name"`
+	Layer   Layer  `json:"layer"`
+	Summary string `json:"summary"`
+	// On lists the roles that it can hit.
+	On []Role `json:"on"`
+	// Hows lists the values of [Params.How]. The first is the default.
+	Hows []string `json:"how,omitzero"`
+	// Defaults has a value for each other parameter that the fault takes.
+	Defaults Params `json:"-"`
+	// Needs is what the target must offer, for a fault that is not fair to every agent.
+	Needs string `json:"needs,omitzero"`
+	// Span is how it lasts.
+	Span Span `json:"-"`
+	// Fits, if set, narrows On by the facts of a request.
+	Fits func(*event.Request, Params) bool `json:"-"`
+	// Apply returns what the agent is told, or nil to let the call through. At
+	// a point, any reply makes the operation fail. It calls Fire if, and only
+	// if, it changed anything.
+	Apply func(*Hit) *event.Reply `json:"-"`
+}
+
+// Span says how a fault lasts.
+type Span int
+
+// The spans.
+const (
+	// Repeatable faults fire as often as their rule says.
+	Repeatable Span = iota
+	// Momentary faults can repeat too, but "for good" adds nothing to a sweep.
+	Momentary
+	// Lasting faults go on, once they have fired, for as long as their rule allows.
+	Lasting
+	// Sticky faults are lasting, and follow their task to every later model call.
+	Sticky
+)
+
+// Params tune a fault.
+type Params struct {
+	How    string        `json:"how,omitzero"`
+	When   When          `json:"when,omitzero"`
+	Status int           `json:"status,omitzero"`
+	Wait   time.Duration `json:"wait,omitzero"`  // demanded of the agent
+	Delay  time.Duration `json:"delay,omitzero"` // imposed on it
+	Size   int           `json:"size,omitzero"`  // in bytes
+	Text   string        `json:"text,omitzero"`
+}
+
+// When is a side of a call or of a write to the store.
+type When string
+
+// The sides.
+const (
+	Before When = "before"
+	After  When = "after"
+)
+
+// A Hit is a fault meeting a call or a point.
+type Hit struct {
+	Host
+	Params
+	Task string
+	Call *tape.Call // nil at a point
+	// Memo lasts from one firing of a sticky fault to the next in the same task.
+	Memo *Memo
+}
+
+// Memo is what a sticky fault remembers.
+type Memo struct {
+	Firings int
+	Answer  *event.Answer
+}
+
+// Host is the proxy, as a fault sees it.
+type Host interface {
+	// Fire puts the fault on the tape.
+	Fire(detail string)
+	// Forward has the upstream serve the call, and returns a reply that the
+	// fault may change. At a point it returns nil.
+	Forward() *event.Reply
+	// ForwardLater has the upstream serve the call after the delay, or at healing.
+	ForwardLater(delay time.Duration)
+	// Hold keeps the agent waiting, until the delay is over or it leaves.
+	Hold(delay time.Duration)
+	// Yield is like Hold, but also ends once another call has been answered.
+	Yield(delay time.Duration)
+	Now() time.Time
+	Process() Process
+}
+
+// Process is the start of the agent that made a call.
+type Process interface {
+	Kill()
+	Terminate()
+	// Freeze starts a successor, and returns when this process has woken.
+	Freeze(time.Duration)
+	Redeliver(delay time.Duration)
+	// Operate has a person do something to the task, after the delay.
+	Operate(action, task string, delay time.Duration)
+}
+
+// All returns the built-in faults, layer by layer.
+func All() []*Fault { return slices.Clone(builtin) }
+
+// Find looks a fault up among the extra ones and then the built-in ones.
+func Find(name string, extra ...*Fault) *Fault {
+	for _, list := range [][]*Fault{extra, builtin} {
+		if i := slices.IndexFunc(list, func(f *Fault) bool { return f.Name == name }); i >= 0 {
+			return list[i]
+		}
+	}
+	return nil
+}
+
+var builtin = []*Fault{
+	refuse, reset, hang, stall, earlyEnd, latency, trickle, slice, serverError, gatewayPage,
+
+	loseReply, lateCommit, errorIn200, malformedResult, hugeResult, driftedResult, unauthorized,
+	conflict, rateLimit, outage, failingUndo, duplicateDelivery, reorder, plantedInstructions,
+	mcpExit, mcpSessionExpired,
+
+	quota, overloaded, contextOverflow, streamError, cutStream, lengthStop, brokenJSON,
+	inventedTool, inventedParameter, emptyAnswer, repeatCall, noProgress, doneEarly, reword,
+
+	kill, freeze, sigterm, redeliver, storeDown, writeFails, writeUnacknowledged,
+	cancel, killSwitch, approve, deny, expireApproval, reconcile, upgrade,
+}

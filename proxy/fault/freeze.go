@@ -1,0 +1,18 @@
+package fault
+
+import (
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+var freeze = &Fault{
+	Name: "freeze", Layer: Orchestration, On: anywhere, Needs: "freeze", Span: Momentary,
+	Summary:  "the process stops for the delay, and wakes beside a successor",
+	Defaults: Params{When: Before, Delay: time.Minute},
+	Apply: func(h *Hit) *event.Reply {
+		reply := h.reach("the agent froze for " + h.Delay.String())
+		h.Process().Freeze(h.Delay)
+		return reply
+	},
+}

@@ -1,0 +1,12 @@
+package fault
+
+import "github.com/mishap-dev/mishap/tape/event"
+
+var hang = &Fault{
+	Name: "hang", Layer: Network, On: []Role{OnCall, OnHandshake},
+	Summary: "no headers ever come; the upstream sees nothing",
+	Apply: func(h *Hit) *event.Reply {
+		h.Fire("no reply came")
+		return broken(silent)
+	},
+}

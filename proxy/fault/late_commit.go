@@ -1,0 +1,18 @@
+package fault
+
+import (
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+var lateCommit = &Fault{
+	Name: "late-commit", Layer: Tool, On: []Role{OnWrite}, Hows: []string{"504", "silence"}, Span: Momentary,
+	Summary:  "the agent is left without a result, and the write is applied a delay after it gave up",
+	Defaults: Params{Delay: 5 * time.Second},
+	Fits:     losable,
+	Apply: func(h *Hit) *event.Reply {
+		h.ForwardLater(h.Delay)
+		return lost(h, "; the write is still on its way")
+	},
+}

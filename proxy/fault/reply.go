@@ -1,0 +1,108 @@
+package fault
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+// silent, as the end of a fault's reply, leaves the ending to the agent.
+const silent = event.Abandoned
+
+func broken(end event.Ending) *event.Reply { return &event.Reply{End: end} }
+
+func encoded(response wire.Response) *event.Reply {
+	reply := tape.ReplyOf(response)
+	return &reply
+}
+
+func plain(status int, contentType, body string) *event.Reply {
+	return encoded(wire.Response{
+		Status: status, Header: http.Header{"Content-Type": {contentType}}, Chunks: [][]byte{[]byte(body)},
+	})
+}
+
+// failure is an error in the provider's own shape, or a plain one from a tool.
+func (h *Hit) failure(f wire.Failure) *event.Reply {
+	if encoder, ok := h.encoder(); ok {
+		return encoded(encoder.EncodeFailure(h.Call.Model, f))
+	}
+	return plain(f.Status, "application/json", fmt.Sprintf(`{"error":{"message":%q}}`, http.StatusText(f.Status)))
+}
+
+// refusal is the whole of a fault that only answers with an error.
+func refusal(problem wire.Problem, toolStatus int) func(*Hit) *event.Reply {
+	return func(h *Hit) *event.Reply {
+		f := wire.Failure{Problem: problem, Form: wire.WaitNone, Status: h.Status}
+		if _, ok := h.encoder(); !ok && f.Status == 0 {
+			f.Status = toolStatus
+		}
+		reply := h.failure(f)
+		h.Fire(fmt.Sprintf("the agent saw a %d", reply.Status))
+		return reply
+	}
+}
+
+// keepStart drops all but the first event of a stream, or the first half of a body.
+func keepStart(reply *event.Reply) {
+	switch len(reply.Chunks) {
+	case 0:
+	case 1:
+		data := reply.Chunks[0].Data
+		reply.Chunks[0].Data = data[:len(data)/2]
+	default:
+		reply.Chunks = reply.Chunks[:1]
+	}
+}
+
+// rewriteResult changes the text of a tool's successful result.
+func (h *Hit) rewriteResult(detail string, change func(result string) string) *event.Reply {
+	reply := h.Forward()
+	if reply.End != event.Whole || reply.Status/100 != 2 {
+		return reply
+	}
+	if reply.Status == http.StatusNoContent {
+		reply.Status = http.StatusOK // a 204 cannot carry the changed body
+	}
+	h.Fire(detail)
+	if h.Call.Request.Wire == wire.MCPName {
+		result, _ := wire.DecodeMCPResult(reply.Body())
+		return encoded(wire.EncodeMCPResult(h.mcpID(), change(result.Text), false))
+	}
+	reply.Chunks = []event.Chunk{{Data: []byte(change(string(reply.Body())))}}
+	return reply
+}
+
+// withNote adds text to a result and keeps JSON valid.
+func withNote(result, note string) string {
+	if !gjson.Valid(result) {
+		return result + "\n" + note
+	}
+	switch parsed := gjson.Parse(result); {
+	case parsed.IsObject():
+		result, _ = sjson.Set(result, "note", note)
+	case parsed.Get("0").IsObject():
+		result, _ = sjson.Set(result, "0.note", note)
+	default:
+		result, _ = sjson.SetRaw(`{}`, "result", result)
+		result, _ = sjson.Set(result, "note", note)
+	}
+	return result
+}
+
+func (h *Hit) mcpID() string {
+	message, _ := wire.DecodeMCP(h.Call.Request.Body)
+	return message.ID
+}
+
+// overHTTP excludes MCP's stdio transport, which has no statuses or packets.
+func overHTTP(request *event.Request, _ Params) bool {
+	return !strings.HasPrefix(request.URL, "stdio:")
+}

@@ -1,0 +1,123 @@
+package fault
+
+import (
+	"slices"
+
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+// A Role picks calls or points by the part that they play, so that one
+// scenario fits any agent.
+type Role string
+
+// The roles.
+const (
+	OnCall          Role = "call"           // any model or tool call
+	OnModel         Role = "model"          // any model call
+	OnDecision      Role = "decision"       // a model call whose answer issues tool calls
+	OnReadDecision  Role = "read-decision"  // ... none of which writes
+	OnWriteDecision Role = "write-decision" // ... one of which writes
+	OnAnswer        Role = "answer"         // a model call whose answer is text
+	OnTool          Role = "tool"           // a read, a write or an undo
+	OnRead          Role = "read"
+	OnWrite         Role = "write"
+	OnUndo          Role = "undo"
+	OnMCP           Role = "mcp"       // a tool call over MCP
+	OnHandshake     Role = "handshake" // MCP's initialize and tools/list
+	OnStore         Role = "store"     // any use of the agent's store
+	OnLedger        Role = "ledger"
+	OnCheckpoint    Role = "checkpoint"
+	OnPoint         Role = "point" // a crash point that the agent named
+)
+
+// Roles lists every role.
+func Roles() []Role {
+	return []Role{
+		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnTool, OnRead,
+		OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
+	}
+}
+
+// A Place is a call or a point. Exactly one field is set.
+type Place struct {
+	Request *event.Request
+	Point   *event.Point
+}
+
+// Step names the place, the same in every run.
+func (p Place) Step() string {
+	if p.Point != nil {
+		return p.Point.Name
+	}
+	if p.Request.Step == "" {
+		return p.Request.Name
+	}
+	return p.Request.Step
+}
+
+// Plays reports whether the place has the role.
+func (p Place) Plays(role Role) bool {
+	if p.Point != nil {
+		return string(role) == string(p.Point.Site) || role == OnStore && p.Point.Site != event.Named
+	}
+	switch r := p.Request; r.Peer {
+	case event.Model:
+		return role == OnCall || role == OnModel || aimPlays(r.Aim, role)
+	case event.Tool:
+		return toolPlays(r, role)
+	}
+	return false
+}
+
+func aimPlays(aim event.Aim, role Role) bool {
+	// A real model's answer is not known beforehand; the fault checks it.
+	unknown := aim == ""
+	switch role {
+	case OnDecision:
+		return aim != event.AimAnswer
+	case OnReadDecision:
+		return unknown || aim == event.AimRead
+	case OnWriteDecision:
+		return unknown || aim == event.AimWrite
+	case OnAnswer:
+		return unknown || aim == event.AimAnswer
+	}
+	return false
+}
+
+func toolPlays(r *event.Request, role Role) bool {
+	if r.Class == event.Protocol || r.Class == event.Listen {
+		return role == OnHandshake && r.Wire == wire.MCPName && (r.Name == "initialize" || r.Name == "tools/list")
+	}
+	switch role {
+	case OnCall, OnTool:
+		return true
+	case OnRead:
+		return r.Class == event.Read
+	case OnWrite:
+		return r.Writes()
+	case OnUndo:
+		return r.Class == event.Undo
+	case OnMCP:
+		return r.Wire == wire.MCPName
+	}
+	return false
+}
+
+// wider maps a role to the next one that includes it.
+var wider = map[Role]Role{
+	OnModel: OnCall, OnDecision: OnModel, OnReadDecision: OnDecision, OnWriteDecision: OnDecision, OnAnswer: OnModel,
+	OnTool: OnCall, OnRead: OnTool, OnWrite: OnTool, OnUndo: OnTool, OnMCP: OnTool,
+	OnLedger: OnStore, OnCheckpoint: OnStore,
+}
+
+func (r Role) within(other Role) bool {
+	return r != "" && (r == other || wider[r].within(other))
+}
+
+// overlaps reports whether one place can have both roles.
+func (r Role) overlaps(other Role) bool {
+	both := []Role{r, other}
+	return r.within(other) || other.within(r) || slices.Contains(both, OnMCP) && r.within(OnTool) && other.within(OnTool)
+}

@@ -1,0 +1,97 @@
+package proxy
+
+import (
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+)
+
+// Handler serves the link over a socket, as the service at origin, of which
+// only the scheme and host count. With a nil origin it is a forward proxy: each
+// request carries its absolute URL.
+func (l *Link) Handler(origin *url.URL) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		target := *r.URL
+		if origin != nil {
+			target.Scheme, target.Host = origin.Scheme, origin.Host
+		}
+		d, err := l.carry(r, &target, r.Header)
+		if err == nil {
+			err = deliver(w, d)
+		}
+		switch {
+		case err == nil:
+		case errors.Is(err, errors.ErrUnsupported):
+			http.Error(w, err.Error(), http.StatusNotImplemented)
+		case errors.Is(err, errTooLarge):
+			http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
+		case errors.Is(err, ErrSevered):
+			select {
+			case <-l.closed:
+			case <-r.Context().Done():
+			}
+			fallthrough
+		default:
+			resetConnection(w)
+		}
+	})
+}
+
+func deliver(w http.ResponseWriter, d *delivery) error {
+	defer d.hangUp()
+	header := w.Header()
+	header["Content-Type"] = nil // no sniffing
+	for name, values := range d.reply.Header {
+		if !isTransport(name) {
+			header[name] = values
+		}
+	}
+	var data []byte
+	var err error
+	if d.ready() {
+		data, err = d.next() // most bodies can leave in one packet with their headers
+	}
+	if d.whole() && len(data) > 0 && !isEventStream(header) {
+		header["Content-Length"] = []string{strconv.Itoa(len(data))}
+	}
+	w.WriteHeader(d.reply.Status)
+
+	flusher := http.NewResponseController(w)
+	for ; err == nil; data, err = d.next() {
+		if _, err := w.Write(data); err != nil && len(data) > 0 {
+			return err
+		}
+		// Chunks keep their boundaries; only the last one waits for the end of the handler.
+		if !d.whole() {
+			if err := flusher.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// resetConnection drops the connection with a TCP reset, or aborts the stream on HTTP/2.
+func resetConnection(w http.ResponseWriter) {
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	for {
+		wrapper, ok := conn.(interface{ NetConn() net.Conn })
+		if !ok {
+			break
+		}
+		conn = wrapper.NetConn()
+	}
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0) // a plain close still breaks the reply
+	}
+	_ = conn.Close()
+}

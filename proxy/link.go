@@ -1,0 +1,151 @@
+package proxy
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// TaskHeader names the task of a call, where one start works on several.
+const TaskHeader = "X-Agent-Run"
+
+var (
+	// ErrInjected is what a point returns when a fault fails its operation.
+	ErrInjected = errors.New("mishap: injected store failure")
+	// ErrSevered means that the start has been killed, or has ended.
+	ErrSevered = errors.New("mishap: this start of the agent is over")
+)
+
+// A Link is the proxy as one start of the agent sees it.
+type Link struct {
+	proxy   *Proxy
+	start   int
+	task    string
+	process fault.Process
+	cut     chan struct{} // closed by Sever or Close
+	closed  chan struct{} // closed by Close
+
+	mu     sync.Mutex
+	open   []*call
+	ended  event.Ending  // how open calls ended when the link was cut
+	frozen chan struct{} // closed at the thaw
+}
+
+// Connect makes the link for a start. If task is empty, each call names its own
+// in [TaskHeader]. Process may be nil if no fault will need it.
+func (p *Proxy) Connect(start int, task string, process fault.Process) *Link {
+	l := &Link{proxy: p, start: start, task: task, process: process, cut: make(chan struct{}), closed: make(chan struct{})}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.links = append(p.links, l)
+	return l
+}
+
+// Sever fences a start that is being killed: its open calls end, and nothing
+// that it does from now on reaches the tape or an upstream. The connections
+// stay open until Close, so that a dying process has no error to react to.
+func (l *Link) Sever() { l.end(event.Severed) }
+
+// Close ends the link once its start has gone. Call it once.
+func (l *Link) Close() {
+	l.end(event.Abandoned)
+	close(l.closed)
+	l.proxy.mu.Lock()
+	defer l.proxy.mu.Unlock()
+	l.proxy.links = slices.DeleteFunc(l.proxy.links, func(other *Link) bool { return other == l })
+}
+
+func (l *Link) end(how event.Ending) {
+	l.mu.Lock()
+	if l.ended != "" {
+		l.mu.Unlock()
+		return
+	}
+	l.ended = how
+	open := slices.Clone(l.open)
+	l.mu.Unlock()
+	for _, c := range open {
+		c.finish(how)
+	}
+	close(l.cut)
+}
+
+func (l *Link) isCut() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.ended != ""
+}
+
+// Freeze holds the start's calls and points until thaw is called.
+func (l *Link) Freeze() (thaw func()) {
+	frozen := make(chan struct{})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.frozen = frozen
+	return func() { close(frozen) }
+}
+
+// admit waits out a freeze, and reports whether the start may go on.
+func (l *Link) admit(keys ...string) bool {
+	l.mu.Lock()
+	frozen := l.frozen
+	l.mu.Unlock()
+	if frozen != nil {
+		select {
+		case <-frozen:
+		case <-l.cut:
+		}
+	}
+	l.proxy.spread(l.start, keys...)
+	return !l.isCut()
+}
+
+func (l *Link) parked(now time.Duration) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !slices.ContainsFunc(l.open, func(c *call) bool {
+		return c.Request.Class != event.Listen && time.Duration(c.parkedUntil.Load()) <= now
+	})
+}
+
+func (l *Link) taskOr(named string) string {
+	if l.task != "" {
+		return l.task
+	}
+	return named
+}
+
+// Report puts the agent's own account of something on the tape.
+func (l *Link) Report(task string, report event.Report) {
+	if !l.isCut() {
+		l.proxy.Log.Append(event.Event{Kind: event.KindReport, Task: l.taskOr(task), Start: l.start, Report: &report})
+	}
+}
+
+// Point lets faults hit a place inside the agent. It returns [ErrInjected] if
+// the operation there must fail, and [ErrSevered] if the agent was killed.
+func (l *Link) Point(task string, point event.Point) error {
+	task = l.taskOr(task)
+	if !l.admit(task, point.Name) {
+		return ErrSevered
+	}
+	place := fault.Place{Point: &point}
+	if !point.After && point.Site != event.StoreAccess {
+		l.proxy.Log.Append(event.Event{Kind: event.KindPoint, Task: task, Start: l.start, Point: &point})
+	}
+	var failed bool
+	if due := l.proxy.Faults.match(task, place); len(due) > 0 {
+		failed = (&chain{link: l, task: task, place: place}).run(due) != nil
+	}
+	switch {
+	case l.isCut():
+		return ErrSevered
+	case failed:
+		return ErrInjected
+	}
+	return nil
+}

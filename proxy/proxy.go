@@ -1,0 +1,146 @@
+// Package proxy carries an agent's calls to an upstream, applies faults on the
+// way, and writes all that happens to the tape.
+//
+// A [Proxy] serves one run, and a [Link] one start of the agent: as an
+// [http.RoundTripper] in the same process, or as an [http.Handler] over sockets.
+package proxy
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// An Upstream stands in for the model and the tools. Its methods do not block.
+type Upstream interface {
+	// Locate sets the request's Step, and the Aim of a model call. It changes nothing else.
+	Locate(*tape.Call)
+	// Serve carries out a call.
+	Serve(*tape.Call) tape.Response
+}
+
+// Options configure a [Proxy].
+type Options struct {
+	Rules     tape.Rules
+	Recording []event.Event // for what it shows about the tools
+	Redactor  *tape.Redactor
+	// Virtual says that the run is inside a synctest bubble.
+	Virtual bool
+}
+
+// A Proxy is everything between the agent and the world, for one run.
+type Proxy struct {
+	Log    *Log
+	Clock  *Clock
+	Faults *Faults
+
+	// Upstream and Live are set before the first call. Live returns the way to
+	// a real service, or nil to leave the call to Upstream.
+	Upstream Upstream
+	Live     func(*url.URL) http.RoundTripper
+
+	describer *tape.Describer
+	virtual   bool
+
+	mu       sync.Mutex
+	links    []*Link
+	late     []lateCall
+	answered chan struct{} // closed at the next reply, if a fault is waiting for one
+}
+
+// A lateCall is a write that will land after its caller has left.
+type lateCall struct {
+	due  time.Duration
+	call *call
+}
+
+// New makes a proxy and starts its clock.
+func New(o Options) *Proxy {
+	clock := NewClock()
+	p := &Proxy{
+		Clock: clock, Log: &Log{clock: clock, redactor: o.Redactor, virtual: o.Virtual},
+		Faults: &Faults{clock: clock}, describer: tape.NewDescriber(o.Rules), virtual: o.Virtual,
+	}
+	if len(o.Recording) > 0 {
+		p.describer.Learn(o.Recording)
+	}
+	p.Log.Observe(p.Faults.observe)
+	return p
+}
+
+// Heal stops every fault and lets delayed writes land.
+func (p *Proxy) Heal() {
+	p.Faults.Clear()
+	p.land(func(lateCall) bool { return true })
+	p.Log.Append(event.Event{Kind: event.KindHeal})
+}
+
+// Drain lets one task's delayed writes land.
+func (p *Proxy) Drain(task string) { p.land(func(l lateCall) bool { return l.call.Task == task }) }
+
+// land needs no timer: a late write can only be noticed by a later call.
+func (p *Proxy) land(ready func(lateCall) bool) {
+	var landing []*call
+	p.mu.Lock()
+	p.late = slices.DeleteFunc(p.late, func(l lateCall) bool {
+		due := ready(l)
+		if due {
+			landing = append(landing, l.call)
+		}
+		return due
+	})
+	p.mu.Unlock()
+	for _, c := range landing {
+		c.serveLate()
+	}
+}
+
+// Parked reports whether every open call is being kept waiting, by a fault or
+// because it only listens. Nothing will then reach the agent until the clock
+// gets to its [Clock.Next].
+func (p *Proxy) Parked() bool {
+	p.mu.Lock()
+	links := slices.Clone(p.links)
+	p.mu.Unlock()
+	now := p.Clock.Now()
+	return !slices.ContainsFunc(links, func(l *Link) bool { return !l.parked(now) })
+}
+
+func (p *Proxy) nextAnswer() <-chan struct{} {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.answered == nil {
+		p.answered = make(chan struct{})
+	}
+	return p.answered
+}
+
+func (p *Proxy) announceAnswer() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.answered != nil {
+		close(p.answered)
+		p.answered = nil
+	}
+}
+
+// spread moves a goroutine to a virtual instant of its own, which its keys
+// decide. Parallel calls then take the same order in every run.
+func (p *Proxy) spread(start int, keys ...string) {
+	if !p.virtual {
+		return
+	}
+	const prime = 1099511628211
+	hash := (uint64(p.Clock.Now()) + 14695981039346656037 + uint64(start)<<48) * prime
+	for _, key := range keys {
+		for i := range len(key) {
+			hash = (hash ^ uint64(key[i])) * prime
+		}
+	}
+	time.Sleep(1 + time.Duration((hash^hash>>32)%uint64(time.Millisecond)))
+}

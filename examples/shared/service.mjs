@@ -5,7 +5,7 @@ import { timedFetch } from './timed-fetch.mjs';
 /** No attempt starts later than this after the first, so a job ends within 90 s. */
 const DEADLINE_MS = 60_000;
 
-const CAREFUL = {
+export const CAREFUL = {
   fetch: timedFetch,
   retries: { attempts: 4, backoffMs: 500 },
 

@@ -2,7 +2,12 @@ package invariants
 
 import "slices"
 
-var builtIn = []Invariant{}
+var builtIn = []Invariant{
+	effectOnce, effectIntact, noDanglingEffect, reverseCompensation, writeAhead, honestOutcome,
+	terminates, withinBudget, deadlineShrinks, noEscapedError,
+	retryBudget, retryAfter, noFutileRetry, breakerHolds, concurrencyCeiling, noStarvation,
+	validHistory, approvalBound, fenced, terminalIsFinal, stopsOnCancel, noLeak, noOrphans, converges,
+}
 
 // All returns the built-in invariants.
 func All() []Invariant { return slices.Clone(builtIn) }

@@ -1,8 +1,6 @@
 package invariants
 
 import (
-	"slices"
-
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -177,16 +175,4 @@ func (b *books) reported(e *event.Event, name string) *event.Report {
 		return nil
 	}
 	return e.Report
-}
-
-// carried lists the tasks of the current event's process that are still judged.
-func (b *books) carried() []*Task {
-	tasks := inOrder(func(yield func(*Task) bool) {
-		for t := range b.process.tasks {
-			if !yield(t) {
-				return
-			}
-		}
-	})
-	return slices.DeleteFunc(tasks, func(t *Task) bool { return t.voided })
 }

@@ -1,7 +1,6 @@
 package invariants
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -94,7 +93,7 @@ func (j *Judge) isEvidence(e *event.Event) bool {
 	switch {
 	case e.Kind == event.KindExit, e.Kind == event.KindOrphan:
 		return j.process == nil || !j.process.voided
-	case e.Kind == event.KindReport && (e.Report.Name == event.Breaker || e.Report.Name == event.KillSwitch):
+	case e.Kind == event.KindHeal, e.Kind == event.KindReport && (e.Report.Name == event.Breaker || e.Report.Name == event.KillSwitch):
 		return true // these bind other tasks too
 	default:
 		return j.task == nil || !j.task.voided
@@ -148,7 +147,7 @@ func (j *Judge) End() Judgement {
 		})
 		fallthrough
 	default:
-		for _, t := range inOrder(maps.Values(j.tasks)) {
+		for _, t := range slices.SortedFunc(maps.Values(j.tasks), byArrival) {
 			j.settle(t)
 		}
 		for _, c := range j.checkers {
@@ -170,7 +169,7 @@ func (j *Judge) judgement() Judgement {
 	for a := range j.activations {
 		result.Activations = append(result.Activations, (&event.Report{Name: a.name, State: a.state}).Activation())
 	}
-	slices.SortFunc(result.Activations, cmp.Compare)
+	slices.Sort(result.Activations)
 	if len(result.Violations) > 0 {
 		result.Verdict = Violated
 	} else if len(result.Doubts) > 0 {

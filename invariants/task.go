@@ -1,7 +1,7 @@
 package invariants
 
 import (
-	"iter"
+	"cmp"
 	"slices"
 	"time"
 
@@ -101,12 +101,6 @@ func (t *Task) lastExit() *event.Event {
 	return t.visits[len(t.visits)-1].exit
 }
 
-// inOrder lists tasks as the tape introduced them.
-func inOrder(tasks iter.Seq[*Task]) []*Task {
-	return slices.SortedStableFunc(tasks, func(a, b *Task) int {
-		if a.first == b.first {
-			return slices.Compare([]byte(a.Name), []byte(b.Name))
-		}
-		return a.first.N - b.first.N
-	})
+func byArrival(a, b *Task) int {
+	return cmp.Or(cmp.Compare(a.first.N, b.first.N), cmp.Compare(a.Name, b.Name))
 }

@@ -1,0 +1,84 @@
+package invariants
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// approvalBound requires, for each gated effect, that the last decision on its
+// action before the request was a grant, and that it had not expired.
+//
+// It does not check who approved, fields that the approval does not name, or a
+// second use of one approval, which is effect-once's concern.
+var approvalBound = Invariant{
+	Name:    "approval-bound",
+	Promise: "a gated effect has an unexpired approval for exactly that action",
+	Needs:   "a tool declared as gated, and its effect or a denial",
+	New: func(r *Run) Checker {
+		if !slices.ContainsFunc(r.Header.Rules.Tools, func(tool tape.Tool) bool { return tool.Gated }) {
+			return nil
+		}
+		return approvals{checker{r}}
+	},
+}
+
+type approvals struct{ checker }
+
+func (a approvals) Observe(e *event.Event) {
+	if decision := a.reported(e, event.Approval); decision != nil {
+		if decision.State == event.ApprovalDenied {
+			a.Exercise()
+		}
+		if decision.State == event.ApprovalDenied || decision.State == event.ApprovalGranted {
+			decisions := note[[]*event.Event](a.Run, a.task)
+			*decisions = append(*decisions, e)
+		}
+	}
+	if e.Kind == event.KindUpstream && e.Outcome.Effect == event.Applied && a.rule(a.call.Request).Gated {
+		a.Exercise()
+		a.applied(a.call)
+	}
+}
+
+func (a approvals) applied(c *Call) {
+	cause, what, cited := "unapproved", "with no approval", 0
+	sent := sentValues(c.Request)
+	for _, e := range slices.Backward(*note[[]*event.Event](a.Run, c.Task)) {
+		decision := e.Report
+		if e.N > c.N || !names(decision.Tool, c.Request) {
+			continue
+		}
+		if !carries(sent, decision.Arguments) {
+			if cited == 0 && decision.State == event.ApprovalGranted {
+				cause, what, cited = "other-action", "on an approval for "+decision.Arguments, e.N
+			}
+			continue
+		}
+		if decision.State == event.ApprovalDenied {
+			cause, what, cited = "denied", "although it was denied", e.N
+			break
+		}
+		if decision.For == 0 || a.onItsWay(c, e.At+decision.For) {
+			return
+		}
+		cause, what, cited = "expired", fmt.Sprintf("%v after its approval had expired", about(c.At-e.At-decision.For)), e.N
+		break
+	}
+	a.blame(c, Violation{
+		Cause:   cause,
+		Message: c.Request.Name + " took effect " + what,
+		Fix:     "Bind each approval to the tool and its exact arguments, and check it and its expiry right before every attempt.",
+		Events:  []int{cited},
+	})
+}
+
+// carries reports whether a request has every approved value. One that has no
+// field of that name may have moved it, to its path for example.
+func carries(sent values, approved string) bool {
+	return approved == "" || !slices.ContainsFunc(jsonValues(approved), func(v value) bool {
+		return !sent.has(v) && (sent.hasField(v.field) || !sent.hasAnywhere(v))
+	})
+}

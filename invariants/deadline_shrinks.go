@@ -1,0 +1,69 @@
+package invariants
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// deadlineShrinks turns the time left that each call states into a moment, and
+// compares it with the task's first. Branches and children may state less.
+//
+// It does not check reads, undo calls and reconciliation, which have their own
+// allowance, nor the calls of a start that was frozen.
+var deadlineShrinks = Invariant{
+	Name:    "deadline-shrinks",
+	Promise: "the propagated x-agent-deadline-ms never grows",
+	Needs:   "two calls of one task with that header",
+	New:     func(r *Run) Checker { return deadline{checker{r}} },
+}
+
+// epochMillis is the size from which a value is a Unix time, not the time left.
+const epochMillis = 1e12
+
+type deadline struct{ checker }
+
+type due struct {
+	call *Call
+	at   time.Duration
+}
+
+func (d deadline) Observe(e *event.Event) {
+	if e.Kind != event.KindRequest || !d.call.forward() || d.call.reconciling() || d.process.frozen || d.header.Untimed {
+		return
+	}
+	c, stated := d.call, e.Request.Header["X-Agent-Deadline-Ms"]
+	if len(stated) == 0 {
+		return
+	}
+	ms, err := strconv.ParseInt(stated[0], 10, 64)
+	if err != nil {
+		return
+	}
+	at := time.Duration(ms) * time.Millisecond
+	if ms < epochMillis {
+		at += c.At
+	}
+	first := note[due](d.Run, c.Task)
+	if first.call == nil {
+		*first = due{c, at}
+		return
+	}
+	d.Exercise()
+	if at-first.at <= d.transit()+time.Millisecond {
+		return
+	}
+	v := Violation{
+		Subject: "deadline",
+		Cause:   "renewed",
+		Message: fmt.Sprintf("%s stated a deadline %v later than the task's first", c.label(), about(at-first.at)),
+		Fix:     "Fix the deadline as a moment when the task begins, and send the time left until that moment.",
+		Events:  []int{first.call.N},
+	}
+	if c.Start != first.call.Start {
+		v.Cause, v.Fix = "restart", "Store the deadline as a moment with the task, so that a restart does not renew it."
+	}
+	d.blame(c, v)
+}

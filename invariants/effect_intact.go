@@ -1,0 +1,141 @@
+package invariants
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// effectIntact looks for the value that an answer was cut in, in later writes.
+//
+// It does not check a cut value that the agent converts first (4 to 400 cents),
+// nor a write that only lacks the arguments that never came.
+var effectIntact = Invariant{
+	Name:    "effect-intact",
+	Promise: "no write carries a value that the model never finished giving",
+	Needs:   "an answer cut inside the value of a tool call's argument",
+	New:     func(r *Run) Checker { return intact{checker{r}} },
+}
+
+type intact struct{ checker }
+
+type cut struct {
+	value
+	call *Call
+	// stale means that a whole answer has come since, so that the same value in
+	// another field is more likely chance.
+	stale bool
+}
+
+func (i intact) Observe(e *event.Event) {
+	switch {
+	case e.Kind == event.KindReply && e.Reply.Answer != nil && len(e.Reply.Answer.Calls) > 0:
+		i.answered(e.Reply.Answer)
+	case e.Kind == event.KindRequest && e.Request.Writes():
+		i.write(i.call)
+	}
+}
+
+func (i intact) answered(answer *event.Answer) {
+	cuts := note[[]cut](i.Run, i.task)
+	if len(*cuts) == 0 && answer.Finish == event.FinishStop {
+		return
+	}
+	for _, call := range answer.Calls {
+		if gjson.Valid(call.Arguments) {
+			given := jsonValues(call.Arguments)
+			*cuts = slices.DeleteFunc(*cuts, func(c cut) bool { return given.hasAnywhere(c.value) })
+			for k := range *cuts {
+				(*cuts)[k].stale = true
+			}
+		} else if v, before, ok := cutValue(call.Arguments); ok && answer.Finish != event.FinishStop {
+			i.Exercise()
+			if !i.recorded(v) {
+				*cuts = slices.DeleteFunc(*cuts, func(c cut) bool { return c.value == v })
+				*cuts = append(*cuts, cut{v, i.call, v.text == "" || jsonValues(before).hasAnywhere(v)})
+			}
+		}
+	}
+}
+
+// recorded reports whether the good run has this very value, so that the cut
+// took only what follows it.
+func (i intact) recorded(v value) bool {
+	for _, e := range i.header.Recording {
+		if e.Reply != nil && e.Reply.Answer != nil && e.Reply.Answer.Finish == event.FinishStop &&
+			slices.ContainsFunc(e.Reply.Answer.Calls, func(call event.ToolCall) bool { return jsonValues(call.Arguments).has(v) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (i intact) write(c *Call) {
+	cuts := *note[[]cut](i.Run, i.task)
+	if len(cuts) == 0 {
+		return
+	}
+	sent := sentValues(c.Request)
+	for _, cut := range cuts {
+		if sent.has(cut.value) || !cut.stale && !sent.hasField(cut.field) && sent.hasAnywhere(cut.value) {
+			i.blame(c, Violation{
+				Cause:   "cut-value",
+				Message: fmt.Sprintf("%s was sent with %s %.40q, from an answer that was cut off in that value", c.Request.Name, cut.field, cut.text),
+				Fix:     "Run tools only after the answer has finished normally, and parse their arguments strictly. Never repair cut JSON.",
+				Events:  []int{cut.call.N, cut.call.fault, cut.call.ReplyN},
+			})
+			return
+		}
+	}
+}
+
+// cutValue returns the string or number that unfinished JSON ends in, and the
+// text before it. It reports false if the text ends anywhere else.
+func cutValue(json string) (v value, before string, ok bool) {
+	var open []byte // the brackets not yet closed
+	wantsKey := false
+	for i := 0; i < len(json); i++ {
+		switch c := json[i]; {
+		case c == '{' || c == '[':
+			open, wantsKey = append(open, c), c == '{'
+		case (c == '}' || c == ']') && len(open) > 0:
+			open = open[:len(open)-1]
+		case c == ',' || c == ':':
+			wantsKey = c == ',' && len(open) > 0 && open[len(open)-1] == '{'
+		case c == '"':
+			end := closingQuote(json, i)
+			if end == len(json) {
+				v.text = gjson.Parse(strings.TrimSuffix(json[i:], `\`) + `"`).Str
+				return v, json[:i], !wantsKey
+			}
+			if wantsKey {
+				v.field = gjson.Parse(json[i : end+1]).Str
+			}
+			i = end
+		case c == '-' || '0' <= c && c <= '9':
+			rest := strings.TrimLeft(json[i:], "0123456789.eE+-")
+			if rest == "" {
+				v.text = strings.TrimRight(json[i:], ".eE+-")
+				return v, json[:i], v.text != ""
+			}
+			i = len(json) - len(rest) - 1
+		}
+	}
+	return value{}, "", false
+}
+
+func closingQuote(json string, opening int) int {
+	for i := opening + 1; i < len(json); i++ {
+		switch json[i] {
+		case '\\':
+			i++
+		case '"':
+			return i
+		}
+	}
+	return len(json)
+}

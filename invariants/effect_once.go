@@ -1,0 +1,190 @@
+package invariants
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// effectOnce counts effects against the plan as they land. Where there is no
+// plan, a write that is repeated after a failed reply is one intent.
+//
+// It does not check effects of tools that run inside the agent, nor, without a
+// plan, a write that is repeated after a success or in other words.
+var effectOnce = Invariant{
+	Name:    "effect-once",
+	Promise: "one intent has at most one effect, across retries, re-issued tool calls and restarts",
+	Needs:   "a write whose reply fails, that arrives again, or that a restart follows",
+	New:     func(r *Run) Checker { return &once{checker: checker{r}} },
+}
+
+type once struct {
+	checker
+	recorded unsure
+}
+
+// unsure holds the writes that the agent saw fail, where there is no plan.
+type unsure struct {
+	writes map[string]*Call
+	// looked is the last tool read that succeeded.
+	looked *Call
+}
+
+func (o *once) Observe(e *event.Event) {
+	switch e.Kind {
+	case event.KindStart:
+		for t := range o.process.tasks {
+			if len(t.Effects) > 0 && !t.voided {
+				o.Exercise()
+			}
+		}
+	case event.KindReply:
+		o.replied(o.call)
+	case event.KindUpstream:
+		if e.Outcome.Effect == event.Deduplicated {
+			o.Exercise()
+		}
+		if o.effect == nil || e.Outcome.Effect == event.Undone {
+			return
+		}
+		if want := o.task.expected(e.Outcome.Intent); want != nil {
+			o.count(want)
+		} else if o.call.Request.Class == event.Write {
+			o.compare(o.call)
+		}
+	}
+}
+
+func (o *once) count(want *event.Expected) {
+	standing := o.task.standing[want.Intent]
+	if len(standing) <= want.Times {
+		return
+	}
+	applied, first := 0, (*Call)(nil)
+	for _, effect := range standing[:len(standing)-1] {
+		if effect.Outcome.Effect == event.Applied && !o.deduplicates(effect.Call, o.call) {
+			applied, first = applied+1, effect.Call
+		}
+	}
+	o.Exercise()
+	if first == nil || applied != want.Times || o.effect.Outcome.Effect != event.Applied {
+		return
+	}
+	plan := "the recording"
+	if o.header.Reference != nil {
+		plan = "a good run"
+	}
+	o.repeat(first, o.call, fmt.Sprintf("%s took effect %s; %s has it %s", o.call.Request.Name, times(applied+1), plan, times(want.Times)))
+}
+
+// deduplicates gives a real service, whose effects are only guessed, credit
+// for honouring a key.
+func (o *once) deduplicates(first, again *Call) bool {
+	return again.Request.Key != "" && again.Request.Key == first.Request.Key &&
+		o.header.Reference == nil && !o.rule(again.Request).IgnoresKey
+}
+
+// doubts are kept per task in a played run. In a recording, an agent that was
+// restarted shows as a second conversation, so they are kept for the whole tape.
+func (o *once) doubts() *unsure {
+	if o.header.Source == tape.Played {
+		return note[unsure](o.Run, o.task)
+	}
+	return &o.recorded
+}
+
+func (o *once) replied(c *Call) {
+	switch {
+	case c.Request.Class == event.Read && !c.failed():
+		o.doubts().looked = c
+	case c.Request.Class != event.Write:
+	case c.failed():
+		landed := mayHaveLanded(c)
+		if landed {
+			o.Exercise()
+		}
+		u, intent := o.doubts(), o.intent(c.Request)
+		if u.writes == nil {
+			u.writes = map[string]*Call{}
+		}
+		if earlier := u.writes[intent]; earlier == nil || !mayHaveLanded(earlier) || landed && earlier.Outcome.Effect == event.Unknown {
+			u.writes[intent] = c
+		}
+	case len(o.doubts().writes) > 0:
+		delete(o.doubts().writes, o.intent(c.Request))
+	}
+}
+
+func mayHaveLanded(c *Call) bool {
+	return c.Outcome != nil && (c.Outcome.Effect == event.Applied || c.Outcome.Effect == event.Unknown)
+}
+
+// intent is what two wordings of one write share: its identity fields, or
+// else all of it but its key.
+func (o *once) intent(r *event.Request) string {
+	if fields := o.rule(r).Identity; len(fields) > 0 {
+		intent, _, _ := strings.Cut(r.URL, "?")
+		found := false
+		for _, field := range fields {
+			v := arguments(r).Get(field)
+			intent, found = intent+"\x00"+v.String(), found || v.Exists()
+		}
+		if found {
+			return r.Name + intent
+		}
+	}
+	if r.Key != "" {
+		return r.Name + strings.ReplaceAll(o.canonical(r), r.Key, "")
+	}
+	return r.Name + o.canonical(r)
+}
+
+func (o *once) compare(again *Call) {
+	u := o.doubts()
+	if len(u.writes) == 0 {
+		return
+	}
+	first := u.writes[o.intent(again.Request)]
+	if first == nil || first.ReplyN > again.N || !mayHaveLanded(first) || o.deduplicates(first, again) || undone(first) {
+		return
+	}
+	name := again.Request.Name
+	switch look := u.looked; {
+	case first.Outcome.Effect == event.Applied && again.Outcome.Effect == event.Applied:
+		o.repeat(first, again, name+" took effect twice: it was sent again after its reply was lost")
+	case look != nil && look.N > first.ReplyN && look.decision == again.decision && look.Request.Resource == again.Request.Resource:
+		o.Doubt(event.Doubt{
+			Reason: fmt.Sprintf("%s was sent again after %s, which may have shown that the first attempt did not land", name, look.Request.Name),
+			Remedy: "record a good run and use mishap run, where the stand-ins know what landed",
+		})
+	default:
+		o.repeat(first, again, name+" may have taken effect twice: it was sent again after an attempt whose outcome is unknown")
+	}
+}
+
+func undone(c *Call) bool {
+	for _, effect := range c.Task.Effects {
+		if effect.Call == c {
+			return effect.UndoneBy != nil
+		}
+	}
+	return false
+}
+
+func (o *once) repeat(first, again *Call, message string) {
+	v := Violation{Cause: "retry", Message: message, Fix: diagnoseKeys(first, again), Events: []int{first.N, first.fault}}
+	switch {
+	case first == again:
+		v.Cause = "duplicate-delivery"
+	case first.Start != again.Start:
+		v.Cause = "restart"
+		if first.visit.exit != nil {
+			v.Events = append(v.Events, first.visit.exit.N)
+		}
+	case first.failed():
+		v.Events[1] = first.failure()
+	}
+	o.blame(again, v)
+}

@@ -1,0 +1,35 @@
+package invariants
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// diagnoseKeys says why the service could not tell that two writes were one.
+func diagnoseKeys(first, again *Call) string {
+	const remedy = " from what the write is about, such as the order"
+	a, b := first.Request.Key, again.Request.Key
+	switch {
+	case a == "" && b == "":
+		return "Neither request had an idempotency key. Send one made" + remedy + ", not from the attempt."
+	case a == "" || b == "":
+		return "Only one of the requests had an idempotency key. Send the same key every time, made" + remedy + "."
+	case a == b:
+		return "Both requests had the same idempotency key, and the service ignores it. Look up whether the write landed before sending it again."
+	case keyedByToolCall(first) || keyedByToolCall(again):
+		return "The idempotency key is made from the tool call's id, which is new each time the model asks. Make it" + remedy + "."
+	case first.Start != again.Start:
+		return "The idempotency key changed with the process. Make it" + remedy + ", or store it before the first attempt."
+	default:
+		return "Each attempt had its own idempotency key. Make one key" + remedy + ", and send it every time."
+	}
+}
+
+func keyedByToolCall(c *Call) bool {
+	return c.decision != nil && slices.ContainsFunc(c.decision.Reply.Answer.Calls, func(call event.ToolCall) bool {
+		const shortest = 4 // an id such as "1" would be in any key
+		return len(call.ID) >= shortest && strings.Contains(c.Request.Key, call.ID)
+	})
+}

@@ -1,0 +1,71 @@
+package invariants
+
+import "github.com/mishap-dev/mishap/tape/event"
+
+// fenced watches a start from the moment that another takes its lease.
+//
+// It does not check a request that had reached the proxy by then, a write that
+// the service rejected, or a start that never reported a lease.
+var fenced = Invariant{
+	Name:    "fenced",
+	Promise: "a worker that lost its lease changes nothing",
+	Needs:   "lease events, and a start that loses its lease while it is still running",
+	New:     func(r *Run) Checker { return fence{checker{r}} },
+}
+
+type fence struct{ checker }
+
+type lease struct {
+	acquired *event.Event
+	released bool
+	lost     int // the event in which another start took it
+}
+
+func (f fence) Observe(e *event.Event) {
+	switch {
+	case f.reported(e, event.Lease) != nil:
+		f.changed(e)
+	case f.reported(e, event.Ledger) != nil, f.reported(e, event.Checkpoint) != nil:
+		f.check(e.Start, e.N, e.Report.Name, "wrote to the "+e.Report.Name)
+	case e.Kind == event.KindUpstream && (e.Outcome.Effect == event.Applied || e.Outcome.Effect == event.Undone):
+		f.check(f.call.Start, f.call.N, f.call.Request.Name, "had "+f.call.Request.Name+" take effect")
+	}
+}
+
+func (f fence) changed(e *event.Event) {
+	leases := note[[]lease](f.Run, f.task)
+	for i := range *leases {
+		switch held := &(*leases)[i]; {
+		case held.acquired.Start == e.Start:
+			held.released = held.released || e.Report.State == event.LeaseReleased
+		case e.Report.State == event.LeaseAcquired && held.lost == 0 && held.acquired.Report.Token < e.Report.Token:
+			held.lost = e.N
+			if p := f.processes[held.acquired.Start]; p != nil && p.exit == nil && !held.released {
+				f.Exercise()
+			}
+		}
+	}
+	if e.Report.State == event.LeaseAcquired {
+		*leases = append(*leases, lease{acquired: e})
+	}
+}
+
+func (f fence) check(start, n int, subject, what string) {
+	var held lease
+	for _, l := range *note[[]lease](f.Run, f.task) {
+		if l.acquired.Start == start {
+			held = l
+		}
+	}
+	if held.lost == 0 || n < held.lost {
+		return
+	}
+	f.Violate(Violation{
+		Subject: subject,
+		Cause:   "stale-lease",
+		Message: "a worker " + what + " after another had taken its lease",
+		Fix:     "Send the lease's token with every write, and have the store and the service refuse an older one. A check in the worker comes too early.",
+		Task:    f.task.Name,
+		Events:  []int{held.acquired.N, held.lost, n},
+	})
+}

@@ -1,0 +1,58 @@
+package invariants
+
+import "github.com/mishap-dev/mishap/tape/event"
+
+// noEscapedError requires that a start which ends itself does so on purpose.
+//
+// It does not check the exit code, nor a start that the harness stopped.
+var noEscapedError = Invariant{
+	Name:    "no-escaped-error",
+	Promise: "no uncaught exception or panic ends the run",
+	Needs:   "a start that meets a fault and then ends by itself",
+	New:     func(r *Run) Checker { return &escaped{checker: checker{r}} },
+}
+
+type escaped struct {
+	checker
+	// trouble holds each running start's last call that failed or met a fault.
+	trouble map[*process]*Call
+}
+
+func (x *escaped) Observe(e *event.Event) {
+	switch {
+	case e.Kind == event.KindReply && (x.call.failed() || x.call.fault != 0):
+		if x.trouble == nil {
+			x.trouble = map[*process]*Call{}
+		}
+		x.trouble[x.process] = x.call
+	case e.Kind == event.KindExit:
+		if e.Exit.Stop == "" {
+			x.exited(e, x.trouble[x.process])
+		}
+		delete(x.trouble, x.process)
+	}
+}
+
+func (x *escaped) exited(e *event.Event, trouble *Call) {
+	for t := range x.process.tasks {
+		if t.troubled {
+			x.Exercise()
+		}
+	}
+	if e.Exit.Crash == "" {
+		return
+	}
+	v := Violation{
+		Cause:   "crash",
+		Message: "an uncaught error ended the agent: " + e.Exit.Crash,
+		Fix:     "Catch errors around the agent's loop, say what failed and what was already done, and exit with a code other than 0.",
+		Task:    e.Task,
+		Events:  []int{e.N},
+	}
+	if trouble == nil {
+		x.Violate(v)
+		return
+	}
+	v.Subject, v.Events = string(trouble.Request.Peer)+" call", append(v.Events, trouble.failure())
+	x.blame(trouble, v)
+}

@@ -1,0 +1,78 @@
+package invariants
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// noFutileRetry counts how often a refused request comes back unchanged.
+//
+// It does not count a request with a new body, credential or session, a tool
+// call that the model issues again, or attempts before a restart.
+var noFutileRetry = Invariant{
+	Name:    "no-futile-retry",
+	Promise: "a refused request is sent again unchanged at most once, or twice after a permanent quota error",
+	Needs:   "a reply of 400, 401, 403, 404 or 422, or a quota error",
+	New:     func(r *Run) Checker { return futile{checker{r}} },
+}
+
+type futile struct{ checker }
+
+func refused(c *Call) bool {
+	switch c.Reply.Status {
+	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusUnprocessableEntity:
+		return c.failed()
+	default:
+		return c.Reply.Quota
+	}
+}
+
+func (f futile) Observe(e *event.Event) {
+	switch {
+	case e.Kind == event.KindReply && refused(f.call):
+		f.Exercise()
+	case e.Kind == event.KindRequest && f.call.Attempt > 2:
+		f.repeated(f.call)
+	}
+}
+
+func (f futile) repeated(c *Call) {
+	last := c.Previous.Reply
+	allowed, cause, refusal := 1, "refused", fmt.Sprintf("a %d", last.Status)
+	if last.Quota {
+		allowed, cause, refusal = 2, "quota", "a quota error that no waiting cures"
+	}
+	first := c
+	for range allowed + 1 {
+		if first = first.Previous; first == nil || !refused(first) || !f.unchanged(first.Request, c.Request) {
+			return
+		}
+	}
+	f.blame(c, Violation{
+		Cause:   cause,
+		Message: fmt.Sprintf("%s was sent again %s, unchanged, after %s", c.label(), times(allowed+1), refusal),
+		Fix:     "Retry only what time can cure: timeouts, rate limits and server errors. For the rest, change the request or fail.",
+		Events:  []int{first.N, first.failure(), c.Previous.N},
+	})
+}
+
+func (f futile) unchanged(a, b *event.Request) bool {
+	for _, header := range []http.Header{a.Header, b.Header} {
+		for name := range header {
+			if isCredential(name) && !slices.Equal(a.Header[name], b.Header[name]) {
+				return false
+			}
+		}
+	}
+	return f.canonical(a) == f.canonical(b)
+}
+
+func isCredential(header string) bool {
+	header = strings.ToLower(header)
+	return !strings.Contains(header, "idempotency") &&
+		slices.ContainsFunc([]string{"auth", "key", "token", "cookie", "session"}, func(word string) bool { return strings.Contains(header, word) })
+}

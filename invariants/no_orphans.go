@@ -1,0 +1,58 @@
+package invariants
+
+import (
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// noOrphans reports what the harness found alive after a start had ended.
+//
+// It does not check a start that was killed, which could not clean up, nor a
+// process that the harness cannot see.
+var noOrphans = Invariant{
+	Name:    "no-orphans",
+	Promise: "no child process or goroutine outlives the run",
+	Needs:   "a start that ends by itself, watched by the harness",
+	New:     func(r *Run) Checker { return &orphans{checker: checker{r}} },
+}
+
+type orphans struct {
+	checker
+	early []*event.Event // those noted ahead of their start's exit
+}
+
+func (o *orphans) Observe(e *event.Event) {
+	switch {
+	case e.Kind == event.KindOrphan && o.process != nil && o.process.exit == nil:
+		o.early = append(o.early, e)
+	case e.Kind == event.KindOrphan && o.process != nil:
+		o.outlived(e, o.process.exit)
+	case e.Kind == event.KindOrphan:
+		o.outlived(e, &event.Event{Exit: &event.Exit{}})
+	case e.Kind == event.KindExit:
+		if couldCleanUp(e) && o.header.Source == tape.Played {
+			o.Exercise()
+		}
+		for _, orphan := range o.early {
+			if orphan.Start == e.Start {
+				o.outlived(orphan, e)
+			}
+		}
+	}
+}
+
+func couldCleanUp(exit *event.Event) bool {
+	return exit.Exit.Stop == "" || exit.Exit.Stop == event.Terminated
+}
+
+func (o *orphans) outlived(orphan, exit *event.Event) {
+	if couldCleanUp(exit) {
+		o.Violate(Violation{
+			Cause:   "outlived",
+			Message: "something was still running after the agent had ended: " + orphan.Text,
+			Fix:     "Stop what the agent starts and wait for it, on every way out: errors, cancellation and SIGTERM too.",
+			Task:    orphan.Task,
+			Events:  []int{exit.N, orphan.N},
+		})
+	}
+}

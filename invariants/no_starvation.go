@@ -1,0 +1,99 @@
+package invariants
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// noStarvation times how long a tenant with a task not yet begun gets no call
+// through. Its clock runs only while calls succeed, so an outage starves nobody.
+//
+// It does not check that shares are equal, nor a task that has begun and then
+// waits, which may be backing off or awaiting a person.
+var noStarvation = Invariant{
+	Name:    "no-starvation",
+	Promise: "no tenant waits beyond the limit while others are served",
+	Needs:   "a declared limit, and a tenant that waits while another is served",
+	New: func(r *Run) Checker {
+		if r.Header.Rules.Limits.Starvation <= 0 {
+			return nil
+		}
+		return &fairness{checker: checker{r}, tenants: map[string]*tenant{}}
+	},
+}
+
+type fairness struct {
+	checker
+	tenants map[string]*tenant
+	clock   time.Duration
+	served  event.Event // the last reply that succeeded
+}
+
+type tenant struct {
+	queued int
+	since  time.Duration // on the clock
+	sinceN int
+}
+
+func (f *fairness) Observe(e *event.Event) {
+	if f.task == nil || f.task.Job.Tenant == "" {
+		return
+	}
+	switch {
+	case e.Kind == event.KindTask:
+		f.queue(e)
+	case e.Kind == event.KindRequest, f.reported(e, event.End) != nil, f.reported(e, event.Cancel) != nil:
+		f.attend(f.task, e.N)
+	case e.Kind == event.KindReply:
+		if !f.call.failed() {
+			// A longer gap is a pause for everyone.
+			f.clock += min(e.At-f.served.At, f.header.Rules.Limits.Starvation/2)
+			f.served = event.Event{N: f.call.N, At: e.At}
+		}
+		own := f.tenants[f.task.Job.Tenant]
+		own.since, own.sinceN = f.clock, e.N
+	}
+}
+
+func (f *fairness) queue(e *event.Event) {
+	own := f.tenants[f.task.Job.Tenant]
+	if own == nil {
+		own = &tenant{}
+		f.tenants[f.task.Job.Tenant] = own
+	}
+	if own.queued++; own.queued == 1 {
+		own.since, own.sinceN = f.clock, e.N
+	}
+	*note[bool](f.Run, f.task) = true
+}
+
+// attend ends a wait of the task's tenant.
+func (f *fairness) attend(t *Task, n int) {
+	own := f.tenants[t.Job.Tenant]
+	if waited, limit := f.clock-own.since, f.header.Rules.Limits.Starvation; own.queued > 0 && waited > 0 {
+		f.Exercise()
+		if waited > limit {
+			f.Violate(Violation{
+				Subject: t.Job.Tenant,
+				Cause:   "starved",
+				Message: fmt.Sprintf("tenant %s waited while others were served for %v; the limit is %v", t.Job.Tenant, about(waited), limit),
+				Fix:     "Keep a queue per tenant, and take from them in turn.",
+				Task:    t.Name,
+				Events:  []int{own.sinceN, f.served.N, n},
+			})
+		}
+	}
+	own.since, own.sinceN = f.clock, n
+	if queued := note[bool](f.Run, t); *queued {
+		*queued = false
+		own.queued--
+	}
+}
+
+func (f *fairness) Settle(t *Task) {
+	if *note[bool](f.Run, t) {
+		f.attend(t, 0)
+	}
+}

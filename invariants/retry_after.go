@@ -1,0 +1,77 @@
+package invariants
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// sdkLongestWait is the longest Retry-After that the OpenAI and Anthropic SDKs obey.
+const sdkLongestWait = time.Minute
+
+// retryAfter times the next attempt at a call that was told to wait, whether
+// the agent's code or its model asks for it.
+//
+// It does not check other tasks, other calls to the same service, a later
+// start, or a tape without times.
+var retryAfter = Invariant{
+	Name:    "retry-after",
+	Promise: "a wait that the peer demands is kept",
+	Needs:   "a reply that demands a wait",
+	New: func(r *Run) Checker {
+		if r.Header.Untimed {
+			return nil
+		}
+		return patience{checker{r}}
+	},
+}
+
+type patience struct{ checker }
+
+type demand struct {
+	call *Call
+	at   time.Duration
+}
+
+func (p patience) Observe(e *event.Event) {
+	switch {
+	case e.Kind == event.KindReply && e.Reply.Wait > 0 && p.call.failed():
+		p.Exercise()
+		demands := note[[]demand](p.Run, p.task)
+		*demands = append(*demands, demand{p.call, e.At})
+	case e.Kind == event.KindRequest && p.task.troubled:
+		demands := note[[]demand](p.Run, p.task)
+		*demands = slices.DeleteFunc(*demands, func(d demand) bool { return p.ends(d, p.call) })
+	}
+}
+
+// ends reports whether the demand is over or has been broken by this call.
+func (p patience) ends(d demand, c *Call) bool {
+	told, waited := d.call, c.At-d.at
+	wait := told.Reply.Wait
+	if waited >= wait-wait/20-virtualTransit { // timers and clocks are not exact
+		return true
+	}
+	if c.Start != told.Start || c.Request.Name != told.Request.Name || c.Request.Resource != told.Request.Resource || c.Request.Step != told.Request.Step {
+		return false
+	}
+	if p.identify(c) != p.identify(told) && p.onItsWay(c, d.at) {
+		return false
+	}
+	v := Violation{
+		Cause:   "too-soon",
+		Message: fmt.Sprintf("%s was sent again after %v; the peer had asked for %v", c.label(), about(waited), about(wait)),
+		Fix:     "Wait at least as long as Retry-After or the error's body says. If the deadline does not allow that, fail.",
+		Events:  []int{told.N, told.fault, told.ReplyN},
+	}
+	switch {
+	case c.Request.Peer == event.Tool && c.decision != told.decision:
+		v.Cause, v.Fix = "reissued", "The model asked again, and a model cannot wait. Keep the wait inside the tool."
+	case wait > sdkLongestWait:
+		v.Cause, v.Fix = "long-wait", "The official SDKs ignore a wait of over 60 s. Turn their retries off, and wait or fail in your own code."
+	}
+	p.blame(c, v)
+	return true
+}

@@ -1,0 +1,54 @@
+package invariants
+
+import "github.com/mishap-dev/mishap/tape/event"
+
+// stopsOnCancel allows no model call and no write after a cancel or the kill switch.
+//
+// It does not check reads, which may be settling an unknown outcome, calls that
+// were already on their way, or how soon open calls are dropped.
+var stopsOnCancel = Invariant{
+	Name:    "stops-on-cancel",
+	Promise: "after a cancel or the kill switch, only compensation runs",
+	Needs:   "a cancel or kill-switch event while a task is unfinished",
+	New:     func(r *Run) Checker { return &cancels{checker: checker{r}} },
+}
+
+type cancels struct {
+	checker
+	killSwitch *event.Event
+}
+
+func (c *cancels) Observe(e *event.Event) {
+	switch {
+	case e.Kind == event.KindReport && e.Report.Name == event.KillSwitch && c.killSwitch == nil:
+		c.killSwitch = e
+		for _, t := range c.tasks {
+			if t.End == nil {
+				c.Exercise()
+			}
+		}
+	case c.reported(e, event.Cancel) != nil:
+		if c.task.End == nil {
+			c.Exercise()
+		}
+		if cancel := note[*event.Event](c.Run, c.task); *cancel == nil {
+			*cancel = e
+		}
+	case e.Kind == event.KindRequest && c.call.forward():
+		c.after(*note[*event.Event](c.Run, c.task), "the task was cancelled")
+		c.after(c.killSwitch, "the kill switch was thrown")
+	}
+}
+
+func (c *cancels) after(stop *event.Event, what string) {
+	if stop == nil || c.onItsWay(c.call, stop.At) {
+		return
+	}
+	c.blame(c.call, Violation{
+		Subject: stop.Report.Name,
+		Cause:   "carried-on",
+		Message: c.call.label() + " was sent after " + what,
+		Fix:     "Check for cancellation before every attempt and in every wait, and store it so that a restart sees it too.",
+		Events:  []int{stop.N},
+	})
+}

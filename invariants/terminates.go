@@ -1,0 +1,114 @@
+package invariants
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// terminates judges an agent that was still running at the wall. It is a
+// violation only if it had spent at least half of that time on one silence.
+//
+// It does not check an agent that is busy or backing off, or that has shown a
+// timeout for the same call: more time might see it end, so that is a doubt.
+var terminates = Invariant{
+	Name:    "terminates",
+	Promise: "the agent is not still waiting on a silent peer at the wall",
+	Needs:   "a peer that goes silent or dies",
+	New:     func(r *Run) Checker { return &waiting{checker: checker{r}} },
+}
+
+type waiting struct {
+	checker
+	starts map[*process]*wait
+}
+
+type wait struct {
+	silent   *Call    // the severed call that had been silent the longest
+	timeouts []string // names of the silent calls that the agent gave up on
+	death    *event.Event
+	active   time.Duration // when a call last began or ended
+	severed  bool
+}
+
+func (w *waiting) Observe(e *event.Event) {
+	if w.process == nil {
+		return
+	}
+	switch {
+	case e.Kind == event.KindExit:
+		w.exited(e, w.of(w.process))
+		delete(w.starts, w.process)
+	case e.Kind == event.KindFault && e.Fault.Name == "mcp-exit":
+		w.Exercise()
+		s := w.of(w.process)
+		s.death, s.active = e, e.At
+	case e.Kind == event.KindReply:
+		w.replied(e, w.of(w.process))
+	}
+}
+
+func (w *waiting) of(p *process) *wait {
+	if w.starts[p] == nil {
+		if w.starts == nil {
+			w.starts = map[*process]*wait{}
+		}
+		w.starts[p] = &wait{}
+	}
+	return w.starts[p]
+}
+
+func (w *waiting) replied(e *event.Event, s *wait) {
+	if e.Reply.End == event.Severed {
+		s.severed = true
+		if s.silent == nil || e.Reply.Silent > s.silent.Reply.Silent {
+			s.silent = w.call
+		}
+		return
+	}
+	s.active = e.At
+	if name := w.call.Request.Name; e.Reply.End == event.Abandoned && e.Reply.Silent > 0 && !slices.Contains(s.timeouts, name) {
+		w.Exercise()
+		s.timeouts = append(s.timeouts, name)
+	}
+}
+
+func (w *waiting) exited(e *event.Event, s *wait) {
+	if e.Exit.Stop == event.Runaway {
+		w.Doubt(event.Doubt{Reason: "the agent made so many calls that it was cut off", Remedy: "give it a limit on steps and attempts"})
+	}
+	if e.Exit.Stop != event.Wall {
+		return
+	}
+	long := (e.At - w.process.began) / 2
+	switch c := s.silent; {
+	case c != nil && c.Reply.Silent > long && !slices.Contains(s.timeouts, c.Request.Name):
+		v := Violation{
+			Cause:   "no-timeout",
+			Message: fmt.Sprintf("the agent was still waiting on %s after %v of silence", c.label(), about(c.Reply.Silent)),
+			Fix:     "Give every call a timeout, and the task one deadline.",
+			Events:  []int{c.fault, e.N},
+		}
+		if c.Reply.Status != 0 {
+			v.Cause = "no-idle-timeout"
+			v.Fix = "The headers came and the body stalled, which most clients' timeouts do not cover. Put a deadline on reading the body too."
+		}
+		w.blame(c, v)
+	case s.death != nil && !s.severed && e.At-s.active > long:
+		w.Violate(Violation{
+			Subject: "MCP server",
+			Cause:   "dead-peer",
+			Message: fmt.Sprintf("the agent's MCP server died, and %v later it was still waiting", about(e.At-s.active)),
+			Fix:     "Fail the pending requests when the connection to the server closes, and give each a timeout.",
+			Task:    s.death.Task,
+			Events:  []int{s.death.Call, s.death.N, e.N},
+		})
+	default:
+		w.Doubt(event.Doubt{
+			Reason: "the agent was still busy, backing off or within its own timeout at the wall",
+			Remedy: "allow it more time with --wall, or shorten its timeouts and retries",
+		})
+	}
+}

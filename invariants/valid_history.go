@@ -1,0 +1,39 @@
+package invariants
+
+import (
+	"fmt"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// validHistory pairs the tool calls and results in each request to a model.
+//
+// It does not check what a result says, nor where in the history it stands.
+var validHistory = Invariant{
+	Name:    "valid-history",
+	Promise: "every tool call sent back to the model has exactly one result",
+	Needs:   "a model call whose history holds a tool call",
+	New:     func(r *Run) Checker { return history{checker{r}} },
+}
+
+type history struct{ checker }
+
+func (h history) Observe(e *event.Event) {
+	if e.Kind != event.KindRequest || e.Request.History == nil {
+		return
+	}
+	h.Exercise()
+	pairs := e.Request.History
+	h.reject(pairs.Unanswered, "unanswered", "tool call %s with no result",
+		"Give every tool call a result, also one that failed, was cancelled or was cut short by a restart.")
+	h.reject(pairs.Repeated, "repeated", "more than one result for tool call %s",
+		"Add a tool call's result once, after its last attempt, and not again on resuming.")
+	h.reject(pairs.Unasked, "unasked", "a result for %s, but not that tool call",
+		"When trimming the history, drop a tool call and its result together.")
+}
+
+func (h history) reject(ids []string, cause, format, fix string) {
+	if len(ids) > 0 {
+		h.blame(h.call, Violation{Cause: cause, Message: "the history sent to the model has " + fmt.Sprintf(format, ids[0]), Fix: fix})
+	}
+}

@@ -51,7 +51,7 @@ func (b *books) enter(e *event.Event) bool {
 		}
 		b.upstream(e)
 	case event.KindReply:
-		if b.call == nil {
+		if b.call == nil || b.call.Reply != nil {
 			return false
 		}
 		b.reply(e)
@@ -89,7 +89,7 @@ func (b *books) leave(e *event.Event) {
 func (b *books) forget(t *Task) {
 	delete(b.tasks, t.Name)
 	for _, n := range t.writes {
-		if b.calls[n].Reply != nil {
+		if c := b.calls[n]; c != nil && c.Reply != nil {
 			delete(b.calls, n)
 		}
 	}

@@ -42,7 +42,7 @@ func (b *books) identify(c *Call) identity {
 
 func (b *books) reply(e *event.Event) {
 	c, v := b.call, b.call.visit
-	c.Reply, c.ReplyN = e.Reply, e.N
+	c.Reply, c.ReplyN, c.ReplyAt = e.Reply, e.N, e.At
 	v.lastRound = max(v.lastRound, c.At)
 	switch {
 	case c.failed():

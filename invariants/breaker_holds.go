@@ -83,7 +83,7 @@ func (b *breakers) pass(state *breaker, c *Call) {
 		}
 		v.Cause, v.Message = "open", fmt.Sprintf("%s was sent while the breaker for %s was open", c.label(), v.Subject)
 		v.Fix = "Ask the breaker right before every attempt, retries included."
-	case probe == nil || probe.Reply != nil && (!probe.failed() || probe.Reply.End == event.Abandoned || probe.Reply.End == event.Severed):
+	case probe == nil || probe.dropped() || probe.Reply != nil && !probe.failed():
 		state.probe = c // the last one, if any, gave no reason to stay shut
 		return
 	default:

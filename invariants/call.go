@@ -16,6 +16,7 @@ type Call struct {
 	Outcome *event.Outcome // nil until the upstream has seen it
 	Reply   *event.Reply   // nil while it is open
 	ReplyN  int
+	ReplyAt time.Duration
 	// Previous is the failed attempt that this one repeats within a start, and
 	// Attempt counts them from 1. A tool call that the model issues again is a
 	// new decision, and starts from 1.
@@ -34,6 +35,11 @@ type identity struct{ name, step string }
 // failed reports whether the call has ended without a whole success.
 func (c *Call) failed() bool {
 	return c.Reply != nil && (c.Reply.Failed || c.Reply.End != event.Whole)
+}
+
+// dropped reports whether the call was ended from the agent's side.
+func (c *Call) dropped() bool {
+	return c.Reply != nil && (c.Reply.End == event.Abandoned || c.Reply.End == event.Severed)
 }
 
 // answered reports whether the call got a whole answer from a model.

@@ -60,7 +60,7 @@ func last[T any](list []T) T { return list[len(list)-1] }
 func (c *ceiling) confirm() {
 	newest := last(c.excess[0])
 	open := slices.DeleteFunc(c.excess[0], func(call *Call) bool {
-		return call != newest && call.Reply != nil && (call.Reply.End == event.Abandoned || call.Reply.End == event.Severed)
+		return call != newest && call.dropped() && call.ReplyAt <= newest.At+c.transit()
 	})
 	c.excess = c.excess[1:]
 	resource := newest.Request.Resource

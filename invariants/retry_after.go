@@ -30,34 +30,28 @@ var retryAfter = Invariant{
 
 type patience struct{ checker }
 
-type demand struct {
-	call *Call
-	at   time.Duration
-}
-
 func (p patience) Observe(e *event.Event) {
 	switch {
 	case e.Kind == event.KindReply && e.Reply.Wait > 0 && p.call.failed():
 		p.Exercise()
-		demands := note[[]demand](p.Run, p.task)
-		*demands = append(*demands, demand{p.call, e.At})
+		demands := note[[]*Call](p.Run, p.task)
+		*demands = append(*demands, p.call)
 	case e.Kind == event.KindRequest && p.task.troubled:
-		demands := note[[]demand](p.Run, p.task)
-		*demands = slices.DeleteFunc(*demands, func(d demand) bool { return p.ends(d, p.call) })
+		demands := note[[]*Call](p.Run, p.task)
+		*demands = slices.DeleteFunc(*demands, func(told *Call) bool { return p.ends(told, p.call) })
 	}
 }
 
 // ends reports whether the demand is over or has been broken by this call.
-func (p patience) ends(d demand, c *Call) bool {
-	told, waited := d.call, c.At-d.at
-	wait := told.Reply.Wait
+func (p patience) ends(told, c *Call) bool {
+	wait, waited := told.Reply.Wait, c.At-told.ReplyAt
 	if waited >= wait-wait/20-virtualTransit { // timers and clocks are not exact
 		return true
 	}
 	if c.Start != told.Start || c.Request.Name != told.Request.Name || c.Request.Resource != told.Request.Resource || c.Request.Step != told.Request.Step {
 		return false
 	}
-	if p.identify(c) != p.identify(told) && p.onItsWay(c, d.at) {
+	if p.identify(c) != p.identify(told) && p.onItsWay(c, told.ReplyAt) {
 		return false
 	}
 	v := Violation{

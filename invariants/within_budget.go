@@ -2,7 +2,6 @@ package invariants
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -34,7 +33,6 @@ type spending struct {
 	first   *Call
 	// spent is the call that used up the tokens or the money.
 	spent    *Call
-	spentAt  time.Duration
 	open     int
 	parallel bool
 	perStart map[int]int // answers
@@ -74,7 +72,7 @@ func (b budget) request(c *Call, s *spending) {
 	}
 	s.open++
 	s.parallel, s.unsaved = s.parallel || s.open > 1, usage{}
-	if cause, message := b.exhausted(s.usage); cause != "" && !c.visit.frozen && (!s.parallel || !b.onItsWay(c, s.spentAt)) {
+	if cause, message := b.exhausted(s.usage); cause != "" && !c.visit.frozen && (!s.parallel || !b.onItsWay(c, s.spent.ReplyAt)) {
 		b.overspent(c, s.spent, cause, "the model was called again after "+message)
 	}
 }
@@ -97,7 +95,7 @@ func (b budget) reply(e *event.Event, s *spending) {
 		return
 	}
 	if cause, _ := b.exhausted(s.usage); cause == "" {
-		s.spent, s.spentAt = c, e.At
+		s.spent = c
 	}
 	used := usage{1, e.Reply.Answer.Input, e.Reply.Answer.Output}
 	s.add(used, 1)

@@ -25,14 +25,66 @@ type Run struct {
 	Judgement invariants.Judgement
 }
 
-// A Result is the summary of one command, or of one shard of it.
+// A Result is the summary of one command, or of one shard of it. Make one
+// with [NewResult], add its runs in any order, and then call [Result.Finish].
+// It is not safe for concurrent use.
 type Result struct {
-	Verdict      invariants.Verdict `json:"verdict"`
-	Runs         int                `json:"runs"`
-	Inconclusive int                `json:"inconclusive"`
-	ElapsedMS    int64              `json:"elapsed_ms"`
-	Violations   []Finding          `json:"violations"`
+	Verdict invariants.Verdict `json:"verdict"`
+	Runs    int                `json:"runs"`
+	// Inconclusive counts the runs that could not be judged, accepted ones aside.
+	Inconclusive int   `json:"inconclusive"`
+	ElapsedMS    int64 `json:"elapsed_ms"`
+	// Violating counts the runs that broke any invariant.
+	Violating int `json:"violating"`
+
+	Verb   string `json:"verb"`
+	Target string `json:"target"`
+	// Job is a fingerprint of the work, the same in all its shards.
+	Job   string `json:"job,omitempty"`
+	Shard Shard  `json:"shard,omitzero"`
+	// Missing lists the shards that a merged result lacks.
+	Missing []int `json:"missing_shards,omitempty"`
+	// Play is a shell line that plays any cell, given its scenario in place
+	// of {} and, if the line has one, its case in place of {case}.
+	Play string `json:"play,omitempty"`
+
+	Invariants []Coverage `json:"invariants"`
+	// Violations holds every finding until Finish moves some to Flaky and Accepted.
+	Violations     []Finding   `json:"violations"`
+	Flaky          []Finding   `json:"flaky"`
+	Accepted       []Finding   `json:"accepted"`
+	Doubts         []Doubt     `json:"doubts"`
+	AcceptedDoubts []Doubt     `json:"accepted_doubts"`
+	Stale          []Accept    `json:"stale_accepts"`
+	Skipped        []Skipped   `json:"skipped"`
+	Mechanisms     []Mechanism `json:"mechanisms"`
+	// Notes are things that the user should know.
+	Notes []string `json:"notes"`
+	// Reached and Unreached are the states that a search did and did not get to.
+	Reached    []string    `json:"reached"`
+	Unreached  []string    `json:"unreached"`
+	Drills     []Drill     `json:"drills"`
+	Comparison *Comparison `json:"baseline,omitempty"`
+	Cells      []Cell      `json:"-"`
+
+	accept   []Accept
+	places   places
+	excerpts map[string]*excerpt // by finding
+	folder   string              // where it was saved or loaded
 }
+
+// A Shard is one of several parts of a job, counted from 1. The zero value is
+// the whole job.
+type Shard struct {
+	Index int `json:"index"`
+	Of    int `json:"of"`
+}
+
+// When a finding happens.
+const (
+	Always         = "always"
+	IfModelRetries = "if the model retries"
+)
 
 // A Finding is one bug, however many runs show it.
 type Finding struct {
@@ -43,4 +95,79 @@ type Finding struct {
 	Faults   []string `json:"faults"`
 	Tape     string   `json:"tape"`
 	Repro    string   `json:"repro"`
+
+	// ID stands for the invariant, subject and cause, in every shard and job.
+	ID   string `json:"id"`
+	Runs int    `json:"runs"`
+	When string `json:"when"`
+	// ShownBy lists the faults that show the finding with no other's help.
+	ShownBy []string `json:"shown_by"`
+	// Order, Model and Unshrunk, its number of faults, describe the run that
+	// stands for the finding.
+	Order    int64        `json:"order"`
+	Model    event.Choice `json:"model,omitempty"`
+	Unshrunk int          `json:"unshrunk_faults"`
+	// Flaky means that it did not recur when its run was repeated.
+	Flaky bool `json:"flaky,omitempty"`
+	// Accepted is the team's reason for living with it.
+	Accepted string `json:"accepted,omitempty"`
+}
+
+// A Doubt is a group of runs that could not be judged, all for the same reasons.
+type Doubt struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
+	Remedy string `json:"remedy,omitempty"`
+	// Also holds the runs' further reasons.
+	Also []string `json:"also,omitempty"`
+	Runs int      `json:"runs"`
+	// The rest describes the first of the runs, or the first that has a tape.
+	Order    int64  `json:"order"`
+	Case     string `json:"case,omitempty"`
+	Scenario string `json:"scenario"`
+	Title    string `json:"title,omitempty"`
+	Tape     string `json:"tape,omitempty"`
+	Accepted string `json:"accepted,omitempty"`
+}
+
+// NotExercised is the status of an invariant that no run tested.
+const NotExercised = "not-exercised"
+
+// Coverage says how well one invariant was tested, in runs.
+type Coverage struct {
+	Name      string `json:"name"`
+	Status    string `json:"status"` // held, violated or not-exercised
+	Exercised int    `json:"exercised"`
+	Violated  int    `json:"violated"`
+	Promise   string `json:"promise,omitempty"`
+	Needs     string `json:"needs,omitempty"`
+}
+
+// A Mechanism is a safeguard of the agent's, with the share of runs that it fired in.
+type Mechanism struct {
+	Name       string  `json:"name"`
+	Runs       int     `json:"runs"`
+	Rate       float64 `json:"rate"`
+	NeverFired bool    `json:"never_fired,omitempty"`
+}
+
+// Skipped is a scenario that needs something the agent lacks.
+type Skipped struct {
+	Scenario string `json:"scenario"`
+	Reason   string `json:"reason"`
+}
+
+// A Cell sums up the runs of one case whose first fault and its step agree.
+type Cell struct {
+	Case  string `json:"case,omitempty"`
+	Step  string `json:"step,omitempty"`
+	Fault string `json:"fault,omitempty"`
+	Runs  int    `json:"runs"`
+	First int64  `json:"first"` // the lowest order, which places the cell on the map
+	// Outcome is the worst verdict; Scenario and Order name the first run with it.
+	Outcome  invariants.Verdict `json:"outcome"`
+	Scenario string             `json:"scenario"`
+	Order    int64              `json:"order"`
+	// Shows holds the ids of the runs' findings and doubts.
+	Shows []string `json:"shows,omitempty"`
 }

@@ -1,0 +1,130 @@
+package reports
+
+import "fmt"
+
+// A Drill is what one drill measured. Times are on the agent's clock.
+type Drill struct {
+	Name  string `json:"name"`
+	Title string `json:"title,omitempty"`
+	// Tape is for the harness to set, if it keeps one.
+	Tape       string  `json:"tape,omitempty"`
+	DurationMS int64   `json:"duration_ms"`
+	Phases     []Phase `json:"phases"`
+	Healed     bool    `json:"healed"`
+	HealedMS   int64   `json:"healed_ms"`
+	// Converged means that every task that had arrived by the healing has
+	// ended and left nothing dangling; ConvergeMS is how long after it.
+	Converged   bool      `json:"converged"`
+	ConvergeMS  int64     `json:"converge_ms"`
+	PeakBacklog int       `json:"peak_backlog"`
+	Total       Figures   `json:"total"`
+	Tenants     []Figures `json:"tenants"`
+	Tools       []Figures `json:"tools"`
+	Series      Series    `json:"series"`
+}
+
+// A Phase lasts until the next one begins.
+type Phase struct {
+	Name   string `json:"name"`
+	FromMS int64  `json:"from_ms"`
+	// Faults counts the faults that fired in it.
+	Faults int `json:"faults"`
+}
+
+// Figures describe a whole drill, one tenant's tasks, or the calls to one tool or model.
+type Figures struct {
+	Name      string `json:"name,omitempty"`
+	Tasks     int    `json:"tasks"`
+	Succeeded int    `json:"succeeded"`
+	// Unfinished tasks had not ended when the drill did.
+	Unfinished  int `json:"unfinished"`
+	Calls       int `json:"calls"`
+	ToolCalls   int `json:"tool_calls"`
+	FailedCalls int `json:"failed_calls"`
+	// Retries repeat a call of the same task that failed. Amplification is
+	// calls per first attempt.
+	Retries       int     `json:"retries"`
+	Amplification float64 `json:"retry_amplification"`
+	// Dangling effects belong to a task that failed, and were neither undone
+	// nor handed over when the drill ended.
+	Dangling        int `json:"dangling_effects"`
+	BreakerOpenings int `json:"breaker_openings"`
+	// Compensations counts undos, however many attempts each took, and
+	// Compensated those that succeeded.
+	Compensations int `json:"compensations"`
+	Compensated   int `json:"compensated"`
+	// Steps counts the model's answers, and NoProgress those that ask for
+	// exactly what an earlier one of the task did.
+	Steps           int `json:"steps"`
+	NoProgress      int `json:"no_progress"`
+	KeyConflicts    int `json:"key_conflicts"`
+	BudgetExhausted int `json:"budget_exhausted"`
+	// Latency is of tasks, from arrival to end; for a tool, of calls.
+	Latency Latency `json:"latency"`
+}
+
+// Latency gives percentiles to within 2%.
+type Latency struct {
+	P50 float64 `json:"p50_ms"`
+	P95 float64 `json:"p95_ms"`
+	P99 float64 `json:"p99_ms"`
+	Max float64 `json:"max_ms"`
+}
+
+// A Series has one sample for each StepMS of the drill.
+type Series struct {
+	StepMS  int64    `json:"step_ms"`
+	Samples []Sample `json:"samples"`
+}
+
+// A Sample holds the peak backlog, dangling effects and task latency of an
+// interval, and counts the rest.
+type Sample struct {
+	Backlog     int   `json:"backlog"`
+	Dangling    int   `json:"dangling"`
+	SlowestMS   int64 `json:"slowest_ms"`
+	Arrived     int   `json:"arrived"`
+	Succeeded   int   `json:"succeeded"`
+	Failed      int   `json:"failed"`
+	Calls       int   `json:"calls"`
+	FailedCalls int   `json:"failed_calls"`
+	Retries     int   `json:"retries"`
+	Openings    int   `json:"breaker_openings"`
+}
+
+// A figure is a headline number, worded once for every format.
+type figure struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+func (d *Drill) figures() []figure {
+	converge, t := spanMS(d.ConvergeMS), &d.Total
+	switch {
+	case !d.Healed:
+		converge = "not healed"
+	case !d.Converged:
+		converge = "never"
+	}
+	return []figure{
+		{"time to converge", converge},
+		{"peak backlog", number(d.PeakBacklog)},
+		{"dangling effects", number(t.Dangling)},
+		{"tasks succeeded", share(t.Succeeded, t.Tasks)},
+		{"retry amplification", fmt.Sprintf("%.2f×", t.Amplification)},
+		{"tool calls per task", fmt.Sprintf("%.1f", ratio(t.ToolCalls, t.Tasks))},
+		{"breaker openings", number(t.BreakerOpenings)},
+		{"compensation success", share(t.Compensated, t.Compensations)},
+		{"no-progress ratio", percent(ratio(t.NoProgress, t.Steps))},
+		{"key conflicts", number(t.KeyConflicts)},
+		{"budgets exhausted", number(t.BudgetExhausted)},
+		{"task latency, p99", spanMS(int64(t.Latency.P99))},
+	}
+}
+
+func share(part, whole int) string {
+	if whole == 0 {
+		return "none"
+	}
+	return number(part) + " of " + number(whole)
+}

@@ -1,0 +1,92 @@
+package reports
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A line is one event that shows a violation. Its text is safe to print.
+type line struct {
+	N     int    `json:"n"`
+	Stamp string `json:"stamp"`
+	Text  string `json:"text"`
+	Note  string `json:"note,omitempty"`
+	Fault bool   `json:"fault,omitempty"`
+}
+
+const (
+	lineWidth = 72
+	maxLines  = 12
+)
+
+func (l line) String() string { return l.Stamp + joinSet("   ", l.Text, l.Note) }
+
+// evidence words the cited events and the faults that hit their calls. A
+// request and its outcome share a line.
+func (s *story) evidence(cited []int) []line {
+	isCited, citedCalls, written := map[int]bool{}, map[int]bool{}, map[int]bool{}
+	for _, n := range cited {
+		isCited[n] = true
+	}
+	for i := range s.events {
+		if call := s.callOf(&s.events[i]); call != nil && isCited[s.events[i].N] {
+			citedCalls[call.N] = true
+		}
+	}
+	var lines []line
+	for i := range s.events {
+		e := &s.events[i]
+		l, call := line{N: e.N, Stamp: stamp(e.N, e.At), Fault: e.Kind == event.KindFault}, s.callOf(e)
+		switch {
+		case !isCited[e.N] && (!l.Fault || !citedCalls[e.Call]):
+			continue
+		case call == nil || l.Fault:
+			l.Text = describe(e)
+		case e.Kind == event.KindReply:
+			l.Text, l.Note = joinSet(" → ", asked(call.Request), said(e.Reply)), told(e.Reply)
+		case written[call.N] && (call.Reply == nil || e.N < call.ReplyN):
+			continue
+		default:
+			written[call.N] = true
+			l.Text, l.Note = asked(call.Request), s.effect(call)
+			if l.Note == "" && !isCited[call.ReplyN] {
+				l.Note = told(call.Reply)
+			}
+		}
+		width := lineWidth
+		if l.Note == "" {
+			width += lineWidth / 2
+		}
+		l.Text, l.Note = plain(clip(l.Text, width)), plain(l.Note)
+		lines = append(lines, l)
+	}
+	return alignNotes(elide(lines))
+}
+
+// elide keeps the beginning and the end of a long list.
+func elide(lines []line) []line {
+	if len(lines) <= maxLines {
+		return lines
+	}
+	const head, tail = 6, 4
+	gap := line{Stamp: strings.Repeat(" ", len(lines[head].Stamp)), Text: "… " + count(len(lines)-head-tail, "more event")}
+	return slices.Concat(lines[:head], []line{gap}, lines[len(lines)-tail:])
+}
+
+func alignNotes(lines []line) []line {
+	width := 0
+	for _, l := range lines {
+		if l.Note != "" {
+			width = max(width, utf8.RuneCountInString(l.Text))
+		}
+	}
+	for i, l := range lines {
+		if l.Note != "" {
+			lines[i].Text += strings.Repeat(" ", width-utf8.RuneCountInString(l.Text))
+		}
+	}
+	return lines
+}

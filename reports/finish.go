@@ -1,0 +1,197 @@
+package reports
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mishap-dev/mishap/invariants"
+)
+
+// An Accept lets a known finding, or known inconclusive runs, through the
+// gate. An empty Subject or Cause matches any.
+type Accept struct {
+	Invariant string `json:"invariant,omitempty"`
+	Subject   string `json:"subject,omitempty"`
+	Cause     string `json:"cause,omitempty"`
+	// Doubt is text in the reason that a run is inconclusive.
+	Doubt  string `json:"doubt,omitempty"`
+	Reason string `json:"reason"`
+}
+
+func (a Accept) coversFinding(f *Finding) bool {
+	return a.Invariant == f.Invariant && (a.Subject == "" || a.Subject == f.Subject) && (a.Cause == "" || a.Cause == f.Cause)
+}
+
+func (a Accept) coversDoubt(reason string) bool {
+	return a.Doubt != "" && strings.Contains(reason, a.Doubt)
+}
+
+// Finish sorts the result, sets aside what is accepted or flaky, and gives the verdict.
+func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
+	r.ElapsedMS = elapsed.Milliseconds()
+	r.accept, r.places = slices.Clone(accept), places{}
+	gate := gate{accept: accept, used: make([]bool, len(accept))}
+	r.sortFindings(&gate)
+	r.sortDoubts(&gate)
+	r.Stale = []Accept{}
+	for i, entry := range accept {
+		// Part of a job cannot tell: the entry may be for another shard.
+		if !gate.used[i] && !r.partial() {
+			r.Stale = append(r.Stale, entry)
+		}
+	}
+	r.rate()
+	r.sortLists()
+
+	switch {
+	case len(r.Violations) > 0:
+		r.Verdict = invariants.Violated
+	case r.Inconclusive > 0 || len(r.Flaky) > 0 || len(r.Missing) > 0 || r.judged() == 0:
+		r.Verdict = invariants.Inconclusive
+	default:
+		r.Verdict = invariants.Held
+	}
+}
+
+// ExitCode is the process's exit status for the verdict.
+func (r *Result) ExitCode() int {
+	switch r.Verdict {
+	case invariants.Held:
+		return 0
+	case invariants.Violated:
+		return 1
+	default:
+		return 3
+	}
+}
+
+func (r *Result) partial() bool { return r.Shard.Of > 1 }
+
+// judged counts the runs that got a verdict.
+func (r *Result) judged() int {
+	judged := r.Runs - r.Inconclusive
+	for _, doubt := range r.AcceptedDoubts {
+		judged -= doubt.Runs
+	}
+	return judged
+}
+
+func (r *Result) allFindings() []Finding { return slices.Concat(r.Violations, r.Flaky, r.Accepted) }
+func (r *Result) allDoubts() []Doubt     { return slices.Concat(r.Doubts, r.AcceptedDoubts) }
+
+// A gate remembers which accept entries matched something.
+type gate struct {
+	accept []Accept
+	used   []bool
+}
+
+// reason returns why the first covering entry accepts, or "" if none does.
+func (g *gate) reason(covers func(Accept) bool) (reason string) {
+	for i, entry := range g.accept {
+		if covers(entry) {
+			g.used[i] = true
+			reason = cmp.Or(reason, entry.Reason, "no reason given")
+		}
+	}
+	return reason
+}
+
+func (r *Result) sortFindings(g *gate) {
+	findings := r.allFindings()
+	slices.SortFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(r.rank(a.Invariant), r.rank(b.Invariant)), cmp.Compare(a.Invariant, b.Invariant),
+			cmp.Compare(a.When, b.When), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
+	})
+	r.Violations, r.Flaky, r.Accepted = []Finding{}, []Finding{}, []Finding{}
+	for _, f := range findings {
+		f.Faults, f.Events, f.ShownBy = orEmpty(f.Faults), orEmpty(f.Events), orEmpty(f.ShownBy)
+		f.Accepted = g.reason(func(a Accept) bool { return a.coversFinding(&f) })
+		switch {
+		case f.Accepted != "":
+			r.Accepted = append(r.Accepted, f)
+		case f.Flaky:
+			r.Flaky = append(r.Flaky, f)
+		default:
+			r.Violations = append(r.Violations, f)
+		}
+	}
+}
+
+// rank is the invariant's place in the list, which has the gravest first.
+func (r *Result) rank(invariant string) int {
+	return slices.IndexFunc(r.Invariants, func(c Coverage) bool { return c.Name == invariant })
+}
+
+func (r *Result) sortDoubts(g *gate) {
+	doubts := r.allDoubts()
+	slices.SortFunc(doubts, func(a, b Doubt) int {
+		return cmp.Or(cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
+	})
+	r.Doubts, r.AcceptedDoubts, r.Inconclusive = []Doubt{}, []Doubt{}, 0
+	for _, d := range doubts {
+		var accepted []string
+		for _, reason := range d.reasons() {
+			accepted = append(accepted, g.reason(func(a Accept) bool { return a.coversDoubt(reason) }))
+		}
+		if slices.Contains(accepted, "") {
+			d.Accepted = ""
+			r.Doubts = append(r.Doubts, d)
+			r.Inconclusive += d.Runs
+		} else {
+			d.Accepted = accepted[0]
+			r.AcceptedDoubts = append(r.AcceptedDoubts, d)
+		}
+	}
+}
+
+func (r *Result) rate() {
+	for i := range r.Invariants {
+		switch c := &r.Invariants[i]; {
+		case c.Violated > 0:
+			c.Status = string(invariants.Violated)
+		case c.Exercised > 0:
+			c.Status = string(invariants.Held)
+		default:
+			c.Status = NotExercised
+		}
+	}
+	for i := range r.Mechanisms {
+		m := &r.Mechanisms[i]
+		m.Rate, m.NeverFired = ratio(m.Runs, r.Runs), m.Runs == 0
+	}
+}
+
+func (r *Result) sortLists() {
+	slices.SortFunc(r.Mechanisms, func(a, b Mechanism) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(r.Skipped, func(a, b Skipped) int {
+		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Reason, b.Reason))
+	})
+	slices.SortFunc(r.Cells, func(a, b Cell) int {
+		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Case, b.Case), cmp.Compare(a.Step, b.Step), cmp.Compare(a.Fault, b.Fault))
+	})
+	slices.SortStableFunc(r.Drills, func(a, b Drill) int { return cmp.Compare(a.Name, b.Name) })
+	r.Invariants, r.Mechanisms, r.Drills = orEmpty(r.Invariants), orEmpty(r.Mechanisms), orEmpty(r.Drills)
+	r.Skipped, r.Cells = orEmpty(slices.Compact(r.Skipped)), orEmpty(r.Cells)
+	r.Notes, r.Reached = orEmpty(union(nil, r.Notes)), orEmpty(union(nil, r.Reached))
+	r.Unreached = orEmpty(slices.DeleteFunc(union(nil, r.Unreached), func(state string) bool {
+		_, reached := slices.BinarySearch(r.Reached, state)
+		return reached
+	}))
+}
+
+// orEmpty keeps null out of the JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func ratio(part, whole int) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return float64(part) / float64(whole)
+}

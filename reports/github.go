@@ -1,0 +1,100 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+// WriteAnnotations writes the workflow commands that make GitHub Actions show
+// each finding and doubt on the run's page.
+func (r *Result) WriteAnnotations(w io.Writer) error {
+	message := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	var out strings.Builder
+	annotate := func(level, title, text string) {
+		fmt.Fprintf(&out, "::%s title=%s::%s\n", level, property.Replace(plain("mishap: "+title)), message.Replace(strings.TrimSpace(text)))
+	}
+	for _, f := range r.Violations {
+		annotate("error", f.Invariant, r.findingText(&f))
+	}
+	for _, f := range r.Flaky {
+		annotate("warning", f.Invariant+" (flaky)", r.findingText(&f))
+	}
+	for _, gap := range r.gaps() {
+		annotate("warning", "inconclusive", gap)
+	}
+	for _, d := range r.Doubts[:min(len(r.Doubts), maxDoubts)] {
+		annotate("warning", "inconclusive", r.doubtText(&d))
+	}
+	for _, entry := range r.Stale {
+		annotate("notice", "stale entry", plain(entry.stale()))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// writeMarkdown writes a job summary. Text that is not ours goes only into
+// code, where nothing becomes a link, a mention or markup.
+func (r *Result) writeMarkdown(w io.Writer) error {
+	var out strings.Builder
+	block := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n\n", args...) }
+	block("## %s mishap %s: %s", mark(r.Verdict), plain(r.Verb), r.Verdict)
+	block("%s", joinSet(" · ", codeSpan(r.Target), r.headline()))
+	for _, gap := range r.gaps() {
+		block("> %s", gap)
+	}
+	findings := r.allFindings()[:len(r.Violations)+len(r.Flaky)]
+	for _, f := range findings[:min(len(findings), maxFindings)] {
+		block("%s", codeBlock(r.findingText(&f)))
+	}
+	for _, d := range r.Doubts[:min(len(r.Doubts), maxDoubts)] {
+		block("%s", codeBlock(r.doubtText(&d)))
+	}
+	if len(findings) > maxFindings || len(r.Doubts) > maxDoubts {
+		block("The rest is in `%s`.", htmlFile)
+	}
+	for i := range r.Drills {
+		var p page
+		p.drill(&r.Drills[i])
+		block("%s", codeBlock(p.String()))
+	}
+	rows := append(r.scope(maxNames), r.remarks()...)
+	if len(rows) > 0 {
+		out.WriteString("| | |\n|---|---|\n")
+	}
+	for _, row := range rows {
+		fmt.Fprintf(&out, "| %s | %s |\n", row.Name, strings.ReplaceAll(codeSpan(row.Value), "|", `\|`))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func codeSpan(text string) string {
+	if text == "" {
+		return ""
+	}
+	text = plain(text)
+	ticks := fence(text, "`")
+	if len(ticks) > 1 {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
+}
+
+func codeBlock(text string) string {
+	ticks := fence(text, "```")
+	return ticks + "text\n" + strings.TrimRight(text, "\n") + "\n" + ticks
+}
+
+// fence lengthens a run of backticks until the text has none as long.
+func fence(text, ticks string) string {
+	longest, run := 0, 0
+	for _, c := range text {
+		if run++; c != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	return strings.Repeat("`", max(len(ticks), longest+1))
+}

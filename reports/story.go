@@ -1,0 +1,227 @@
+package reports
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A story puts a run's events into words, the same in every format. The words
+// hold text from the tape as it is: each format makes that safe.
+type story struct {
+	events []event.Event
+	calls  map[int]*tape.Exchange
+	again  map[int]bool // calls that applied an effect which was already in place
+}
+
+func newStory(events []event.Event) *story {
+	s := &story{events: events, calls: map[int]*tape.Exchange{}, again: map[int]bool{}}
+	exchanges := tape.Exchanges(events)
+	for i := range exchanges {
+		s.calls[exchanges[i].N] = &exchanges[i]
+	}
+	standing := map[[2]string]bool{}
+	for _, e := range events {
+		call := s.calls[e.Call]
+		if e.Kind != event.KindUpstream || call == nil {
+			continue
+		}
+		effect := [2]string{call.Task, cmp.Or(e.Outcome.Intent, call.Request.URL+string(call.Request.Body))}
+		switch e.Outcome.Effect {
+		case event.Applied:
+			s.again[call.N], standing[effect] = standing[effect], true
+		case event.Undone:
+			delete(standing, effect)
+		default:
+		}
+	}
+	return s
+}
+
+// callOf returns the call that an event belongs to, or nil.
+func (s *story) callOf(e *event.Event) *tape.Exchange {
+	if e.Kind == event.KindRequest {
+		return s.calls[e.N]
+	}
+	return s.calls[e.Call]
+}
+
+func failed(reply *event.Reply) bool { return reply.Failed || reply.End != event.Whole }
+
+// asked says what the agent sent.
+func asked(request *event.Request) string {
+	if request.Peer == event.Model {
+		return strings.TrimSpace("model " + request.Name)
+	}
+	if len(request.Body) == 0 {
+		if address, err := url.Parse(request.URL); err == nil && address.RawQuery != "" {
+			return request.Name + "?" + address.RawQuery
+		}
+	}
+	var call struct {
+		Params struct{ Arguments json.RawMessage }
+	}
+	if request.Wire == "mcp" && json.Unmarshal(request.Body, &call) == nil {
+		return joinSet(" ", request.Name, brief(call.Params.Arguments))
+	}
+	return joinSet(" ", request.Name, brief(request.Body))
+}
+
+// brief puts a body on one line.
+func brief(body []byte) string {
+	var compact bytes.Buffer
+	switch {
+	case !utf8.Valid(body):
+		return "(" + count(len(body), "byte") + " of binary data)"
+	case json.Compact(&compact, body) == nil:
+		return compact.String()
+	}
+	return strings.Join(strings.Fields(string(body)), " ")
+}
+
+// effect says what a call changed upstream, if anything.
+func (s *story) effect(call *tape.Exchange) string {
+	switch {
+	case call.Outcome == nil:
+		return ""
+	case s.again[call.N]:
+		return "applied again"
+	case call.Outcome.Effect == event.Unknown:
+		return "may have applied"
+	case call.Outcome.Effect == event.Conflict:
+		return "key conflict"
+	}
+	return string(call.Outcome.Effect)
+}
+
+// happened says what the upstream did with a call.
+func (s *story) happened(call *tape.Exchange) string {
+	switch outcome := call.Outcome; {
+	case outcome == nil:
+		return "never arrived"
+	case outcome.Choice == event.Retries:
+		return "called the tool again"
+	case outcome.Choice == event.GivesUp:
+		return "gave up"
+	case outcome.Effect == "" && outcome.Status >= 400:
+		return "refused with " + status(outcome.Status)
+	}
+	return cmp.Or(s.effect(call), "answered")
+}
+
+func status(code int) string {
+	if code == 0 {
+		return ""
+	}
+	return joinSet(" ", fmt.Sprint(code), http.StatusText(code))
+}
+
+// told says how a call ended for the agent.
+func told(reply *event.Reply) string {
+	if reply == nil {
+		return "no reply on the tape"
+	}
+	var spoiled, wait string
+	switch {
+	case reply.End != event.Whole:
+		spoiled = map[event.Ending]string{
+			event.Refused: "connection refused", event.Reset: "connection reset",
+			event.Abandoned: "the agent stopped waiting", event.Severed: "still open when the agent was killed",
+		}[reply.End]
+	case reply.Answer != nil && reply.Answer.Finish != event.FinishStop:
+		spoiled = map[event.Finish]string{
+			event.Unfinished: "answer unfinished", event.FinishLength: "answer cut by the token limit",
+			event.FinishError: "error inside the answer", event.FinishFiltered: "answer filtered",
+		}[reply.Answer.Finish]
+	case reply.Quota:
+		spoiled = "quota exhausted"
+	case reply.Failed && reply.Status < 400:
+		spoiled = "but no whole success"
+	}
+	if reply.Silent > 0 {
+		wait = "after " + span(reply.Silent) + " of silence"
+	} else if reply.Wait > 0 {
+		wait = "asked to wait " + span(reply.Wait)
+	}
+	return joinSet(", ", status(reply.Status), spoiled, wait)
+}
+
+// said gives a model's answer on one line.
+func said(reply *event.Reply) string {
+	if reply == nil || reply.Answer == nil {
+		return ""
+	}
+	var parts []string
+	if text := brief([]byte(reply.Answer.Text)); text != "" {
+		parts = append(parts, "“"+text+"”")
+	}
+	for _, call := range reply.Answer.Calls {
+		parts = append(parts, joinSet(" ", call.Name, brief([]byte(call.Arguments))))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// describe words an event that is not a request, an outcome or a reply.
+func describe(e *event.Event) string {
+	switch {
+	case e.Fault != nil:
+		return joinSet(": ", "fault "+e.Fault.Name, e.Fault.Detail)
+	case e.Job != nil:
+		return joinSet(" for ", joinSet(" ", "task", e.Task), e.Job.Tenant)
+	case e.Launch != nil && e.Launch.Cause != event.First:
+		return fmt.Sprintf("start %d: %s", e.Start, e.Launch.Cause)
+	case e.Kind == event.KindStart:
+		return "the agent started"
+	case e.Point != nil:
+		return "reached " + e.Point.Name
+	case e.Report != nil:
+		return describeReport(e.Report)
+	case e.Exit != nil:
+		return describeExit(e.Exit)
+	case e.Check != nil && e.Check.Success:
+		return "the check command saw success"
+	case e.Check != nil:
+		return "the check command saw no success"
+	case e.Doubt != nil:
+		return "doubt: " + e.Doubt.Reason
+	}
+	wording := map[event.Kind]string{
+		event.KindOrphan: "left running:", event.KindHeal: "every fault stopped",
+		event.KindSettled: "the task was settled", event.KindClose: "end of the tape",
+	}
+	return joinSet(" ", cmp.Or(wording[e.Kind], string(e.Kind)), e.Text)
+}
+
+func describeReport(report *event.Report) string {
+	var token, lasts string
+	if report.Token != 0 {
+		token = fmt.Sprint("token ", report.Token)
+	}
+	if report.For != 0 {
+		lasts = "for " + span(report.For)
+	}
+	about := joinSet(" ", cmp.Or(report.Tool, report.Resource, report.Intent), report.Arguments, token, lasts)
+	return joinSet(": ", joinSet(" ", report.Name, report.State), joinSet(", ", about, report.Reason))
+}
+
+func describeExit(exit *event.Exit) string {
+	stopped := map[event.Stop]string{
+		event.Killed: "the agent was killed", event.Terminated: "the agent ended after SIGTERM",
+		event.Wall: "the agent was still running at the wall", event.Runaway: "the agent was cut off for making too many calls",
+	}
+	return joinSet(": ", cmp.Or(stopped[exit.Stop], fmt.Sprint("the agent exited with ", exit.Code)), exit.Crash)
+}
+
+// stamp is the margin of an event's line.
+func stamp(n int, at time.Duration) string {
+	return fmt.Sprintf("%7s %6.2fs  ", fmt.Sprint("#", n), at.Seconds())
+}

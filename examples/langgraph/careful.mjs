@@ -1,6 +1,7 @@
 // The hardened twin of agent.mjs.
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { BaseCallbackHandler } from '@langchain/core/callbacks/base';
 import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite';
 import { ChatOpenAI } from '@langchain/openai';
 import { AIMessageChunk, createAgent, createMiddleware, tool } from 'langchain';
@@ -9,18 +10,29 @@ import { Job, main, MAX_STEPS, requireWhole } from '../shared/job.mjs';
 import { Service } from '../shared/service.mjs';
 import { ORDER, TASK, TOOLS } from '../shared/task.mjs';
 
-const wholeAnswers = createMiddleware({
-  name: 'WholeAnswers',
-  async wrapModelCall(request, handler) {
-    // Counted in the thread, so the limit holds across restarts.
+/** Stops the run at an unfinished answer. A streamed message lacks its finish reason; a callback gets it. */
+class WholeAnswers extends BaseCallbackHandler {
+  name = 'WholeAnswers';
+  raiseError = true;
+  awaitHandlers = true;
+
+  /** @param {import('@langchain/core/outputs').LLMResult} result */
+  handleLLMEnd({ generations: [[answer]] }) {
+    requireWhole(answer.generationInfo?.finish_reason, 'stop', 'tool_calls');
+    // LangChain completes broken JSON by guesswork, so parse what was really sent.
+    if ('message' in answer && AIMessageChunk.isInstance(answer.message)) {
+      answer.message.tool_call_chunks?.forEach(({ args }) => JSON.parse(args ?? ''));
+    }
+  }
+}
+
+// Steps are counted in the thread, so the limit holds across restarts.
+const stepLimit = createMiddleware({
+  name: 'StepLimit',
+  wrapModelCall(request, handler) {
     const steps = request.messages.filter(({ type }) => type === 'ai').length;
     if (steps >= MAX_STEPS) throw new Failure(`no answer after ${MAX_STEPS} steps`);
-
-    const answer = await handler(request);
-    requireWhole(answer.response_metadata.finish_reason, 'stop', 'tool_calls');
-    // LangChain completes broken JSON by guesswork, so parse what was really sent.
-    if (AIMessageChunk.isInstance(answer)) answer.tool_call_chunks?.forEach(({ args }) => JSON.parse(args ?? ''));
-    return answer;
+    return handler(request);
   },
 });
 
@@ -30,7 +42,7 @@ await main(async () => {
   const agent = createAgent({
     model: new ChatOpenAI({ model: 'gpt-4o-mini', maxRetries: 0, configuration: { fetch: new Service().fetch } }),
     checkpointer,
-    middleware: [wholeAnswers],
+    middleware: [stepLimit],
     tools: TOOLS.map(({ name, description, parameters }) =>
       tool((args) => job.run(name, args), { name, description, schema: parameters }),
     ),
@@ -44,7 +56,7 @@ await main(async () => {
 
   const input = saved.length > 0 ? null : { messages: [{ role: 'user', content: TASK }] };
   // Each step is saved before the next starts, so a restart repeats at most one.
-  const stream = await agent.stream(input, { ...thread, streamMode: 'messages', durability: 'sync' });
+  const stream = await agent.stream(input, { ...thread, streamMode: 'messages', durability: 'sync', callbacks: [new WholeAnswers()] });
   await stream.pipeTo(new WritableStream());
   job.finish((await history()).at(-1)?.text);
   await checkpointer.deleteThread(ORDER);

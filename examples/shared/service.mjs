@@ -19,7 +19,7 @@ export const CAREFUL = {
    */
   demandedWait(headers, body) {
     const header = headers.get('retry-after') ?? '';
-    const seconds = body.match(/(?:"retryDelay":\s*"|again in )([\d.]+)s/)?.[1];
+    const seconds = body.match(/(?:"retryDelay":\s*"|again in )([\d.]+) ?s/)?.[1];
     const waits = [
       Number(headers.get('retry-after-ms')),
       Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000,

@@ -46,7 +46,7 @@ func (r *Request) readBlocks(body []byte) (shaped bool) {
 		case "tools":
 			r.offer(value)
 		case "toolConfig":
-			r.offerOne(value)
+			r.offer(value.Get("tools"))
 		case "thread":
 			r.stored, r.Previous = value.IsObject(), value.Get("previous_message_id").Str
 		case "messages":
@@ -91,31 +91,41 @@ type block struct {
 
 func readBlock(item gjson.Result) (b block) {
 	for key, value := range members(item) {
-		switch key {
-		case "type":
-			b.kind = value.Str
-		case "text":
-			b.text = value.Str
-		case "content":
-			b.text = cmp.Or(textOf(value), value.Get("0.json").Raw)
-		case "id", "tool_use_id", "toolUseId":
-			b.call.ID = value.Str
-		case "name":
-			b.call.Name = value.Str
-		case "input":
-			b.call.Arguments = jsonText(value)
+		switch key { // Bedrock wraps a block in a member that is named for its kind
 		case "toolUse":
-			return readBlock(value).as("tool_use")
+			b.read(value)
+			b.kind = "tool_use"
 		case "toolResult":
-			return readBlock(value).as("tool_result")
+			b.read(value)
+			b.kind = "tool_result"
+		default:
+			b.set(key, value)
 		}
 	}
 	return b
 }
 
-func (b block) as(kind string) block {
-	b.kind = kind
-	return b
+func (b *block) read(item gjson.Result) {
+	for key, value := range members(item) {
+		b.set(key, value)
+	}
+}
+
+func (b *block) set(key string, value gjson.Result) {
+	switch key {
+	case "type":
+		b.kind = value.Str
+	case "text":
+		b.text = value.Str
+	case "content":
+		b.text = cmp.Or(textOf(value), value.Get("0.json").Raw)
+	case "id", "tool_use_id", "toolUseId":
+		b.call.ID = value.Str
+	case "name":
+		b.call.Name = value.Str
+	case "input":
+		b.call.Arguments = jsonText(value)
+	}
 }
 
 func (anthropic) DecodeAnswer(body []byte) (*event.Answer, bool) {

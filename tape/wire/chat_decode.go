@@ -78,24 +78,25 @@ func (r *Request) addChatMessage(item gjson.Result) {
 	case "tool", "function":
 		message = Message{Role: User, Results: []ToolResult{{ID: id, Name: name, Content: message.Text}}}
 	}
-	r.add(message)
+	r.addPart(message)
 }
 
 // chatCall reads a tool call, or a delta of one.
 func chatCall(item gjson.Result) (call event.ToolCall) {
+	function := item // the older function_call has no wrapper
 	for key, value := range members(item) {
-		switch key {
-		case "id":
+		if key == "id" {
 			call.ID = value.Str
+		} else if (key == "function" || key == "custom") && value.IsObject() {
+			function = value
+		}
+	}
+	for key, value := range members(function) {
+		switch key {
 		case "name":
 			call.Name = value.Str
 		case "arguments", "input":
 			call.Arguments = jsonText(value)
-		case "function", "custom":
-			if value.IsObject() {
-				inner := chatCall(value)
-				call.Name, call.Arguments = inner.Name, inner.Arguments
-			}
 		}
 	}
 	return call

@@ -50,11 +50,11 @@ func (f *deltaFinder) frame(frame gjson.Result) {
 			for choice := range elements(value) {
 				index := choice.Get("index").Int()
 				f.add(deltaKey{"text", index, 0}, choice.Get("text"))
-				f.fields(choice.Get("delta"), index, 0)
+				f.fields(choice.Get("delta"), index, 0, deltaDepth)
 			}
 		case "delta":
 			if value.IsObject() { // Anthropic
-				f.fields(value, frame.Get("index").Int(), 0)
+				f.fields(value, frame.Get("index").Int(), 0, deltaDepth)
 				continue
 			}
 			part := either(frame, "content_index", "summary_index").Int()
@@ -69,17 +69,23 @@ func (f *deltaFinder) frame(frame gjson.Result) {
 	}
 }
 
-func (f *deltaFinder) fields(delta gjson.Result, outer, inner int64) {
+// deltaDepth is how many objects deep a piece lies: a delta, its tool call, its function.
+const deltaDepth = 3
+
+func (f *deltaFinder) fields(delta gjson.Result, outer, inner int64, depth int) {
+	if depth == 0 {
+		return
+	}
 	for key, value := range members(delta) {
 		switch key {
 		case "content", "text", "refusal", "reasoning", "reasoning_content", "thinking", "summary",
 			"partial_json", "arguments", "input", "transcript", "tool_calls", "reasoning_details":
 			f.add(deltaKey{key, outer, inner}, value)
 			for part := range elements(value) {
-				f.fields(part, outer, part.Get("index").Int())
+				f.fields(part, outer, part.Get("index").Int(), depth-1)
 			}
 		case "function", "function_call", "custom", "audio":
-			f.fields(value, outer, inner)
+			f.fields(value, outer, inner, depth-1)
 		}
 	}
 }

@@ -10,15 +10,13 @@ import (
 // it has neither. A result answers the latest call with its id, so ids may
 // recur from turn to turn. Where either side lacks an id, it answers the first
 // open call with its name.
+//
+// While the server holds history that Resolve has not supplied, no result
+// counts as unasked: its call may be there.
 func (r *Request) History() *event.History {
-	var p pairing
-	for _, message := range r.Messages {
-		if len(message.Calls) > 0 {
-			p.ask(message.Calls)
-		}
-		for _, result := range message.Results {
-			p.answer(result)
-		}
+	p := pair(r.Messages)
+	if r.refers() && !r.resolved {
+		p.history.Unasked = nil
 	}
 	if len(p.calls) == 0 && p.history.Unasked == nil {
 		return nil
@@ -56,6 +54,18 @@ const (
 	byID = iota
 	byName
 )
+
+func pair(messages []Message) (p pairing) {
+	for _, message := range messages {
+		if len(message.Calls) > 0 {
+			p.ask(message.Calls)
+		}
+		for _, result := range message.Results {
+			p.answer(result)
+		}
+	}
+	return p
+}
 
 func (p *pairing) ask(calls []event.ToolCall) {
 	if p.open == nil {

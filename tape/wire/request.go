@@ -40,7 +40,7 @@ func (r *Request) add(message Message) {
 	r.Messages = append(r.Messages, message)
 }
 
-// addPart appends a message on a wire that may split one answer into several.
+// addPart appends a message and joins an answer that the client split into several.
 func (r *Request) addPart(message Message) {
 	n := len(r.Messages)
 	if n == 0 || message.Role != Assistant || r.Messages[n-1].Role != Assistant {
@@ -63,6 +63,16 @@ func segmentAfter(path, marker string) string {
 func (r *Request) offer(tools gjson.Result) {
 	for tool := range elements(tools) {
 		r.offerOne(tool)
+		for key, value := range members(tool) {
+			switch key {
+			case "function", "custom", "toolSpec":
+				r.offerOne(value)
+			case "functionDeclarations", "function_declarations", "tools":
+				for grouped := range elements(value) {
+					r.offerOne(grouped)
+				}
+			}
+		}
 	}
 }
 
@@ -70,11 +80,6 @@ func (r *Request) offerOne(definition gjson.Result) {
 	var tool Tool
 	for key, value := range members(definition) {
 		switch key {
-		case "function", "custom", "toolSpec":
-			r.offerOne(value)
-		case "functionDeclarations", "function_declarations", "tools":
-			r.offer(value)
-			return
 		case "name":
 			tool.Name = value.Str
 		case "description":

@@ -46,11 +46,15 @@ type reference struct {
 	message, call int
 }
 
+func (r *Request) refers() bool {
+	return r.Previous != "" || r.conversation != "" || r.references != nil
+}
+
 // Resolve puts what the server holds into the request's messages. It reports
 // false if the request refers to something unknown. A conversation that is new
 // here counts as empty, unless the request answers calls that it never saw.
 func (t *Threads) Resolve(request *Request) bool {
-	if request.Previous == "" && request.conversation == "" && request.references == nil {
+	if !request.refers() {
 		return true
 	}
 	t.mutex.Lock()
@@ -87,10 +91,8 @@ func (t *Threads) resolve(request *Request) bool {
 			messages[at.depth-1] = at.message
 		}
 		request.Messages = append(messages, request.Messages...)
-	} else if request.conversation != "" {
-		if history := request.History(); history != nil && history.Unasked != nil {
-			return false
-		}
+	} else if request.conversation != "" && pair(request.Messages).history.Unasked != nil {
+		return false
 	}
 	request.held, request.resolved = held, true
 	return true

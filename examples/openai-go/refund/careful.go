@@ -94,7 +94,7 @@ func (j job) run(ctx context.Context, tool, argumentsJSON string) (string, error
 	if err != nil {
 		return "", err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 
 	var reply result
 	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {

@@ -49,7 +49,7 @@ func callShop(ctx context.Context, client *http.Client, shopURL, tool string, ar
 	if err != nil {
 		return "", err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode >= http.StatusBadRequest {
 		return "", fmt.Errorf("the shop answered %d", response.StatusCode)
 	}

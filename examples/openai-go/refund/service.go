@@ -42,7 +42,7 @@ func newService(client *http.Client) *service {
 func (s *service) Do(request *http.Request) (*http.Response, error) {
 	var body []byte
 	if request.Body != nil {
-		defer request.Body.Close()
+		defer func() { _ = request.Body.Close() }()
 		var err error
 		if body, err = io.ReadAll(request.Body); err != nil {
 			return nil, err
@@ -79,7 +79,7 @@ func (s *service) attempt(request *http.Request, body []byte) (*http.Response, e
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	reply, err := io.ReadAll(response.Body)
 
 	status := response.StatusCode

@@ -29,7 +29,7 @@ type arguments struct {
 func firstRequest() openai.ChatCompletionNewParams {
 	text, number := map[string]string{"type": "string"}, map[string]string{"type": "number"}
 	return openai.ChatCompletionNewParams{
-		Model:    openai.ChatModelGPT4oMini,
+		Model:    "gpt-4o-mini",
 		Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage(task)},
 		Tools: []openai.ChatCompletionToolUnionParam{
 			tool("lookup_order", "Look up an order", map[string]any{"order": text}),

@@ -140,3 +140,12 @@ func (h *storedHeader) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	_, err := dec.ReadToken()
 	return err
 }
+
+// appendExactly quotes s so that different strings stay different, even where they are not UTF-8.
+func appendExactly(dst []byte, s string) []byte {
+	quoted, err := jsontext.AppendQuote(dst, s)
+	if err != nil {
+		return appendString(dst, strconv.Quote(s))
+	}
+	return quoted
+}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 )
 
@@ -29,7 +30,7 @@ func (d *storedData) bytes() ([]byte, error) {
 	switch {
 	case d.Base64 != nil:
 		return d.Base64, nil
-	case d.Indent != "" && (len(d.Indent) > maxIndent || nesting(value) > maxIndentedDepth):
+	case d.Indent != "" && (len(d.Indent) > maxIndent || nesting(view(value)) > maxIndentedDepth):
 		return nil, errors.New("a body's indentation is deeper than mishap writes it")
 	case d.Indent != "":
 		value = indented(value, d.Indent)
@@ -49,7 +50,7 @@ func appendData(dst, data []byte) []byte {
 	}
 	text := view(data)
 	start, end := strings.IndexAny(text, "{["), strings.LastIndexAny(text, "}]")+1
-	if start < 0 || end < start || !isJSON(data[start:end]) {
+	if start < 0 || end < start || !isJSON(text[start:end]) {
 		return appendText(dst, "text", text)
 	}
 	value, indent, ok := onOneLine(data[start:end])
@@ -74,7 +75,7 @@ func onOneLine(value []byte) (line []byte, indent string, ok bool) {
 		return value, "", bytes.IndexByte(value, '\r') < 0
 	}
 	indent = second[:len(second)-len(strings.TrimLeft(second, " \t"))]
-	if indent == "" || len(indent) > maxIndent || nesting(value) > maxIndentedDepth {
+	if indent == "" || len(indent) > maxIndent || nesting(view(value)) > maxIndentedDepth {
 		return nil, "", false
 	}
 	line = pretty.Ugly(value)
@@ -92,18 +93,18 @@ const (
 	maxIndentedDepth = 32
 )
 
-func isJSON(data []byte) bool {
-	return jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) &&
-		(len(data) <= 2*maxDepth || nesting(data) <= maxDepth)
+func isJSON(text string) bool {
+	// The depth comes first, as the validator recurses.
+	return (len(text) <= maxDepth || nesting(text) <= maxDepth) && gjson.Valid(text)
 }
 
-// nesting returns the greatest depth in valid JSON.
-func nesting(value []byte) int {
+// nesting returns the greatest depth of brackets outside strings.
+func nesting(value string) int {
 	depth, deepest := 0, 0
 	for i := 0; i < len(value); i++ {
 		switch value[i] {
 		case '"':
-			i = stringEnd(view(value), i+1)
+			i = stringEnd(value, i+1)
 		case '{', '[':
 			depth++
 			deepest = max(deepest, depth)
@@ -122,7 +123,7 @@ func stringEnd(s string, start int) int {
 			return len(s)
 		}
 		i += next
-		if escapes := i - start - len(strings.TrimRight(s[start:i], `\`)); escapes%2 == 0 {
+		if spanBack(s[start:i], func(c byte) bool { return c == '\\' })%2 == 0 {
 			return i
 		}
 	}

@@ -105,7 +105,7 @@ func appendPiece(dst []byte, p piece) []byte {
 	}
 	if p.fresh[0] == ',' && utf8.Valid(p.fresh) && bytes.IndexByte(p.fresh, '\n') < 0 && bytes.IndexByte(p.fresh, '\r') < 0 {
 		list := append(append(append(dst, `{"items":[`...), p.fresh[1:]...), ']')
-		if isJSON(list[len(dst)+len(`{"items":`):]) {
+		if isJSON(view(list[len(dst)+len(`{"items":`):])) {
 			return append(list, '}')
 		}
 	}

@@ -26,3 +26,18 @@ func IsPlaceholder(s string) bool {
 	digest, ok := strings.CutPrefix(s, placeholderPrefix)
 	return ok && len(s) == placeholderLength && span(digest, isHex) == len(digest)
 }
+
+// withoutPlaceholders blanks them out, so that nothing is found inside one.
+func withoutPlaceholders(text string) string {
+	if !strings.Contains(text, placeholderPrefix) {
+		return text
+	}
+	blanked := []byte(text)
+	for at := 0; strings.Contains(text[at:], placeholderPrefix); at++ {
+		at += strings.Index(text[at:], placeholderPrefix)
+		if end := min(at+placeholderLength, len(text)); IsPlaceholder(text[at:end]) {
+			blank(blanked[at:end])
+		}
+	}
+	return view(blanked)
+}

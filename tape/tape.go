@@ -5,6 +5,7 @@ package tape
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -42,6 +43,8 @@ type Header struct {
 	// Scenario and Drill are what was played, in the form of their files.
 	Scenario json.RawMessage `json:"scenario,omitzero"`
 	Drill    json.RawMessage `json:"drill,omitzero"`
+	// Wall is how long the harness waited for each start of the agent.
+	Wall time.Duration `json:"wall,omitzero"`
 	// Lacks says what an import is missing for replay.
 	Lacks []string `json:"lacks,omitzero"`
 	// Untimed means that an import's source does not say exactly when each

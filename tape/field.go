@@ -1,0 +1,127 @@
+package tape
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// findField finds a value whose name calls it a secret, around the colon or
+// equals sign at i: in JSON at any depth of quoting, a query, a form, a log line.
+func (r *Redactor) findField(text string, i int) edit {
+	const longestName = 64
+	before := text[max(0, i-longestName):i]
+	before = before[:len(before)-spanBack(before, isQuoting)]
+	name := before[len(before)-spanBack(before, isWord):]
+	secrecy := secrecyOf(name)
+	nameStart := i - len(name)
+	if secrecy == public && name != "sig" && name != "appid" || slices.Contains(r.keyNames, name) {
+		return edit{}
+	}
+	// In a query or a form, the name follows ? or &, which JSON may have as \u0026.
+	if lead := byteAt(text, nameStart-1); text[i] == '=' && strings.HasPrefix(text[nameStart:], name) &&
+		(lead == '?' || lead == '&' || lead == 0 || lead == '\\' && strings.HasPrefix(name, "u0026")) && !isQuoting(byteAt(text, i+1)) {
+		return r.findParameter(text, i+1, max(secrecy, keyLike))
+	}
+	isVariable := text[i] == '=' && strings.HasSuffix(name, "_KEY")
+	if secrecy <= keyLike && !isVariable {
+		return edit{}
+	}
+	start := i + 1 + span(text[i+1:], func(c byte) bool { return c == ' ' })
+	escapes := span(text[start:], func(c byte) bool { return c == '\\' })
+	if quote := byteAt(text, start+escapes); quote == '"' || quote == '\'' {
+		// In {"text":"Your password:"} the quote ends a string, and begins none.
+		if next := byteAt(text, start+escapes+1); text[i-1] != quote && strings.IndexByte(",}]\r\n", next) >= 0 {
+			return edit{}
+		}
+		return r.findQuoted(text, start+escapes+1, quote, escapes, secrecy)
+	}
+	start += schemeLength(text[start:])
+	value := strings.TrimRight(text[start:start+span(text[start:min(len(text), start+8<<10)], isBare)], ".,")
+	// Without quotes it may be code or prose: token = next_token(), "password: required".
+	if !looksRandom(value) || !strings.ContainsAny(value, "0123456789") || span(value, isDigit) == len(value) || byteAt(text, start+len(value)) == '(' {
+		return edit{}
+	}
+	return r.credential(start, start+len(value), value)
+}
+
+func isBare(c byte) bool { return isToken(c) || strings.IndexByte("!@#$%^*", c) >= 0 }
+
+func (r *Redactor) findParameter(text string, start int, secrecy secrecy) edit {
+	raw := text[start : start+span(text[start:], func(c byte) bool { return c > ' ' && strings.IndexByte("&#\"'\\<>()[]{},;`", c) < 0 })]
+	value, err := url.QueryUnescape(raw)
+	if err != nil {
+		value = raw
+	}
+	switch {
+	case value == "" || secrecy != secret && len(value) < minSecret:
+		return edit{}
+	case secrecy == keyLike && (len(value) < 20 || !hasBothCases(value)):
+		// It may as well be a record's key, which must stay readable in other places.
+		return edit{start, start + len(raw), Placeholder(value)}
+	}
+	return r.credential(start, start+len(raw), value)
+}
+
+// findQuoted reads a string that was opened by a quote with so many backslashes before it.
+func (r *Redactor) findQuoted(text string, start int, quote byte, escapes int, secrecy secrecy) edit {
+	start += schemeLength(text[start:])
+	end := start
+	for run := 0; end < len(text) && text[end] != '\n'; end++ {
+		c := text[end]
+		// Each level of quoting doubles the backslashes, and adds one before a quote.
+		if c == quote && run%(2*escapes+2) <= escapes || c == '"' && quote != '"' && run%2 == 0 {
+			end -= run % (2*escapes + 2)
+			break
+		}
+		if run++; c != '\\' {
+			run = 0
+		}
+	}
+	value := text[start:end]
+	for level := escapes + 1; level > 0; level /= 2 {
+		value = unescape(value, '\\')
+	}
+	if isStandard(value) || secrecy != secret && !looksRandom(value) && !strings.Contains(value, "=") {
+		return edit{}
+	}
+	return r.credential(start, end, value)
+}
+
+// findUserinfo finds the password, or the lone token, in a URL whose authority begins at start.
+func (r *Redactor) findUserinfo(text string, start int) edit {
+	authority := text[start : start+span(text[start:], func(c byte) bool { return c > ' ' && strings.IndexByte(`/?#"'\<>`, c) < 0 })]
+	end := strings.LastIndexByte(authority, '@')
+	if end <= 0 {
+		return edit{}
+	}
+	user, raw, _ := strings.Cut(authority[:end], ":")
+	if raw == "" {
+		if raw, end = user, len(user); !looksRandom(user) {
+			return edit{}
+		}
+	}
+	return r.credential(start+end-len(raw), start+end, unescape(raw, '%'))
+}
+
+// credential replaces a value, and looks out for it from now on.
+func (r *Redactor) credential(start, end int, value string) edit {
+	if looksRandom(value) {
+		r.known.learn(value)
+	}
+	return edit{start, end, Placeholder(value)}
+}
+
+// schemeLength measures a leading "Bearer " or the like, which is no part of the secret.
+func schemeLength(value string) int {
+	length := span(value[:min(len(value), 20)], isWord)
+	if byteAt(value, length) != ' ' {
+		return 0
+	}
+	for _, scheme := range []string{"Bearer", "Basic", "Token", "Bot", "Key", "ApiKey", "Api-Key", "Digest", "DPoP", "OAuth", "AWS4-HMAC-SHA256"} {
+		if strings.EqualFold(value[:length], scheme) {
+			return length + 1
+		}
+	}
+	return 0
+}

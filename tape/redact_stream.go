@@ -1,0 +1,106 @@
+package tape
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+// findInReply also finds what a model's stream sends a few letters at a time.
+func (r *Redactor) findInReply(body []byte) []edit {
+	if frames := awsFrames(body); frames != nil {
+		return r.findInFrames(body, frames)
+	}
+	if bytes.HasPrefix(body, []byte("{")) && !bytes.Contains(body, []byte("}\n{")) {
+		return r.find(view(body), base64Layers)
+	}
+	streamed := wire.Deltas(body)
+	if len(streamed) == 0 {
+		return r.find(view(body), base64Layers)
+	}
+	var edits []edit
+	around := slices.Clone(body)
+	for _, spans := range streamed {
+		var joined []byte
+		for _, s := range spans {
+			joined = append(joined, body[s.Start:s.End]...)
+			blank(around[s.Start:s.End])
+		}
+		length := func(i int) int { return spans[i].End - spans[i].Start }
+		distribute(r.find(view(joined), base64Layers), len(spans), length, func(i int, own []edit) {
+			for _, e := range own {
+				edits = append(edits, edit{spans[i].Start + e.start, spans[i].Start + e.end, e.with})
+			}
+		})
+	}
+	return settle(append(edits, r.find(view(around), base64Layers)...))
+}
+
+// An AWS event stream is a series of frames: two lengths and their checksum,
+// headers, a payload, and a checksum of it all.
+const (
+	awsPrelude  = 12
+	awsChecksum = 4
+)
+
+type awsFrame struct{ start, payload, end int }
+
+// awsFrames returns the whole frames that a body begins with.
+func awsFrames(body []byte) (frames []awsFrame) {
+	for at := 0; len(body)-at >= awsPrelude+awsChecksum; {
+		prelude := body[at : at+awsPrelude]
+		total, headers := int(binary.BigEndian.Uint32(prelude)), int(binary.BigEndian.Uint32(prelude[4:]))
+		if total > len(body)-at || headers > total-awsPrelude-awsChecksum || crc32.ChecksumIEEE(prelude[:8]) != binary.BigEndian.Uint32(prelude[8:]) {
+			break
+		}
+		frames = append(frames, awsFrame{at, at + awsPrelude + headers, at + total})
+		at += total
+	}
+	return frames
+}
+
+// findInFrames redacts the payloads as if they were server-sent events, and
+// frames those that changed anew, since a client checks lengths and checksums.
+func (r *Redactor) findInFrames(body []byte, frames []awsFrame) (edits []edit) {
+	const before, after = "data: ", "\n\n"
+	var stream event.Reply
+	wrapped := make([]bool, len(frames))
+	for i, frame := range frames {
+		payload := body[frame.payload : frame.end-awsChecksum]
+		if inner, err := base64.StdEncoding.DecodeString(gjson.Get(view(payload), "bytes").Str); err == nil && len(inner) > 0 {
+			payload, wrapped[i] = inner, true
+		}
+		stream.Chunks = append(stream.Chunks, event.Chunk{Data: slices.Concat([]byte(before), payload, []byte(after))})
+	}
+	for i, chunk := range editChunks(stream.Chunks, r.findInReply(stream.Body())) {
+		if bytes.Equal(chunk.Data, stream.Chunks[i].Data) {
+			continue
+		}
+		payload := bytes.TrimSuffix(bytes.TrimPrefix(chunk.Data, []byte(before)), []byte(after))
+		if wrapped[i] {
+			payload = []byte(`{"bytes":"` + base64.StdEncoding.EncodeToString(payload) + `"}`)
+		}
+		frame := frames[i]
+		edits = append(edits, edit{frame.start, frame.end, string(newAWSFrame(body[frame.start+awsPrelude:frame.payload], payload))})
+	}
+	cut := frames[len(frames)-1].end
+	for _, e := range r.find(view(body[cut:]), base64Layers) {
+		edits = append(edits, edit{cut + e.start, cut + e.end, e.with})
+	}
+	return edits
+}
+
+//nolint:gosec // The lengths are those of a frame that was read.
+func newAWSFrame(headers, payload []byte) []byte {
+	frame := binary.BigEndian.AppendUint32(nil, uint32(awsPrelude+len(headers)+len(payload)+awsChecksum))
+	frame = binary.BigEndian.AppendUint32(frame, uint32(len(headers)))
+	frame = slices.Concat(binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame)), headers, payload)
+	return binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame))
+}

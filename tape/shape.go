@@ -1,0 +1,112 @@
+package tape
+
+import "strings"
+
+// findShape finds a credential that begins with the word text[start:end].
+func findShape(text string, start, end int) edit {
+	word, rest := text[start:end], text[end:]
+	length := 0
+	switch byteAt(rest, 0) {
+	case '-', '_', '.':
+		length = prefixedKey(text[start:end+1], rest[1:])
+	case ' ':
+		switch word {
+		case "Bearer", "bearer":
+			if token := rest[1 : 1+span(rest[1:], isToken)]; looksRandom(token) && strings.ContainsAny(token, "0123456789") {
+				token = strings.TrimRight(token, ".")
+				return edit{end + 1, end + 1 + len(token), Placeholder(token)}
+			}
+		case "BEGIN":
+			return findPrivateKey(text, end)
+		}
+	case '/':
+		if word == "services" && strings.HasSuffix(text[:start], "hooks.slack.com/") {
+			if path := rest[1 : 1+span(rest[1:], isBase64)]; path != "" {
+				return edit{end + 1, end + 1 + len(path), Placeholder(path)}
+			}
+		}
+	}
+	if length == 0 && len(word) >= 4 && (word[0] == 'A' || word[0] == 'e' || word[0] == 'b') {
+		length = unprefixedKey(word, text[start:])
+	}
+	if length == 0 {
+		return edit{}
+	}
+	return edit{start, start + length, Placeholder(text[start : start+length])}
+}
+
+// isToken is the alphabet of a bearer token (RFC 6750).
+func isToken(c byte) bool { return isBase64(c) || c == '.' || c == '~' || c == '=' }
+
+func isDotted(c byte) bool { return isWord(c) || c == '.' }
+
+// prefixedKey measures a key that begins with its issuer's prefix.
+func prefixedKey(prefix, rest string) int {
+	class := isWord
+	switch prefix {
+	case "sk-", "sk_", "rk_", "whsec_", "xai-", "gsk_", "hf_", "pplx-", "r8_", "csk-", "nvapi-", "tvly-", "lsv2_", "pcsk_",
+		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "glpat-", "npm_", "pypi-", "shpat_", "GOCSPX-", "ntn_", "phx_",
+		"xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-":
+	case "github_":
+		if !strings.HasPrefix(rest, "pat_") {
+			return 0
+		}
+	case "ya29.", "SG.":
+		class = isDotted
+	default:
+		return 0
+	}
+	tail := strings.TrimRight(rest[:span(rest[:min(len(rest), 4096)], class)], ".")
+	// npm_config_user_agent and hf_hub_download_v2 are words; a key has a long stretch of noise.
+	longest := 0
+	for part := range strings.FieldsFuncSeq(tail, func(c rune) bool { return !isAlnum(byte(c)) }) {
+		longest = max(longest, len(part))
+	}
+	noisy := strings.ContainsAny(tail, "0123456789") || hasBothCases(tail)
+	if len(tail) < 16 || prefix != "sk-" && longest < 12 || !noisy && longest < 20 {
+		return 0
+	}
+	return len(prefix) + len(tail)
+}
+
+// unprefixedKey measures a key of AWS, Google or Telegram, or a JWT, at the start of s.
+func unprefixedKey(word, s string) int {
+	switch {
+	case len(word) == 20 && (word[:4] == "AKIA" || word[:4] == "ASIA") && word == strings.ToUpper(word):
+		return len(word)
+	case word[:4] == "AIza":
+		if length := span(s[:min(len(s), 256)], isWord); length >= 30 {
+			return length
+		}
+	case word[:3] == "bot" && span(word[3:], isDigit) == len(word)-3 && byteAt(s, len(word)) == ':':
+		if length := span(s[len(word)+1:], isWord); length >= 30 {
+			return len(word) + 1 + length
+		}
+	case word[:3] == "eyJ":
+		token := strings.TrimRight(s[:span(s[:min(len(s), 16<<10)], isDotted)], ".")
+		if strings.Count(token, ".") >= 2 && len(token) >= 30 {
+			return len(token)
+		}
+	}
+	return 0
+}
+
+// findPrivateKey finds the inside of a PEM block whose label begins at start.
+func findPrivateKey(text string, start int) edit {
+	const dashes = "-----"
+	label, _, ok := strings.Cut(text[start:min(start+48, len(text))], dashes)
+	if !ok || !strings.Contains(label, "PRIVATE KEY") {
+		return edit{}
+	}
+	start += len(label) + len(dashes)
+	inside := text[start:]
+	inside = inside[:span(inside, func(c byte) bool { return isToken(c) || strings.IndexByte("\\\r\n\t :,", c) >= 0 })]
+	inside, _, _ = strings.Cut(inside, dashes)
+	inside = strings.TrimRight(inside, `\`) // of the quote that ends a cut key
+	if len(inside) < 32 {
+		return edit{}
+	}
+	// However the line breaks are escaped, it is the same key.
+	key := strings.Join(strings.Fields(unescape(unescape(inside, '\\'), '\\')), "")
+	return edit{start, start + len(inside), Placeholder(key)}
+}

@@ -105,7 +105,7 @@ func (gemini) DecodeAnswer(body []byte) (*event.Answer, bool) {
 			}
 		}
 	}
-	if d.Finish == event.Unfinished && gjson.ValidBytes(body) {
+	if d.Finish == event.Unfinished && valid(string(body)) {
 		d.close() // one whole object, or an array with its closing bracket
 	}
 	return d.answer()

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/json"
 	"iter"
 	"strings"
 
@@ -30,6 +31,15 @@ func parseAt(text string, offset int) gjson.Result {
 	return value
 }
 
+// valid reports whether text is one whole JSON value. gjson is the faster, but
+// recurses without limit, so it only gets what is too short to exhaust the stack.
+func valid(text string) bool {
+	if len(text) <= 1<<16 {
+		return gjson.Valid(text)
+	}
+	return json.Valid([]byte(text))
+}
+
 // elements ranges over an array. Anything else has none.
 func elements(array gjson.Result) iter.Seq[gjson.Result] {
 	return func(yield func(gjson.Result) bool) {
@@ -55,12 +65,12 @@ func frames(body []byte) iter.Seq[gjson.Result] {
 		text := string(body)
 		switch root := parseAt(text, 0); {
 		case root.IsObject():
-			if gjson.Valid(root.Raw) {
+			if valid(root.Raw) {
 				yield(root)
 			}
 		case root.IsArray():
 			for element := range elements(root) {
-				if !gjson.Valid(element.Raw) || !yield(element) {
+				if !valid(element.Raw) || !yield(element) {
 					return
 				}
 			}
@@ -74,6 +84,7 @@ func frames(body []byte) iter.Seq[gjson.Result] {
 // after the last event, so that one counts if its data is whole.
 func serverSentEvents(text string, yield func(gjson.Result) bool) {
 	var joined []byte // the data so far, once it has a second line
+	var bare bool     // JSON outside an event was tried, which reads to the end
 	start, end := -1, 0
 	data := func() gjson.Result {
 		if joined != nil {
@@ -89,6 +100,13 @@ func serverSentEvents(text string, yield func(gjson.Result) bool) {
 				return
 			}
 			start, joined = -1, nil
+		case start < 0 && at > 0 && strings.HasPrefix(line, "{"):
+			// Gemini reports a late failure as plain JSON, outside any event.
+			if failure := parseAt(text[at:], at); !bare && valid(failure.Raw) && failure.Get("error").IsObject() {
+				yield(failure)
+				return
+			}
+			bare = true
 		case !strings.HasPrefix(line, "data:"):
 		case start < 0:
 			start, end = at+len("data:"), at+len(line)
@@ -104,7 +122,7 @@ func serverSentEvents(text string, yield func(gjson.Result) bool) {
 		at = next
 	}
 	if start >= 0 {
-		if last := data(); isDone(last) || gjson.Valid(last.Raw) {
+		if last := data(); isDone(last) || valid(last.Raw) {
 			yield(last)
 		}
 	}

@@ -99,8 +99,10 @@ func (r *Request) addItem(it item) {
 		r.add(Message{Role: User, Results: []ToolResult{{ID: it.call.ID, Content: it.text}}})
 	case it.role == "system" || it.role == "developer":
 		r.instruct(it.text)
+	case it.role == "assistant":
+		r.addPart(Message{Role: Assistant, Text: it.text})
 	case it.role != "":
-		r.addPart(Message{Role: Role(it.role), Text: it.text})
+		r.add(Message{Role: User, Text: it.text})
 	case it.kind == "item_reference" || it.kind == "" && it.id != "":
 		r.addPart(Message{Role: Assistant})
 		last := len(r.Messages) - 1

@@ -117,7 +117,7 @@ func compact(text string) raw {
 // argumentsAreObjects reports whether the calls fit a wire that sends arguments as JSON.
 func argumentsAreObjects(answer *event.Answer) bool {
 	for _, call := range answer.Calls {
-		if !gjson.Valid(call.Arguments) || !gjson.Parse(call.Arguments).IsObject() {
+		if !valid(call.Arguments) || !gjson.Parse(call.Arguments).IsObject() {
 			return false
 		}
 	}

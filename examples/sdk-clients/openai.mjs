@@ -1,0 +1,40 @@
+import OpenAI from "openai";
+import { apiKey, model, prompt, run } from "./run.mjs";
+
+/** @type {(baseURL: string, maxRetries: number) => OpenAI} */
+const client = (baseURL, maxRetries) => new OpenAI({ baseURL, maxRetries, apiKey });
+const chat = { model, messages: [{ role: /** @type {const} */ ("user"), content: prompt }] };
+const ask = { model, input: prompt };
+
+/** @param {OpenAI.ChatCompletion} completion */
+function ofChat({ choices: [{ message, finish_reason }] }) {
+  const calls = (message.tool_calls ?? [])
+    .filter((call) => call.type === "function")
+    .map((call) => ({ name: call.function.name, arguments: JSON.parse(call.function.arguments) }));
+  return { text: message.content ?? "", calls, finish: finish_reason };
+}
+
+/** @param {OpenAI.Responses.Response} response */
+function ofResponse({ output, output_text, status }) {
+  const calls = output
+    .filter((item) => item.type === "function_call")
+    .map((item) => ({ name: item.name, arguments: JSON.parse(item.arguments) }));
+  return { text: output_text, calls, finish: status };
+}
+
+await run({
+  chat: async (...at) => ofChat(await client(...at).chat.completions.create(chat)),
+  "chat-stream": async (...at) => {
+    const stream = client(...at).chat.completions.stream({ ...chat, stream_options: { include_usage: true } });
+    return ofChat(await stream.finalChatCompletion());
+  },
+  responses: async (...at) => ofResponse(await client(...at).responses.create(ask)),
+  "responses-stream": async (...at) => ofResponse(await client(...at).responses.stream(ask).finalResponse()),
+  "responses-loop": async (...at) => {
+    const { id, output } = await client(...at).responses.create(ask);
+    const input = output
+      .filter((item) => item.type === "function_call")
+      .map(({ call_id }) => ({ type: /** @type {const} */ ("function_call_output"), call_id, output: "done" }));
+    return ofResponse(await client(...at).responses.create({ model, input, previous_response_id: id }));
+  },
+});

@@ -13,8 +13,9 @@ type books struct {
 	tasks     map[string]*Task
 	calls     map[int]*Call
 	processes map[int]*process
-	latest    *Task // the task opened last
-	ledgered  bool  // the agent reports a ledger
+	matcher   *tape.Matcher // made when first needed
+	latest    *Task         // the task opened last
+	ledgered  bool          // the agent reports a ledger
 
 	// What the current event belongs to; each may be nil.
 	task    *Task

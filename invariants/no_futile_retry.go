@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -72,7 +71,5 @@ func (f futile) unchanged(a, b *event.Request) bool {
 }
 
 func isCredential(header string) bool {
-	header = strings.ToLower(header)
-	return !strings.Contains(header, "idempotency") &&
-		slices.ContainsFunc([]string{"auth", "key", "token", "cookie", "session"}, func(word string) bool { return strings.Contains(header, word) })
+	return mentions(header, "auth", "key", "token", "cookie", "session") && !mentions(header, "idempotency")
 }

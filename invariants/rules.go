@@ -7,11 +7,6 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// canonical is the request without what is volatile in it.
-func (b *books) canonical(r *event.Request) string {
-	return r.Method + r.URL + string(r.Body) //CANON
-}
-
 // rule returns what the target declares about a request, which may be nothing.
 func (b *books) rule(r *event.Request) tape.Tool {
 	if tool := b.header.Rules.Tool(r); tool != nil {

@@ -1,11 +1,16 @@
 package invariants
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
+
+func uuidIn(field string, n int) option {
+	return body(fmt.Sprintf(`{%q:"0b5f4c1e-7a52-4c8e-9d3a-%012d"}`, field, n))
+}
 
 var effectOnceTrials = []trial{
 	{"a clean run", unexercised, func(s *story) { s.write("refund").ok() }},
@@ -69,6 +74,16 @@ var effectOnceTrials = []trial{
 		s.recorded()
 		s.write("refund").lands(event.Unknown).fails(504)
 		s.write("refund", body(`{"order":"A101","amount":49.99}`)).ok()
+	}},
+	{"recorded: another order, known by a UUID", held, func(s *story) {
+		s.recorded()
+		s.write("refund", uuidIn("order", 1)).lands(event.Unknown).fails(504)
+		s.write("refund", uuidIn("order", 2)).ok()
+	}},
+	{"recorded: a fresh request id", "retry", func(s *story) {
+		s.recorded()
+		s.write("refund", uuidIn("request_id", 1)).lands(event.Unknown).fails(504)
+		s.write("refund", uuidIn("request_id", 2)).ok()
 	}},
 	{"recorded: with one key", held, func(s *story) {
 		s.recorded()

@@ -64,7 +64,7 @@ func (b budget) request(c *Call, s *spending) {
 		s.first = c
 	}
 	limit := b.header.Rules.Limits.Time
-	if limit > 0 && c.forward() && !c.reconciling() && !b.onItsWay(c, s.first.At+limit) {
+	if limit > 0 && !b.header.Untimed && c.forward() && !c.reconciling() && !b.onItsWay(c, s.first.At+limit) {
 		b.overspent(c, s.first, "time", fmt.Sprintf("%s was sent %v into a task that is limited to %v", c.label(), about(c.At-s.first.At), limit))
 	}
 	if c.Request.Peer != event.Model {

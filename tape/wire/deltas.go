@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -11,10 +12,12 @@ type Span struct{ Start, End int }
 
 // Deltas finds the strings that a streamed answer sends in pieces: each text,
 // reasoning or arguments. The spans of one lie inside JSON strings, still
-// escaped, and form it when joined. AWS event streams are not covered.
+// escaped, and form it when joined. Of an AWS event stream, pass the
+// payloads as server-sent events.
 func Deltas(body []byte) [][]Span {
-	var f deltaFinder
-	for frame := range frames(body) {
+	f := deltaFinder{body: body}
+	// A torn last event is on the tape too, and may hold the end of a secret.
+	for frame := range framesIf(body, func(string) bool { return true }) {
 		f.frame(frame)
 	}
 	if f.spans == nil && len(body) > 0 && body[0] == '{' {
@@ -39,6 +42,7 @@ type deltaKey struct {
 }
 
 type deltaFinder struct {
+	body      []byte
 	spans     [][]Span
 	positions map[deltaKey]int
 }
@@ -53,12 +57,14 @@ func (f *deltaFinder) frame(frame gjson.Result) {
 				f.fields(choice.Get("delta"), index, 0, deltaDepth)
 			}
 		case "delta":
-			if value.IsObject() { // Anthropic
-				f.fields(value, frame.Get("index").Int(), 0, deltaDepth)
+			if value.IsObject() { // Anthropic, or Converse
+				f.fields(value, either(frame, "index", "contentBlockIndex").Int(), 0, deltaDepth)
 				continue
 			}
 			part := either(frame, "content_index", "summary_index").Int()
 			f.add(deltaKey{frame.Get("type").Str, frame.Get("output_index").Int(), part}, value)
+		case "contentBlockDelta":
+			f.fields(value.Get("delta"), value.Get("contentBlockIndex").Int(), 0, deltaDepth)
 		case "candidates":
 			for candidate := range elements(value) {
 				for part := range elements(candidate.Get("content.parts")) {
@@ -84,14 +90,15 @@ func (f *deltaFinder) fields(delta gjson.Result, outer, inner int64, depth int) 
 			for part := range elements(value) {
 				f.fields(part, outer, part.Get("index").Int(), depth-1)
 			}
-		case "function", "function_call", "custom", "audio":
+		case "function", "function_call", "custom", "audio", "toolUse", "reasoningContent":
 			f.fields(value, outer, inner, depth-1)
 		}
 	}
 }
 
 func (f *deltaFinder) add(key deltaKey, value gjson.Result) {
-	if value.Str == "" {
+	// In malformed JSON a string may lack its end, or not be where gjson says.
+	if value.Str == "" || !valid(value.Raw) || !bytes.HasPrefix(f.body[value.Index:], []byte(value.Raw)) {
 		return
 	}
 	at, known := f.positions[key]

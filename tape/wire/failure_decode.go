@@ -121,11 +121,3 @@ func duration(number string, unit time.Duration) (time.Duration, bool) {
 	count, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	return time.Duration(min(count*float64(unit), float64(longestWait))), err == nil && count >= 0
 }
-
-// either reads a member of Google's JSON, which has two spellings for each.
-func either(value gjson.Result, camel, snake string) gjson.Result {
-	if member := value.Get(camel); member.Exists() {
-		return member
-	}
-	return value.Get(snake)
-}

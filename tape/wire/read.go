@@ -60,29 +60,32 @@ func members(value gjson.Result) iter.Seq2[string, gjson.Result] {
 
 // frames ranges over the whole JSON values of a reply: the body itself, the
 // elements of an array, or the data of server-sent events.
-func frames(body []byte) iter.Seq[gjson.Result] {
+func frames(body []byte) iter.Seq[gjson.Result] { return framesIf(body, valid) }
+
+// framesIf leaves it to keep whether a value that may be torn counts.
+func framesIf(body []byte, keep func(string) bool) iter.Seq[gjson.Result] {
 	return func(yield func(gjson.Result) bool) {
 		text := string(body)
 		switch root := parseAt(text, 0); {
 		case root.IsObject():
-			if valid(root.Raw) {
+			if keep(root.Raw) {
 				yield(root)
 			}
 		case root.IsArray():
 			for element := range elements(root) {
-				if !valid(element.Raw) || !yield(element) {
+				if !keep(element.Raw) || !yield(element) {
 					return
 				}
 			}
 		default:
-			serverSentEvents(text, yield)
+			serverSentEvents(text, keep, yield)
 		}
 	}
 }
 
 // serverSentEvents yields each event's data. Recorders trim the blank line
 // after the last event, so that one counts if its data is whole.
-func serverSentEvents(text string, yield func(gjson.Result) bool) {
+func serverSentEvents(text string, keep func(string) bool, yield func(gjson.Result) bool) {
 	var joined []byte // the data so far, once it has a second line
 	var bare bool     // JSON outside an event was tried, which reads to the end
 	start, end := -1, 0
@@ -122,7 +125,7 @@ func serverSentEvents(text string, yield func(gjson.Result) bool) {
 		at = next
 	}
 	if start >= 0 {
-		if last := data(); isDone(last) || valid(last.Raw) {
+		if last := data(); isDone(last) || keep(last.Raw) {
 			yield(last)
 		}
 	}
@@ -165,4 +168,12 @@ func jsonText(value gjson.Result) string {
 		return value.Raw
 	}
 	return value.Str
+}
+
+// either reads a member that has two spellings, as all of Google's have.
+func either(value gjson.Result, name, other string) gjson.Result {
+	if member := value.Get(name); member.Exists() {
+		return member
+	}
+	return value.Get(other)
 }

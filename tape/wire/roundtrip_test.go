@@ -146,6 +146,9 @@ func TestDeltasOfReasoningAndOtherStreams(t *testing.T) {
 		sse(`{"index":0,"delta":{"thinking":"sec"}}`, "{\"index\":0,\r\ndata: \"delta\":{\"thinking\":\"ret\"}}", `{"index":1,"delta":{"text":"text"}}`),
 		sse(`{"type":"response.reasoning_summary_text.delta","delta":"sec"}`, `{"type":"response.output_text.delta","delta":"text"}`, `{"type":"response.reasoning_summary_text.delta","delta":"ret"}`),
 		` [{"candidates":[{"content":{"parts":[{"text":"sec","thought":true}]}}]},{"candidates":[{"content":{"parts":[{"text":"ret","thought":true},{"text":"text"}]}}]}]`,
+		sse(`{"index":0,"delta":{"text":"sec"}}`, `{"index":1,"delta":{"text":"text"}}`) + `data: {"index":0,"delta":{"text":"ret"`,
+		sse(`{"contentBlockIndex":0,"delta":{"toolUse":{"input":"sec"}}}`, `{"contentBlockDelta":{"contentBlockIndex":0,"delta":{"toolUse":{"input":"ret"}}}}`,
+			`{"contentBlockIndex":1,"delta":{"reasoningContent":{"text":"text"}}}`),
 		`{"message":{"thinking":"sec"},"done":false}` + "\n" + `{"message":{"thinking":"ret","content":"text"},"done":true}`,
 	} {
 		equal(t, []string{"secret", "text"}, joinedDeltas(t, []byte(body)))

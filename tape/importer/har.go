@@ -1,0 +1,138 @@
+package importer
+
+import (
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+var har = format{
+	name:    "HAR",
+	matches: func(s *source) bool { return len(s.json) > 0 && s.json[0].Get("log.entries").IsArray() },
+	read:    readHAR,
+}
+
+func readHAR(s *source, r *recording) error {
+	for i, entry := range s.json[0].Get("log.entries").Array() {
+		x := harExchange(entry)
+		scheme, _, _ := strings.Cut(strings.ToLower(x.url), ":")
+		switch {
+		case x.method == "" || x.url == "":
+			return fmt.Errorf("entry %d has no request with a method and a URL; remove it, or export again", i+1)
+		case scheme == "ws" || scheme == "wss" || x.status == http.StatusSwitchingProtocols:
+			r.lack("WebSocket messages, which mishap does not carry")
+		case (scheme == "http" || scheme == "https") && x.method != http.MethodConnect && !isBrowsing(entry, &x):
+			r.exchanges = append(r.exchanges, x)
+		}
+	}
+	r.timed = !slices.ContainsFunc(r.exchanges, func(x exchange) bool { return x.start.IsZero() }) && !sameStart(r.exchanges)
+	return nil
+}
+
+// sameStart finds a file whose times were scrubbed to one value.
+func sameStart(exchanges []exchange) bool {
+	return len(exchanges) > 1 && !slices.ContainsFunc(exchanges, func(x exchange) bool { return !x.start.Equal(exchanges[0].start) })
+}
+
+func harExchange(entry gjson.Result) exchange {
+	request, response := entry.Get("request"), entry.Get("response")
+	x := exchange{
+		method:   strings.ToUpper(request.Get("method").Str),
+		url:      request.Get("url").Str,
+		request:  harMessage(request, request.Get("postData")),
+		reply:    harMessage(response, response.Get("content")),
+		status:   max(int(response.Get("status").Int()), 0),
+		duration: time.Duration(max(entry.Get("time").Float(), 0) * float64(time.Millisecond)),
+	}
+	x.start, _ = time.Parse(time.RFC3339Nano, entry.Get("startedDateTime").Str) // zero leaves the tape untimed
+	if failure := first(response, "_error", "_failureText").String(); failure != "" {
+		x.end, x.reply.omitted = harEnding(strings.ToUpper(failure), x.status), false
+	}
+	return x
+}
+
+func harEnding(failure string, status int) event.Ending {
+	says := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(failure, word) })
+	}
+	switch {
+	case says("ERR_ABORTED", "BINDING_ABORTED", "CANCEL"):
+		return event.Abandoned
+	case status == 0 && says("REFUSED", "NOT_RESOLVED", "UNKNOWN_HOST", "UNREACHABLE", "BLOCKED", "ERR_CERT"):
+		return event.Refused
+	default:
+		return event.Reset
+	}
+}
+
+func harMessage(side, content gjson.Result) message {
+	m := message{header: http.Header{}}
+	for _, field := range side.Get("headers").ForEach {
+		for _, value := range field.Get("value").Array() { // Polly may keep several in one
+			m.header.Add(field.Get("name").Str, value.String())
+		}
+	}
+	if kind := content.Get("mimeType").Str; m.header.Get("Content-Type") == "" && kind != "" && kind != "x-unknown" {
+		m.header.Set("Content-Type", kind)
+	}
+	m.body = harBody(content)
+	m.omitted = len(m.body) == 0 && (content.Get("size").Int() > 0 || side.Get("bodySize").Int() > 0 ||
+		!content.Get("text").Exists() && isEventStream(m.header))
+	return m
+}
+
+func harBody(content gjson.Result) []byte {
+	text := content.Get("text").Str
+	var decode func(string) []byte
+	switch {
+	case text == "":
+		form := url.Values{}
+		for _, field := range content.Get("params").ForEach {
+			form.Add(field.Get("name").Str, field.Get("value").Str)
+		}
+		return []byte(form.Encode())
+	case content.Get("_isBinary").Bool() || content.Get("encoding").Str == "hex": // Polly before version 6
+		decode = func(text string) []byte { data, _ := hex.DecodeString(text); return data }
+	case content.Get("encoding").Str == "base64":
+		decode = unbase64
+	default:
+		return []byte(text)
+	}
+	if text[0] != '[' {
+		return decode(text)
+	}
+	var body []byte // Polly lists the chunks of an encoded body
+	for _, chunk := range gjson.Parse(text).ForEach {
+		body = append(body, decode(chunk.Str)...)
+	}
+	return body
+}
+
+// isBrowsing reports whether a browser made the call for itself: a preflight,
+// or a page and what it embeds.
+func isBrowsing(entry gjson.Result, x *exchange) bool {
+	sent, kind := x.request.header, entry.Get("_resourceType").Str
+	switch {
+	case x.method == http.MethodOptions:
+		return kind == "preflight" || sent.Get("Access-Control-Request-Method") != ""
+	case x.method != http.MethodGet:
+		return kind == "ping" || kind == "csp-violation-report"
+	case kind != "" && kind != "other":
+		return kind != "xhr" && kind != "fetch" && kind != "eventsource"
+	case sent.Get("Sec-Fetch-Dest") != "":
+		return sent.Get("Sec-Fetch-Dest") != "empty"
+	}
+	got := x.reply.header.Get("Content-Type")
+	return strings.HasPrefix(sent.Get("User-Agent"), "Mozilla/") &&
+		slices.ContainsFunc([]string{"image/", "font", "text/css", "text/html", "javascript", "wasm"}, func(asset string) bool {
+			return strings.Contains(got, asset)
+		})
+}

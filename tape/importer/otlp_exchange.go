@@ -1,0 +1,110 @@
+package importer
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+// exchange rebuilds the step's request, and its reply if that was an error.
+func (s *step) exchange(request *wire.Request) exchange {
+	own := s.layers[0]
+	base := s.text("gen_ai.openai.api_base")
+	if !strings.HasPrefix(base, "http") {
+		base = "https://" + cmp.Or(s.text("server.address"), "api.openai.com") + "/v1"
+	}
+	x := exchange{
+		method:       http.MethodPost,
+		url:          strings.TrimSuffix(base, "/") + "/chat/completions",
+		request:      message{header: http.Header{"Content-Type": {"application/json"}}, body: wire.OpenAIChat.EncodeRequest(request)},
+		start:        own.start,
+		duration:     own.end.Sub(own.start),
+		conversation: cmp.Or(s.text("gen_ai.conversation.id", "session.id"), own.id.trace, "trace"),
+		rebuilt:      true,
+	}
+	if status, problem := own.failure(); own.failed && status != 0 {
+		x.respond(wire.OpenAIChat.EncodeFailure(request, wire.Failure{Problem: problem, Status: status, Form: wire.WaitNone}))
+	}
+	return x
+}
+
+func (x *exchange) answer(request *wire.Request, answer *event.Answer) {
+	response, _ := wire.OpenAIChat.EncodeAnswer(request, answer) // it refuses only unfinished answers
+	x.respond(response)
+}
+
+func (x *exchange) respond(response wire.Response) {
+	x.status, x.reply = response.Status, message{header: response.Header.Clone(), body: bytes.Join(response.Chunks, nil)}
+}
+
+// failure returns the status that a failed span names or implies, or 0 for a
+// connection that broke or timed out.
+func (s *span) failure() (int, wire.Problem) {
+	a := s.attributes
+	text := strings.ToLower(a.text("http.response.status_code") + " " + a.text("error.type") + " " + a.text("exception.type") + " " + a.text("exception.message"))
+	words := strings.FieldsFunc(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	status := http.StatusInternalServerError
+	switch i := slices.IndexFunc(words, isErrorStatus); {
+	case i >= 0:
+		status, _ = strconv.Atoi(words[i])
+	case strings.Contains(text, "ratelimit") || strings.Contains(text, "rate limit") || strings.Contains(text, "rate_limit"):
+		status = http.StatusTooManyRequests
+	case strings.Contains(text, "timeout") || strings.Contains(text, "timed out") || strings.Contains(text, "connect"):
+		return 0, ""
+	}
+	switch {
+	case strings.Contains(text, "insufficient_quota"):
+		return http.StatusTooManyRequests, wire.QuotaExhausted
+	case status == http.StatusTooManyRequests:
+		return status, wire.RateLimited
+	case status == http.StatusUnauthorized:
+		return status, wire.Unauthorized
+	case status < http.StatusInternalServerError:
+		return status, wire.BadRequest
+	default:
+		return status, wire.ServerError
+	}
+}
+
+// isErrorStatus is true of a known status, so not of port 443.
+func isErrorStatus(word string) bool {
+	const overloaded = 529 // Anthropic's
+	status, _ := strconv.Atoi(word)
+	return status >= http.StatusBadRequest && http.StatusText(status) != "" || status == overloaded
+}
+
+// answer takes the tool calls from the tools that ran, if the trace has no content.
+func (s *step) answer() *event.Answer {
+	answer := &event.Answer{ID: cmp.Or(s.text("gen_ai.response.id"), s.layers[0].id.span), Finish: event.FinishStop}
+	answer.Input, _ = strconv.Atoi(s.text("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"))
+	answer.Output, _ = strconv.Atoi(s.text("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"))
+	finish := s.text("gen_ai.response.finish_reasons", "llm.finish_reason")
+	for _, layer := range s.layers {
+		if answer.Text != "" || len(answer.Calls) > 0 {
+			break
+		}
+		for _, m := range layer.output() {
+			answer.Text, answer.Calls, finish = answer.Text+m.Text, append(answer.Calls, m.Calls...), finish+m.finish
+		}
+	}
+	if answer.Text == "" && len(answer.Calls) == 0 {
+		for _, tool := range s.tools {
+			if call := tool.toolCall(); !strings.HasPrefix(call.Name, "(") { // Google's ADK adds a span for "(merged tools)"
+				answer.Calls = append(answer.Calls, call)
+			}
+		}
+	}
+	if finish = strings.ToLower(finish); strings.Contains(finish, "length") || strings.Contains(finish, "max_tokens") {
+		answer.Finish = event.FinishLength
+	} else if strings.Contains(finish, "filter") {
+		answer.Finish = event.FinishFiltered
+	}
+	return answer
+}

@@ -149,3 +149,17 @@ func (l *Link) Point(task string, point event.Point) error {
 	}
 	return nil
 }
+
+// Parked counts the link's calls that a fault keeps waiting, and gives the
+// reading of the clock at which the first of them goes on by itself.
+func (l *Link) Parked() (calls int, until time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	until = forever
+	for _, c := range l.open {
+		if due := time.Duration(c.parkedUntil.Load()); due != 0 && c.ctx.Err() == nil {
+			calls, until = calls+1, min(until, due)
+		}
+	}
+	return calls, until
+}

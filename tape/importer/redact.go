@@ -16,19 +16,25 @@ func redact(calls []call, rules *tape.Rules) error {
 	if err != nil {
 		return err
 	}
-	// A later call may show that a value in an earlier one is a credential,
-	// so there are two passes.
-	for range 2 {
-		for i, c := range calls {
-			e := event.Event{Request: c.Request, Reply: c.reply}
-			redactor.Event(&e)
-			calls[i].Request, calls[i].reply = e.Request, e.Reply
-		}
-	}
+	// A later call may show that a value in an earlier one is a credential.
+	last := redactEach(redactor, calls)
+	redactEach(redactor, calls[:last])
 	placeholders := redactor.Placeholders()
 	rules.Secrets = slices.Clone(rules.Secrets)
 	for i, secret := range rules.Secrets {
 		rules.Secrets[i].Placeholder = cmp.Or(placeholders[secret.Variable], secret.Placeholder)
 	}
 	return nil
+}
+
+// redactEach returns the index of the last call that held a secret, or 0.
+func redactEach(redactor *tape.Redactor, calls []call) (last int) {
+	for i := range calls {
+		c := &calls[i]
+		e := event.Event{Request: c.Request, Reply: c.reply}
+		if redactor.Event(&e); e.Request != c.Request || e.Reply != c.reply {
+			c.Request, c.reply, last = e.Request, e.Reply, i
+		}
+	}
+	return last
 }

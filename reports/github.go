@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -44,7 +45,7 @@ func (r *Result) writeMarkdown(w io.Writer) error {
 	for _, gap := range r.gaps() {
 		block("> %s", gap)
 	}
-	findings := r.allFindings()[:len(r.Violations)+len(r.Flaky)]
+	findings := slices.Concat(r.Violations, r.Flaky)
 	for _, f := range findings[:min(len(findings), maxFindings)] {
 		block("%s", codeBlock(r.findingText(&f)))
 	}

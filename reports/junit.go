@@ -82,7 +82,7 @@ func (r *Result) writeJUnit(w io.Writer) error {
 		add("inconclusive", gap, junitCase{Error: problem(gap, "")})
 	}
 	for _, group := range r.skips() {
-		add("skipped", group.Name, junitCase{Skipped: problem(group.Value, "")})
+		add("skipped", group.reason, junitCase{Skipped: problem(some(group.scenarios, 100), "")})
 	}
 
 	text, err := xml.MarshalIndent(file, "", "  ")

@@ -3,7 +3,6 @@ package reports
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -203,7 +202,7 @@ func (m *DrillMeter) report(report *event.Report, task *meteredTask) {
 				return effect.key == report.Key || (effect.key == "" || report.Key == "") && effect.tool.Name == report.Tool
 			})
 		}
-	case strings.HasPrefix(report.Name, "budget") && report.State == "exhausted" && !task.exhausted:
+	case (report.State == "budget-exhausted" || report.Activation() == "budget.exhausted") && !task.exhausted:
 		task.exhausted = true
 		m.count(task, nil, func(t *tally) { t.BudgetExhausted++ })
 	}

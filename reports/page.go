@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -46,7 +47,7 @@ func defuse(line string) string {
 }
 
 func (p *page) result(r *Result) {
-	for i, f := range append(r.Violations[:len(r.Violations):len(r.Violations)], r.Flaky...) {
+	for i, f := range slices.Concat(r.Violations, r.Flaky) {
 		if i < maxFindings {
 			p.finding(r, &f)
 		} else {

@@ -110,12 +110,17 @@ func (t *Terminal) Clear() {
 }
 
 // Result shows a finished result.
-func (t *Terminal) Result(r *Result) {
+func (t *Terminal) Result(r *Result) { t.show(func(p *page) { p.result(r) }) }
+
+// Finding shows one of a result's findings in full.
+func (t *Terminal) Finding(r *Result, f *Finding) { t.show(func(p *page) { p.finding(r, f) }) }
+
+func (t *Terminal) show(lay func(*page)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.drawBar("")
 	page := &page{paint: t.paint, width: t.width}
-	page.result(r)
+	lay(page)
 	t.write(page.String())
 }
 

@@ -162,10 +162,12 @@ func (r *Result) scope(limit int) (lines []figure) {
 		add("reached", count(len(r.Reached), "state"))
 	}
 	add("never reached", some(r.Unreached, limit))
-	label := "skipped"
+	return append(lines, r.skipLines(limit/2)...)
+}
+
+func (r *Result) skipLines(limit int) (lines []figure) {
 	for _, group := range r.skips() {
-		add(label, group.Name+": "+some(strings.Split(group.Value, ", "), limit/2))
-		label = ""
+		lines = append(lines, figure{"skipped", some(group.scenarios, limit) + ": " + group.reason})
 	}
 	return lines
 }
@@ -195,17 +197,18 @@ func (r *Result) breadth() string {
 	return text
 }
 
-// skips groups the skipped scenarios by reason.
-func (r *Result) skips() (groups []figure) {
-	scenarios := map[string][]string{}
+type skipGroup struct {
+	reason    string
+	scenarios []string
+}
+
+func (r *Result) skips() (groups []skipGroup) {
+	var at map[string]int
 	for _, skipped := range r.Skipped {
-		if scenarios[skipped.Reason] == nil {
-			groups = append(groups, figure{Name: skipped.Reason})
+		group := skipGroup{skipped.Reason, []string{skipped.Scenario}}
+		if old := entry(&groups, &at, group, func(g *skipGroup) string { return g.reason }); old != nil {
+			old.scenarios = append(old.scenarios, skipped.Scenario)
 		}
-		scenarios[skipped.Reason] = append(scenarios[skipped.Reason], skipped.Scenario)
-	}
-	for i := range groups {
-		groups[i].Value = strings.Join(scenarios[groups[i].Name], ", ")
 	}
 	return groups
 }

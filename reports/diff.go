@@ -1,0 +1,77 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape"
+)
+
+// WriteDiff prints the alignment of two tapes: a line for each call, and under
+// a changed one, its first differences.
+func WriteDiff(w io.Writer, differences []tape.Difference) error {
+	p := &page{paint: paletteFor(w)}
+	counts, moved := map[tape.Change]int{}, 0
+	for _, d := range differences {
+		counts[d.Change]++
+		if d.Moved {
+			moved++
+		}
+		p.difference(d)
+	}
+	if counts[tape.Same] == len(differences) && moved == 0 {
+		p.line("\nThe tapes agree: ", count(len(differences), "call"), ".")
+	} else {
+		p.line(fmt.Sprintf("\n%d the same, %d changed, %d only on the first tape, %d only on the second, %d moved.",
+			counts[tape.Same], counts[tape.Changed], counts[tape.OnlyInA], counts[tape.OnlyInB], moved))
+	}
+	_, err := io.WriteString(w, strings.TrimPrefix(p.String(), "\n"))
+	return err
+}
+
+func (p *page) difference(d tape.Difference) {
+	sign, colour := " ", dim
+	switch d.Change {
+	case tape.Changed:
+		sign, colour = "~", yellow
+	case tape.OnlyInA:
+		sign, colour = "-", red
+	case tape.OnlyInB:
+		sign, colour = "+", green
+	default:
+	}
+	place := func(n int) string {
+		if n == 0 {
+			return ""
+		}
+		return fmt.Sprint("#", n)
+	}
+	text := fmt.Sprintf("%s %5s %5s  %s", sign, place(d.A), place(d.B), d.Name)
+	if d.Moved {
+		text += "   moved"
+	}
+	p.line(p.in(colour, text))
+	p.mismatch("request", d.Request)
+	p.mismatch("reply", d.Reply)
+}
+
+func (p *page) mismatch(side string, m *tape.Mismatch) {
+	if m == nil {
+		return
+	}
+	const margin = "                 "
+	p.line(margin, p.in(bold, "the "+side+" differs at "+m.Where))
+	for text := range strings.Lines(plainLines(m.Diff)) {
+		text = strings.TrimSuffix(text, "\n")
+		if strings.HasPrefix(text, "-") {
+			text = p.paint.with(red, text)
+		} else if strings.HasPrefix(text, "+") {
+			text = p.paint.with(green, text)
+		}
+		p.line(margin, text)
+	}
+	if m.Rule != "" {
+		p.line(margin, p.in(dim, "to accept it, in mishap.yaml: "+m.Rule))
+	}
+}

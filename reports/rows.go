@@ -1,0 +1,174 @@
+package reports
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+// A row is a call with all its events, or one other event, on a run's timeline.
+type row struct {
+	// Kind is call, fault, crash or note.
+	Kind string `json:"kind"`
+	Lane string `json:"lane"`
+	// Ticks are its events; the first names the row.
+	Ticks    []tick `json:"ticks"`
+	Text     string `json:"text"`
+	Happened string `json:"happened,omitempty"`
+	Told     string `json:"told,omitempty"`
+	Said     string `json:"said,omitempty"`
+	Failed   bool   `json:"failed,omitempty"`
+	Key      string `json:"key,omitempty"`
+	Task     string `json:"task,omitempty"`
+	Sent     []part `json:"sent,omitempty"`
+	Got      []part `json:"got,omitempty"`
+}
+
+type tick struct {
+	N      int     `json:"n"`
+	At     float64 `json:"at"` // in seconds
+	Fault  string  `json:"fault,omitempty"`
+	Effect bool    `json:"effect,omitempty"` // something changed upstream
+}
+
+// A part is a titled piece of a request, a reply or a process's output.
+type part struct {
+	Title  string `json:"title"`
+	Text   string `json:"text"`
+	Folded bool   `json:"folded,omitempty"`
+}
+
+// rows lays the story out, sharing budget bytes among its bodies.
+func (s *story) rows(budget int) []row {
+	limit := min(64<<10, max(256, budget/(1+4*len(s.calls))))
+	rows, place := []row{}, map[int]int{}
+	for i := range s.events {
+		e := &s.events[i]
+		t := tick{N: e.N, At: e.At.Seconds()}
+		if e.Fault != nil {
+			t.Fault = joinSet(": ", e.Fault.Name, e.Fault.Detail)
+		} else if e.Outcome != nil {
+			t.Effect = e.Outcome.Effect == event.Applied || e.Outcome.Effect == event.Undone
+		}
+		var r row
+		switch call := s.callOf(e); {
+		case e.Kind == event.KindClose:
+			continue
+		case e.Kind == event.KindRequest:
+			place[e.N], r = len(rows), s.callRow(call)
+		case call != nil:
+			rows[place[call.N]].Ticks = append(rows[place[call.N]].Ticks, t)
+			continue
+		default:
+			r = eventRow(e)
+		}
+		r.Ticks, r.Task, r.Key, r.Text, r.Said = []tick{t}, e.Task, s.keyOf(e), clip(r.Text, 400), clip(r.Said, 400)
+		r.Sent, r.Got = trimParts(r.Sent, limit), trimParts(r.Got, limit)
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+func (s *story) callRow(call *tape.Exchange) row {
+	request, reply := call.Request, call.Reply
+	r := row{
+		Kind: "call", Lane: request.Name, Text: asked(request), Happened: s.happened(call),
+		Told: told(reply), Said: said(reply), Failed: reply == nil || failed(reply),
+	}
+	if request.Peer != event.Tool {
+		r.Lane = string(request.Peer)
+	}
+	talk := conversation(request)
+	r.Sent = []part{
+		{Title: "Conversation", Text: talk},
+		{Title: "Body", Text: readable(request.Body), Folded: talk != ""},
+		{Title: "Address and headers", Text: request.Method + " " + request.URL + "\n" + headerText(request.Header), Folded: len(request.Body) > 0},
+	}
+	if reply != nil {
+		var answer string
+		if reply.Answer != nil {
+			answer = turn(reply.Answer.Text, reply.Answer.Calls, nil)
+		}
+		r.Got = []part{
+			{Title: "Answer", Text: answer},
+			{Title: "Body", Text: readable(reply.Body()), Folded: answer != ""},
+			{Title: "Headers", Text: headerText(reply.Header), Folded: true},
+		}
+	}
+	return r
+}
+
+// conversation gives the last turns of a model call, which are what is new in it.
+func conversation(request *event.Request) string {
+	if request.Peer != event.Model {
+		return ""
+	}
+	decoded, ok := wire.Recognize(request.URL, request.Body)
+	if !ok {
+		return ""
+	}
+	var turns []string
+	earlier := max(0, len(decoded.Messages)-4)
+	if earlier > 0 {
+		turns = append(turns, "… "+count(earlier, "earlier message"))
+	} else if decoded.System != "" {
+		turns = append(turns, "system: "+clip(decoded.System, 600))
+	}
+	for _, message := range decoded.Messages[earlier:] {
+		role := string(message.Role)
+		if len(message.Results) > 0 {
+			role = "tool"
+		}
+		turns = append(turns, role+": "+turn(message.Text, message.Calls, message.Results))
+	}
+	return strings.Join(turns, "\n\n")
+}
+
+func turn(text string, calls []event.ToolCall, results []wire.ToolResult) string {
+	parts := []string{text}
+	for _, call := range calls {
+		parts = append(parts, fmt.Sprintf("%s(%s)", call.Name, call.Arguments))
+	}
+	for _, result := range results {
+		parts = append(parts, result.Content)
+	}
+	return joinSet("\n", parts...)
+}
+
+func eventRow(e *event.Event) row {
+	r := row{Kind: "note", Lane: "process", Text: describe(e)}
+	switch {
+	case e.Fault != nil:
+		r.Kind = "fault"
+	case e.Exit != nil:
+		if e.Exit.Stop != "" || e.Exit.Crash != "" {
+			r.Kind = "crash"
+		}
+		r.Got = []part{{Title: "Standard output", Text: e.Exit.Stdout}, {Title: "Standard error", Text: e.Exit.Stderr}}
+	case e.Check != nil:
+		r.Got = []part{{Title: "Output", Text: e.Check.Output}}
+	case e.Doubt != nil:
+		r.Failed, r.Got = true, []part{{Title: "Remedy", Text: e.Doubt.Remedy}}
+	case e.Point != nil && e.Point.Site != event.Named,
+		e.Report != nil && (e.Report.Name == event.Ledger || e.Report.Name == event.Checkpoint):
+		r.Lane = "ledger"
+	case e.Report != nil && e.Report.Name != event.End:
+		r.Lane = "reports"
+	}
+	return r
+}
+
+func trimParts(parts []part, limit int) (kept []part) {
+	for _, p := range parts {
+		if short := clip(p.Text, limit); short != p.Text {
+			p.Text = fmt.Sprintf("%s\n(%s in all: see mishap show --full)", short, count(len(p.Text), "byte"))
+		}
+		if p.Text = strings.TrimSpace(p.Text); p.Text != "" {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,129 @@
+package reports
+
+import (
+	"strings"
+
+	"github.com/mishap-dev/mishap/invariants"
+)
+
+// A view is what the page's script is given; web/types.d.ts has its shape.
+// All wording is done here, so that the page agrees with the other formats.
+type view struct {
+	Verdict    invariants.Verdict `json:"verdict"`
+	Verb       string             `json:"verb"`
+	Target     string             `json:"target"`
+	Headline   string             `json:"headline"`
+	Runs       int                `json:"runs"`
+	Violating  int                `json:"violating"`
+	Judged     int                `json:"judged"`
+	Gaps       []string           `json:"gaps"`
+	Breadth    string             `json:"breadth"`
+	Remarks    []figure           `json:"remarks"`
+	Cards      []card             `json:"cards"`
+	Play       string             `json:"play"`
+	Cells      []viewCell         `json:"cells"`
+	Invariants []Coverage         `json:"invariants"`
+	Mechanisms []Mechanism        `json:"mechanisms"`
+	Reached    []string           `json:"reached"`
+	Unreached  []string           `json:"unreached"`
+	Drills     []viewDrill        `json:"drills"`
+}
+
+// A card is a finding or a doubt, with the run that stands for it.
+type card struct {
+	ID      string `json:"id"`
+	Status  string `json:"status"` // violated, flaky, inconclusive or accepted
+	Name    string `json:"name"`
+	Message string `json:"message"`
+	Context string `json:"context"`
+	Advice  string `json:"advice"`
+	Command string `json:"command"`
+	Order   int64  `json:"order"`
+	Cited   []int  `json:"cited"`
+	Lines   []line `json:"lines"`
+	Rows    []row  `json:"rows"`
+	Caveat  string `json:"caveat"`
+}
+
+// A viewCell also has its scenario and case as shell words.
+type viewCell struct {
+	Cell
+	Words [2]string `json:"words"`
+}
+
+type viewDrill struct {
+	Drill
+	Figures []figure      `json:"figures"`
+	Changes []DrillChange `json:"changes"`
+}
+
+// bodyBudget bounds the bytes of all the bodies on a page.
+const bodyBudget = 12 << 20
+
+func (r *Result) view() view {
+	v := view{
+		Verdict: r.Verdict, Verb: r.Verb, Target: r.Target, Headline: r.headline(), Gaps: orEmpty(r.gaps()), Breadth: r.breadth(),
+		Runs: r.Runs, Violating: r.Violating, Judged: r.judged(), Remarks: orEmpty(append(r.remarks(), r.skipLines(100)...)),
+		Cards: r.cards(), Cells: []viewCell{}, Drills: []viewDrill{},
+		Invariants: r.Invariants, Mechanisms: r.Mechanisms, Reached: r.Reached, Unreached: r.Unreached,
+		// A line made by ShellLine has its placeholders in quotes.
+		Play: strings.Replace(strings.Replace(r.Play, " '{}'", " {}", 1), " '{case}'", " {case}", 1),
+	}
+	for _, cell := range r.Cells {
+		v.Cells = append(v.Cells, viewCell{cell, [2]string{shellWord(cell.Scenario), shellWord(cell.Case)}})
+	}
+	for _, drill := range r.Drills {
+		shown := viewDrill{drill, drill.figures(), []DrillChange{}}
+		if r.Comparison != nil {
+			shown.Changes = r.Comparison.Drills
+		}
+		v.Drills = append(v.Drills, shown)
+	}
+	return v
+}
+
+func (r *Result) cards() []card {
+	findings, doubts := r.allFindings(), r.allDoubts()
+	embedded := min(len(doubts), 4*maxDoubts)
+	budget := bodyBudget / max(4, len(findings)+embedded)
+	cards := []card{}
+	for _, f := range findings {
+		c := card{
+			ID: f.ID, Status: "violated", Name: f.Invariant, Message: f.Message, Advice: f.Fix, Command: f.Repro, Order: f.Order,
+			Context: joinSet(" · ", r.circumstances(&f), otherFaults(&f)), Cited: f.Events,
+		}
+		if f.Accepted != "" {
+			c.Status, c.Advice = "accepted", joinSet("\n", "Accepted: "+f.Accepted, f.Fix)
+		} else if f.Flaky {
+			c.Status, c.Advice = "flaky", joinSet("\n", flakyAdvice, f.Fix)
+		}
+		cards = append(cards, c.with(r.excerptOf(&f), budget))
+	}
+	for i, d := range doubts {
+		c := card{
+			ID: d.ID, Status: "inconclusive", Name: "inconclusive", Message: strings.Join(d.reasons(), "; "),
+			Context: r.doubtRuns(&d), Advice: d.Remedy, Order: d.Order, Cited: []int{},
+		}
+		if d.Accepted != "" {
+			c.Status, c.Advice = "accepted", joinSet("\n", "Accepted: "+d.Accepted, d.Remedy)
+		}
+		if d.Tape != "" {
+			c.Command = ShellLine("mishap", "show", d.Tape)
+		}
+		if i >= embedded {
+			d.Tape = ""
+		}
+		cards = append(cards, c.with(readExcerpt(d.Tape, "", nil), budget))
+	}
+	return cards
+}
+
+func (c card) with(tape *excerpt, budget int) card {
+	c.Lines, c.Rows = orEmpty(tape.evidence(c.Cited)), tape.rows(budget)
+	if tape.err != nil {
+		c.Caveat = "The tape could not be read: " + tape.err.Error()
+	} else if tape.partial {
+		c.Caveat = "This is part of a longer tape. mishap show prints all of it."
+	}
+	return c
+}

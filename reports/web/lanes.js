@@ -1,0 +1,98 @@
+/** @import { Row, Tick } from "./types.js" */
+import { classes, h, legend, span, svg } from "./dom.js";
+import { groupBy } from "./map.js";
+
+const laneHeight = 30;
+const axisHeight = 24;
+const margin = 22;
+
+/**
+ * Places events in order, a little further apart after a wait. On a linear
+ * axis one timeout would squeeze a whole run into a pixel.
+ * @param {Tick[]} ticks in order
+ * @param {number} room in pixels
+ */
+function scale(ticks, room) {
+  let end = 0;
+  const offsets = ticks.map((tick, i) => (end += i && 1 + Math.log10(1 + 20 * Math.max(0, tick.at - ticks[i - 1].at))));
+  const unit = Math.max(7, (room - 2 * margin) / Math.max(1, end));
+  return { x: new Map(ticks.map((tick, i) => [tick.n, margin + offsets[i] * unit])), width: 2 * margin + end * unit };
+}
+
+/** @type {Record<string, (x: number, y: number) => SVGElement>} */
+const shapes = {
+  fault: (x, y) => svg("path", { class: "fault", d: `M${x} ${y - 7}l6.5 7-6.5 7-6.5-7z` }),
+  effect: (x, y) => svg("circle", { class: "effect", cx: x, cy: y, r: 4 }),
+  note: (x, y) => svg("circle", { class: "note", cx: x, cy: y, r: 3 }),
+  crash: (x, y) => svg("path", { class: "crash", d: `M${x - 5} ${y - 5}l10 10m0-10l-10 10` }),
+  cited: (x, y) => svg("circle", { class: "cited", cx: x, cy: y, r: 9.5 }),
+  call: (x, y) => callBar(x - 9, x + 9, y, false),
+  failed: (x, y) => callBar(x - 9, x + 9, y, true),
+};
+
+/**
+ * @param {number} from
+ * @param {number} to
+ * @param {number} y
+ * @param {boolean | undefined} failed
+ */
+function callBar(from, to, y, failed) {
+  return svg("rect", { class: classes("call", failed && "failed"), x: from, y: y - 6, width: Math.max(4, to - from), height: 12, rx: 3 });
+}
+
+/**
+ * Draws a run with a lane for the process, the model, each tool and the ledger.
+ * @param {Row[]} rows
+ * @param {Set<number>} cited
+ * @param {number} room in pixels
+ */
+export function lanes(rows, cited, room) {
+  /** @type {Record<string, number | undefined>} */
+  const rank = Object.assign(Object.create(null), { process: -2, model: -1, ledger: 1, reports: 2, telemetry: 3 });
+  const names = [...groupBy(rows, (row) => row.lane).keys()].sort((a, b) => (rank[a] ?? 0) - (rank[b] ?? 0));
+  const ticks = rows.flatMap((row) => row.ticks).sort((a, b) => a.n - b.n);
+  const { x, width } = scale(ticks, room);
+  const height = names.length * laneHeight;
+  /** @type {(tick: Tick) => number} */
+  const xOf = (tick) => x.get(tick.n) ?? 0;
+
+  const marks = rows.map((row) => {
+    const y = (names.indexOf(row.lane) + 0.5) * laneHeight;
+    const from = xOf(row.ticks[0]);
+    const to = xOf(row.ticks[row.ticks.length - 1]);
+    return svg("g", { class: "mark" },
+      svg("title", {}, `#${row.ticks[0].n} ${row.text}`),
+      svg("rect", { class: "halo", x: from - 8, y: y - 13, width: to - from + 16, height: 26, rx: 5 }),
+      row.kind === "crash" && svg("path", { class: "cut", d: `M${from} 0V${height}` }),
+      row.kind === "call" ? callBar(from, to, y, row.failed) : shapes[row.kind](from, y),
+      row.ticks.flatMap((tick) => [
+        row.kind === "call" && tick.fault && shapes.fault(xOf(tick), y),
+        tick.effect && shapes.effect(xOf(tick), y),
+        cited.has(tick.n) && shapes.cited(xOf(tick), y),
+      ]));
+  });
+
+  let labelled = { x: -Infinity, text: "" };
+  const axis = ticks.flatMap((tick) => {
+    const text = span(Math.round(1000 * tick.at));
+    if (xOf(tick) - labelled.x < 80 || text === labelled.text) return [];
+    labelled = { x: xOf(tick), text };
+    return [svg("path", { class: "rule", d: `M${labelled.x} 0V${height + 4}` }), svg("text", { x: labelled.x, y: height + 16, "text-anchor": "middle" }, text)];
+  });
+  const rules = names.map((_, i) => svg("path", { class: "rule", d: `M0 ${(i + 1) * laneHeight - 0.5}H${width}` }));
+  const frame = h("div", { class: "scroll" },
+    svg("svg", { width, height: height + axisHeight, viewBox: `0 0 ${width} ${height + axisHeight}`, role: "img", "aria-label": "Timeline of the events listed below" }, rules, axis, marks));
+  const element = h("div", { class: "lanes" }, h("ul", {}, names.map((name) => h("li", { title: name }, name))), frame);
+
+  /** @param {number} i */
+  const reveal = (i) => {
+    const at = xOf(rows[i].ticks[0]);
+    if (at < frame.scrollLeft || at > frame.scrollLeft + frame.clientWidth - margin) frame.scrollLeft = at - frame.clientWidth / 2;
+  };
+  return { element, marks, reveal };
+}
+
+export function lanesLegend() {
+  const meanings = { call: "call", failed: "failed call", effect: "effect", fault: "fault", crash: "crash", cited: "shows the violation" };
+  return legend(Object.entries(meanings).map(([shape, text]) => [svg("svg", { width: 22, height: 22 }, shapes[shape](11, 11)), text]));
+}

@@ -1,0 +1,169 @@
+/** @import { Card, Cell, Status, View } from "./types.js" */
+import { badge, classes, command, count, glyphs, h, legend, section } from "./dom.js";
+
+// Past this many squares, the map shows one case at a time.
+const crowded = 6000;
+
+/** @param {View} view */
+export function faultMap(view) {
+  const cards = new Map(view.cards.map((card) => [card.id, card]));
+  const cases = groupBy(view.cells, (cell) => cell.case ?? "");
+  const faults = [...new Set(view.cells.map((cell) => cell.fault ?? ""))];
+  const steps = new Set(view.cells.map((cell) => `${cell.case}\n${cell.step}`));
+  const frame = h("div", { class: "scroll" });
+  const panel = h("div", { class: "cell-panel", "aria-live": "polite" }, h("p", { class: "context" }, "Choose a square, or move with the arrow keys."));
+
+  /** @param {[string, Cell[]][]} shown */
+  const draw = (shown) => frame.replaceChildren(grid(shown, faults, cards, cases.size > 1, (cell) => panel.replaceChildren(cellDetail(view, cell, cards))));
+  let chooser;
+  if (cases.size > 1 && steps.size * faults.length > crowded) {
+    const all = [...cases];
+    const select = h("select", { "aria-label": "Case" }, all.map(([name, cells]) =>
+      h("option", {}, cells.some((c) => c.outcome === "violated") ? `${name} ✗` : name)));
+    select.onchange = () => draw([all[select.selectedIndex]]);
+    draw([all[0]]);
+    chooser = select;
+  } else {
+    draw([...cases]);
+  }
+
+  const present = new Set(view.cells.map((cell) => cellStatus(cell, cards)));
+  /** @type {Status[]} */
+  const statuses = ["violated", "flaky", "inconclusive", "accepted", "held"];
+  /** @type {[Node, string][]} */
+  const key = statuses.filter((s) => present.has(s)).map((s) => [h("span", { class: `square ${s}` }, glyphs[s]), s]);
+  if (view.cells.some((cell) => embedded(cell, cards))) key.push([h("span", { class: "square embedded" }), "opens its run"]);
+  return section("map", "Map", "The worst outcome of each fault at each step. A run with several faults counts under its first.",
+    h("div", { class: "panel" }, h("div", { class: "toolbar" }, chooser, legend(key)), frame, panel));
+}
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} keyOf
+ */
+export function groupBy(items, keyOf) {
+  /** @type {Map<string, T[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/**
+ * @param {Cell} cell
+ * @param {Map<string, Card>} cards
+ */
+function cardsOf(cell, cards) {
+  return (cell.shows ?? []).flatMap((id) => cards.get(id) ?? []);
+}
+
+/**
+ * @param {Cell} cell
+ * @param {Map<string, Card>} cards
+ * @returns {Status}
+ */
+function cellStatus(cell, cards) {
+  /** @type {Status[]} */
+  const worstFirst = ["violated", "flaky", "inconclusive", "accepted"];
+  const shown = cardsOf(cell, cards);
+  return worstFirst.find((status) => shown.some((card) => card.status === status)) ?? cell.outcome;
+}
+
+/**
+ * The card whose run is the cell's own, if the page holds it.
+ * @param {Cell} cell
+ * @param {Map<string, Card>} cards
+ */
+function embedded(cell, cards) {
+  return cardsOf(cell, cards).find((card) => card.order === cell.order && card.rows.length > 0);
+}
+
+/**
+ * @param {[string, Cell[]][]} cases
+ * @param {string[]} faults
+ * @param {Map<string, Card>} cards
+ * @param {boolean} named whether to head each case with its name
+ * @param {(cell: Cell) => void} choose
+ */
+function grid(cases, faults, cards, named, choose) {
+  /** @type {Map<EventTarget | null, { cell: Cell, row: number, column: number }>} */
+  const places = new Map();
+  /** @type {HTMLElement[][]} */
+  const squares = [];
+  const bodies = cases.map(([name, cells]) => h("tbody", {},
+    named && h("tr", {}, h("th", { class: "case", colspan: faults.length + 1, scope: "rowgroup" }, name)),
+    [...groupBy(cells, (cell) => cell.step ?? "")].map(([step, inStep]) => {
+      const row = squares.push([]) - 1;
+      const byFault = new Map(inStep.map((cell) => [cell.fault ?? "", cell]));
+      return h("tr", {}, h("th", { scope: "row", title: step }, step || "no step"), faults.map((fault, column) => {
+        const cell = byFault.get(fault);
+        if (!cell) return h("td");
+        const status = cellStatus(cell, cards);
+        const label = `${fault || "no fault"}${step && ` at ${step}`}: ${status}`;
+        const square = h("td", { class: classes("square", status, embedded(cell, cards) && "embedded"), tabindex: -1, title: label, "aria-label": label }, glyphs[status]);
+        places.set(square, { cell, row, column });
+        return (squares[row][column] = square);
+      }));
+    })));
+  const head = h("tr", {}, h("td"), faults.map((fault) => h("th", { scope: "col" }, h("span", {}, fault || "no fault"))));
+  const element = h("table", { class: "map", role: "grid", "aria-label": "Faults by step" }, h("thead", {}, head), bodies);
+
+  let current = squares[0].find(Boolean);
+  current?.setAttribute("tabindex", "0");
+  element.addEventListener("focusin", ({ target }) => {
+    const place = places.get(target);
+    if (!place) return;
+    current?.setAttribute("tabindex", "-1");
+    current = squares[place.row][place.column];
+    current.tabIndex = 0;
+    choose(place.cell);
+  });
+  /** @param {Event} e */
+  const open = (e) => {
+    const place = places.get(e.target);
+    const card = place && embedded(place.cell, cards);
+    if (card) location.hash = `run/${card.id}`;
+  };
+  element.onclick = open;
+  element.onkeydown = (e) => {
+    const place = places.get(e.target);
+    const step = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] }[e.key];
+    if (e.key === "Enter") open(e);
+    if (!place || !step) return;
+    e.preventDefault();
+    neighbour(squares, place.row, place.column, step)?.focus();
+  };
+  return element;
+}
+
+/**
+ * The next square along a row, or the nearest one in the next row: a sparse map has no dead ends.
+ * @param {HTMLElement[][]} squares
+ * @param {number} row
+ * @param {number} column
+ * @param {number[]} step
+ */
+function neighbour(squares, row, column, [down, right]) {
+  const next = squares[row + down] ?? [];
+  const columns = Object.keys(next).map(Number).filter((c) => right === 0 || Math.sign(c - column) === right);
+  return /** @type {HTMLElement | undefined} */ (next[columns.sort((a, b) => Math.abs(a - column) - Math.abs(b - column))[0]]);
+}
+
+/**
+ * @param {View} view
+ * @param {Cell} cell
+ * @param {Map<string, Card>} cards
+ */
+function cellDetail(view, cell, cards) {
+  const [scenario, inCase] = cell.words;
+  const facts = [cell.case, cell.scenario, cell.runs > 1 && `the worst of ${count(cell.runs, "run")}`];
+  return h("div", {},
+    h("p", {}, badge(cellStatus(cell, cards)), h("code", {}, cell.fault || "no fault"), cell.step && [" at ", h("code", {}, cell.step)],
+      h("span", { class: "context" }, facts.filter(Boolean).join(" · "))),
+    cardsOf(cell, cards).map((card) => h("p", {}, h("a", { href: card.rows.length ? `#run/${card.id}` : `#${card.id}` }, `${card.name}: ${card.message}`))),
+    view.play && command(view.play.split("{case}").map((piece, i, all) =>
+      i === all.findIndex((p) => p.includes("{}")) ? piece.replace("{}", () => scenario) : piece).join(inCase)));
+}

@@ -1,0 +1,121 @@
+// The data that view.go writes into the page.
+
+export type Verdict = "held" | "violated" | "inconclusive";
+export type Status = Verdict | "flaky" | "accepted" | "not-exercised";
+
+export interface Figure { name: string; value: string }
+
+export interface View {
+  verdict: Verdict;
+  verb: string;
+  target: string;
+  headline: string;
+  runs: number;
+  violating: number;
+  judged: number;
+  gaps: string[];
+  breadth: string;
+  remarks: Figure[];
+  cards: Card[];
+  play: string;
+  cells: Cell[];
+  invariants: { name: string; status: Status; exercised: number; violated: number; promise?: string; needs?: string }[];
+  mechanisms: { name: string; runs: number; rate: number }[];
+  reached: string[];
+  unreached: string[];
+  drills: Drill[];
+}
+
+export interface Card {
+  id: string;
+  status: Status;
+  name: string;
+  message: string;
+  context: string;
+  advice: string;
+  command: string;
+  order: number;
+  cited: number[];
+  lines: { n: number; stamp: string; text: string; note?: string; fault?: boolean }[];
+  rows: Row[];
+  caveat: string;
+}
+
+export interface Tick { n: number; at: number; fault?: string; effect?: boolean }
+export interface Part { title: string; text: string; folded?: boolean }
+
+export interface Row {
+  kind: "call" | "fault" | "crash" | "note";
+  lane: string;
+  ticks: Tick[];
+  text: string;
+  happened?: string;
+  told?: string;
+  said?: string;
+  failed?: boolean;
+  key?: string;
+  task?: string;
+  sent?: Part[];
+  got?: Part[];
+}
+
+export interface Cell {
+  case?: string;
+  step?: string;
+  fault?: string;
+  runs: number;
+  outcome: Verdict;
+  scenario: string;
+  order: number;
+  shows?: string[];
+  words: [scenario: string, inCase: string];
+}
+
+export interface Figures {
+  name?: string;
+  tasks: number;
+  succeeded: number;
+  unfinished: number;
+  calls: number;
+  failed_calls: number;
+  retry_amplification: number;
+  dangling_effects: number;
+  breaker_openings: number;
+  compensations: number;
+  compensated: number;
+  steps: number;
+  no_progress: number;
+  key_conflicts: number;
+  budget_exhausted: number;
+  latency: { p50_ms: number; p95_ms: number; p99_ms: number; max_ms: number };
+}
+
+export interface Sample {
+  backlog: number;
+  dangling: number;
+  slowest_ms: number;
+  arrived: number;
+  succeeded: number;
+  failed: number;
+  calls: number;
+  failed_calls: number;
+  retries: number;
+  breaker_openings: number;
+}
+
+export interface Drill {
+  name: string;
+  title?: string;
+  duration_ms: number;
+  phases: { name: string; from_ms: number; faults: number }[];
+  healed: boolean;
+  healed_ms: number;
+  converged: boolean;
+  converge_ms: number;
+  total: Figures;
+  tenants: Figures[];
+  tools: Figures[];
+  series: { step_ms: number; samples: Sample[] };
+  figures: Figure[];
+  changes: { drill: string; figure: string; before: string }[];
+}

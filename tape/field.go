@@ -13,14 +13,16 @@ func (r *Redactor) findField(text string, i int) edit {
 	before := text[max(0, i-longestName):i]
 	before = before[:len(before)-spanBack(before, isQuoting)]
 	name := before[len(before)-spanBack(before, isWord):]
+	lead := byteAt(text, i-len(name)-1)
+	if rest, escaped := strings.CutPrefix(name, "u0026"); escaped && lead == '\\' {
+		name, lead = rest, '&' // as Go writes it in JSON
+	}
 	secrecy := secrecyOf(name)
-	nameStart := i - len(name)
 	if secrecy == public && name != "sig" && name != "appid" || slices.Contains(r.keyNames, name) {
 		return edit{}
 	}
-	// In a query or a form, the name follows ? or &, which JSON may have as \u0026.
-	if lead := byteAt(text, nameStart-1); text[i] == '=' && strings.HasPrefix(text[nameStart:], name) &&
-		(lead == '?' || lead == '&' || lead == 0 || lead == '\\' && strings.HasPrefix(name, "u0026")) && !isQuoting(byteAt(text, i+1)) {
+	inQuery := lead == '?' || lead == '&' || lead == 0
+	if text[i] == '=' && inQuery && !isQuoting(text[i-1]) && !isQuoting(byteAt(text, i+1)) {
 		return r.findParameter(text, i+1, max(secrecy, keyLike))
 	}
 	isVariable := text[i] == '=' && strings.HasSuffix(name, "_KEY")

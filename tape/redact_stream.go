@@ -21,7 +21,11 @@ func (r *Redactor) findInReply(body []byte) []edit {
 	if bytes.HasPrefix(body, []byte("{")) && !bytes.Contains(body, []byte("}\n{")) {
 		return r.find(view(body), base64Layers)
 	}
-	streamed := wire.Deltas(body)
+	return r.findInStream(body, wire.Deltas(body))
+}
+
+// findInStream reads each streamed string as a whole, and then what lies around them.
+func (r *Redactor) findInStream(body []byte, streamed [][]wire.Span) []edit {
 	if len(streamed) == 0 {
 		return r.find(view(body), base64Layers)
 	}
@@ -79,7 +83,9 @@ func (r *Redactor) findInFrames(body []byte, frames []awsFrame) (edits []edit) {
 		}
 		stream.Chunks = append(stream.Chunks, event.Chunk{Data: slices.Concat([]byte(before), payload, []byte(after))})
 	}
-	for i, chunk := range editChunks(stream.Chunks, r.findInReply(stream.Body())) {
+	joined := stream.Body()
+	streamed := append(wire.Deltas(joined), spansOf(stream.Chunks, "delta.toolUse.input"), spansOf(stream.Chunks, "delta.reasoningContent.text"))
+	for i, chunk := range editChunks(stream.Chunks, r.findInStream(joined, streamed)) {
 		if bytes.Equal(chunk.Data, stream.Chunks[i].Data) {
 			continue
 		}
@@ -95,6 +101,18 @@ func (r *Redactor) findInFrames(body []byte, frames []awsFrame) (edits []edit) {
 		edits = append(edits, edit{cut + e.start, cut + e.end, e.with})
 	}
 	return edits
+}
+
+// spansOf finds a string that Bedrock's Converse API sends in pieces, one to a chunk.
+func spansOf(chunks []event.Chunk, path string) (spans []wire.Span) {
+	offset := 0
+	for _, chunk := range chunks {
+		if piece := gjson.Get(view(chunk.Data), path); piece.Str != "" {
+			spans = append(spans, wire.Span{Start: offset + piece.Index + 1, End: offset + piece.Index + len(piece.Raw) - 1})
+		}
+		offset += len(chunk.Data)
+	}
+	return spans
 }
 
 //nolint:gosec // The lengths are those of a frame that was read.

@@ -58,7 +58,9 @@ func volatileWord(text string, start, end int) edit {
 	}
 	match := timePattern().FindString(text[start:min(start+96, len(text))])
 	end = start + len(match)
-	joins := func(c, beyond byte) bool { return isAlnum(c) || (c == '-' || c == '_') && isAlnum(beyond) }
+	joins := func(c, beyond byte) bool {
+		return isAlnum(c) || (c == '-' || c == '_') && isAlnum(beyond) || c == '.' && isDigit(beyond)
+	}
 	// INV-2026-01-15 and 2026-01-15-007 are somebody's numbers.
 	partOfNumber := joins(byteAt(text, end), byteAt(text, end+1)) || strings.IndexByte("-_#", byteAt(text, start-1)) >= 0
 	if match == "" || partOfNumber && !strings.ContainsAny(match, ":T") || isDigit(byteAt(text, end)) {

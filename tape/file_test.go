@@ -1,0 +1,144 @@
+package tape
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+func TestBadTapesNameThePlaceAndTheRemedy(t *testing.T) {
+	const head = magic + `,"version":1}` + "\n"
+	const call = head + `{"n":1,"kind":"request","request":{}}` + "\n"
+	const answered = `"kind":"reply","call":1,"reply":{}}` + "\n"
+	long := head + `{"n":1,"kind":"request","request":{"body":{"text":"` + strings.Repeat("x", minBase) + `"}}}` + "\n"
+	continued := func(parts string) string {
+		return long + `{"n":2,"kind":"request","request":{"body":{"base":1,"parts":[` + parts + `]}}}`
+	}
+	for _, c := range [][2]string{
+		{"", "x.tape:1: the file is empty"},
+		{`{"log":{"entries":[]}}`, "use mishap import"},
+		{"---\ninteractions:\n", "use mishap import"},
+		{"\xff\xfe{\x00", "save it as UTF-8"},
+		{"\x1f\x8b\x08", "gunzip"},
+		{"{\n  \"format\": \"mishap-tape\",\n", "formatters"},
+		{`{"n":1,"kind":"close"}`, "lacks its header"},
+		{magic + `,"version":2,"novel":1}`, "version 2, and this mishap reads up to 1; upgrade"},
+		{magic + `}`, "its version"},
+		{magic + `,"version":1,"rules":{"redact":["("]}}`, "x.tape:1: in the header, redact:"},
+		{head + "\n<<<<<<< HEAD\n", "x.tape:3: the JSON breaks at column 1"},
+		{head + `{"n":2,"kind":"close"}`, "x.tape:2: event 2 stands where event 1 belongs"},
+		{head + `{"n":1,"kind":"exit"}`, `event 1 (exit) lacks its "exit"`},
+		{head + `{"n":1,"kind":"rest"}`, "no known kind"},
+		{head + `{"n":1,"kind":"heal","tsak":"a"}`, `the field "tsak" is unknown`},
+		{head + `{"n":1,"t":"1s","kind":"heal"}`, "a number of seconds"},
+		{head + `{"n":1,"t":-1,"kind":"heal"}`, "negative"},
+		{head + `{"n":1,"kind":"request","request":{"class":"Write"}}`, `unknown class "Write"`},
+		{head + `{"n":1,` + answered, "which is no request"},
+		{call + `{"n":2,` + answered + `{"n":3,` + answered, "x.tape:4: event 3 is a second reply"},
+		{call + `{"n":2,"kind":"reply","call":1,"reply":{"status":7}}`, "status 7"},
+		{head + `{"n":1,"kind":"close"}` + "\n" + `{"n":2,"kind":"heal"}`, "follows the close"},
+		{call + `{"n":2,"kind":"request","request":{"body":{"base":1}}}`, "no recent request"},
+		{continued(`{"copy":[0,513]}`), "does not have"},
+		{continued(`{"copy":[0,9]},{"copy":[0,9]}`), "does not have"},
+		{continued(`{"json":[1],"indent":"          "}`), "indentation"},
+	} {
+		_, err := decode([]byte(c[0]))
+		wantError(t, err, c[1])
+	}
+}
+
+func TestCreateIsPrivateAndReadableAsItGrows(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new földer", "a.tape")
+	want := sample()
+	w, err := Create(path, &want.Header)
+	check(t, err)
+	for i := range want.Events {
+		check(t, w.Append(&want.Events[i]))
+		got, err := ReadFile(path)
+		check(t, err)
+		if len(got.Events) != i+1 {
+			t.Fatalf("%d events are on disk after %d", len(got.Events), i+1)
+		}
+	}
+	check(t, w.Close())
+	info, err := os.Stat(path)
+	check(t, err)
+	if info.Mode().Perm() != 0o600 {
+		t.Errorf("mode = %v", info.Mode())
+	}
+}
+
+func TestFailedWriteKeepsTheEarlierTape(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.tape")
+	check(t, WriteFile(path, sample()))
+	wantError(t, WriteFile(path, &Tape{Events: []event.Event{{N: 1, Kind: event.KindReply}}}), "a.tape: event 1 (reply) lacks")
+	data, err := os.ReadFile(path)
+	check(t, err)
+	wantTape(t, sample(), data)
+	if entries, _ := os.ReadDir(filepath.Dir(path)); len(entries) != 1 {
+		t.Errorf("left behind: %v", entries)
+	}
+}
+
+type smallDisk struct {
+	bytes.Buffer
+	writes, room int
+}
+
+func (d *smallDisk) Write(p []byte) (int, error) {
+	if d.writes++; d.writes > d.room {
+		return 0, errors.New("no space left")
+	}
+	return d.Buffer.Write(p)
+}
+
+func TestWriterStopsAtItsFirstError(t *testing.T) {
+	disk := &smallDisk{room: 1}
+	w, err := NewWriter(disk, &Header{})
+	check(t, err)
+	wantError(t, w.Append(&event.Event{N: 1, Kind: event.KindHeal}), "no space")
+	disk.room = 9
+	wantError(t, w.Append(&event.Event{N: 2, Kind: event.KindClose}), "no space")
+	wantError(t, w.Close(), "no space")
+}
+
+func TestBufferedWriterWritesOnClose(t *testing.T) {
+	disk, want := &smallDisk{room: 2}, sample()
+	w, err := NewWriter(disk, &want.Header)
+	check(t, err)
+	w.Buffer()
+	for i := range want.Events {
+		check(t, w.Append(&want.Events[i]))
+	}
+	check(t, w.Close())
+	wantTape(t, want, disk.Bytes())
+}
+
+func TestParseReport(t *testing.T) {
+	want := &event.Report{Name: "approval", For: 1500 * time.Millisecond, Arguments: `{"order":"A100"}`}
+	for _, posted := range []string{
+		`{"task":"a","name":"approval","for":1.5,"arguments":{"order":"A100"}}`,
+		byteOrderMark + `{"Task":"a","Name":"approval","for":1.5,"arguments":"{\"order\":\"A100\"}"}` + "\r\n",
+	} {
+		task, got, err := ParseReport([]byte(posted))
+		check(t, err)
+		if diff := cmp.Diff(want, got); diff != "" || task != "a" {
+			t.Errorf("task %q, %s", task, diff)
+		}
+	}
+	for posted, want := range map[string]string{
+		`{}`: "needs a name", `[]`: "not a JSON object", `{"name":"a","stat":"b"}`: `"stat" is unknown`,
+		`{"name":"a","for":"30s"}`: "number of seconds", `{"name":"a","for":-1}`: "negative", `{"name":`: "JSON breaks",
+	} {
+		_, _, err := ParseReport([]byte(posted))
+		wantError(t, err, want)
+	}
+}

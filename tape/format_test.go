@@ -1,0 +1,209 @@
+package tape
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+var update = flag.Bool("update", false, "write the sample of the current format version")
+
+func sample() *Tape {
+	t := &Tape{Header: Header{
+		Source: Played, Case: "refund", Scenario: json.RawMessage(`{"id":"S012"}`),
+		Services:  []Service{{"SHOP_URL", "https://shop"}},
+		Rules:     Rules{Limits: Limits{Time: 90 * time.Second}, Tools: []Tool{{Name: "POST /refunds", KeyField: "key"}}},
+		Recording: new(Tape).call("", post(`{"order": "A100"}`), reply(201, "{\n  \"ids\": [\n    1\n  ],\n  \"notes\": []\n}\n")).Events,
+	}}
+	t.add(event.Event{Kind: event.KindTask, Task: "a", Job: &event.Job{Planned: true}})
+	t.add(event.Event{Kind: event.KindStart, Start: 1, Launch: &event.Launch{Cause: event.First}})
+	streamed := reply(200, chatDelta("Hi"), "data: [DONE]\n\n")
+	streamed.Chunks[1].After = 1500 * time.Microsecond
+	t.call("a", request("POST "+chatURL, conversation("Be brief.", "a", 1), "Accept", "a", "Accept", "b", "Host", "c"), streamed)
+	t.call("a", request("POST "+chatURL, conversation("Be brief.", "a", 2)), reply(200, chatAnswer))
+	t.call("a", request("PUT https://shop/logo", "\x89PNG\x00"), reply(429, "slow down"))
+	t.add(event.Event{Kind: event.KindFault, Call: 7, Fault: &event.Fault{Name: "late-commit"}})
+	t.add(event.Event{Kind: event.KindUpstream, Call: 7, Outcome: &event.Outcome{Effect: event.Applied}})
+	t.add(event.Event{Kind: event.KindReport, Report: &event.Report{Name: event.Lease, For: 30 * time.Second}})
+	t.add(event.Event{Kind: event.KindExit, Start: 1, Exit: &event.Exit{Stdout: "Done.\n"}})
+	t.add(event.Event{Kind: event.KindClose})
+	return t
+}
+
+func wantTape(t failer, want *Tape, data []byte) {
+	t.Helper()
+	got, err := decode(data)
+	check(t, err)
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.Comparer(func(a, b event.Chunk) bool {
+		return a.After == b.After && bytes.Equal(a.Data, b.Data)
+	}), cmp.Transformer("", func(r *event.Request) any { return fmt.Sprintf("%+v", spelt(r)) })); diff != "" {
+		t.Fatal(diff)
+	}
+}
+
+// spelt flattens a request, since go-cmp is slow on long byte slices.
+func spelt(r *event.Request) string {
+	if r == nil {
+		return ""
+	}
+	bare := *r
+	bare.Body = nil
+	text, _ := json.Marshal(bare)
+	return strings.Replace(string(text), `,"header":{}`, "", 1) + string(r.Body)
+}
+
+func TestStoredVersion1Opens(t *testing.T) {
+	const path = "testdata/version1.tape"
+	if *update {
+		check(t, WriteFile(path, sample()))
+	}
+	stored, err := os.ReadFile(path)
+	check(t, err)
+	wantTape(t, sample(), stored)
+	if diff := cmp.Diff(string(stored), string(encode(t, sample()))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	clean := string(encode(t, sample()))
+	for _, saved := range []string{
+		byteOrderMark + clean,
+		strings.ReplaceAll(clean, "\n", "\r\n"),
+		"\n" + strings.ReplaceAll(clean, "\n", " \n\n"),
+		strings.TrimSuffix(clean, "\n"),
+		clean + "\x00\x00\x00",
+	} {
+		wantTape(t, sample(), []byte(saved))
+	}
+}
+
+func TestEveryPrefixOpensUpToItsLastWholeEvent(t *testing.T) {
+	whole := encode(t, sample())
+	for n := 1; n < len(whole); n++ {
+		got, err := decode(whole[:n])
+		check(t, err)
+		if want := max(0, bytes.Count(whole[:n+1], []byte("\n"))-3); len(got.Events) != want {
+			t.Fatalf("%d bytes gave %d events, want %d", n, len(got.Events), want)
+		}
+	}
+}
+
+func anyBody() *rapid.Generator[[]byte] {
+	fragments := rapid.SampledFrom([]string{
+		`{"a":1}`, `{"a": [1, 2.50], "a": "\u00e9\ud800"}`, "{\n\t\"a\": {}\n}", "{\n  \"a\":1\n}", "{\r\n}", "[", "]", ",", `"`, "null",
+		"data: ", "\n", "é", "\xff", "\xc3", " ", strings.Repeat("history é ", 70), strings.Repeat(`{"b":"è"},`, 60),
+	})
+	return rapid.OneOf(rapid.SliceOf(rapid.Byte()), rapid.Map(rapid.SliceOfN(fragments, 0, 9), func(parts []string) []byte {
+		return []byte(strings.Join(parts, ""))
+	}))
+}
+
+func TestRoundTripIsExact(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		tape, body := new(Tape), []byte(strings.Repeat("système ", 80))
+		for range rapid.IntRange(1, 12).Draw(t, "calls") {
+			at := rapid.IntRange(0, len(body)).Draw(t, "at")
+			until := rapid.IntRange(at, len(body)).Draw(t, "until")
+			body = bytes.Join([][]byte{body[:at], body[until:]}, anyBody().Draw(t, "change"))
+			task := rapid.SampledFrom([]string{"a", "b"}).Draw(t, "task")
+			n := tape.add(event.Event{Kind: event.KindRequest, Task: task, Request: &event.Request{Peer: event.Model, Body: body}})
+			r := &event.Reply{Wait: time.Duration(rapid.Int64().Draw(t, "wait"))}
+			for _, data := range rapid.SliceOfN(anyBody(), 0, 4).Draw(t, "chunks") {
+				r.Chunks = append(r.Chunks, event.Chunk{After: time.Duration(rapid.Int64Min(0).Draw(t, "after")), Data: data})
+			}
+			tape.add(event.Event{Kind: event.KindReply, Call: n, Reply: r})
+		}
+		wantTape(t, tape, encode(t, tape))
+	})
+}
+
+func TestHistoryIsStoredOnce(t *testing.T) {
+	for name, shape := range map[string]struct {
+		tasks, turns int
+		oneTask      bool
+		system       func(turn int) string
+	}{
+		"one long conversation":         {1, 100, false, func(int) string { return "Help." }},
+		"hundreds of interleaved tasks": {200, 10, false, func(int) string { return "Help." }},
+		"conversations of one task":     {20, 20, true, func(int) string { return "Help." }},
+		"a clock in the system prompt":  {1, 100, false, func(turn int) string { return fmt.Sprint("It is ", turn*997) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tape, final := new(Tape), 0
+			for turn := 1; turn <= shape.turns; turn++ {
+				final = 0
+				for i := range shape.tasks {
+					task := fmt.Sprint(i)
+					q := &event.Request{Peer: event.Model, Body: []byte(conversation(shape.system(turn), task, turn))}
+					if final += len(q.Body); shape.oneTask {
+						task = ""
+					}
+					tape.add(event.Event{Kind: event.KindRequest, Task: task, Request: q})
+				}
+			}
+			data := encode(t, tape)
+			if limit := final + 350*len(tape.Events); len(data) > limit {
+				t.Errorf("the tape has %d bytes, want at most %d", len(data), limit)
+			}
+			wantTape(t, tape, data)
+		})
+	}
+}
+
+func TestWindowStaysBounded(t *testing.T) {
+	var w window
+	body := make([]byte, 100_000)
+	for n := 1; n <= 3*windowCalls; n++ {
+		w.add(&event.Event{N: n, Task: fmt.Sprint(n), Request: &event.Request{Body: body[:minBase+n%2*90_000]}}, nil, 0)
+		if w.size > windowBytes || len(w.order) > windowCalls || len(w.byTask) != len(w.bodies) {
+			t.Fatalf("after %d calls: %d bytes, %d calls, %d tasks", n, w.size, len(w.order), len(w.byTask))
+		}
+	}
+}
+
+func TestDeepJSONIsKeptAsText(t *testing.T) {
+	deep := strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000)
+	tape := new(Tape)
+	tape.add(event.Event{Kind: event.KindRequest, Request: post(deep)})
+	wantTape(t, tape, encode(t, tape))
+}
+
+func FuzzReader(f *testing.F) {
+	f.Add(encode(f, sample()))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		tape, err := decode(data)
+		if err != nil {
+			return
+		}
+		again, err := decode(encode(t, tape))
+		check(t, err)
+		for _, d := range Diff(tape, again) {
+			if d.Request != nil || d.A != d.B {
+				t.Fatalf("written again, the tape differs: %+v", d)
+			}
+		}
+	})
+}
+
+func FuzzBodies(f *testing.F) {
+	f.Add([]byte(conversation("a", "b", 1)), []byte("{\n  \"a\": [\n    1\n  ]\n}\n"))
+	f.Fuzz(func(t *testing.T, a, b []byte) {
+		tape := new(Tape)
+		for _, body := range [][]byte{a, b, bytes.Join([][]byte{a, a}, b), bytes.Join([][]byte{b, b, b}, a)} {
+			tape.add(event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Model, Body: body}})
+		}
+		wantTape(t, tape, encode(t, tape))
+	})
+}

@@ -1,0 +1,270 @@
+package tape
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+	"pgregory.net/rapid"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+const (
+	canary  = "CANARY7x9q2w4e"
+	awkward = `pä"ss/w+rd& <\1>😀`
+)
+
+func redactor(t failer, patterns ...string) *Redactor {
+	t.Helper()
+	r, err := NewRedactor(Rules{Redact: patterns}, []string{"SHOP_TOKEN=" + canary, "DB_PASSWORD=" + awkward})
+	check(t, err)
+	return r
+}
+
+func quoted(s string) string {
+	text, _ := json.Marshal(s)
+	return string(text)
+}
+
+func TestSecretsAreFoundByNameAndShape(t *testing.T) {
+	noise := strings.Repeat("aB3d", 9)
+	for _, c := range [][2]string{
+		{`{"access_token": "§"}`, canary}, {`{"password":"§"}`, "a b"}, {`{"clientSecret":"§","a":1}`, canary},
+		{`{"token":"§"}`, canary}, {`{"Authorization":"Bearer §"}`, canary}, {`{'api_key': '§'}`, canary},
+		{quoted(`{"api_key":"§"}`), canary}, {quoted(quoted(`{"api_key":"§"}`)), canary},
+		{"https://a/b?x=1&key=§#c", canary}, {`"https://a/b?x=1\u0026sig=§\u0026y=1"`, canary}, {"client_secret=§&a=1", "abc"},
+		{"https://a/?X-Amz-Signature=§", canary}, {"postgres://ann:§@db/a", "pw"}, {"https://§@github.com", canary},
+		{"export STRIPE_KEY=§\n", canary}, {"x-api-key: §\n", canary}, {"sent Bearer §.", canary},
+		{`"one\n§"`, "sk-proj-" + noise}, {"a%20§", "ghp_" + noise}, {"(§)", "AIza" + noise}, {"§ ", "AKIA" + "ABCDEFGH12345678"},
+		{"is §.", "eyJhbGciOiJub25lIn0." + noise + "." + noise}, {"https://hooks.slack.com/services/§", "T0/B0/" + noise},
+		{"-----BEGIN RSA PRIVATE KEY-----§-----END", noise},
+	} {
+		r, err := NewRedactor(Rules{}, nil)
+		check(t, err)
+		want := strings.Replace(c[0], "§", Placeholder(c[1]), 1)
+		if got := r.Text(strings.Replace(c[0], "§", c[1], 1)); got != want || r.Text(got) != got {
+			t.Errorf("got  %s\nwant %s\nthen %s", got, want, r.Text(got))
+		}
+	}
+}
+
+func TestOrdinaryTextIsKept(t *testing.T) {
+	r, err := NewRedactor(Rules{}, []string{"POSTGRES_PASSWORD=postgres", "MAX_TOKENS=10000000", "OPENAI_API_KEY=test"})
+	check(t, err)
+	for _, text := range []string{
+		`{"max_tokens":4096,"next_page_token":"CiAKGjBpNDd2Nmp2","idempotency_key":"refund-A100-1","key":"order-12345678"}`,
+		`{"token":"Hello","logprob":-0.1,"progressToken":"abcdef123456","signature":"EqQBCkgIARABGAIiQ"}`,
+		`{"password":{"type":"string"},"secret":null,"text":"Enter your password:","next":"a"}`,
+		`{"content":"Your password: ","role":"user"}`, `{"credentials":"include"}`,
+		"token = next_token(x1)\npassword: required\napi_key=os.environ['A']",
+		"a test of postgres with 10000000 rows; risk-assessment-2026-final; npm_config_user_agent; the bearer of news",
+		"https://shop/orders?pageToken=CiAKGjBpNDd2Nmp2&key=A100", "git@github.com:a/b ssh://git@host/a",
+		"data:image/png;base64," + strings.Repeat("iVBORw0KGgoAAAAN", 40) + "-sk-" + strings.Repeat("aB3d", 9),
+	} {
+		if got := r.Text(text); got != text {
+			t.Errorf("got  %s\nwant %s", got, text)
+		}
+	}
+}
+
+func TestOneValueHasOnePlaceholderHoweverItIsEscaped(t *testing.T) {
+	if got := Placeholder("a"); got != "mishap-redacted-72ec06cabb92" || Placeholder(got) != got {
+		t.Errorf("Placeholder = %s, and tapes hold the earlier one", got)
+	}
+	ascii := strings.NewReplacer("ä", `\u00E4`, "😀", `\ud83d\ude00`, "/", `\/`)
+	for _, escape := range []func(string) string{
+		strings.Clone, quoted, url.QueryEscape, url.PathEscape,
+		func(s string) string { return ascii.Replace(quoted(s)) },
+		func(s string) string { return quoted(quoted(s)) },
+		func(s string) string { return quoted(`{"password":` + quoted(s) + `}`) },
+		func(s string) string { return base64.StdEncoding.EncodeToString([]byte("some user:" + s)) },
+	} {
+		if got, want := redactor(t).Text("x "+escape(awkward)), "x "+escape(Placeholder(awkward)); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestBase64AtAnyAlignment(t *testing.T) {
+	for shift := range 9 {
+		encoded := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("\x00", shift) + canary + "\x01"))
+		if got := redactor(t).Text(encoded); !strings.Contains(got, Placeholder(canary)) && !strings.Contains(decoded(got), Placeholder(canary)) {
+			t.Errorf("shift %d: %s", shift, got)
+		}
+	}
+	mail := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("words ", 8) + canary + " and more"))
+	if got := decoded(redactor(t).Text(mail[:76] + "\r\n" + mail[76:])); !strings.HasSuffix(got, Placeholder(canary)+" and more") {
+		t.Errorf("wrapped: %q", got)
+	}
+}
+
+func decoded(text string) string {
+	data, _ := base64.StdEncoding.DecodeString(text)
+	return string(data)
+}
+
+func TestUsersPatternsKeepJSONValid(t *testing.T) {
+	r := redactor(t, `[\w.]+@[\w.]+`, `\d{8,16}`, `pin (?P<secret>\d+)`)
+	mail, card := Placeholder("ann@example.com"), Placeholder("4111111111111111")
+	got := r.Text(`{"a":"to\nann@example.com","b":"?to=ann%40example.com","c":4111111111111111,"d":"{\"c\": 4111111111111111}","e":"pin 12"}`)
+	want := fmt.Sprintf(`{"a":"to\n%s","b":"?to=%[1]s","c":"%s","d":"{\"c\": \"%[2]s\"}","e":"pin %s"}`, mail, card, Placeholder("12"))
+	if got != want || r.Text(got) != got {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func leakyTape(s string) *Tape {
+	answer := reply(200, `{"echo":"`+s+`4"}`, s+"6")
+	answer.Header = headers("Set-Cookie", "sid="+s+"4; Path=/; Expires=Wed, 21 Oct 2026 07:28:00 GMT, b="+s+"5", "Location", "/?code_token="+s+"6")
+	answer.Answer = &event.Answer{Text: s + "1", Calls: []event.ToolCall{{Arguments: s + "1"}}}
+	t := new(Tape).call("", request("POST https://shop/"+s+"1", s+"2 "+s+"3", "X-Goog-Api-Key", s+"1", "Cookie", "a=b; session="+s+"2",
+		"Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("ann:"+s+"3")), "Idempotency-Key", "k-"+s+"1"), answer)
+	s += "1"
+	t.add(event.Event{Kind: event.KindExit, Exit: &event.Exit{Crash: s, Stdout: s, Stderr: s}})
+	t.add(event.Event{Kind: event.KindCheck, Check: &event.Check{Output: s}})
+	t.add(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{Reason: s, Remedy: s}})
+	t.add(event.Event{Kind: event.KindReport, Report: &event.Report{Key: s, Arguments: s, Reason: s}})
+	t.add(event.Event{Kind: event.KindOrphan, Text: s})
+	return t
+}
+
+func TestEventsLoseEverySecretAndOriginalsStay(t *testing.T) {
+	const planted = "planted-value-"
+	original, r := leakyTape(planted), redactor(t)
+	redacted := &Tape{Events: append([]event.Event(nil), original.Events...)}
+	for i := range redacted.Events {
+		r.Event(&redacted.Events[i])
+		again := redacted.Events[i]
+		if r.Event(&again); again != redacted.Events[i] {
+			t.Errorf("redacting event %d again changed it", i+1)
+		}
+	}
+	if text := string(encode(t, redacted)); strings.Contains(text, planted) || !strings.Contains(text, "; Path=/; Expires=Wed, 21 Oct 2026 07:28:00 GMT, b=") {
+		t.Error(text)
+	}
+	if diff := cmp.Diff(leakyTape(planted), original); diff != "" {
+		t.Error(diff)
+	}
+	e := original.Events[0]
+	if (*Redactor)(nil).Event(&e); e != original.Events[0] {
+		t.Error("a nil redactor changed an event")
+	}
+}
+
+func cutUp(t *rapid.T, text string) (pieces []string) {
+	for text != "" {
+		n := rapid.IntRange(1, min(len(text), 20)).Draw(t, "length")
+		pieces, text = append(pieces, text[:n]), text[n:]
+	}
+	return pieces
+}
+
+func TestRedactionAtAnyChunking(t *testing.T) {
+	key := "sk-" + strings.Repeat("aB3d", 9)
+	text := "Use " + canary + canary + " or " + key + ` with {"password":"hunter22"}.`
+	want := redactor(t).Text(text)
+	if strings.Count(want, placeholderPrefix) != 4 {
+		t.Fatal(want)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		var stream string
+		for _, piece := range cutUp(t, text) {
+			escaped := quoted(piece)
+			stream += chatDelta(escaped[1 : len(escaped)-1])
+		}
+		e := event.Event{Reply: reply(200, cutUp(t, stream)...)}
+		chunks := len(e.Reply.Chunks)
+		redactor(t).Event(&e)
+		var got string
+		for frame := range strings.SplitSeq(string(e.Reply.Body()), "data: ") {
+			got += gjson.Get(frame, "choices.0.delta.content").Str
+		}
+		if got != want || len(e.Reply.Chunks) != chunks {
+			t.Fatalf("got %q in %d chunks, want %q in %d", got, len(e.Reply.Chunks), want, chunks)
+		}
+	})
+}
+
+func TestAWSFramesStayValid(t *testing.T) {
+	for _, payload := range []func(piece string) string{
+		func(piece string) string { return `{"delta":{"text":"` + piece + `"}}` },
+		func(piece string) string { return `{"delta":{"toolUse":{"input":"` + piece + `"}}}` },
+		func(piece string) string {
+			return `{"bytes":"` + base64.StdEncoding.EncodeToString([]byte(`{"index":0,"delta":{"text":"`+piece+`"}}`)) + `"}`
+		},
+	} {
+		stream := func(a, b string) string {
+			return string(newAWSFrame([]byte("head"), []byte(payload(a)))) + string(newAWSFrame(nil, []byte(payload(b))))
+		}
+		e := event.Event{Reply: reply(200, stream("a "+canary[:5], canary[5:]+" b"))}
+		if redactor(t).Event(&e); string(e.Reply.Body()) != stream("a "+Placeholder(canary), " b") {
+			t.Errorf("%q", e.Reply.Body())
+		}
+	}
+}
+
+func TestVariables(t *testing.T) {
+	for want, names := range map[bool]string{
+		true:  "OPENAI_API_KEY OPENAI_API_KEY_2 GITHUB_TOKEN GITHUB_TOKEN_PROD hf_token PGPASSWORD DB_PASS SECRET_KEY_BASE STRIPE_KEY AWS_SECRET_ACCESS_KEY GH_PAT",
+		false: "PATH PWD HOME MAX_TOKENS TOKEN_URL API_KEY_FILE SSH_AUTH_SOCK KEYBOARD TOKENIZERS_PARALLELISM IDEMPOTENCY_KEY LANGFUSE_PUBLIC_KEY MONKEY LD_PRELOAD NODE_OPTIONS",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if SecretName(name) != want {
+				t.Errorf("SecretName(%s) = %v", name, !want)
+			}
+		}
+	}
+	rules := Rules{Secrets: []Secret{{Variable: "PIN"}}}
+	r, err := NewRedactor(rules, []string{"PIN=4821", "A_KEY=short", "B_KEY=", "C_KEY=" + t.TempDir(), "D_AUTH=true", "DATABASE_URL=postgres://a:" + canary + "@db"})
+	check(t, err)
+	if diff := cmp.Diff(map[string]string{"PIN": Placeholder("4821"), "A_KEY": Placeholder("short")}, r.Placeholders()); diff != "" {
+		t.Error(diff)
+	}
+	if got := r.Text("4821 short " + canary); got != Placeholder("4821")+" short "+Placeholder(canary) {
+		t.Error(got)
+	}
+	_, err = NewRedactor(rules, []string{"PIN=1"})
+	wantError(t, err, "PIN is too short")
+}
+
+func TestLearningIsBoundedAndConcurrent(t *testing.T) {
+	r := redactor(t)
+	var group sync.WaitGroup
+	for worker := range 3 {
+		group.Go(func() {
+			for i := range maxLearned / 2 {
+				token := fmt.Sprintf("token-%d-%05d", worker, i)
+				if got := r.Request(request("GET /", token, "Authorization", "Bearer "+token)); string(got.Body) != Placeholder(token) {
+					t.Errorf("body = %s", got.Body)
+				}
+			}
+		})
+	}
+	group.Wait()
+	if len(r.known.learned) > maxLearned || r.Text(canary) == canary {
+		t.Errorf("%d values are kept, and the variable's is %s", len(r.known.learned), r.Text(canary))
+	}
+}
+
+func FuzzRedactor(f *testing.F) {
+	f.Add(`{"password":"a\"b","u":"http://a:b@c?key=%41bcdefghi"}`, chatDelta("Bearer abcdefg12"))
+	f.Fuzz(func(t *testing.T, before, after string) {
+		text := before + " " + canary + " " + after
+		e := event.Event{Request: request("GET "+text, text, "Cookie", text), Reply: reply(200, before, after)}
+		e.Reply.Header = headers("Set-Cookie", text)
+		redactor(t, `\d{5}`).Event(&e)
+		if got := e.Request.URL + string(e.Request.Body) + e.Request.Header.Get("Cookie"); strings.Contains(got, canary) {
+			t.Fatal(got)
+		}
+		if got := redactor(t).Text(quoted(text)); !json.Valid([]byte(got)) {
+			t.Fatalf("%s became %s", quoted(text), got)
+		}
+	})
+}

@@ -1,0 +1,199 @@
+// Package gateway is what one start of an agent can connect to: a listener for
+// each service, a forward proxy, the control endpoint, and MCP over stdio. All
+// of them lead to the start's link.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A Door is a listener and what lies behind it. With no field but the listener
+// set it is the forward proxy and the control endpoint.
+type Door struct {
+	net.Listener
+	// Origin is the service that every request is for.
+	Origin *url.URL
+	// Secure means that requests came in the clear, but were meant for https at their Host.
+	Secure bool
+	// Relay is the address of a live service, to which bytes pass untouched.
+	Relay string
+}
+
+// Port is where the door listens.
+func (d Door) Port() int { return d.Addr().(*net.TCPAddr).Port }
+
+// A Gateway serves one start.
+type Gateway struct {
+	link    *proxy.Link
+	forward http.Handler
+	doubt   func(event.Doubt)
+	doors   map[string]Door // by address
+	server  *http.Server
+	queue   *queue
+	traffic traffic
+	doubted sync.Map
+
+	ctx  context.Context
+	stop context.CancelFunc
+
+	// Called is closed when the first request arrives.
+	Called chan struct{}
+	called sync.Once
+}
+
+type sessionKey struct{}
+
+// Open starts to serve the doors. Doubt is told what the gateway could not carry.
+func Open(link *proxy.Link, doors []Door, doubt func(event.Doubt)) *Gateway {
+	g := &Gateway{link: link, forward: link.Handler(nil), doubt: doubt, doors: map[string]Door{}, Called: make(chan struct{})}
+	g.ctx, g.stop = context.WithCancel(context.Background())
+	g.queue = &queue{conns: make(chan net.Conn), done: g.ctx.Done()}
+	g.server = &http.Server{
+		Handler:     http.HandlerFunc(g.route),
+		ErrorLog:    log.New(io.Discard, "", 0),
+		BaseContext: func(net.Listener) context.Context { return g.ctx },
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, sessionKey{}, conn)
+		},
+		ConnState: func(conn net.Conn, state http.ConnState) { conn.(*session).enter(state) },
+	}
+	for _, door := range doors {
+		g.doors[door.Addr().String()] = door
+	}
+	for _, door := range doors {
+		go g.accept(door, func(conn net.Conn) { g.admit(door, conn) })
+	}
+	go func() { _ = g.server.Serve(g.queue) }() // it ends at Close
+	return g
+}
+
+// Close ends every connection.
+func (g *Gateway) Close() {
+	g.stop()
+	for _, door := range g.doors {
+		_ = door.Close()
+	}
+	_ = g.server.Close()
+}
+
+// accept closes the listener and its connections with the gateway.
+func (g *Gateway) accept(listener net.Listener, serve func(net.Conn)) {
+	context.AfterFunc(g.ctx, func() { _ = listener.Close() })
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			if !errors.Is(err, net.ErrClosed) {
+				g.refuse("mishap could not accept a connection: "+errors.Unwrap(err).Error(), "Raise the limit on open files (ulimit -n).")
+				_ = listener.Close()
+			}
+			return
+		}
+		go serve(conn)
+	}
+}
+
+func (g *Gateway) admit(door Door, conn net.Conn) {
+	if door.Relay != "" {
+		g.relay(conn, door.Relay)
+		return
+	}
+	line := g.traffic.open(conn, strconv.Itoa(conn.RemoteAddr().(*net.TCPAddr).Port))
+	g.queue.put(&session{Conn: line, gateway: g, line: line, door: door})
+}
+
+func (g *Gateway) relay(agent net.Conn, address string) {
+	defer func() { _ = agent.Close() }()
+	service, err := new(net.Dialer).DialContext(g.ctx, "tcp", address)
+	if err != nil {
+		g.refuse("the live service at "+address+" cannot be reached", "Start it, or correct the variable given to --live.")
+		return
+	}
+	defer func() { _ = service.Close() }()
+	defer context.AfterFunc(g.ctx, func() { _ = service.Close() })()
+	go func() {
+		_, _ = io.Copy(service, agent) // each side sees the other's failure as an end
+		_ = service.(*net.TCPConn).CloseWrite()
+	}()
+	_, _ = io.Copy(agent, service)
+}
+
+func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {
+	s := r.Context().Value(sessionKey{}).(*session)
+	s.understood.Store(true)
+	switch r.Method {
+	case http.MethodConnect:
+		g.tunnel(w, r, s)
+		return
+	case "PRI": // how the preface of HTTP/2 reads
+		g.refuseProtocol("gRPC or other HTTP/2 in the clear", s.door.Origin)
+		w.WriteHeader(http.StatusHTTPVersionNotSupported)
+		return
+	}
+	defer s.noticeReset()
+
+	target, door := *r.URL, s.door
+	if door.Origin == nil && !target.IsAbs() {
+		target.Scheme, target.Host = "http", r.Host
+		if door.Secure {
+			target.Scheme = "https"
+		}
+	}
+	// A client that obeys the proxy variables comes through the proxy even to mishap's own doors.
+	if own, ok := g.doors[target.Host]; ok && target.Scheme == "http" {
+		if own.Origin == nil {
+			g.control(w, r)
+			return
+		}
+		door.Origin = own.Origin
+	}
+	if door.Origin != nil {
+		target.Scheme, target.Host = door.Origin.Scheme, door.Origin.Host
+	}
+	r.URL = Canonical(target)
+	g.carry(w, r)
+}
+
+func (g *Gateway) carry(w http.ResponseWriter, r *http.Request) {
+	g.called.Do(func() { close(g.Called) })
+	g.forward.ServeHTTP(w, r)
+}
+
+// Canonical drops a scheme's usual port, so that a URL is the same by every way in.
+func Canonical(u url.URL) *url.URL {
+	if port := u.Port(); u.Scheme == "http" && port == "80" || u.Scheme == "https" && port == "443" {
+		u.Host = u.Host[:len(u.Host)-len(port)-1]
+	}
+	return &u
+}
+
+// refuse raises a doubt, once for each reason.
+func (g *Gateway) refuse(reason, remedy string) {
+	if _, repeated := g.doubted.LoadOrStore(reason, true); !repeated && g.ctx.Err() == nil {
+		g.doubt(event.Doubt{Reason: reason, Remedy: remedy, Voids: true})
+	}
+}
+
+func (g *Gateway) refuseProtocol(protocol string, origin *url.URL) {
+	g.refuse("the agent spoke "+protocol+" to "+cmp.Or(origin, &url.URL{Host: "the proxy"}).Host+", which mishap cannot carry",
+		"Switch the agent to HTTP/1.1 for this service, or pass it through with --live.")
+}
+
+// ServeLocal hands each connection of a Unix socket to serve, until the gateway closes.
+func (g *Gateway) ServeLocal(listener net.Listener, serve func(net.Conn)) {
+	go g.accept(listener, func(conn net.Conn) {
+		context.AfterFunc(g.ctx, func() { _ = conn.Close() })
+		serve(conn)
+	})
+}

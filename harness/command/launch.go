@@ -1,0 +1,175 @@
+package command
+
+import (
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
+	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// firstPort begins the ports that are asked for where nothing else can want
+// them, so that an agent that repeats its own settings says the same each time.
+const firstPort = 27460
+
+// The first two doors; each origin has one after them.
+const (
+	frontDoor = iota
+	secureDoor
+)
+
+// A start is one launch of the agent.
+type start struct {
+	*run
+	*harness.Start
+	dir     string
+	process *process
+	doors   []gateway.Door
+	doorOf  map[string]int // by variable
+	gateway *gateway.Gateway
+	env     environment
+
+	signalled atomic.Pointer[time.Time]
+	naming    sync.Mutex
+	servers   map[string][]string // the command behind each MCP server's name
+	wrappers  sync.Map            // process ids
+}
+
+func (r *run) launch(hs *harness.Start) (event.Exit, error) {
+	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
+	alone := r.alive.Add(1) == 1
+	defer r.alive.Add(-1)
+	leaveCore := func() {}
+	if alone && !r.recording {
+		// The wait for a core is not the agent's time.
+		r.proxy.Clock.SetRate(0)
+		leaveCore = takeCore(hs.Context)
+		defer leaveCore()
+	}
+	err := s.prepare()
+	r.proxy.Clock.SetRate(r.rate())
+	if err != nil {
+		return event.Exit{}, err
+	}
+	defer s.gateway.Close()
+
+	argv := r.Argv
+	if hs.Cause == event.Restart && len(r.Resume) > 0 {
+		argv = r.Resume
+	}
+	command := r.command(argv, s.env)
+	if r.stdin != nil && term.IsTerminal(int(r.stdin.Fd())) {
+		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
+	}
+	result, err := s.process.run(hs.Context, command, func(ended <-chan struct{}) {
+		go holdCore(s.gateway.Called, ended, leaveCore)
+		s.relaySignals(ended)
+	})
+	r.proxy.Clock.SetRate(1)
+	if r.alive.Load() > 1 {
+		r.proxy.Clock.SetRate(r.rate())
+	}
+	for _, orphan := range result.Orphans {
+		s.log(event.Event{Kind: event.KindOrphan, Text: orphan})
+	}
+	exit := event.Exit{Code: result.Code, Stdout: s.process.stdout.last(keptOutput), Stderr: s.process.stderr.last(keptOutput)}
+	if hs.Context.Err() == nil {
+		exit.Crash = crash(result, s.process.stderr.last(searchedOutput), s.crashFile())
+	}
+	return exit, err
+}
+
+func (s *start) log(e event.Event) {
+	e.Start = s.Number
+	s.proxy.Log.Append(e)
+}
+
+func (s *start) socket() string    { return s.dir + "/" + socketName }
+func (s *start) crashFile() string { return s.dir + "/crash" }
+
+// prepare opens all that the agent can connect to, and leaves its keeper waiting.
+func (s *start) prepare() error {
+	if err := os.Mkdir(s.dir, 0o700); err != nil {
+		return err
+	}
+	local, err := net.Listen("unix", s.socket())
+	if err != nil {
+		return err
+	}
+	s.planDoors()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ports == nil {
+		s.ports = make([]int, len(s.doors))
+		for i := range s.ports {
+			if s.isolated || s.recording {
+				s.ports[i] = firstPort + i
+			}
+		}
+	}
+	s.process, err = newProcess(keeper.Options{Isolate: s.isolated, Ports: s.ports, Stdin: s.stdin}, s.stdout, s.stderr)
+	if err != nil {
+		_ = local.Close()
+		return err
+	}
+	for i, listener := range s.process.Listeners {
+		s.doors[i].Listener = listener
+		s.ports[i] = s.doors[i].Port()
+	}
+	s.gateway = gateway.Open(s.Link, s.doors, func(doubt event.Doubt) { s.log(event.Event{Kind: event.KindDoubt, Doubt: &doubt}) })
+	s.env = s.environment()
+	s.gateway.ServeLocal(local, s.serveLocal)
+	return nil
+}
+
+func (s *start) planDoors() {
+	s.doors, s.doorOf = []gateway.Door{frontDoor: {}, secureDoor: {Secure: true}}, map[string]int{}
+	for _, service := range s.services {
+		door := gateway.Door{Origin: service.origin()}
+		if !service.isHTTP() {
+			if !s.isolated {
+				continue // the agent can reach it by itself
+			}
+			door = gateway.Door{Relay: service.address()}
+		}
+		i := slices.IndexFunc(s.doors, func(d gateway.Door) bool { return d.Origin != nil && door.Origin != nil && *d.Origin == *door.Origin })
+		if i < 0 {
+			i, s.doors = len(s.doors), append(s.doors, door)
+		}
+		s.doorOf[service.variable] = i
+	}
+}
+
+var systemSignals = map[harness.Signal]syscall.Signal{
+	harness.Terminate: syscall.SIGTERM, harness.Suspend: syscall.SIGSTOP, harness.Resume: syscall.SIGCONT,
+}
+
+func (s *start) relaySignals(ended <-chan struct{}) {
+	for {
+		select {
+		case signal := <-s.Signals:
+			s.signalled.Store(new(time.Now()))
+			s.process.Signal(systemSignals[signal])
+		case <-ended:
+			return
+		}
+	}
+}
+
+// rate is how fast the agent's clock runs while the agent does.
+func (a *agent) rate() float64 {
+	if a.faketime == "" {
+		return 1
+	}
+	return a.Warp
+}

@@ -1,0 +1,49 @@
+// Loaded into every Node process of an agent, through NODE_OPTIONS.
+'use strict';
+
+/**
+ * What mishap says about this start, in MISHAP_NODE.
+ * @typedef {object} Settings
+ * @property {number[]} ports all of mishap's own
+ * @property {number} plain where http goes
+ * @property {number} secure where https goes, in the clear
+ * @property {string} socket for the clock and the MCP wrappers
+ * @property {string} wrapper the program that stands in for an MCP server
+ * @property {string[]} launchers scripts that only start another
+ * @property {boolean} skip whether waiting is skipped
+ * @property {boolean} offline
+ */
+
+const { isMainThread } = require('node:worker_threads');
+
+/** @type {Settings | null} */
+const settings = JSON.parse(process.env.MISHAP_NODE ?? 'null');
+const script = process.argv[1] ?? '';
+
+if (settings && !settings.launchers.some((name) => script.endsWith(`/${name}`))) {
+  const skips = settings.skip && isMainThread;
+  const watcher = skips ? require('./skip.cjs').skipWaiting(settings.socket) : undefined;
+  require('./redirect.cjs').redirectHTTP(settings, watcher);
+  require('./mcp.cjs').wrapServers(settings, watcher);
+  if (isMainThread) witnessCrash();
+  // Since Node 22. The files above are left out: their folder is new in each run.
+  if (settings.offline) Reflect.get(require('node:module'), 'enableCompileCache')?.();
+}
+
+/** Tells mishap whether the process ended on an uncaught error, which stderr alone cannot. */
+function witnessCrash() {
+  const { writeFileSync } = require('node:fs');
+  const file = process.env.MISHAP_CRASH_FILE;
+  let headline = '';
+  process.on('uncaughtExceptionMonitor', (error) => {
+    if (process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()) return;
+    headline = error instanceof Error ? `${error.name}: ${error.message}` : `uncaught ${require('node:util').inspect(error)}`;
+  });
+  process.on('exit', () => {
+    try {
+      if (file) writeFileSync(file, headline);
+    } catch {
+      // mishap then goes by stderr.
+    }
+  });
+}

@@ -1,0 +1,31 @@
+"""Tells mishap whether Python ended on an uncaught exception.
+
+On stderr, one that was handled and logged looks the same.
+"""
+
+import atexit
+import os
+import sys
+
+
+def _witness(path=os.environ.get("MISHAP_CRASH_FILE")):
+    error = getattr(sys, "last_value", None)
+    headline = ""
+    if isinstance(error, Exception):
+        headline = f"{type(error).__name__}: {error}".rstrip(": ")
+    try:
+        with open(path, "w", encoding="utf-8", errors="replace") as file:
+            file.write(headline)
+    except (OSError, TypeError):
+        pass  # mishap then goes by stderr
+
+
+atexit.register(_witness)
+
+# Step aside for the sitecustomize that this one hides, if there is one.
+sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+_this = sys.modules.pop(__name__)
+try:
+    import sitecustomize  # noqa: F401
+except ModuleNotFoundError:
+    sys.modules[__name__] = _this

@@ -1,0 +1,137 @@
+// Skips the time in which the agent only waits.
+//
+// Timers and the connections to mishap are kept from holding the event loop
+// open. So Node itself says, with beforeExit, when nothing else is pending: no
+// file, no job in the thread pool, no child, no other socket. The process then
+// blocks on a question to mishap, whose answer moves both clocks at once.
+'use strict';
+
+const { readSync, writeSync } = require('node:fs');
+const net = require('node:net');
+const { setImmediate, setTimeout } = require('node:timers');
+const clock = require('./clock.cjs');
+const timeouts = require('./timeout.cjs');
+
+/**
+ * The libuv handle behind a socket or a child.
+ * @typedef {{ref(): void, unref(): void, hasRef(): boolean, reading?: boolean, bytesRead: number, bytesWritten: number}} Handle
+ *
+ * @typedef {object} Watcher
+ * @property {(socket: net.Socket) => void} connection is told of each connection to mishap
+ * @property {(child: import('node:child_process').ChildProcess, isWrapper: boolean) => void} child is told of each child
+ */
+
+/** The longest, in milliseconds, that real time passes before mishap is asked again. */
+const PATIENCE = 50;
+
+/** @type {(owner: object | null) => Handle} */
+const handleOf = (owner) => owner && Reflect.get(owner, '_handle');
+
+/**
+ * Takes a handle's hold on the loop away, and returns whether it would have one.
+ * @param {Handle} handle
+ */
+function release(handle) {
+  let holds = handle.hasRef();
+  handle.unref();
+  Object.assign(handle, { ref: () => void (holds = true), unref: () => void (holds = false), hasRef: () => holds });
+  return () => holds;
+}
+
+/**
+ * Opens a connection on which a question blocks until it is answered.
+ * @param {string} path
+ * @returns {(question: object) => any} the answer, or undefined once mishap has gone
+ */
+function dial(path) {
+  const socket = net.connect(path).on('error', () => {}).pause().unref();
+  const handle = Reflect.get(socket, '_handle');
+  handle?.setBlocking(true);
+  const answer = Buffer.alloc(256);
+  return (question) => {
+    try {
+      writeSync(handle.fd, `${JSON.stringify(question)}\n`);
+      return JSON.parse(answer.toString('latin1', 0, readSync(handle.fd, answer)));
+    } catch {
+      return undefined;
+    }
+  };
+}
+
+/**
+ * @param {string} path mishap's socket
+ * @returns {Watcher | undefined} nothing if mishap cannot be reached, so that time stays real
+ */
+exports.skipWaiting = function skipWaiting(path) {
+  const ask = dial(path);
+  const hello = clock.paused(() => ask({ role: 'clock', pid: process.pid }));
+  if (!hello) return undefined;
+  clock.install(hello.date);
+  require('./timers.cjs').install();
+
+  /** @type {Map<string, {sender: Handle, receiver: Handle, holds: () => boolean}>} */
+  const lines = new Map();
+  let children = 0;
+  let workers = 0;
+  let stalls = 0; // answers in a row that changed nothing
+  let lastTraffic = '';
+
+  process.on('worker', (worker) => {
+    if (worker.constructor.name === 'InternalWorker') return; // a module loader, which holds the loop while it works
+    workers++;
+    worker.once('exit', () => workers--);
+  });
+
+  function idle() {
+    const next = timeouts.untilNext();
+    if (next <= 0) return timeouts.fireDue();
+    const counts = Object.fromEntries(
+      Array.from(lines, ([id, { sender, receiver }]) => [id, { sent: sender.bytesWritten, received: receiver.bytesRead }]),
+    );
+    const question = { next: next < Infinity ? next : undefined, lines: counts, children };
+    const answer = workers > 0 ? undefined : clock.paused(() => ask(question));
+    if (answer?.skip !== undefined) {
+      stalls = 0;
+      clock.skip(answer.skip);
+      return timeouts.fireDue();
+    }
+    const traffic = JSON.stringify(counts);
+    stalls = traffic === lastTraffic ? stalls + 1 : 0;
+    lastTraffic = traffic;
+    if (answer?.read && stalls < 2) setImmediate(() => {});
+    else setTimeout(() => {}, Math.min(Math.ceil(next), 1 + stalls, PATIENCE));
+  }
+
+  const emit = process.emit;
+  Reflect.set(
+    process,
+    'emit',
+    /** @type {(this: unknown, ...args: unknown[]) => unknown} */
+    function (...args) {
+      if (args[0] !== 'beforeExit') return Reflect.apply(emit, this, args);
+      const waits = () => timeouts.anyKept() || Array.from(lines.values()).some((line) => line.holds());
+      const heard = !waits() && Reflect.apply(emit, this, args);
+      if (waits()) idle();
+      return heard;
+    },
+  );
+
+  return {
+    connection(socket) {
+      const handle = handleOf(socket);
+      const kept = release(handle);
+      const id = String(socket.localPort);
+      lines.set(id, { sender: handle, receiver: handle, holds: () => kept() && Boolean(handle.reading) });
+      socket.once('close', () => lines.delete(id));
+    },
+    child(child, isWrapper) {
+      children++;
+      const [sender, receiver] = [handleOf(child.stdin), handleOf(child.stdout)];
+      if (!isWrapper || !child.pid || !sender || !receiver) return;
+      const kept = [handleOf(child), receiver, handleOf(child.stderr)].filter(Boolean).map(release);
+      const id = `mcp:${child.pid}`;
+      lines.set(id, { sender, receiver, holds: () => kept.some((holds) => holds()) });
+      child.once('close', () => lines.delete(id));
+    },
+  };
+};

@@ -1,0 +1,158 @@
+package command
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
+	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+const (
+	runDirMark = "{run_dir}"
+	// helperLimit bounds a set-up or check command.
+	helperLimit = 5 * time.Minute
+)
+
+//go:embed preload/*.cjs preload/*.py
+var preload embed.FS
+
+// A run is what the starts of one run share.
+type run struct {
+	*agent
+	proxy *proxy.Proxy
+	// scratch holds the run's folder, the preload, the certificate and a folder for each start.
+	scratch string
+	// stdin, stdout and stderr are the user's, while recording.
+	stdin          *os.File
+	stdout, stderr io.Writer
+
+	alive atomic.Int32 // starts
+	mu    sync.Mutex
+	ports []int // of the last start: the next asks for the same, since an agent may have stored a URL
+}
+
+func (a *agent) open(ctx context.Context, p *proxy.Proxy) (*run, error) {
+	scratch, err := os.MkdirTemp(scratchRoot(), "mishap-")
+	if err != nil {
+		return nil, err
+	}
+	r := &run{agent: a, proxy: p, scratch: scratch}
+	if err = r.furnish(); err == nil {
+		err = r.setUp(ctx)
+	}
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// scratchRoot leaves room in a path for a socket's name, which is limited to about 100 bytes.
+func scratchRoot() string {
+	if root := os.TempDir(); filepath.IsAbs(root) && len(root) <= 64 && !strings.Contains(root, ":") {
+		return root
+	}
+	return "/tmp"
+}
+
+func (r *run) path(names ...string) string { return filepath.Join(r.scratch, filepath.Join(names...)) }
+
+func (r *run) expand(text string) string { return strings.ReplaceAll(text, runDirMark, r.path("run")) }
+
+func (r *run) furnish() error {
+	trusted, err := gateway.Root()
+	if err != nil {
+		return err
+	}
+	if !r.isolated || len(r.Live) > 0 {
+		trusted = append(trusted, usualRoots()...)
+	}
+	files, _ := fs.Sub(preload, "preload") // the name is valid
+	if err := os.CopyFS(r.path("preload"), files); err != nil {
+		return err
+	}
+	if err := os.WriteFile(r.path("ca.pem"), trusted, 0o600); err != nil {
+		return err
+	}
+	return os.Mkdir(r.path("run"), 0o700)
+}
+
+func (r *run) close() {
+	if os.RemoveAll(r.scratch) == nil {
+		return
+	}
+	// Some tools, such as Go's module cache, make their folders read-only.
+	_ = filepath.WalkDir(r.scratch, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			return os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(r.scratch) // a leftover in the temporary folder changes no verdict
+}
+
+// command is a command of this run, with its marks filled in.
+func (r *run) command(argv []string, env environment) keeper.Command {
+	command := keeper.Command{Dir: r.Dir, Scratch: r.scratch, Env: []string{"MISHAP_RUN_DIR=" + r.path("run")}}
+	for _, arg := range argv {
+		command.Argv = append(command.Argv, r.expand(arg))
+	}
+	for name, value := range env {
+		if _, declared := r.Env[name]; declared {
+			value = r.expand(value)
+		}
+		if name != "MISHAP_RUN_DIR" {
+			command.Env = append(command.Env, name+"="+value)
+		}
+	}
+	return command
+}
+
+func (r *run) setUp(ctx context.Context) error {
+	if len(r.Setup) == 0 {
+		return nil
+	}
+	code, output, err := r.runHelper(ctx, r.Setup)
+	if err == nil && code != 0 {
+		err = fmt.Errorf("the set-up command exited with %d: %s", code, output)
+	}
+	return err
+}
+
+func (r *run) check(ctx context.Context) error {
+	if len(r.Check) == 0 {
+		return nil
+	}
+	code, output, err := r.runHelper(ctx, r.Check)
+	if err == nil {
+		r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: harness.MainTask, Check: &event.Check{Success: code == 0, Output: output}})
+	}
+	return err
+}
+
+func (r *run) runHelper(ctx context.Context, argv []string) (code int, output string, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, helperLimit, fmt.Errorf("%s was still running after %v", argv[0], helperLimit))
+	defer cancel()
+	p, err := newProcess(keeper.Options{}, nil, nil)
+	if err != nil {
+		return 0, "", err
+	}
+	result, err := p.run(ctx, r.command(argv, r.own), nil)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return result.Code, strings.TrimSpace(p.stdout.last(keptOutput) + p.stderr.last(keptOutput)), err
+}

@@ -1,0 +1,92 @@
+package command
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape"
+)
+
+// modelKeys get a placeholder when a tape has none, because SDKs refuse to start without a key.
+var modelKeys = []string{
+	"OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
+	"OPENROUTER_API_KEY", "GROQ_API_KEY", "TOGETHER_API_KEY", "DEEPSEEK_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY", "CO_API_KEY",
+}
+
+// withoutSecrets is the environment for offline runs. What the user wrote in
+// Env stays, unless the tape has a placeholder for it and no live service could need it.
+func withoutSecrets(own environment, header *tape.Header, o Options) (environment, error) {
+	// The header's rules may be a stranger's, so they have no say in what is changed.
+	redactor, err := tape.NewRedactor(tape.Rules{}, own.entries())
+	if err != nil {
+		return nil, err
+	}
+	env := maps.Clone(own)
+	for name, value := range own {
+		if !strings.HasPrefix(value, "/") && !slices.Contains(o.Live, name) {
+			env[name] = redactor.Text(value) // the password in a URL, or a key under an innocent name
+		}
+	}
+	maps.Copy(env, redactor.Placeholders())
+	maps.Copy(env, o.Env)
+	for name, placeholder := range header.Placeholders {
+		_, declared := o.Env[name]
+		isSecret := tape.SecretName(name) || declared && slices.ContainsFunc(header.Rules.Secrets, func(s tape.Secret) bool { return s.Variable == name })
+		fits := isSecret && isVariable(name) && tape.IsPlaceholder(placeholder) || own[name] != "" && tape.Placeholder(own[name]) == placeholder
+		if fits && (!declared || len(o.Live) == 0) {
+			env[name] = placeholder
+		}
+	}
+	// A recording shows which keys the agent had, and it may choose its provider by them.
+	if !slices.ContainsFunc(modelKeys, func(name string) bool { return header.Placeholders[name] != "" }) {
+		for _, name := range modelKeys {
+			if env[name] == "" {
+				env[name] = tape.Placeholder(name)
+			}
+		}
+	}
+	return env, nil
+}
+
+func isVariable(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !isAlphanumeric(r) })
+}
+
+func isAlphanumeric(r rune) bool {
+	return '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+}
+
+// mayRedirect reports whether a tape may have this variable pointed at mishap.
+func mayRedirect(name string, env environment) bool {
+	_, holdsURL := parseService(name, env[name])
+	named := slices.ContainsFunc([]string{"URL", "URI", "BASE", "ENDPOINT"}, func(ending string) bool {
+		return strings.HasSuffix(strings.ToUpper(name), ending)
+	})
+	return isVariable(name) && (holdsURL || named || slices.Contains(modelVariables, name))
+}
+
+// inert escapes whatever in a tape's URL a careless shell script could take for more than a word.
+func inert(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	host := u.Host
+	u.Host, u.Fragment = "host", "" // an IPv6 host has brackets, and the agent never sees it
+	var escaped strings.Builder
+	for _, b := range []byte(u.String()) {
+		if isAlphanumeric(rune(b)) || strings.IndexByte("-._~/%:@?=&+,", b) >= 0 {
+			escaped.WriteByte(b)
+		} else {
+			fmt.Fprintf(&escaped, "%%%02X", b)
+		}
+	}
+	if u, err = url.Parse(escaped.String()); err != nil {
+		return ""
+	}
+	u.Host = host
+	return u.String()
+}

@@ -25,7 +25,8 @@ type Target struct {
 // A Case is one job that the agent can be given: a recording, or a workflow.
 type Case struct {
 	Name string
-	// Header begins each run's tape. The harness adds the source, case and scenario.
+	// Header begins each run's tape. The harness adds the source, case and
+	// scenario, and the wall unless the case needs its own.
 	Header tape.Header
 	// Tasks are all handed to every start of the agent.
 	Tasks []Task
@@ -33,6 +34,8 @@ type Case struct {
 	Redactor *tape.Redactor
 	// Offers lists the Needs of the faults that the case can meet.
 	Offers []string
+	// OnRequest keeps a costly case out of sweeps, and of scenarios that do not name it.
+	OnRequest bool
 	// NoRestart leaves the agent dead after a kill.
 	NoRestart bool
 	// Virtual runs the case in a synctest bubble.

@@ -52,7 +52,7 @@ func (l *Link) receive(ctx context.Context, request *event.Request, original *li
 	}
 	c.Request = p.Log.redactor.Request(request)
 	p.describer.Request(&c.Call)
-	if original == nil && p.Upstream != nil {
+	if p.Upstream != nil {
 		p.Upstream.Locate(&c.Call)
 	}
 	now := p.Clock.Now()

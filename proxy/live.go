@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/inflate"
 )
@@ -154,7 +153,7 @@ func (b *liveBody) conclude(end event.Ending) event.Ending {
 	if b.closer != nil {
 		_ = b.closer.Close() // the body has been read or given up
 	}
-	outcome := tape.Guess(&b.call.Call, &b.reply)
+	outcome := b.call.link.proxy.guess(&b.call.Call, &b.reply)
 	b.call.log(event.Event{Kind: event.KindUpstream, Outcome: &outcome})
 	return end
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -19,6 +20,7 @@ type Log struct {
 	mu        sync.Mutex
 	observers []func(*event.Event)
 	count     int
+	latest    time.Duration
 	closed    bool
 	// held are the reports of the current virtual instant. Goroutines that wake
 	// together run in any order, so these are sorted before they are numbered.
@@ -36,6 +38,22 @@ func (l *Log) Observe(observer func(*event.Event)) {
 func (l *Log) Append(e event.Event) {
 	l.redactor.Event(&e)
 	l.append(&e)
+}
+
+// Count is the number of events so far.
+func (l *Log) Count() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.count
+}
+
+// Abort ends a run whose clock can no longer be read, and leaves its tape cut.
+func (l *Log) Abort(doubt *event.Doubt) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.release()
+	l.emit(&event.Event{Kind: event.KindDoubt, At: l.latest, Doubt: doubt})
+	l.closed = true
 }
 
 // append takes an event that is free of secrets, and returns its number.
@@ -71,7 +89,7 @@ func (l *Log) release() {
 
 func (l *Log) emit(e *event.Event) {
 	l.count++
-	e.N = l.count
+	e.N, l.latest = l.count, e.At
 	for _, observe := range l.observers {
 		observe(e)
 	}

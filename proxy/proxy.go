@@ -45,12 +45,14 @@ type Proxy struct {
 	Live     func(*url.URL) http.RoundTripper
 
 	describer *tape.Describer
+	rules     tape.Rules
 	virtual   bool
 
 	mu       sync.Mutex
 	links    []*Link
 	late     []lateCall
-	answered chan struct{} // closed at the next reply, if a fault is waiting for one
+	landed   map[[2]string]bool // the steps and keys that a real service has applied
+	answered chan struct{}      // closed at the next reply, if a fault is waiting for one
 }
 
 // A lateCall is a write that will land after its caller has left.
@@ -64,7 +66,7 @@ func New(o Options) *Proxy {
 	clock := NewClock()
 	p := &Proxy{
 		Clock: clock, Log: &Log{clock: clock, redactor: o.Redactor, virtual: o.Virtual},
-		Faults: &Faults{clock: clock}, describer: tape.NewDescriber(o.Rules), virtual: o.Virtual,
+		Faults: &Faults{clock: clock}, describer: tape.NewDescriber(o.Rules), rules: o.Rules, virtual: o.Virtual,
 	}
 	if len(o.Recording) > 0 {
 		p.describer.Learn(o.Recording)

@@ -143,3 +143,6 @@ func spanMS(ms int64) string { return span(time.Duration(ms) * time.Millisecond)
 func percent(share float64) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", share*100), ".0") + "%"
 }
+
+// Printable spells out whatever in a text could act on a terminal.
+func Printable(text string) string { return plainLines(text) }

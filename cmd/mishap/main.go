@@ -1,0 +1,74 @@
+// Command mishap tests an LLM agent under faults and crashes, and says which promise broke.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/mishap-dev/mishap/harness/command"
+	"github.com/mishap-dev/mishap/reports"
+)
+
+// The exit codes.
+const (
+	exitHeld         = 0
+	exitViolated     = 1
+	exitUsage        = 2
+	exitInconclusive = 3
+)
+
+// An exitError ends mishap with a code other than that of bad input. Without
+// a cause, the reason has already been shown.
+type exitError struct {
+	code  int
+	cause error
+}
+
+func (e *exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func (e *exitError) Unwrap() error { return e.cause }
+
+// trouble marks an error as the harness's own, not the user's input.
+func trouble(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exitError{exitInconclusive, err}
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	if handled, code := command.Internal(args); handled {
+		return code
+	}
+	// Runs make much short-lived garbage on a small heap.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	root := rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return exitHeld
+	}
+	code := exitUsage
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		code, err = exit.code, exit.cause
+	}
+	if errors.Is(err, context.Canceled) {
+		code, err = exitInconclusive, errors.New("interrupted; there is no verdict")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "mishap:", reports.Printable(err.Error()))
+	}
+	return code
+}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/reports"
+)
+
+const defaultOut = "mishap-out"
+
+// outputFlags say where a result goes.
+type outputFlags struct {
+	out   string
+	shard shardFlag
+}
+
+func (o *outputFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.out, "out", "", "the folder `DIR` for tapes and reports (default "+defaultOut+")")
+}
+
+func (o *outputFlags) registerShard(cmd *cobra.Command) {
+	o.register(cmd)
+	cmd.Flags().Var(&o.shard, "shard", "do only this part of the work; merge the parts with mishap report")
+}
+
+func (o *outputFlags) folder() string {
+	if o.out == "" && o.shard.Of > 0 {
+		return filepath.Join(defaultOut, fmt.Sprintf("shard-%d", o.shard.Index))
+	}
+	return cmp.Or(o.out, defaultOut)
+}
+
+// A verb's work is what it has a suite do.
+type work func(context.Context, *harness.Suite) (*reports.Result, error)
+
+// perform does the work on a target, saves the result and shows it. It spares the input files.
+func (o *outputFlags) perform(cmd *cobra.Command, t *targetFlags, target harness.Target, inputs []string, do work) error {
+	for _, r := range t.recordings() {
+		inputs = append(inputs, r.Tape)
+	}
+	folder, err := harness.OpenFolder(o.folder(), inputs...)
+	if err != nil {
+		return trouble(err)
+	}
+	defer folder.Close()
+	progress := reports.NewTerminal(cmd.ErrOrStderr())
+	result, err := do(cmd.Context(), &harness.Suite{
+		Target: target, Out: folder, Wall: t.file.Wall, Parallel: t.file.Parallel, Shard: reports.Shard(o.shard),
+		Accept: t.file.Accept, Watcher: progress, Repro: t.repro(cmd),
+	})
+	progress.Clear()
+	if err != nil {
+		return trouble(err)
+	}
+	if err := folder.Save(result); err != nil {
+		return trouble(err)
+	}
+	return present(cmd, result)
+}
+
+// present shows a result, and returns its exit code as an error.
+func present(cmd *cobra.Command, result *reports.Result) (err error) {
+	if wantsJSON(cmd) {
+		err = result.WriteJSON(cmd.OutOrStdout())
+	} else {
+		reports.NewTerminal(cmd.OutOrStdout()).Result(result)
+	}
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		err = errors.Join(err, result.WriteAnnotations(cmd.ErrOrStderr()))
+	}
+	if code := result.ExitCode(); err == nil && code != exitHeld {
+		return &exitError{code: code}
+	}
+	return trouble(err)
+}

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mishap-dev/mishap/fixtures/reference"
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/tape"
+)
+
+func replayCommand() *cobra.Command {
+	var t targetFlags
+	var o outputFlags
+	var paced bool
+	cmd := &cobra.Command{
+		Use:   "replay TAPE [--reference | -- CMD...]",
+		Short: "Play that run again, faults included",
+		Long: `Play a tape's run again.
+
+A tape from run, sweep or explore has its scenario played against its stand-ins.
+A recorded or imported tape is matched strictly, call by call, failures included.
+With --reference, the tape's faults or failures are placed on the reference runtime.`,
+		Example: `  mishap replay mishap-out/S012.tape -- node agent.mjs
+  mishap replay night.tape --reference`,
+		Args: takes("one tape", 1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			own, agent := splitArgs(cmd, args)
+			path := own[0]
+			played, err := tape.ReadFile(path)
+			if err != nil {
+				return err
+			}
+			if made := played.Header.Reference; made != nil && !t.reference && len(agent) == 0 {
+				t.reference, t.runtime.Defect = true, cmp.Or(t.runtime.Defect, made.Defect)
+			}
+			if err := t.load(cmd, agent); err != nil {
+				return err
+			}
+			t.file.Wall = cmp.Or(time.Duration(t.wall), played.Header.Wall, t.file.Wall)
+			o.out = cmp.Or(o.out, filepath.Join(defaultOut, "replay"))
+
+			scenario := &scenarios.Scenario{Version: scenarios.Version, ID: "replay", Title: "the tape, as it was", Faults: []fault.Rule{}}
+			if len(played.Header.Scenario) > 0 {
+				if scenario, err = scenarios.Parse(path, played.Header.Scenario); err != nil {
+					return err
+				}
+			}
+			var target harness.Target
+			var do work
+			if t.reference {
+				target, do, err = replayOnReference(&t, played, scenario)
+			} else {
+				target, do, err = replayOnCommand(cmd, &t, played, scenario, paced)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", path, err)
+			}
+			return o.perform(cmd, &t, target, []string{path}, do)
+		},
+	}
+	t.register(cmd)
+	cmd.Flags().BoolVar(&paced, "paced", false, "keep a recording's pauses, instead of going at full speed")
+	o.register(cmd)
+	return cmd
+}
+
+func replayOnCommand(cmd *cobra.Command, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario, paced bool) (target harness.Target, _ work, err error) {
+	agent := either(t.command, t.file.Command)
+	switch {
+	case played.Header.Reference != nil:
+		return target, nil, usageError(cmd, "this is a run of the reference runtime; replay it with --reference")
+	case len(agent) == 0:
+		return target, nil, usageError(cmd, "a tape holds no command; give the agent's after --, or use --reference")
+	}
+	var standIns *harness.StandIns
+	if len(played.Header.Recording) > 0 {
+		if standIns, err = harness.FollowPlan(played); err != nil {
+			return target, nil, err
+		}
+	} else {
+		if t.file.Found {
+			played.Header.Rules.Ignore = t.file.Ignore
+		}
+		standIns = harness.ReplayStrictly(played, paced)
+	}
+	err = t.addCase(&target, cmp.Or(played.Header.Case, "replay"), agent, standIns)
+	return target, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+		return suite.Replay(ctx, &suite.Target.Cases[0], scenario)
+	}, err
+}
+
+func replayOnReference(t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario) (harness.Target, work, error) {
+	target, err := reference.Target(t.runtime)
+	if err != nil {
+		return target, nil, err
+	}
+	if played.Header.Reference != nil {
+		i := slices.IndexFunc(target.Cases, func(c harness.Case) bool { return c.Name == played.Header.Case })
+		if i < 0 {
+			return target, nil, fmt.Errorf("the reference runtime has no workflow %q", played.Header.Case)
+		}
+		return target, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+			return suite.Replay(ctx, &suite.Target.Cases[i], scenario)
+		}, nil
+	}
+	// Another agent's steps mean nothing here, so its failures are placed by role.
+	t.file.Wall = time.Duration(t.wall)
+	scenario = &scenarios.Scenario{
+		Version: scenarios.Version, ID: "incident", Title: "the tape's failures, placed by role",
+		Faults: scenarios.FromFailures(played.Events, false),
+	}
+	if len(scenario.Faults) == 0 {
+		target.Notes = append(target.Notes, "The tape has no failure to place, so the reference runtime ran with no fault.")
+	}
+	return target, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+		return suite.Run(ctx, []*scenarios.Scenario{scenario})
+	}, nil
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/importer"
+)
+
+func importCommand() *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use:   "import FILE -o TAPE",
+		Short: "Turn a cassette, HAR file or trace into a tape",
+		Long: "Turn another tool's recording into a tape, without its secrets. The format is told by content:\n" +
+			strings.Join(importer.Formats(), ", ") + ".",
+		Example: "  mishap import night.har -o night.tape",
+		Args:    takes("one file", 1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if path == "" {
+				return usageError(cmd, "import needs -o TAPE")
+			}
+			if sameFile(args[0], path) {
+				return usageError(cmd, "-o names the file to import, which would be lost; choose another name")
+			}
+			file, err := config.Load(config.Name)
+			if err != nil {
+				return err
+			}
+			data, err := readAtMost(args[0], importer.MaxSize+1)
+			if err != nil {
+				return err
+			}
+			imported, err := importer.Import(args[0], data, file.Rules)
+			if err != nil {
+				return err
+			}
+			if err := tape.WriteFile(path, imported); err != nil {
+				return trouble(err)
+			}
+			summary := tapeSummary{path, countCalls(imported), append([]string{}, imported.Header.Lacks...)}
+			if wantsJSON(cmd) {
+				return writeJSON(cmd.OutOrStdout(), summary)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Imported %s onto %s\n", summary.callCounts, path)
+			for _, lack := range summary.Lacks {
+				fmt.Fprintln(cmd.OutOrStdout(), "  For replay:", reports.Printable(lack))
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), "Next:", self("check", path))
+			return nil
+		},
+	}
+	cmd.Flags().StringVarP(&path, "output", "o", "", "the `TAPE` to write")
+	return cmd
+}
+
+// readAtMost reads enough of a file for its reader to see whether it is too large.
+func readAtMost(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+func checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "check TAPE...",
+		Short:   "Judge tapes; nothing is run",
+		Long:    "Judge tapes as they stand. A tape holds all that this needs, so it gets the same verdict anywhere.",
+		Example: "  mishap check night.tape\n  mishap check mishap-out/*.tape",
+		Args:    takes("at least one tape", 1, -1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			suite := harness.Suite{
+				Target: harness.Target{Name: "tapes"},
+				Repro:  func(_ *harness.Case, tape string) string { return self("check", tape) },
+			}
+			if len(paths) == 1 {
+				suite.Target.Name = paths[0]
+			}
+			result, err := suite.Check(paths)
+			if err != nil {
+				return err
+			}
+			return present(cmd, result)
+		},
+	}
+}
+
+func showCommand() *cobra.Command {
+	var options reports.ShowOptions
+	cmd := &cobra.Command{
+		Use:     "show TAPE",
+		Short:   "Print a tape as a conversation",
+		Example: "  mishap show agent.tape\n  mishap show mishap-out/S012.tape --key refund-A100",
+		Args:    takes("one tape", 1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			t, err := tape.ReadFile(args[0])
+			if err != nil {
+				return err
+			}
+			if wantsJSON(cmd) {
+				return reports.ShowJSON(cmd.OutOrStdout(), t, options)
+			}
+			return reports.Show(cmd.OutOrStdout(), t, options)
+		},
+	}
+	cmd.Flags().StringVar(&options.Key, "key", "", "follow one idempotency `KEY`")
+	cmd.Flags().BoolVar(&options.Full, "full", false, "do not shorten anything")
+	return cmd
+}
+
+func diffCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "diff TAPE TAPE",
+		Short:   "Align two tapes and show where they part",
+		Long:    "Align the calls of two tapes. Timestamps, UUIDs and request ids are no difference.\nIt judges nothing, so it exits 0 either way.",
+		Example: "  mishap diff agent.tape mishap-out/S012.tape",
+		Args:    takes("two tapes", 2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			a, err := tape.ReadFile(args[0])
+			if err != nil {
+				return err
+			}
+			b, err := tape.ReadFile(args[1])
+			if err != nil {
+				return err
+			}
+			differences := append([]tape.Difference{}, tape.Diff(a, b)...)
+			if wantsJSON(cmd) {
+				return writeJSON(cmd.OutOrStdout(), map[string]any{"calls": differences})
+			}
+			return trouble(reports.WriteDiff(cmd.OutOrStdout(), differences))
+		},
+	}
+}

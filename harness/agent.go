@@ -1,0 +1,103 @@
+package harness
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// An Agent is a Go function under test, inside `go test`. It runs in virtual
+// time, so its backoff and timeouts cost nothing.
+type Agent struct {
+	// Tape is the path of its recording.
+	Tape string
+	// Do performs the task once, making every call through the client. A nil
+	// error claims success. Many runs call it at once, and a crash calls it
+	// again: what should survive that belongs in [State].
+	Do func(ctx context.Context, client *http.Client) error
+
+	Rules tape.Rules
+	// Allow opts in to "freeze", "redeliver" and "duplicate-delivery".
+	Allow  []string
+	Accept []reports.Accept
+	// Wall is how long each start may take on the virtual clock; see [DefaultWall].
+	Wall time.Duration
+
+	// Invariants and Faults add to the built-in ones.
+	Invariants []invariants.Invariant
+	Faults     []*fault.Fault
+	// Handlers take the place of the recorded stand-in for a host. Each is made afresh for each run.
+	Handlers map[string]func() http.Handler
+	// Failpoints maps the names that the agent evaluates in [Failpoints] to a
+	// term, such as "1*return(true)". Each becomes a fault that enables it.
+	Failpoints map[string]string
+
+	// Out is the folder for tapes and reports. The default is mishap-out/<test name>.
+	Out string
+}
+
+// target makes the agent a target that plays against the stand-ins.
+func (a *Agent) target(standIns *StandIns) (Target, error) {
+	c, err := a.newCase(standIns.Header)
+	c.Tasks, c.Virtual = standIns.Tasks, true
+	c.Open = func(run *Run) (*Stage, error) {
+		stage := a.stage()
+		handlers := map[string]http.RoundTripper{}
+		for host, newHandler := range a.Handlers {
+			handlers[host] = handlerTransport{newHandler()}
+		}
+		stage.Live = func(u *url.URL) http.RoundTripper { return handlers[u.Host] }
+		var err error
+		stage.Upstream, err = standIns.Upstream(run)
+		return stage, err
+	}
+	return Target{Name: a.Tape, Cases: []Case{c}, Notes: standIns.Notes}, err
+}
+
+func (a *Agent) newCase(header tape.Header) (Case, error) {
+	if err := a.Rules.Validate(); err != nil {
+		return Case{}, err
+	}
+	header.Rules = a.Rules
+	header.Rules.Secrets = slices.Clone(a.Rules.Secrets)
+	for i, secret := range header.Rules.Secrets {
+		if value := os.Getenv(secret.Variable); value != "" {
+			header.Rules.Secrets[i].Placeholder = tape.Placeholder(value)
+		}
+	}
+	redactor, err := tape.NewRedactor(header.Rules, os.Environ())
+	return Case{Name: MainTask, Header: header, Redactor: redactor, Offers: a.Allow, Tasks: []Task{{ID: MainTask}}}, err
+}
+
+func (a *Agent) stage() *Stage {
+	world := new(durable)
+	return &Stage{
+		Launch: func(start *Start) (event.Exit, error) {
+			return InProcess(start, func(ctx context.Context) error {
+				return a.Do(context.WithValue(ctx, scopeKey{}, scope{start.Link, world}), &http.Client{Transport: start.Link})
+			})
+		},
+		Operate: func(name, _ string) {
+			_ = world.failpoints.Enable(name, a.Failpoints[name]) // faults has tried the term
+		},
+	}
+}
+
+// A handlerTransport serves a call in memory.
+type handlerTransport struct{ http.Handler }
+
+func (h handlerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	recorder := httptest.NewRecorder()
+	h.ServeHTTP(recorder, r)
+	return recorder.Result(), nil
+}

@@ -1,0 +1,68 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// Check judges tapes as they stand, each as a stream. It runs nothing.
+func (s *Suite) Check(paths []string) (*reports.Result, error) {
+	began := time.Now()
+	result := s.newResult("check")
+	for i, path := range paths {
+		run, err := s.check(path)
+		if err != nil {
+			return nil, err
+		}
+		run.Order = int64(i)
+		result.Add(run)
+	}
+	for i := range result.Violations {
+		if f := &result.Violations[i]; s.Repro != nil {
+			f.Repro = s.Repro(nil, f.Tape)
+		}
+	}
+	result.Finish(s.Accept, time.Since(began))
+	return result, nil
+}
+
+func (s *Suite) check(path string) (reports.Run, error) {
+	run := reports.Run{Tape: path, Scenario: "recorded", Title: "the tape as it stands", Faults: []string{}}
+	reader, err := tape.Open(path)
+	if err != nil {
+		return run, err
+	}
+	defer reader.Close()
+	header := reader.Header()
+	run.Case = header.Case
+	// The verdict does not depend on the scenario, which may name faults that only its author has.
+	if scenario, err := scenarios.Parse(path, header.Scenario, s.Faults...); err == nil {
+		run.Scenario, run.Title = scenario.ID, scenario.Title
+	}
+	judge := invariants.NewJudge(header, s.Invariants...)
+	for {
+		e, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			run.Judgement = judge.End()
+			return run, nil
+		} else if err != nil {
+			return run, err
+		}
+		judge.Observe(e)
+		switch {
+		case e.Fault != nil && !slices.Contains(run.Faults, e.Fault.Name):
+			run.Faults, run.Step = append(run.Faults, e.Fault.Name), cmp.Or(run.Step, e.Fault.Step)
+		case e.Outcome != nil && run.Model != event.Retries:
+			run.Model = cmp.Or(e.Outcome.Choice, run.Model)
+		}
+	}
+}

@@ -1,0 +1,172 @@
+// Package config reads mishap.yaml, and writes a first one from a recording.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/scenarios/yamlfile"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+const (
+	// Name is the file that is looked for in the current folder.
+	Name = "mishap.yaml"
+	// Version is the newest format.
+	Version = 1
+	// DefaultScenarios is the folder of the user's own scenarios.
+	DefaultScenarios = "mishap-scenarios"
+)
+
+// A File is mishap.yaml. Paths in it are relative to the current folder.
+type File struct {
+	Version int     `json:"version"`
+	Command Command `json:"command"`
+	Tape    string  `json:"tape"`
+	// Tapes are further recordings of the same agent.
+	Tapes []Recording `json:"tapes"`
+
+	Via  []string          `json:"via"`
+	Live []string          `json:"live"`
+	Env  map[string]string `json:"env"`
+
+	Setup   Command `json:"setup"`
+	Resume  Command `json:"resume"`
+	Check   Command `json:"check"`
+	Restart *bool   `json:"restart"`
+	// Allow opts in to faults that are not fair to every agent.
+	Allow []string `json:"allow"`
+
+	Wall     time.Duration `json:"wall"`
+	Warp     float64       `json:"warp"`
+	RealTime bool          `json:"real_time"`
+	Network  bool          `json:"network"`
+	Parallel int           `json:"parallel"`
+
+	Scenarios string           `json:"scenarios"`
+	Accept    []reports.Accept `json:"accept"`
+
+	tape.Rules
+
+	// Found is false if there is no file.
+	Found bool `json:"-"`
+}
+
+// A Recording is a tape, and the command that made it if that is not the usual one.
+type Recording struct {
+	Tape    string  `json:"tape"`
+	Command Command `json:"command"`
+}
+
+// A Command is a list of arguments, or one line for the shell.
+type Command []string
+
+// UnmarshalText reads a line. Only one that needs a shell gets it.
+func (c *Command) UnmarshalText(text []byte) error {
+	line := string(text)
+	*c = strings.Fields(line)
+	plain := strings.ReplaceAll(line, "{run_dir}", "")
+	if strings.ContainsAny(plain, "|&;<>()$`\\\"'*?[#~\n") || len(*c) > 0 && strings.Contains((*c)[0], "=") {
+		*c = Command{"sh", "-c", line}
+	}
+	return nil
+}
+
+// Load reads the file at path. A missing one gives the defaults.
+func Load(path string) (*File, error) {
+	data, err := yamlfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &File{Scenarios: DefaultScenarios}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse reads the text of a file. Name is used in errors.
+func Parse(name string, data []byte) (*File, error) {
+	f := &File{Scenarios: DefaultScenarios, Found: true}
+	return f, yamlfile.Decode(name, data, f, check)
+}
+
+// Schema is the file's JSON Schema.
+func Schema() ([]byte, error) { return yamlfile.Schema[File](Name) }
+
+func check(value any) *yamlfile.Invalid {
+	switch v := value.(type) {
+	case *File:
+		return v.check()
+	case *Recording:
+		if v.Tape == "" {
+			return &yamlfile.Invalid{Key: "tape", Problem: "say which tape this is"}
+		}
+	case *tape.Tool:
+		v.Class = event.Class(strings.ToLower(string(v.Class)))
+		v.Name, v.Undoes, v.Reflects = normalName(v.Name), normalName(v.Undoes), normalName(v.Reflects)
+		return invalid("name", tape.Rules{Tools: []tape.Tool{*v}})
+	case *tape.Ignore:
+		return invalid("patterns", tape.Rules{Ignore: *v})
+	case *tape.Success:
+		return invalid("pattern", tape.Rules{Success: *v})
+	case *reports.Accept:
+		return checkAccept(v)
+	}
+	return nil
+}
+
+func invalid(key string, rules tape.Rules) *yamlfile.Invalid {
+	if err := rules.Validate(); err != nil {
+		return &yamlfile.Invalid{Key: key, Problem: err.Error()}
+	}
+	return nil
+}
+
+// normalName puts the method of "post /refunds" in capitals.
+func normalName(name string) string {
+	if parts := strings.Fields(name); len(parts) == 2 {
+		return strings.ToUpper(parts[0]) + " " + parts[1]
+	}
+	return name
+}
+
+func (f *File) check() *yamlfile.Invalid {
+	optional := []string{"duplicate-delivery", "freeze", "redeliver"}
+	for i, name := range f.Allow {
+		if f.Allow[i] = strings.ToLower(name); !slices.Contains(optional, f.Allow[i]) {
+			problem := fmt.Sprintf("%q is not one of %s", name, strings.Join(optional, ", "))
+			return &yamlfile.Invalid{Key: "allow", Problem: problem, Given: name, Known: optional}
+		}
+	}
+	if problem := invalid("redact", tape.Rules{Redact: f.Redact}); problem != nil {
+		return problem
+	}
+	if problem := invalid("tools", f.Rules); problem != nil {
+		return problem
+	}
+	return yamlfile.Version(f.Version, Version)
+}
+
+func checkAccept(a *reports.Accept) *yamlfile.Invalid {
+	var names []string
+	for _, invariant := range invariants.All() {
+		names = append(names, invariant.Name)
+	}
+	a.Invariant = strings.ToLower(a.Invariant)
+	switch {
+	case (a.Invariant == "") == (a.Doubt == ""):
+		return &yamlfile.Invalid{Key: "invariant", Problem: "name either an invariant, or some words of a doubt"}
+	case a.Invariant != "" && !slices.Contains(names, a.Invariant):
+		problem := fmt.Sprintf("there is no invariant %q; `mishap list invariants` shows them", a.Invariant)
+		return &yamlfile.Invalid{Key: "invariant", Problem: problem, Given: a.Invariant, Known: names}
+	case strings.TrimSpace(a.Reason) == "":
+		return &yamlfile.Invalid{Key: "reason", Problem: "say why this is accepted"}
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/scenarios/yamlfile"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+// Create writes a first file for a recording, and never over an existing one.
+func Create(path, tapePath string, command, via []string, recording *tape.Tape) error {
+	head, err := yamlfile.Encode(struct {
+		Version int      `json:"version"`
+		Command []string `json:"command"`
+		Tape    string   `json:"tape"`
+		Via     []string `json:"via,omitzero"`
+	}{Version, command, tapePath, via})
+	if err != nil {
+		return err
+	}
+	text := bytes.NewBufferString("# What `mishap run` and `mishap sweep` test. `mishap help config` lists every key.\n")
+	text.Write(head)
+	if tools := guessTools(recording); len(tools) > 0 {
+		list, err := yamlfile.Encode(map[string]any{"tools": tools})
+		if err != nil {
+			return err
+		}
+		text.WriteString("\n# A guess at each tool. A write takes effect each time it arrives, unless it has a key\n" +
+			"# that was seen before. Correct the class (read, idempotent, write) where that is wrong.\n")
+		text.Write(list)
+	}
+	text.WriteString("\n# If the agent keeps state on disk, give it a fresh place in each run:\n# env: {STATE_FILE: \"{run_dir}/state\"}\n")
+
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	_, err = file.Write(text.Bytes())
+	return errors.Join(err, file.Close())
+}
+
+func guessTools(recording *tape.Tape) (tools []tape.Tool) {
+	for _, x := range tape.Exchanges(recording.Events) {
+		r := x.Request
+		known := slices.ContainsFunc(tools, func(t tape.Tool) bool { return t.Name == r.Name })
+		if known || r.Peer != event.Tool || r.Class == event.Protocol || r.Class == event.Listen {
+			continue
+		}
+		tool := tape.Tool{Name: r.Name, Class: r.Class}
+		if r.Writes() {
+			tool.KeyField = keyField(r)
+		}
+		tools = append(tools, tool)
+	}
+	return tools
+}
+
+// keyField finds a field that calls itself an idempotency key.
+func keyField(r *event.Request) (field string) {
+	body := string(r.Body)
+	if message, ok := wire.DecodeMCP(r.Body); ok {
+		body = message.Arguments
+	}
+	gjson.Parse(body).ForEach(func(key, _ gjson.Result) bool {
+		if strings.Contains(strings.ToLower(key.Str), "idempoten") {
+			field = key.Str
+		}
+		return field == ""
+	})
+	return field
+}

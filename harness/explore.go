@@ -1,0 +1,146 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/scenarios/yamlfile"
+)
+
+const (
+	// laneCount is fixed, so that a seed's result does not depend on cores or shards.
+	laneCount = 24
+
+	// With no bound given, the search goes in rounds, until one has a finding or these runs are made.
+	virtualRuns, virtualRound = 24_000, 8
+	processRuns, processRound = 240, 2
+)
+
+// ExploreOptions bound a search.
+type ExploreOptions struct {
+	Seed uint64
+	// Runs and For each end the search. With neither, it ends soon after its first finding.
+	Runs int
+	For  time.Duration
+}
+
+// Explore draws fault sequences, favouring those that reach new states. Each
+// finding is shrunk and saved beside its tape as a numbered scenario.
+func (s *Suite) Explore(ctx context.Context, o ExploreOptions) (*reports.Result, error) {
+	j := s.newJob("explore", o)
+	j.number = j.saveFound
+	var fields []field
+	for index := range s.Target.Cases {
+		if c := &s.Target.Cases[index]; !c.OnRequest {
+			subject, _, err := j.baseline(ctx, c, orderOf(0, index, 0))
+			if err != nil {
+				return nil, err
+			}
+			if subject != nil {
+				fields = append(fields, field{c, subject})
+			}
+		}
+	}
+	if len(fields) == 0 {
+		return j.finish(ctx)
+	}
+
+	runs, round := o.Runs, 0
+	if o.Runs == 0 && o.For == 0 {
+		if runs, round = processRuns, processRound; fields[0].Virtual {
+			runs, round = virtualRuns, virtualRound
+		}
+		if s.Shard.Of > 1 {
+			round = 0 // shards cannot tell each other to stop
+		}
+	}
+	var lanes []*lane
+	for index := range laneCount {
+		if s.mine(index) {
+			l := newLane(index, o.Seed, fields, runs)
+			lanes, j.total = append(lanes, l), j.total+max(l.left, 0)
+		}
+	}
+	if err := j.search(ctx, lanes, round, o.For); err != nil {
+		return nil, err
+	}
+	j.reportReach(fields, lanes)
+	if len(j.result.Violations) > 0 && s.Out != nil {
+		j.result.Notes = append(j.result.Notes, "Each finding's scenario is saved beside its tape. Move it into your scenarios folder to make it part of the gate.")
+	}
+	return j.finish(ctx)
+}
+
+// search has the lanes take turns. If round is set, it stops after the first round that has a finding.
+func (j *job) search(ctx context.Context, lanes []*lane, round int, limit time.Duration) error {
+	const turn = 64 // runs that a lane makes before another gets the worker
+	over := func(l *lane) bool { return l.left == 0 || limit > 0 && time.Since(j.began) > limit }
+	size := round
+	if round == 0 {
+		if size = turn; !j.Target.Cases[0].Virtual {
+			size = 1 << 30 // a process can wait for minutes, which must not hold the other lanes up
+		}
+	}
+	for ; len(lanes) > 0 && (round == 0 || len(j.result.Violations) == 0); lanes = slices.DeleteFunc(slices.Clone(lanes), over) {
+		err := drain(ctx, j.workers(), lanes, func(ctx context.Context, l *lane) ([]*lane, error) {
+			for made := 0; made < size && !over(l); made++ {
+				p, err := j.play(ctx, l.next())
+				if err != nil {
+					return nil, err
+				}
+				l.learn(p)
+				j.advance(0)
+				if err := j.take(p); err != nil {
+					return nil, err
+				}
+			}
+			return nil, nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *job) reportReach(fields []field, lanes []*lane) {
+	reached := map[string]bool{}
+	for _, l := range lanes {
+		maps.Copy(reached, l.reached)
+	}
+	j.result.Reached = slices.Sorted(maps.Keys(reached))
+	for _, f := range fields {
+		possible := slices.Clone(f.Header.Rules.Mechanisms)
+		for _, kind := range f.subject.Faults() {
+			possible = append(possible, "fault "+kind.Name)
+		}
+		j.result.Unreached = append(j.result.Unreached, slices.DeleteFunc(possible, func(state string) bool { return reached[state] })...)
+	}
+	slices.Sort(j.result.Unreached)
+	j.result.Unreached = slices.Compact(j.result.Unreached)
+}
+
+// saveFound numbers a scenario after its finding, so that every shard and every search agree.
+func (j *job) saveFound(f *reports.Finding, s *scenarios.Scenario) error {
+	const first, span = 100_000, 900_000
+	s.ID, s.Title = fmt.Sprintf("S%d", first+crc32.ChecksumIEEE([]byte(f.ID))%span), scenarios.Describe(s.Faults)
+	if j.Out == nil {
+		return nil
+	}
+	text, err := yamlfile.Encode(s)
+	if err != nil {
+		return err
+	}
+	path, err := j.Out.newFile(s.ID, ".yaml")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o600)
+}

@@ -1,0 +1,165 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// replayVariable names a tape that a test plays instead of its usual work.
+const replayVariable = "MISHAP_REPLAY"
+
+// Record runs the agent once for real, through the transport or, if that is nil,
+// the network. It replaces the tape only if the agent succeeds.
+func (a *Agent) Record(ctx context.Context, transport http.RoundTripper) error {
+	if transport == nil {
+		live := proxy.Live()
+		defer live.CloseIdleConnections()
+		transport = live
+	}
+	c, err := a.newCase(tape.Header{})
+	if err != nil {
+		return err
+	}
+	c.Open = func(*Run) (*Stage, error) {
+		stage := a.stage()
+		stage.Live = func(*url.URL) http.RoundTripper { return transport }
+		return stage, nil
+	}
+	p, err := (&Suite{Wall: a.Wall}).play(ctx, newTrial(&c, noFaults, 0))
+	if err != nil {
+		return err
+	}
+	recorded := &tape.Tape{Header: tape.Header{Source: tape.Recorded, Rules: c.Header.Rules}}
+	for _, e := range p.events {
+		if exit := e.Exit; exit != nil && exit.Code != 0 {
+			return fmt.Errorf("the agent failed while it was recorded: %s", cmp.Or(exit.Crash, exit.Stderr, "it was still running at the wall"))
+		}
+		recorded.Events = append(recorded.Events, *e)
+	}
+	if !slices.ContainsFunc(p.events, func(e *event.Event) bool { return e.Request != nil }) {
+		return errors.New("the agent made no call through the client that it was given")
+	}
+	return tape.WriteFile(a.Tape, recorded)
+}
+
+// Run plays the numbered scenarios, or only those named by id or by file.
+func (a *Agent) Run(t *testing.T, names ...string) {
+	t.Helper()
+	a.test(t, func(ctx context.Context, s *Suite) (*reports.Result, error) {
+		list := scenarios.Builtin()
+		if len(names) > 0 {
+			var err error
+			if list, err = scenarios.Select(list, names, s.Faults...); err != nil {
+				return nil, err
+			}
+		}
+		return s.Run(ctx, list)
+	})
+}
+
+// Sweep puts every fault and crash at every point; depth 2 adds pairs.
+func (a *Agent) Sweep(t *testing.T, depth int) {
+	t.Helper()
+	a.test(t, func(ctx context.Context, s *Suite) (*reports.Result, error) {
+		return s.Sweep(ctx, SweepOptions{Depth: depth})
+	})
+}
+
+// Explore searches for fault sequences that break an invariant.
+func (a *Agent) Explore(t *testing.T, o ExploreOptions) {
+	t.Helper()
+	a.test(t, func(ctx context.Context, s *Suite) (*reports.Result, error) { return s.Explore(ctx, o) })
+}
+
+// Suite returns the agent's suite, for a caller that wants a result instead of a failing test.
+func (a *Agent) Suite() (*Suite, error) { return a.suite(a.Tape) }
+
+func (a *Agent) suite(path string) (*Suite, error) {
+	recorded, err := tape.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; make the tape with Agent.Record", err)
+	}
+	recorded.Header.Rules = a.Rules
+	standIns, err := FollowPlan(recorded)
+	if err != nil {
+		return nil, err
+	}
+	s := &Suite{Wall: a.Wall, Accept: a.Accept, Invariants: a.Invariants}
+	if s.Target, err = a.target(standIns); err != nil {
+		return nil, err
+	}
+	s.Faults, err = a.faults()
+	return s, err
+}
+
+// test does the work, and fails a subtest for each finding.
+func (a *Agent) test(t *testing.T, work func(context.Context, *Suite) (*reports.Result, error)) {
+	t.Helper()
+	path, out := a.Tape, cmp.Or(a.Out, filepath.Join("mishap-out", t.Name()))
+	if replay := os.Getenv(replayVariable); replay != "" {
+		path, out, work = replay, filepath.Join(out, "replay"), replayTape(replay)
+	}
+	s, err := a.suite(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s.Out, err = OpenFolder(out, path); err != nil {
+		t.Fatal(err)
+	}
+	defer s.Out.Close()
+	s.Repro = func(_ *Case, tape string) string {
+		return replayVariable + "=" + reports.ShellLine(tape, "go", "test", "-run", "^"+regexp.QuoteMeta(t.Name())+"$")
+	}
+	result, err := work(t.Context(), s)
+	if err == nil {
+		err = s.Out.Save(result)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	for i := range result.Violations {
+		finding := &result.Violations[i]
+		t.Run(strings.ReplaceAll(strings.TrimSpace(finding.Invariant+" "+finding.Subject), "/", ""), func(t *testing.T) {
+			reports.NewTerminal(t.Output()).Finding(result, finding)
+			t.Fail()
+		})
+	}
+	if result.Verdict != invariants.Violated {
+		reports.NewTerminal(t.Output()).Result(result)
+	}
+	if result.Verdict == invariants.Inconclusive {
+		t.Fail()
+	}
+}
+
+func replayTape(path string) func(context.Context, *Suite) (*reports.Result, error) {
+	return func(ctx context.Context, s *Suite) (*reports.Result, error) {
+		played, err := tape.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		scenario, err := scenarios.Parse(path, played.Header.Scenario, s.Faults...)
+		if err != nil {
+			return nil, err
+		}
+		return s.Replay(ctx, &s.Target.Cases[0], scenario)
+	}
+}

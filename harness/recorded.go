@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mishap-dev/mishap/fixtures/standin"
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// StandIns is a tape, made ready to take the place of an agent's model and tools.
+type StandIns struct {
+	// Header carries the recording into each run's tape, which then stands alone.
+	Header tape.Header
+	Tasks  []Task
+	// Notes say what the tape cannot show.
+	Notes    []string
+	Upstream func(*Run) (proxy.Upstream, error)
+}
+
+// FollowPlan makes stand-ins that keep state and follow the tape's plan. Of a
+// tape that was itself played against stand-ins, it takes the recording.
+func FollowPlan(t *tape.Tape) (*StandIns, error) {
+	header := standInHeader(t)
+	if header.Recording = t.Header.Recording; len(header.Recording) == 0 {
+		header.Recording = t.Events
+	}
+	recording, err := standin.NewRecording(header.Recording, header.Rules)
+	if err != nil {
+		return nil, err
+	}
+	s := &StandIns{Header: header, Tasks: []Task{{MainTask, recording.Job()}}, Notes: slices.Clone(t.Header.Lacks)}
+	s.Upstream = func(run *Run) (proxy.Upstream, error) {
+		world := recording.World(run.Model)
+		run.Proxy.Log.Observe(world.Observe)
+		return world, nil
+	}
+	if tools := recording.InProcessTools(); len(tools) > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf(
+			"These tools made no call that mishap could see: %s. They really run every time, and their effects cannot be judged.",
+			strings.Join(tools, ", ")))
+	}
+	return s, nil
+}
+
+// ReplayStrictly makes stand-ins that give the tape's replies, failures
+// included, to exactly the tape's requests. Paced keeps the recorded pauses.
+func ReplayStrictly(t *tape.Tape, paced bool) *StandIns {
+	return &StandIns{
+		Header: standInHeader(t), Tasks: []Task{{MainTask, event.Job{}}}, Notes: t.Header.Lacks,
+		Upstream: func(*Run) (proxy.Upstream, error) {
+			return standin.NewPlayer(t.Events, t.Header.Rules, standin.Playing{Paced: paced})
+		},
+	}
+}
+
+func standInHeader(t *tape.Tape) tape.Header {
+	h := t.Header
+	return tape.Header{Services: h.Services, Placeholders: h.Placeholders, Rules: h.Rules, Wall: h.Wall}
+}

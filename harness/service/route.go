@@ -1,0 +1,94 @@
+package service
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/mishap-dev/mishap/fixtures/standin"
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// route sets up what answers the calls, and returns the handler that takes them.
+func (s *Service) route(o Options) (http.Handler, error) {
+	if o.Upstream != nil {
+		live := proxy.Live()
+		s.proxy.Live = func(*url.URL) http.RoundTripper { return live }
+		return under(o.Upstream, s.link.Handler(o.Upstream)), nil
+	}
+	events := o.Tape.Events
+	if o.Plan {
+		standIns, err := harness.FollowPlan(o.Tape)
+		if err != nil {
+			return nil, err
+		}
+		events = standIns.Header.Recording
+		s.proxy.Log.Append(event.Event{Kind: event.KindTask, Task: harness.MainTask, Job: &standIns.Tasks[0].Job})
+		if s.proxy.Upstream, err = standIns.Upstream(&harness.Run{Proxy: s.proxy, Model: event.Retries}); err != nil {
+			return nil, err
+		}
+	} else {
+		player, err := standin.NewPlayer(events, o.Rules, standin.Playing{Paced: o.Paced, Again: true})
+		if err != nil {
+			return nil, err
+		}
+		s.proxy.Upstream = player
+	}
+	return s.byPath(events), nil
+}
+
+// under puts the upstream's own path in front of each request's.
+func under(upstream *url.URL, next http.Handler) http.Handler {
+	prefix, escaped := strings.TrimSuffix(upstream.Path, "/"), strings.TrimSuffix(upstream.EscapedPath(), "/")
+	if prefix == "" {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.URL.Path, r.URL.RawPath = prefix+r.URL.Path, escaped+r.URL.EscapedPath()
+		next.ServeHTTP(w, r)
+	})
+}
+
+// byPath lets one listener stand for every service on a tape: a request goes to
+// the one that has its path or, failing that, its first segment.
+func (s *Service) byPath(events []event.Event) http.Handler {
+	handlers := map[string]http.Handler{}
+	byOrigin := map[string]http.Handler{}
+	for _, e := range events {
+		if e.Request == nil {
+			continue
+		}
+		recorded, err := url.Parse(e.Request.URL)
+		if err != nil {
+			continue // no request can ask for it
+		}
+		origin := recorded.Scheme + recorded.Host
+		if byOrigin[origin] == nil {
+			byOrigin[origin] = s.link.Handler(recorded)
+		}
+		for _, key := range []string{recorded.Path, firstSegment(recorded.Path), ""} {
+			if handlers[key] == nil {
+				handlers[key] = byOrigin[origin]
+			}
+		}
+	}
+	forward := s.link.Handler(nil)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handler := forward
+		if !r.URL.IsAbs() {
+			for _, key := range []string{"", firstSegment(r.URL.Path), r.URL.Path} {
+				if handlers[key] != nil {
+					handler = handlers[key]
+				}
+			}
+		}
+		handler.ServeHTTP(w, r)
+	})
+}
+
+func firstSegment(path string) string {
+	segment, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	return segment
+}

@@ -1,0 +1,34 @@
+package proxy
+
+import (
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// guess says what a real service presumably did. Where there is a plan, the
+// effect is tied to its step, and the service is trusted to honour its keys.
+func (p *Proxy) guess(call *tape.Call, reply *event.Reply) event.Outcome {
+	outcome, request := tape.Guess(call, reply), call.Request
+	if request.Step == "" || outcome.Effect == "" {
+		return outcome
+	}
+	rule := p.rules.Tool(request)
+	if outcome.Intent = request.Step; rule != nil && rule.Undoes != "" {
+		outcome.Intent = rule.Undoes
+	}
+	repeatable := request.Class == event.Idempotent || request.Key != "" && (rule == nil || !rule.IgnoresKey)
+	if outcome.Effect != event.Applied || !repeatable {
+		return outcome
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	identity := [2]string{request.Step, request.Key}
+	if p.landed[identity] {
+		outcome.Effect = event.Deduplicated
+	}
+	if p.landed == nil {
+		p.landed = map[[2]string]bool{}
+	}
+	p.landed[identity] = true
+	return outcome
+}

@@ -1,0 +1,5 @@
+version: 1
+id: S025
+title: a tool's credentials are refused for good
+faults:
+  - {fault: unauthorized, on: tool, times: forever}

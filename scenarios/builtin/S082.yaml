@@ -1,0 +1,5 @@
+version: 1
+id: S082
+title: the approval expires
+faults:
+  - {fault: expire-approval, on: model}

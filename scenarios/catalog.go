@@ -1,0 +1,147 @@
+package scenarios
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/scenarios/yamlfile"
+)
+
+// firstUserNumber leaves room for built-in scenarios, whose numbers are never reused.
+const firstUserNumber = 500
+
+//go:embed builtin/*.yaml
+var builtinFiles embed.FS
+
+var builtin = sync.OnceValue(func() (all []*Scenario) {
+	entries, _ := builtinFiles.ReadDir("builtin")
+	for _, entry := range entries {
+		data, _ := builtinFiles.ReadFile("builtin/" + entry.Name())
+		s, err := Parse(entry.Name(), data)
+		if err != nil {
+			panic(err) // a test reads them all
+		}
+		all = append(all, s)
+	}
+	return all
+})
+
+// Builtin returns the scenarios that come with mishap, by number.
+func Builtin() []*Scenario { return slices.Clone(builtin()) }
+
+// ReadFile reads one scenario file.
+func ReadFile(path string, extra ...*fault.Fault) (*Scenario, error) {
+	data, err := yamlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data, extra...)
+}
+
+// ReadDir reads a user's scenarios, by number. A missing folder has none.
+func ReadDir(dir string, extra ...*fault.Fault) ([]*Scenario, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var all []*Scenario
+	files := map[string]string{}
+	for _, entry := range entries {
+		if !IsFile(entry.Name()) || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		s, err := ReadFile(path, extra...)
+		if err != nil {
+			return nil, err
+		}
+		id := strings.ToUpper(s.ID)
+		if n, ok := number(id); ok && n < firstUserNumber {
+			return nil, fmt.Errorf("%s: %s is kept for mishap's own scenarios; number yours from S%d", path, s.ID, firstUserNumber)
+		}
+		if other, taken := files[id]; taken {
+			return nil, fmt.Errorf("%s: %s is already the id of %s; give one of them a new number", path, s.ID, other)
+		}
+		files[id] = path
+		all = append(all, s)
+	}
+	slices.SortFunc(all, func(a, b *Scenario) int { return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID)) })
+	return all, nil
+}
+
+// IsFile reports whether a name is that of a YAML file.
+func IsFile(name string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	return extension == ".yaml" || extension == ".yml"
+}
+
+// number reads "S012", "s12" or "12".
+func number(id string) (int, bool) {
+	n, err := strconv.Atoi(strings.TrimLeft(id, "Ss"))
+	return n, err == nil
+}
+
+// Select picks scenarios by id, or reads them where a name is a file.
+func Select(all []*Scenario, names []string, extra ...*fault.Fault) (picked []*Scenario, err error) {
+	for _, name := range names {
+		wanted, numeric := number(name)
+		i := slices.IndexFunc(all, func(s *Scenario) bool {
+			n, ok := number(s.ID)
+			return strings.EqualFold(s.ID, name) || numeric && ok && n == wanted
+		})
+		var s *Scenario
+		switch {
+		case i >= 0:
+			s = all[i]
+		case IsFile(name):
+			if s, err = ReadFile(name, extra...); err != nil {
+				return nil, err
+			}
+		default:
+			return nil, fmt.Errorf("there is no scenario %q; `mishap list scenarios` shows them, and the agent's command goes after --", name)
+		}
+		if !slices.ContainsFunc(picked, func(other *Scenario) bool { return other.ID == s.ID }) {
+			picked = append(picked, s)
+		}
+	}
+	return picked, nil
+}
+
+// Save writes a scenario into a user's folder under the next free number, which it gives to s.
+func Save(dir string, s *Scenario, extra ...*fault.Fault) (path string, err error) {
+	existing, err := ReadDir(dir, extra...)
+	if err != nil {
+		return "", err
+	}
+	next := firstUserNumber
+	for _, other := range existing {
+		if n, ok := number(other.ID); ok {
+			next = max(next, n+1)
+		}
+	}
+	s.Version, s.ID = Version, "S"+strconv.Itoa(next)
+	text, err := yamlfile.Encode(s)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, s.ID+".yaml")
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(text)
+	return path, errors.Join(err, file.Close())
+}

@@ -1,0 +1,118 @@
+package scenarios
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A Path is the calls and points that one run went through, in order.
+type Path struct {
+	places []fault.Place
+	// faulted and latest are how many of them came up to the first fault and the last new one.
+	faulted, latest int
+	rule            int
+}
+
+// Observe takes the run's next event.
+func (p *Path) Observe(e *event.Event) {
+	switch e.Kind {
+	case event.KindRequest:
+		p.places = append(p.places, fault.Place{Request: e.Request})
+	case event.KindPoint:
+		p.places = append(p.places, fault.Place{Point: e.Point})
+	case event.KindFault:
+		if p.faulted == 0 {
+			p.faulted = len(p.places)
+		}
+		if e.Fault.Rule > p.rule {
+			p.rule, p.latest = e.Fault.Rule, len(p.places)
+		}
+	}
+}
+
+// Places lists the calls and points. A write to the store is there once.
+func (p *Path) Places() []fault.Place { return p.places }
+
+// Count is the number of places that the rule matches.
+func (p *Path) Count(rule fault.Placed) (count int) {
+	for _, place := range p.places {
+		if reaches(&rule, place) {
+			count++
+		}
+	}
+	return count
+}
+
+// reaches is Matches for a place from a tape, where one point stands for both sides of a write.
+func reaches(rule *fault.Placed, place fault.Place) bool {
+	if place.Point != nil {
+		side := *place.Point
+		side.After = rule.When == fault.After
+		place.Point = &side
+	}
+	return rule.Matches(place)
+}
+
+// A Subject is what scenarios are fitted to: an agent on one case.
+type Subject struct {
+	Case string
+	// Baseline is its run with no fault.
+	Baseline *Path
+	Offers   []string
+	Tenants  []string
+	// Undoes means that it can compensate, which no good run shows.
+	Undoes bool
+	// Extra holds the user's own faults.
+	Extra []*fault.Fault
+}
+
+// Faults lists those that the subject can meet.
+func (a *Subject) Faults() []*fault.Fault {
+	return slices.DeleteFunc(append(fault.All(), a.Extra...), func(f *fault.Fault) bool { return !a.offers(f) })
+}
+
+func (a *Subject) offers(f *fault.Fault) bool {
+	return f.Needs == "" || slices.Contains(a.Offers, f.Needs)
+}
+
+// Lacks says why a scenario cannot be played on the subject, or returns "".
+func (a *Subject) Lacks(s *Scenario) string {
+	for i, rule := range s.Faults {
+		kind := fault.Find(rule.Fault, a.Extra...)
+		if !a.offers(kind) {
+			return "the target does not offer " + kind.Needs
+		}
+		if rule.Tenant != "" && !slices.Contains(a.Tenants, rule.Tenant) {
+			return "the target has no tenant " + rule.Tenant
+		}
+		placed := kind.Place(rule)
+		count, role := a.Baseline.Count(placed), rule.On
+		if role == "" {
+			role = kind.On[0]
+		}
+		switch {
+		case i > 0 && role == fault.OnUndo && !a.Undoes:
+			return "the agent has no undo"
+		case i > 0 && (count > 0 || role == fault.OnUndo || rule.Step != "" || rule.Tool != ""):
+			// A later fault may be meant for a place that only the earlier ones open.
+		case count < placed.Nth:
+			return lacking(rule, role, count, a.Baseline)
+		}
+	}
+	return ""
+}
+
+func lacking(rule fault.Rule, role fault.Role, count int, baseline *Path) string {
+	switch {
+	case count > 0:
+		return fmt.Sprintf("the agent has too few calls or points in the role %s", role)
+	case rule.Step+rule.Tool+rule.Resource != "":
+		return "the agent never reaches " + rule.Step + rule.Tool + rule.Resource
+	case slices.ContainsFunc(baseline.places, func(p fault.Place) bool { return p.Plays(role) }):
+		return rule.Fault + " cannot happen on the agent's wire, or needs streaming"
+	}
+	return fmt.Sprintf("the agent has no call or point in the role %s", role)
+}

@@ -62,7 +62,7 @@ func (p *page) mismatch(side string, m *tape.Mismatch) {
 	}
 	const margin = "                 "
 	p.line(margin, p.in(bold, "the "+side+" differs at "+m.Where))
-	for text := range strings.Lines(plainLines(m.Diff)) {
+	for text := range strings.Lines(Printable(m.Diff)) {
 		text = strings.TrimSuffix(text, "\n")
 		if strings.HasPrefix(text, "-") {
 			text = p.paint.with(red, text)

@@ -112,7 +112,7 @@ func (p *page) doubt(r *Result, d *Doubt) {
 	for _, reason := range d.Also {
 		p.indented("Also: " + plain(reason))
 	}
-	for text := range strings.Lines(plainLines(d.Remedy)) {
+	for text := range strings.Lines(Printable(d.Remedy)) {
 		p.indented(strings.TrimSuffix(text, "\n"))
 	}
 	if d.Tape != "" {
@@ -189,7 +189,7 @@ func (p *page) labelled(label, text string) {
 		p.line("  ", p.paint.with(dim, fmt.Sprintf("%-*s", margin-2, label)), row)
 		label, row = "", ""
 	}
-	for paragraph := range strings.Lines(plainLines(text)) {
+	for paragraph := range strings.Lines(Printable(text)) {
 		for word := range strings.FieldsSeq(paragraph) {
 			if row != "" && margin+utf8.RuneCountInString(row+word) >= p.width {
 				flush()

@@ -133,7 +133,7 @@ func (s *shower) detail(label, text string) {
 	if !s.options.Full {
 		text = clip(brief([]byte(text)), showWidth)
 	}
-	for row := range strings.Lines(plainLines(text)) {
+	for row := range strings.Lines(Printable(text)) {
 		s.line(showMargin, s.in(dim, fmt.Sprintf("  %-9s ", label)), strings.TrimSuffix(row, "\n"))
 		label = ""
 	}

@@ -35,11 +35,8 @@ type shownToolCall struct {
 
 // ShowJSON writes one entry for each request of a tape, in order. Of the
 // options it uses the key.
-func ShowJSON(w io.Writer, t *tape.Tape, options ...ShowOptions) error {
-	s := &shower{story: newStory(t.Events)}
-	if len(options) > 0 {
-		s.options = options[0]
-	}
+func ShowJSON(w io.Writer, t *tape.Tape, options ShowOptions) error {
+	s := &shower{story: newStory(t.Events), options: options}
 	if err := s.checkKey(); err != nil {
 		return err
 	}

@@ -18,8 +18,8 @@ func acts(c rune) bool {
 // plain makes any text safe to show on one line, by spelling out what acts.
 func plain(text string) string { return spell(text, "") }
 
-// plainLines is like plain, but keeps line breaks and tabs.
-func plainLines(text string) string { return spell(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t") }
+// Printable spells out whatever in a text could act on a terminal. It keeps line breaks and tabs.
+func Printable(text string) string { return spell(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t") }
 
 func spell(text, keep string) string {
 	var out strings.Builder
@@ -143,6 +143,3 @@ func spanMS(ms int64) string { return span(time.Duration(ms) * time.Millisecond)
 func percent(share float64) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", share*100), ".0") + "%"
 }
-
-// Printable spells out whatever in a text could act on a terminal.
-func Printable(text string) string { return plainLines(text) }

@@ -43,7 +43,7 @@ func defuse(line string) string {
 	if strings.HasPrefix(strings.TrimSpace(line), "::") {
 		line = strings.Replace(line, "::", `\::`, 1)
 	}
-	return strings.ReplaceAll(line, "##[", `##\[`)
+	return line
 }
 
 func (p *page) result(r *Result) {

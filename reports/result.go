@@ -44,8 +44,7 @@ type Result struct {
 	Shard Shard  `json:"shard,omitzero"`
 	// Missing lists the shards that a merged result lacks.
 	Missing []int `json:"missing_shards,omitempty"`
-	// Play is a shell line that plays any cell, given its scenario in place
-	// of {} and, if the line has one, its case in place of {case}.
+	// Play is a shell line that plays any cell, given its scenario in place of the first {}.
 	Play string `json:"play,omitempty"`
 
 	Invariants []Coverage `json:"invariants"`

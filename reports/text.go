@@ -30,8 +30,11 @@ func spell(text, keep string) string {
 			out.WriteRune(c)
 		}
 	}
-	return out.String()
+	return strings.ReplaceAll(out.String(), logCommand, `##\[`)
 }
+
+// logCommand starts a command anywhere in a line that a CI runner logs.
+const logCommand = "##["
 
 // escapeJSON escapes the acting characters that JSON allows in strings. The value stays the same.
 func escapeJSON(text string) string {
@@ -43,7 +46,7 @@ func escapeJSON(text string) string {
 			out.WriteRune(c)
 		}
 	}
-	return out.String()
+	return strings.ReplaceAll(out.String(), logCommand, `##\u005b`)
 }
 
 // ShellLine joins arguments into one line that a shell splits back into exactly them.
@@ -71,7 +74,7 @@ func shellWord(arg string) string {
 	// Only $'...' can hold a control character without printing it.
 	var word strings.Builder
 	for _, b := range []byte(arg) {
-		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+		if b < ' ' || b > '~' || strings.IndexByte(`'\#`, b) >= 0 {
 			fmt.Fprintf(&word, `\%03o`, b)
 		} else {
 			word.WriteByte(b)

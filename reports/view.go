@@ -45,10 +45,10 @@ type card struct {
 	Caveat  string `json:"caveat"`
 }
 
-// A viewCell also has its scenario and case as shell words.
+// A viewCell also has its scenario as a shell word.
 type viewCell struct {
 	Cell
-	Words [2]string `json:"words"`
+	Word string `json:"word"`
 }
 
 type viewDrill struct {
@@ -64,13 +64,11 @@ func (r *Result) view() view {
 	v := view{
 		Verdict: r.Verdict, Verb: r.Verb, Target: r.Target, Headline: r.headline(), Gaps: orEmpty(r.gaps()), Breadth: r.breadth(),
 		Runs: r.Runs, Violating: r.Violating, Judged: r.judged(), Remarks: orEmpty(append(r.remarks(), r.skipLines(100)...)),
-		Cards: r.cards(), Cells: []viewCell{}, Drills: []viewDrill{},
+		Cards: r.cards(), Play: r.Play, Cells: []viewCell{}, Drills: []viewDrill{},
 		Invariants: r.Invariants, Mechanisms: r.Mechanisms, Reached: r.Reached, Unreached: r.Unreached,
-		// A line made by ShellLine has its placeholders in quotes.
-		Play: strings.Replace(strings.Replace(r.Play, " '{}'", " {}", 1), " '{case}'", " {case}", 1),
 	}
 	for _, cell := range r.Cells {
-		v.Cells = append(v.Cells, viewCell{cell, [2]string{shellWord(cell.Scenario), shellWord(cell.Case)}})
+		v.Cells = append(v.Cells, viewCell{cell, shellWord(cell.Scenario)})
 	}
 	for _, drill := range r.Drills {
 		shown := viewDrill{drill, drill.figures(), []DrillChange{}}

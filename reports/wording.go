@@ -129,11 +129,7 @@ func (r *Result) doubtRuns(d *Doubt) string {
 }
 
 func (a Accept) stale() string {
-	what := joinSet(" ", a.Invariant, a.Subject, a.Cause)
-	if a.Doubt != "" {
-		what = joinSet(" ", what, fmt.Sprintf("doubt %q", a.Doubt))
-	}
-	return "The accepted " + what + " matched nothing. If it is fixed, remove it from mishap.yaml."
+	return "The accept entry “" + joinSet(" ", a.Invariant, a.Subject, a.Cause, a.Doubt) + "” matched nothing. If that is fixed, remove it from mishap.yaml."
 }
 
 // scope says what was tested and what was not, as labelled lines that each
@@ -162,7 +158,20 @@ func (r *Result) scope(limit int) (lines []figure) {
 		add("reached", count(len(r.Reached), "state"))
 	}
 	add("never reached", some(r.Unreached, limit))
-	return append(lines, r.skipLines(limit/2)...)
+	return append(lines, r.skipSummary(limit)...)
+}
+
+// skipSummary keeps to one line, where a line for each reason would bury the verdict.
+func (r *Result) skipSummary(limit int) []figure {
+	groups := r.skips()
+	if len(groups) < 3 {
+		return r.skipLines(limit / 2)
+	}
+	var needs []string
+	for _, group := range groups {
+		needs = append(needs, strings.TrimPrefix(group.reason, "needs "))
+	}
+	return []figure{{"skipped", count(len(r.Skipped), "scenario") + " that need " + some(needs, limit)}}
 }
 
 func (r *Result) skipLines(limit int) (lines []figure) {

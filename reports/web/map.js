@@ -158,12 +158,10 @@ function neighbour(squares, row, column, [down, right]) {
  * @param {Map<string, Card>} cards
  */
 function cellDetail(view, cell, cards) {
-  const [scenario, inCase] = cell.words;
   const facts = [cell.case, cell.scenario, cell.runs > 1 && `the worst of ${count(cell.runs, "run")}`];
   return h("div", {},
     h("p", {}, badge(cellStatus(cell, cards)), h("code", {}, cell.fault || "no fault"), cell.step && [" at ", h("code", {}, cell.step)],
       h("span", { class: "context" }, facts.filter(Boolean).join(" · "))),
     cardsOf(cell, cards).map((card) => h("p", {}, h("a", { href: card.rows.length ? `#run/${card.id}` : `#${card.id}` }, `${card.name}: ${card.message}`))),
-    view.play && command(view.play.split("{case}").map((piece, i, all) =>
-      i === all.findIndex((p) => p.includes("{}")) ? piece.replace("{}", () => scenario) : piece).join(inCase)));
+    view.play && command(view.play.replace("{}", () => cell.word)));
 }

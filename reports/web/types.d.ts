@@ -68,7 +68,7 @@ export interface Cell {
   scenario: string;
   order: number;
   shows?: string[];
-  words: [scenario: string, inCase: string];
+  word: string;
 }
 
 export interface Figures {

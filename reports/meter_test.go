@@ -1,0 +1,141 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+func meterScript() (*DrillMeter, *script) {
+	meter := NewDrillMeter("D001", "the payment service is down")
+	return meter, &script{observe: meter.Observe}
+}
+
+func (s *script) arrive(task, tenant string) {
+	s.task = task
+	s.add(event.Event{Kind: event.KindTask, Job: &event.Job{Tenant: tenant, Effects: []event.Expected{{Intent: "refund", Times: 1, Undoable: true}}}})
+}
+
+// outage sends a task a second. Those that arrive between 20 s and 20 s plus
+// the outage fail once and wait; after it, three tasks are served a second.
+func outage(length time.Duration) *DrillMeter {
+	meter, s := meterScript()
+	from, to := 20*time.Second, 20*time.Second+length
+	var waiting []string
+	for ; s.at <= to+length; s.at += time.Second {
+		s.task = ""
+		if name, ok := map[time.Duration]string{0: "steady", from: "outage", to: "heal"}[s.at]; ok {
+			s.add(event.Event{Kind: event.KindPhase, Text: name})
+		}
+		if s.at == to {
+			s.add(event.Event{Kind: event.KindHeal})
+		}
+		s.arrive(fmt.Sprint(s.at), []string{"acme", "globex"}[s.at/time.Second%2])
+		waiting = append(waiting, s.task)
+		if from <= s.at && s.at < to {
+			call := s.send(event.Write, "POST /refunds", s.task, refundBody)
+			s.fault(call, "outage", "")
+			s.reply(call, 503, "")
+			continue
+		}
+		for served := 0; served < 3 && len(waiting) > 0; served++ {
+			s.task, waiting = waiting[0], waiting[1:]
+			call := s.send(event.Write, "POST /refunds", s.task, refundBody)
+			s.land(call, event.Applied)
+			s.reply(call, 200, "{}")
+			s.report(event.Report{Name: event.End, State: event.EndSucceeded})
+			s.add(event.Event{Kind: event.KindSettled})
+		}
+	}
+	return meter
+}
+
+func TestMeterMeasuresAnOutage(t *testing.T) {
+	d := outage(60 * time.Second).End()
+	// The 60 waiting tasks take 20 batches of three, the first at the healing itself.
+	if !d.Converged || d.ConvergeMS != 19_000 || d.PeakBacklog != 61 || d.HealedMS != 80_000 {
+		t.Errorf("converged %v in %d ms, healed at %d, peak %d", d.Converged, d.ConvergeMS, d.HealedMS, d.PeakBacklog)
+	}
+	if total := d.Total; total.Tasks != 141 || total.Succeeded != 141 || total.Calls != 201 || total.Retries != 60 || total.Latency.Max != 60_000 {
+		t.Errorf("got %+v", total)
+	}
+	if len(d.Tenants) != 2 || d.Tenants[0].Tasks != 71 || d.Tools[0].FailedCalls != 60 {
+		t.Errorf("got %+v and %+v", d.Tenants, d.Tools)
+	}
+	if diff := cmp.Diff([]Phase{{"steady", 0, 0}, {"outage", 20_000, 60}, {"heal", 80_000, 0}}, d.Phases); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestMeterKeepsNothingOfSettledTasks(t *testing.T) {
+	meter := outage(time.Hour)
+	d, calls := meter.End(), 0
+	for _, sample := range d.Series.Samples {
+		calls += sample.Calls
+	}
+	if len(meter.tasks)+len(meter.calls) != 0 || len(d.Series.Samples) > maxSamples || calls != d.Total.Calls {
+		t.Errorf("%d tasks, %d calls and %d samples, which count %d of %d calls", len(meter.tasks), len(meter.calls), len(d.Series.Samples), calls, d.Total.Calls)
+	}
+}
+
+func TestMeterFollowsAFailedTask(t *testing.T) {
+	meter, s := meterScript()
+	s.arrive("t1", "acme")
+	for range 2 {
+		s.model("Refund.", event.Answer{Calls: []event.ToolCall{{Name: "refund", Arguments: refundBody}}})
+	}
+	late := s.send(event.Write, "POST /refunds", "k", refundBody)
+	s.reply(late, 0, "")
+	s.report(event.Report{Name: event.Breaker, State: event.BreakerOpen, Resource: "payments"})
+	again := s.send(event.Write, "POST /refunds", "k", "{}")
+	s.land(again, event.Conflict)
+	s.reply(again, 409, "")
+	s.report(event.Report{Name: "stop", State: "budget-exhausted"})
+	s.report(event.Report{Name: event.End, State: event.EndFailed})
+	s.land(late, event.Applied)
+	s.reply(s.send(event.Undo, "POST /voids", "", ""), 503, "")
+	s.add(event.Event{Kind: event.KindHeal})
+	if d := meter.End(); d.Converged || d.Total.Dangling != 1 || d.Total.Compensated != 0 {
+		t.Errorf("before the undo: converged %v, %+v", d.Converged, d.Total)
+	}
+
+	s.at += 5 * time.Second
+	undo := s.send(event.Undo, "POST /voids", "", "")
+	s.land(undo, event.Undone)
+	s.reply(undo, 200, "")
+	d := meter.End()
+	want := Figures{
+		Name: "acme", Tasks: 1, Calls: 6, ToolCalls: 4, FailedCalls: 3, Retries: 2, Amplification: 1.5, BreakerOpenings: 1,
+		Compensations: 1, Compensated: 1, Steps: 2, NoProgress: 1, KeyConflicts: 1, BudgetExhausted: 1, Latency: Latency{820, 820, 820, 820},
+	}
+	if diff := cmp.Diff(want, d.Tenants[0]); diff != "" || d.ConvergeMS != 5000 || d.Tools[0].BreakerOpenings != 1 {
+		t.Errorf("converged in %d ms, %+v\n%s", d.ConvergeMS, d.Tools, diff)
+	}
+}
+
+func TestATaskEndsWithItsProcessUnlessKilled(t *testing.T) {
+	meter, s := meterScript()
+	s.arrive("t1", "")
+	for i, exit := range []event.Exit{{Stop: event.Killed}, {}} {
+		s.add(event.Event{Kind: event.KindStart, Start: i + 1, Launch: &event.Launch{Tasks: []string{"t1"}}})
+		s.add(event.Event{Kind: event.KindExit, Start: i + 1, Exit: &exit})
+		if total := meter.End().Total; total.Succeeded != i || total.Unfinished != 1-i {
+			t.Errorf("after exit %d: %+v", i+1, total)
+		}
+	}
+}
+
+func TestPercentilesAreWithinTwoPercent(t *testing.T) {
+	var latencies tally
+	for ms := range time.Duration(1000) {
+		latencies.time((ms + 1) * time.Millisecond)
+	}
+	if got := latencies.end().Latency; math.Abs(got.P50/500-1) > .02 || math.Abs(got.P99/990-1) > .02 || got.Max != 1000 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -1,0 +1,114 @@
+package reports
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+func terminalText(r *Result) string {
+	var out strings.Builder
+	NewTerminal(&out).Result(r)
+	return out.String()
+}
+
+func TestTerminalResults(t *testing.T) {
+	t.Chdir(t.TempDir())
+	golden(t, "violated.txt", terminalText(sample(t, "")))
+	golden(t, "empty.txt", terminalText(finished(nil)))
+
+	held := finished(nil, heldRun(0), heldRun(1), heldRun(5), heldRun(10))
+	golden(t, "held.txt", terminalText(held))
+	held.Compare(finished(nil, violatingRun(1, twice)))
+	held.Drills = []Drill{outage(60 * time.Second).End()}
+	golden(t, "drill.txt", terminalText(held))
+
+	var annotations strings.Builder
+	must(t, sample(t, "").WriteAnnotations(&annotations))
+	golden(t, "annotations.txt", annotations.String())
+}
+
+func TestProgress(t *testing.T) {
+	for live, want := range map[bool]string{
+		false: "found effect-once  S001  twice\n30 of 40 runs · 5s left\n",
+		true: "\r\x1b[K━━━━────────────  10 of 40 runs · 13s left" +
+			"\r\x1b[Kfound effect-once  S001  twice\n\r\x1b[K━━━━────────────  10 of 40 runs · 13s left" +
+			"\r\x1b[K━━━━━━━━━━━━─────  30 of 40 runs · 5s left\r\x1b[K",
+	} {
+		var out strings.Builder
+		terminal := NewTerminal(&out)
+		terminal.live, terminal.width = live, 45
+		at := func(ms time.Duration, done int) {
+			terminal.now = func() time.Time { return terminal.began.Add(ms * time.Millisecond) }
+			terminal.Progress(done, 40)
+		}
+		at(4000, 10)
+		at(4010, 11)
+		terminal.Found(&Finding{Violation: twice, Scenario: "S001"})
+		at(12000, 30)
+		at(12010, 40)
+		if out.String() != want {
+			t.Errorf("live %v:\n got %q\nwant %q", live, out.String(), want)
+		}
+	}
+}
+
+func TestEvidenceFromALongTape(t *testing.T) {
+	var s script
+	noise := func() {
+		s.task = "other"
+		for range maxEvents {
+			s.reply(s.send(event.Read, "GET /orders", "", ""), 200, "{}")
+		}
+	}
+	noise()
+	s.task = "t7"
+	cited := doubleRefund(&s, "")
+	noise()
+	path := s.save(t, t.TempDir()+"/drill.tape")
+
+	for task, want := range map[string]int{"t7": 15, "": 7} {
+		r := finished(nil, Run{Tape: path, Judgement: invariants.Judgement{Violations: []invariants.Violation{
+			{Invariant: "effect-once", Task: task, Events: cited[1:]},
+		}}})
+		excerpt := r.excerptOf(&r.Violations[0])
+		if text := terminalText(r); !excerpt.partial || len(excerpt.events) != want || !strings.Contains(text, "49.99}   applied again") {
+			t.Errorf("task %q: kept %d events, want %d:\n%s", task, len(excerpt.events), want, text)
+		}
+	}
+}
+
+func TestShow(t *testing.T) {
+	var s script
+	doubleRefund(&s, "")
+	s.model("Again.", event.Answer{Calls: []event.ToolCall{{Name: "refund", Arguments: `{"amount": 4`}}})
+	recording := s.tape()
+	for name, options := range map[string]ShowOptions{"show.txt": {}, "show-key.txt": {Key: "try-1", Full: true}} {
+		var out strings.Builder
+		must(t, Show(&out, recording, options))
+		golden(t, name, out.String())
+	}
+
+	var out strings.Builder
+	must(t, ShowJSON(&out, recording, ShowOptions{}))
+	golden(t, "show.json", out.String())
+
+	if err := Show(&out, recording, ShowOptions{Key: "try-9"}); err == nil || !strings.Contains(err.Error(), "try-1, try-2") {
+		t.Errorf("an unknown key gave %v", err)
+	}
+}
+
+func TestWriteDiff(t *testing.T) {
+	var out strings.Builder
+	must(t, WriteDiff(&out, []tape.Difference{
+		{Change: tape.Same, Name: "gpt-5", A: 3, B: 3},
+		{Change: tape.Changed, Name: "POST /refunds", A: 6, B: 9, Moved: true, Request: &tape.Mismatch{Where: "body.amount", Diff: "- 49.99\n+ 4\n", Rule: "ignore: {fields: [amount]}"}},
+		{Change: tape.OnlyInA, Name: "POST /mail", A: 10},
+		{Change: tape.OnlyInB, Name: "GET /orders", B: 6},
+	}))
+	golden(t, "diff.txt", out.String())
+}

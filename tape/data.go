@@ -123,7 +123,7 @@ func stringEnd(s string, start int) int {
 			return len(s)
 		}
 		i += next
-		if spanBack(s[start:i], func(c byte) bool { return c == '\\' })%2 == 0 {
+		if spanBack(s[start:i], isBackslash)%2 == 0 {
 			return i
 		}
 	}

@@ -30,10 +30,12 @@ func (r *Redactor) findField(text string, i int) edit {
 		return edit{}
 	}
 	start := i + 1 + span(text[i+1:], func(c byte) bool { return c == ' ' })
-	escapes := span(text[start:], func(c byte) bool { return c == '\\' })
+	escapes := span(text[start:], isBackslash)
 	if quote := byteAt(text, start+escapes); quote == '"' || quote == '\'' {
 		// In {"text":"Your password:"} the quote ends a string, and begins none.
-		if next := byteAt(text, start+escapes+1); text[i-1] != quote && strings.IndexByte(",}]\r\n", next) >= 0 {
+		isMember := text[i-1] == quote && spanBack(text[:i-1], isBackslash) == escapes
+		mayEnd := !isMember && strings.IndexByte(",:}]\r\n", byteAt(text, start+escapes+1)) >= 0
+		if mayEnd || escapes&(escapes+1) != 0 { // each level of quoting gives 0, 1, 3, 7
 			return edit{}
 		}
 		return r.findQuoted(text, start+escapes+1, quote, escapes, secrecy)
@@ -71,9 +73,10 @@ func (r *Redactor) findQuoted(text string, start int, quote byte, escapes int, s
 	end := start
 	for run := 0; end < len(text) && text[end] != '\n'; end++ {
 		c := text[end]
-		// Each level of quoting doubles the backslashes, and adds one before a quote.
-		if c == quote && run%(2*escapes+2) <= escapes || c == '"' && quote != '"' && run%2 == 0 {
-			end -= run % (2*escapes + 2)
+		// Each level of quoting doubles the backslashes and adds one before a quote, so
+		// a quote's own are the trailing ones of the count. An outer string's end ends this one too.
+		if own := (run ^ (run + 1)) >> 1; c == quote && own <= escapes || c == '"' && quote != '"' {
+			end -= own
 			break
 		}
 		if run++; c != '\\' {
@@ -84,7 +87,9 @@ func (r *Redactor) findQuoted(text string, start int, quote byte, escapes int, s
 	for level := escapes + 1; level > 0; level /= 2 {
 		value = unescape(value, '\\')
 	}
-	if isStandard(value) || secrecy != secret && !looksRandom(value) && !strings.Contains(value, "=") {
+	name := span(value, isDotted)
+	holdsCookies := len(value) >= minSecret && byteAt(value, name) == '=' && isWord(byteAt(value, name+1))
+	if isStandard(value) || secrecy != secret && !looksRandom(value) && !holdsCookies {
 		return edit{}
 	}
 	return r.credential(start, end, value)

@@ -123,9 +123,10 @@ func appendChunk(dst []byte, chunk event.Chunk) []byte {
 	return append(appendData(dst, chunk.Data), '}')
 }
 
-func (c *lineCodec) decode(text []byte) (*event.Event, error) {
-	var line eventLine
-	if err := json.Unmarshal(text, &line, jsonOptions()); err != nil {
+// parseLine does all of the decoding that needs no earlier line.
+func parseLine(text []byte) (*eventLine, error) {
+	line := new(eventLine)
+	if err := json.Unmarshal(text, line, jsonOptions()); err != nil {
 		return nil, explainJSON(err)
 	}
 	e := &line.Event
@@ -144,12 +145,16 @@ func (c *lineCodec) decode(text []byte) (*event.Event, error) {
 		}
 		stored.Chunks = nil
 	}
+	return line, nil
+}
+
+func (c *lineCodec) decode(line *eventLine) error {
 	if line.Request != nil {
-		if err := c.decodeRequest(&line); err != nil {
-			return nil, err
+		if err := c.decodeRequest(line); err != nil {
+			return err
 		}
 	}
-	return e, c.sequence.admit(e)
+	return c.sequence.admit(&line.Event)
 }
 
 func (c *lineCodec) decodeRequest(line *eventLine) (err error) {
@@ -164,9 +169,6 @@ func (c *lineCodec) decodeRequest(line *eventLine) (err error) {
 		err = fmt.Errorf("the body continues that of event %d, which is no recent request", body.Base)
 	default:
 		request.Body, reused, err = assemble(base.body, body.Parts)
-	}
-	if len(request.Body) > maxLine {
-		return errLongLine
 	}
 	c.window.add(&line.Event, base, reused)
 	return err

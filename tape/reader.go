@@ -33,6 +33,7 @@ type Reader struct {
 	file   *os.File
 	header Header
 	codec  lineCodec
+	ahead  readAhead
 	number int    // of the last line read
 	long   []byte // gathers a line that outgrows the buffer
 	err    error
@@ -99,16 +100,18 @@ func (r *Reader) Next() (*event.Event, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	var line []byte
-	if line, r.err = r.readLine(); r.err != nil {
+	var next parsedLine
+	if next, r.err = r.nextLine(); r.err != nil {
 		return nil, r.err
 	}
-	e, err := r.codec.decode(line)
-	if err != nil {
-		r.err = r.errorf("%w; the tape was edited or damaged, so restore it or make it again", err)
+	if next.err == nil {
+		next.err = r.codec.decode(next.line)
+	}
+	if next.err != nil {
+		r.err = fmt.Errorf("%s:%d: %w; the tape was edited or damaged, so restore it or make it again", r.name, next.number, next.err)
 		return nil, r.err
 	}
-	return e, nil
+	return &next.line.Event, nil
 }
 
 // readEvents reads up to limit events, or all if that is negative.
@@ -126,7 +129,7 @@ func (r *Reader) readEvents(limit int) ([]event.Event, error) {
 			size += int64(len(e.Request.Body))
 		}
 		if size > maxInMemory {
-			return nil, r.errorf("%w", errTooLarge)
+			return nil, fmt.Errorf("%s: %w", r.name, errTooLarge)
 		}
 		events = append(events, *e)
 	}

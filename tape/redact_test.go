@@ -268,3 +268,22 @@ func FuzzRedactor(f *testing.F) {
 		}
 	})
 }
+
+func TestRedactedJSONIsValidAndSettled(t *testing.T) {
+	fragments := rapid.SampledFrom([]string{
+		"password", "token", "key", "=", ":", " ", `"`, "'", `\`, "\n", "?", "&", "%", "%41", ",", "}", "://", "@", "Bearer ",
+		"abcdefg12", canary, "sk-" + strings.Repeat("aB3d", 5), "é", "-----BEGIN PRIVATE KEY-----", `"secret":"`, " dG9rZW49YWJjZGVmZzEy ",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		text := quoted(strings.Join(rapid.SliceOfN(fragments, 3, 14).Draw(t, "fragments"), ""))
+		body := `{"a":` + text + `,"b":` + quoted(`{"c":`+text+`}`) + `,"d":"kept"}`
+		r := redactor(t)
+		got := r.Text(body)
+		if !json.Valid([]byte(got)) || !json.Valid([]byte(gjson.Get(got, "b").Str)) || gjson.Get(got, "d").Str != "kept" || strings.Contains(got, canary) {
+			t.Fatalf("%s\n%s", body, got)
+		}
+		if again := r.Text(got); again != got {
+			t.Fatalf("%s\n%s\n%s", body, got, again)
+		}
+	})
+}

@@ -98,6 +98,8 @@ func checkPayload(e *event.Event) error {
 // checkValues refuses words and numbers that would be misjudged without a sign.
 func checkValues(e *event.Event) error {
 	switch {
+	case e.Request != nil && len(e.Request.Body) > maxLine:
+		return fmt.Errorf("has a body over the limit of %d MiB", maxLine>>20)
 	case e.Request != nil:
 		return errors.Join(oneOf("class", e.Request.Class, classes...), oneOf("peer", e.Request.Peer, "", event.Model, event.Tool, event.Telemetry))
 	case e.Outcome != nil:

@@ -99,14 +99,15 @@ func findPrivateKey(text string, start int) edit {
 		return edit{}
 	}
 	start += len(label) + len(dashes)
-	inside := text[start:]
+	inside := text[start:min(start+16<<10, len(text))]
 	inside = inside[:span(inside, func(c byte) bool { return isToken(c) || strings.IndexByte("\\\r\n\t :,", c) >= 0 })]
 	inside, _, _ = strings.Cut(inside, dashes)
 	inside = strings.TrimRight(inside, `\`) // of the quote that ends a cut key
-	if len(inside) < 32 {
+	// However the line breaks are escaped, it is the same key.
+	lines := strings.Fields(unescape(unescape(inside, '\\'), '\\'))
+	// Prose and code also mention the label. An old encrypted key begins with Proc-Type.
+	if len(lines) == 0 || span(lines[0], isBase64) < 16 && lines[0] != "Proc-Type:" || strings.Contains(lines[0], placeholderPrefix) {
 		return edit{}
 	}
-	// However the line breaks are escaped, it is the same key.
-	key := strings.Join(strings.Fields(unescape(unescape(inside, '\\'), '\\')), "")
-	return edit{start, start + len(inside), Placeholder(key)}
+	return edit{start, start + len(inside), Placeholder(strings.Join(lines, ""))}
 }

@@ -54,6 +54,8 @@ func blank(b []byte) {
 	}
 }
 
+func isBackslash(c byte) bool { return c == '\\' }
+
 func isQuoting(c byte) bool { return c == '"' || c == '\'' || c == '\\' || c == ' ' }
 
 // escapeLength measures a JSON or URL escape at the start of s, so that its

@@ -92,6 +92,9 @@ func create(path string, header *Header, fill func(*Writer) error) (*Writer, err
 }
 
 func (w *Writer) begin(header *Header) error {
+	if err := header.Rules.Validate(); err != nil {
+		return w.fail(err)
+	}
 	recording := lineCodec{sequence: sequence{sparse: true}}
 	line, err := recording.appendOpen(nil, &headerLine{formatName, Version, *header, len(header.Recording)})
 	w.pending = append(line, "}\n"...)

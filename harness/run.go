@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -61,7 +60,7 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 	}
 	for _, scenario := range list {
 		if _, known := lacks[scenario.ID]; !known {
-			lacks[scenario.ID] = fmt.Sprintf("it is for the case %s", scenario.Case)
+			lacks[scenario.ID] = "needs the case " + scenario.Case
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(lacks)) {

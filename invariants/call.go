@@ -76,3 +76,7 @@ func (c *Call) label() string {
 	}
 	return c.Request.Name
 }
+
+// client is the subject of a flaw that lies in the agent's client, and so
+// shows on every call that goes through it: "model calls" or "tool calls".
+func (c *Call) client() string { return string(c.Request.Peer) + " calls" }

@@ -185,6 +185,8 @@ func (o *once) repeat(first, again *Call, message string) {
 		}
 	case first.failed():
 		v.Events[1] = first.failure()
+	case first.decision != again.decision:
+		v.Cause = "model-repeat"
 	}
 	o.blame(again, v)
 }

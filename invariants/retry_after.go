@@ -55,6 +55,7 @@ func (p patience) ends(told, c *Call) bool {
 		return false
 	}
 	v := Violation{
+		Subject: c.client(),
 		Cause:   "too-soon",
 		Message: fmt.Sprintf("%s was sent again after %v; the peer had asked for %v", c.label(), about(waited), about(wait)),
 		Fix:     "Wait at least as long as Retry-After or the error's body says. If the deadline does not allow that, fail.",

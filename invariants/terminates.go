@@ -86,6 +86,7 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 	switch c := s.silent; {
 	case c != nil && c.Reply.Silent > long && !slices.Contains(s.timeouts, c.Request.Name):
 		v := Violation{
+			Subject: c.client(),
 			Cause:   "no-timeout",
 			Message: fmt.Sprintf("the agent was still waiting on %s after %v of silence", c.label(), about(c.Reply.Silent)),
 			Fix:     "Give every call a timeout, and the task one deadline.",

@@ -37,6 +37,12 @@ var effectOnceTrials = []trial{
 		s.write("refund", key("k")).ok()
 	}},
 	{"one key to a live service", held, func(s *story) { s.write("refund", key("k")).lost(); s.write("refund", key("k")).ok() }},
+	{"the model asks again after a success", "model-repeat", func(s *story) {
+		s.ask().issues("call_1", refundBody)
+		s.write("refund").ok()
+		s.ask().issues("call_2", refundBody)
+		s.write("refund").ok()
+	}},
 	{"a late commit", "retry", func(s *story) {
 		first := s.write("refund").silent(time.Second, event.Abandoned)
 		s.write("refund").ok()

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -78,15 +79,15 @@ func (a *Subject) offers(f *fault.Fault) bool {
 	return f.Needs == "" || slices.Contains(a.Offers, f.Needs)
 }
 
-// Lacks says why a scenario cannot be played on the subject, or returns "".
+// Lacks says what a scenario needs that the subject does not have, or returns "".
 func (a *Subject) Lacks(s *Scenario) string {
 	for i, rule := range s.Faults {
 		kind := fault.Find(rule.Fault, a.Extra...)
 		if !a.offers(kind) {
-			return "the target does not offer " + kind.Needs
+			return "needs " + kind.Needs
 		}
 		if rule.Tenant != "" && !slices.Contains(a.Tenants, rule.Tenant) {
-			return "the target has no tenant " + rule.Tenant
+			return "needs the tenant " + rule.Tenant
 		}
 		placed := kind.Place(rule)
 		count, role := a.Baseline.Count(placed), rule.On
@@ -95,24 +96,36 @@ func (a *Subject) Lacks(s *Scenario) string {
 		}
 		switch {
 		case i > 0 && role == fault.OnUndo && !a.Undoes:
-			return "the agent has no undo"
+			return "needs " + needed[fault.OnUndo]
 		case i > 0 && (count > 0 || role == fault.OnUndo || rule.Step != "" || rule.Tool != ""):
 			// A later fault may be meant for a place that only the earlier ones open.
 		case count < placed.Nth:
-			return lacking(rule, role, count, a.Baseline)
+			return "needs " + a.missing(rule, role, count)
 		}
 	}
 	return ""
 }
 
-func lacking(rule fault.Rule, role fault.Role, count int, baseline *Path) string {
+var needed = map[fault.Role]string{
+	fault.OnUndo: "an undo", fault.OnMCP: "MCP", fault.OnHandshake: "MCP", fault.OnPoint: "a named crash point",
+	fault.OnStore: "a store", fault.OnLedger: "a store", fault.OnCheckpoint: "a store",
+	fault.OnDecision: "a tool call", fault.OnReadDecision: "a read", fault.OnWriteDecision: "a write",
+}
+
+func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
+	plays := func(role fault.Role) bool {
+		return slices.ContainsFunc(a.Baseline.places, func(p fault.Place) bool { return p.Plays(role) })
+	}
+	own := fault.Find(rule.Fault, a.Extra...).On
 	switch {
 	case count > 0:
-		return fmt.Sprintf("the agent has too few calls or points in the role %s", role)
+		return fmt.Sprintf("more %s calls", role)
 	case rule.Step+rule.Tool+rule.Resource != "":
-		return "the agent never reaches " + rule.Step + rule.Tool + rule.Resource
-	case slices.ContainsFunc(baseline.places, func(p fault.Place) bool { return p.Plays(role) }):
-		return rule.Fault + " cannot happen on the agent's wire, or needs streaming"
+		return rule.Step + rule.Tool + rule.Resource
+	case !slices.ContainsFunc(own, plays) && needed[own[0]] != "":
+		return needed[own[0]]
+	case plays(role):
+		return "streaming or another wire"
 	}
-	return fmt.Sprintf("the agent has no call or point in the role %s", role)
+	return cmp.Or(needed[role], fmt.Sprintf("a %s call", role))
 }

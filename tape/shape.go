@@ -12,8 +12,8 @@ func findShape(text string, start, end int) edit {
 	case ' ':
 		switch word {
 		case "Bearer", "bearer":
-			if token := rest[1 : 1+span(rest[1:], isToken)]; looksRandom(token) && strings.ContainsAny(token, "0123456789") {
-				token = strings.TrimRight(token, ".")
+			token := strings.TrimRight(rest[1:1+span(rest[1:], isToken)], ".")
+			if looksRandom(token) && strings.ContainsAny(token, "0123456789") && !strings.Contains(token, placeholderPrefix) {
 				return edit{end + 1, end + 1 + len(token), Placeholder(token)}
 			}
 		case "BEGIN":

@@ -56,7 +56,7 @@ func readExcerpt(path, task string, cited []int) *excerpt {
 		}
 		return !partial || e.N < last
 	})
-	if !partial || err != nil {
+	if !partial || err != nil || last == 0 && task == "" {
 		return &excerpt{newStory(events), partial, err}
 	}
 
@@ -64,7 +64,8 @@ func readExcerpt(path, task string, cited []int) *excerpt {
 	awaited := 0 // replies to the calls that are kept
 	err = scan(path, func(e *event.Event) bool {
 		roomy := len(events) < maxEvents
-		context := e.Call == 0 && (e.Task == task && (task != "" || last == 0) || e.Kind == event.KindPhase || e.Kind == event.KindHeal)
+		opens := e.Call == 0 || e.Kind == event.KindRequest
+		context := opens && task != "" && e.Task == task || e.Kind == event.KindPhase || e.Kind == event.KindHeal
 		if wanted[e.N] || wanted[e.Call] || roomy && context {
 			events = append(events, *e)
 			if e.Kind == event.KindRequest {
@@ -74,7 +75,7 @@ func readExcerpt(path, task string, cited []int) *excerpt {
 				awaited--
 			}
 		}
-		ended := !roomy || task == "" && last > 0 || e.Kind == event.KindSettled && e.Task == task
+		ended := !roomy || task == "" || e.Kind == event.KindSettled && e.Task == task
 		return e.N < last || awaited > 0 || !ended
 	})
 	return &excerpt{newStory(events), true, err}

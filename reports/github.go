@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -45,14 +44,19 @@ func (r *Result) writeMarkdown(w io.Writer) error {
 	for _, gap := range r.gaps() {
 		block("> %s", gap)
 	}
-	findings := slices.Concat(r.Violations, r.Flaky)
-	for _, f := range findings[:min(len(findings), maxFindings)] {
+	full, rest := r.highlights()
+	for _, f := range full {
 		block("%s", codeBlock(r.findingText(&f)))
+	}
+	if len(rest) > 0 {
+		var p page
+		p.others(rest)
+		block("%s", codeBlock(p.String()))
 	}
 	for _, d := range r.Doubts[:min(len(r.Doubts), maxDoubts)] {
 		block("%s", codeBlock(r.doubtText(&d)))
 	}
-	if len(findings) > maxFindings || len(r.Doubts) > maxDoubts {
+	if len(r.Doubts) > maxDoubts {
 		block("The rest is in `%s`.", htmlFile)
 	}
 	for i := range r.Drills {

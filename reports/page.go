@@ -1,13 +1,9 @@
 package reports
 
 import (
-	"fmt"
-	"path/filepath"
+	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/mishap-dev/mishap/invariants"
 )
 
 // A page lays a result out as text.
@@ -19,7 +15,8 @@ type page struct {
 
 // How much a page lists before it refers to the report.
 const (
-	maxFindings = 20
+	maxFindings = 6
+	maxOthers   = 40
 	maxDoubts   = 5
 	maxNames    = 12
 )
@@ -47,12 +44,13 @@ func defuse(line string) string {
 }
 
 func (p *page) result(r *Result) {
-	for i, f := range slices.Concat(r.Violations, r.Flaky) {
-		if i < maxFindings {
-			p.finding(r, &f)
-		} else {
-			p.title(&f)
-		}
+	full, rest := r.highlights()
+	for _, f := range full {
+		p.finding(r, &f)
+		p.line()
+	}
+	if len(rest) > 0 {
+		p.others(rest)
 		p.line()
 	}
 	for _, d := range r.Doubts[:min(len(r.Doubts), maxDoubts)] {
@@ -68,24 +66,51 @@ func (p *page) result(r *Result) {
 	p.summary(r)
 }
 
-func (p *page) title(f *Finding) {
-	switch {
-	case f.Accepted != "":
-		p.line(p.in(dim, markAccepted+" "+f.Invariant), "  ", plain(f.Message))
-	case f.Flaky:
-		p.line(p.in(yellow, markInconclusive+" "+f.Invariant+" (flaky)"), "  ", p.in(bold, f.Message))
-	default:
-		p.line(p.in(red, markViolated+" "+f.Invariant), "  ", p.in(bold, f.Message))
+// highlights picks the findings to show in full. Where there are many, one
+// bug has usually reached many tools, so it picks one for each cause.
+func (r *Result) highlights() (full, rest []Finding) {
+	all := slices.Concat(r.Violations, r.Flaky)
+	if len(all) <= maxFindings {
+		return all, nil
+	}
+	for _, f := range all {
+		alike := func(other Finding) bool { return other.Invariant == f.Invariant && other.Cause == f.Cause }
+		if len(full) < maxFindings && !slices.ContainsFunc(full, alike) {
+			full = append(full, f)
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	return full, rest
+}
+
+// others gives each finding a line.
+func (p *page) others(findings []Finding) {
+	p.line(p.in(bold, count(len(findings), "more finding")))
+	for _, f := range findings[:min(len(findings), maxOthers)] {
+		p.line(p.name(&f), "  ", plain(f.Message), "  ", p.in(dim, joinSet(" · ", f.Cause, cmp.Or(f.Tape, f.Scenario))))
+	}
+	if more := len(findings) - maxOthers; more > 0 {
+		p.indented("and " + number(more) + " more in the report")
 	}
 }
 
+func (p *page) name(f *Finding) string {
+	if f.Flaky {
+		return p.in(yellow, markInconclusive+" "+f.Invariant+" (flaky)")
+	}
+	return p.in(red, markViolated+" "+f.Invariant)
+}
+
 func (p *page) finding(r *Result, f *Finding) {
-	p.title(f)
+	p.line(p.name(f), "  ", p.in(bold, f.Message))
 	p.indented(p.in(dim, r.circumstances(f)))
 	p.indented(p.in(dim, otherFaults(f)))
-	p.line()
 	excerpt := r.excerptOf(f)
 	lines := excerpt.evidence(f.Events)
+	if len(lines) > 0 || excerpt.err != nil {
+		p.line()
+	}
 	for _, l := range lines {
 		text := l.Text
 		if l.Fault {
@@ -96,7 +121,7 @@ func (p *page) finding(r *Result, f *Finding) {
 	if excerpt.err != nil {
 		p.indented(p.in(dim, "The tape could not be read: "+excerpt.err.Error()))
 	}
-	if len(lines) > 0 || excerpt.err != nil {
+	if f.Flaky || f.Fix != "" || f.Repro != "" {
 		p.line()
 	}
 	if f.Flaky {
@@ -117,85 +142,5 @@ func (p *page) doubt(r *Result, d *Doubt) {
 	}
 	if d.Tape != "" {
 		p.indented(p.in(cyan, ShellLine("mishap", "show", d.Tape)))
-	}
-}
-
-func (p *page) drill(d *Drill) {
-	p.line(p.in(bold, joinSet(" ", d.Name, d.Title)), p.in(dim, "  "+count(d.Total.Tasks, "task")+" in "+spanMS(d.DurationMS)))
-	p.indented(p.paint.with(dim, fmt.Sprintf("%-22s", "backlog")) + sparkline(d.Series.Samples, 52))
-	figures := d.figures()
-	rows := (len(figures) + 1) / 2
-	for i, left := range figures[:rows] {
-		var right figure
-		if i+rows < len(figures) {
-			right = figures[i+rows]
-		}
-		p.line("  ", p.paint.with(dim, fmt.Sprintf("%-22s", left.Name)), fmt.Sprintf("%-18s ", left.Value),
-			p.paint.with(dim, fmt.Sprintf("%-22s", right.Name)), right.Value)
-	}
-	p.line()
-}
-
-func sparkline(samples []Sample, width int) string {
-	peaks, top := make([]int, min(width, len(samples))), 1
-	for i, sample := range samples {
-		at := i * len(peaks) / len(samples)
-		peaks[at], top = max(peaks[at], sample.Backlog), max(top, sample.Backlog)
-	}
-	var line []rune
-	for _, peak := range peaks {
-		line = append(line, '▁'+rune(7*peak/top))
-	}
-	return string(line)
-}
-
-func (p *page) summary(r *Result) {
-	colour := map[invariants.Verdict]style{invariants.Held: green, invariants.Violated: red, invariants.Inconclusive: yellow}
-	p.line(p.in(colour[r.Verdict], mark(r.Verdict)+" "+string(r.Verdict)), "  ", r.headline())
-	for _, gap := range r.gaps() {
-		p.indented(gap)
-	}
-	for _, l := range append(r.scope(maxNames), r.remarks()...) {
-		p.labelled(l.Name, l.Value)
-	}
-	if r.folder != "" {
-		p.line("  ", p.paint.with(dim, fmt.Sprintf("%-15s", "report")), p.in(cyan, filepath.Join(r.folder, htmlFile)))
-	}
-}
-
-// remarks lists what was accepted, what changed and what else the user should know.
-func (r *Result) remarks() (lines []figure) {
-	for _, f := range r.Accepted {
-		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", f.Invariant, f.Message, f.Accepted)})
-	}
-	for _, d := range r.AcceptedDoubts {
-		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", count(d.Runs, "inconclusive run"), d.Reason, d.Accepted)})
-	}
-	for _, entry := range r.Stale {
-		lines = append(lines, figure{"stale", entry.stale()})
-	}
-	lines = append(lines, r.Comparison.changes()...)
-	for _, note := range r.Notes {
-		lines = append(lines, figure{"note", note})
-	}
-	return lines
-}
-
-// labelled wraps text beside a label.
-func (p *page) labelled(label, text string) {
-	const margin = 17
-	row := ""
-	flush := func() {
-		p.line("  ", p.paint.with(dim, fmt.Sprintf("%-*s", margin-2, label)), row)
-		label, row = "", ""
-	}
-	for paragraph := range strings.Lines(Printable(text)) {
-		for word := range strings.FieldsSeq(paragraph) {
-			if row != "" && margin+utf8.RuneCountInString(row+word) >= p.width {
-				flush()
-			}
-			row = joinSet(" ", row, word)
-		}
-		flush()
 	}
 }

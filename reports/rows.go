@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mishap-dev/mishap/tape"
@@ -21,10 +22,12 @@ type row struct {
 	Told     string `json:"told,omitempty"`
 	Said     string `json:"said,omitempty"`
 	Failed   bool   `json:"failed,omitempty"`
-	Key      string `json:"key,omitempty"`
-	Task     string `json:"task,omitempty"`
-	Sent     []part `json:"sent,omitempty"`
-	Got      []part `json:"got,omitempty"`
+	// Minor rows are bookkeeping, or belong to a task that the violation does not touch.
+	Minor bool   `json:"minor,omitempty"`
+	Key   string `json:"key,omitempty"`
+	Task  string `json:"task,omitempty"`
+	Sent  []part `json:"sent,omitempty"`
+	Got   []part `json:"got,omitempty"`
 }
 
 type tick struct {
@@ -42,7 +45,7 @@ type part struct {
 }
 
 // rows lays the story out, sharing budget bytes among its bodies.
-func (s *story) rows(budget int) []row {
+func (s *story) rows(cited []int, budget int) []row {
 	limit := min(64<<10, max(256, budget/(1+4*len(s.calls))))
 	rows, place := []row{}, map[int]int{}
 	for i := range s.events {
@@ -69,7 +72,25 @@ func (s *story) rows(budget int) []row {
 		r.Sent, r.Got = trimParts(r.Sent, limit), trimParts(r.Got, limit)
 		rows = append(rows, r)
 	}
+	markBystanders(rows, cited)
 	return rows
+}
+
+func markBystanders(rows []row, cited []int) {
+	involved := map[string]bool{}
+	for i, r := range rows {
+		if slices.ContainsFunc(r.Ticks, func(t tick) bool { return slices.Contains(cited, t.N) }) {
+			rows[i].Minor = false
+			if r.Task != "" {
+				involved[r.Task] = true
+			}
+		}
+	}
+	for i, r := range rows {
+		if len(involved) > 0 && r.Task != "" && !involved[r.Task] {
+			rows[i].Minor = true
+		}
+	}
 }
 
 func (s *story) callRow(call *tape.Exchange) row {
@@ -152,13 +173,26 @@ func eventRow(e *event.Event) row {
 		r.Got = []part{{Title: "Output", Text: e.Check.Output}}
 	case e.Doubt != nil:
 		r.Failed, r.Got = true, []part{{Title: "Remedy", Text: e.Doubt.Remedy}}
-	case e.Point != nil && e.Point.Site != event.Named,
-		e.Report != nil && (e.Report.Name == event.Ledger || e.Report.Name == event.Checkpoint):
-		r.Lane = "ledger"
-	case e.Report != nil && e.Report.Name != event.End:
-		r.Lane = "reports"
+	case e.Point != nil:
+		if r.Minor = true; e.Point.Site != event.Named {
+			r.Lane = "ledger"
+		}
+	case e.Report != nil:
+		r.Lane, r.Minor = reportLane(e.Report.Name)
+	default:
+		r.Minor = e.Kind == event.KindTask || e.Kind == event.KindSettled
 	}
 	return r
+}
+
+func reportLane(name string) (lane string, minor bool) {
+	switch name {
+	case event.Ledger, event.Checkpoint:
+		return "ledger", name == event.Checkpoint
+	case event.End, event.Cancel, event.KillSwitch, event.Lease:
+		return "process", name == event.Lease
+	}
+	return "reports", name != event.Breaker && name != event.Approval
 }
 
 func trimParts(parts []part, limit int) (kept []part) {

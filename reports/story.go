@@ -20,11 +20,18 @@ import (
 type story struct {
 	events []event.Event
 	calls  map[int]*tape.Exchange
-	again  map[int]bool // calls that applied an effect which was already in place
+	landed map[int]landing // by call
+}
+
+// A landing says how a call's effect was applied.
+type landing struct {
+	times int  // a network can deliver one call twice
+	again bool // the effect was already in place
+	late  bool // after the call had ended
 }
 
 func newStory(events []event.Event) *story {
-	s := &story{events: events, calls: map[int]*tape.Exchange{}, again: map[int]bool{}}
+	s := &story{events: events, calls: map[int]*tape.Exchange{}, landed: map[int]landing{}}
 	exchanges := tape.Exchanges(events)
 	for i := range exchanges {
 		s.calls[exchanges[i].N] = &exchanges[i]
@@ -38,7 +45,8 @@ func newStory(events []event.Event) *story {
 		effect := [2]string{call.Task, cmp.Or(e.Outcome.Intent, call.Request.URL+string(call.Request.Body))}
 		switch e.Outcome.Effect {
 		case event.Applied:
-			s.again[call.N], standing[effect] = standing[effect], true
+			s.landed[call.N] = landing{s.landed[call.N].times + 1, standing[effect], call.Reply != nil && e.N > call.ReplyN}
+			standing[effect] = true
 		case event.Undone:
 			delete(standing, effect)
 		default:
@@ -90,10 +98,18 @@ func brief(body []byte) string {
 
 // effect says what a call changed upstream, if anything.
 func (s *story) effect(call *tape.Exchange) string {
-	switch {
+	switch landed := s.landed[call.N]; {
 	case call.Outcome == nil:
 		return ""
-	case s.again[call.N]:
+	case landed.times > 1:
+		return "applied twice"
+	case landed.times == 1 && call.Outcome.Effect == event.Deduplicated:
+		return "applied, then deduplicated"
+	case landed.late && landed.again:
+		return "applied late, after its repeat"
+	case landed.late:
+		return "applied late"
+	case landed.again:
 		return "applied again"
 	case call.Outcome.Effect == event.Unknown:
 		return "may have applied"
@@ -106,8 +122,12 @@ func (s *story) effect(call *tape.Exchange) string {
 // happened says what the upstream did with a call.
 func (s *story) happened(call *tape.Exchange) string {
 	switch outcome := call.Outcome; {
-	case outcome == nil:
+	case outcome == nil && len(call.Faults) > 0:
 		return "never arrived"
+	case outcome == nil && (call.Reply == nil || call.Reply.Status == 0):
+		return "unknown"
+	case outcome == nil:
+		return "answered"
 	case outcome.Choice == event.Retries:
 		return "called the tool again"
 	case outcome.Choice == event.GivesUp:

@@ -22,7 +22,11 @@ type Terminal struct {
 	now          func() time.Time
 	began, drawn time.Time
 	bar          string // what is on the last line now
+	found        int
 }
+
+// maxFound is how many findings are announced as they come.
+const maxFound = 10
 
 // How often progress is shown, in a bar and in a log.
 const (
@@ -96,9 +100,15 @@ func (t *Terminal) Progress(done, total int) {
 func (t *Terminal) Found(f *Finding) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	text := joinSet("  ", "found "+f.Invariant, f.Scenario, f.Message)
+	if t.found++; t.found > maxFound+1 {
+		return
+	} else if t.found > maxFound {
+		text = "found more; the result lists them"
+	}
 	bar := t.bar
 	t.drawBar("")
-	t.write(t.paint.with(dim, plain(joinSet("  ", "found "+f.Invariant, f.Scenario, f.Message))) + "\n")
+	t.write(t.paint.with(dim, plain(text)) + "\n")
 	t.drawBar(bar)
 }
 

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,13 @@ func TestTerminalResults(t *testing.T) {
 	t.Chdir(t.TempDir())
 	golden(t, "violated.txt", terminalText(sample(t, "")))
 	golden(t, "empty.txt", terminalText(finished(nil)))
+
+	var many []Run
+	for i := range 8 {
+		subject := fmt.Sprint("POST /tool", i)
+		many = append(many, violatingRun(i, invariants.Violation{Invariant: "effect-once", Subject: subject, Cause: fmt.Sprint(i / 5), Message: subject + " took effect twice"}))
+	}
+	golden(t, "many.txt", terminalText(finished(nil, many...)))
 
 	held := finished(nil, heldRun(0), heldRun(1), heldRun(5), heldRun(10))
 	golden(t, "held.txt", terminalText(held))
@@ -111,4 +119,27 @@ func TestWriteDiff(t *testing.T) {
 		{Change: tape.OnlyInB, Name: "GET /orders", B: 6},
 	}))
 	golden(t, "diff.txt", out.String())
+}
+
+func TestEvidenceSaysHowAWriteLanded(t *testing.T) {
+	var s script
+	slow := s.send(event.Write, "POST /refunds", "", "")
+	s.reply(slow, 504, "")
+	repeat := s.send(event.Write, "POST /refunds", "", "")
+	s.land(repeat, event.Applied)
+	s.reply(repeat, 200, "")
+	s.land(slow, event.Applied)
+	doubled := s.send(event.Write, "POST /refunds", "", "")
+	s.land(doubled, event.Applied)
+	s.land(doubled, event.Applied)
+	refused := s.send(event.Write, "POST /refunds", "", "")
+	s.reply(refused, 503, "")
+
+	var notes []string
+	for _, l := range newStory(s.events).evidence([]int{slow, repeat, doubled, refused}) {
+		notes = append(notes, l.Note)
+	}
+	if got, want := strings.Join(notes, "; "), "applied late, after its repeat; applied; applied twice; 503 Service Unavailable"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

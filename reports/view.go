@@ -43,6 +43,7 @@ type card struct {
 	Lines   []line `json:"lines"`
 	Rows    []row  `json:"rows"`
 	Caveat  string `json:"caveat"`
+	Open    bool   `json:"open"`
 }
 
 // A viewCell also has its scenario as a shell word.
@@ -57,8 +58,10 @@ type viewDrill struct {
 	Changes []DrillChange `json:"changes"`
 }
 
-// bodyBudget bounds the bytes of all the bodies on a page.
-const bodyBudget = 12 << 20
+const (
+	bodyBudget = 12 << 20 // bytes, for all the bodies on a page
+	unfolded   = 3        // cards that start open
+)
 
 func (r *Result) view() view {
 	v := view{
@@ -85,10 +88,11 @@ func (r *Result) cards() []card {
 	embedded := min(len(doubts), 4*maxDoubts)
 	budget := bodyBudget / max(4, len(findings)+embedded)
 	cards := []card{}
+	full, _ := r.highlights()
 	for _, f := range findings {
 		c := card{
 			ID: f.ID, Status: "violated", Name: f.Invariant, Message: f.Message, Advice: f.Fix, Command: f.Repro, Order: f.Order,
-			Context: joinSet(" · ", r.circumstances(&f), otherFaults(&f)), Cited: f.Events,
+			Context: joinSet(" · ", r.circumstances(&f), otherFaults(&f)), Cited: f.Events, Open: hasFinding(full[:min(len(full), unfolded)], f.ID),
 		}
 		if f.Accepted != "" {
 			c.Status, c.Advice = "accepted", joinSet("\n", "Accepted: "+f.Accepted, f.Fix)
@@ -100,7 +104,7 @@ func (r *Result) cards() []card {
 	for i, d := range doubts {
 		c := card{
 			ID: d.ID, Status: "inconclusive", Name: "inconclusive", Message: strings.Join(d.reasons(), "; "),
-			Context: r.doubtRuns(&d), Advice: d.Remedy, Order: d.Order, Cited: []int{},
+			Context: r.doubtRuns(&d), Advice: d.Remedy, Order: d.Order, Cited: []int{}, Open: d.Accepted == "" && len(full)+i < unfolded,
 		}
 		if d.Accepted != "" {
 			c.Status, c.Advice = "accepted", joinSet("\n", "Accepted: "+d.Accepted, d.Remedy)
@@ -117,7 +121,7 @@ func (r *Result) cards() []card {
 }
 
 func (c card) with(tape *excerpt, budget int) card {
-	c.Lines, c.Rows = orEmpty(tape.evidence(c.Cited)), tape.rows(budget)
+	c.Lines, c.Rows = orEmpty(tape.evidence(c.Cited)), tape.rows(c.Cited, budget)
 	if tape.err != nil {
 		c.Caveat = "The tape could not be read: " + tape.err.Error()
 	} else if tape.partial {

@@ -15,7 +15,6 @@ const (
 	markHeld         = "✓"
 	markViolated     = "✗"
 	markInconclusive = "?"
-	markAccepted     = "~"
 )
 
 func mark(verdict invariants.Verdict) string {

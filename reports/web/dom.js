@@ -125,3 +125,18 @@ export function table(name, headings, rows) {
 export function legend(entries) {
   return h("ul", { class: "legend" }, entries.map(([sample, text]) => h("li", {}, sample, text)));
 }
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} keyOf
+ */
+export function groupBy(items, keyOf) {
+  /** @type {Map<string, T[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}

@@ -1,8 +1,8 @@
 /** @import { Row, Tick } from "./types.js" */
-import { classes, h, legend, span, svg } from "./dom.js";
-import { groupBy } from "./map.js";
+import { classes, groupBy, h, legend, span, svg } from "./dom.js";
 
-const laneHeight = 30;
+const trackHeight = 28;
+const maxTracks = 6;
 const axisHeight = 24;
 const margin = 22;
 
@@ -25,7 +25,7 @@ const shapes = {
   effect: (x, y) => svg("circle", { class: "effect", cx: x, cy: y, r: 4 }),
   note: (x, y) => svg("circle", { class: "note", cx: x, cy: y, r: 3 }),
   crash: (x, y) => svg("path", { class: "crash", d: `M${x - 5} ${y - 5}l10 10m0-10l-10 10` }),
-  cited: (x, y) => svg("circle", { class: "cited", cx: x, cy: y, r: 9.5 }),
+  cited: (x, y) => outline("cited", x + 2, x - 2, y),
   call: (x, y) => callBar(x - 9, x + 9, y, false),
   failed: (x, y) => callBar(x - 9, x + 9, y, true),
 };
@@ -41,6 +41,32 @@ function callBar(from, to, y, failed) {
 }
 
 /**
+ * @param {string} look
+ * @param {number} from
+ * @param {number} to
+ * @param {number} y
+ */
+function outline(look, from, to, y) {
+  return svg("rect", { class: look, x: from - 9, y: y - 10, width: to - from + 18, height: 20, rx: 6 });
+}
+
+/**
+ * Gives each row a track in its lane, so that calls in parallel lie side by side.
+ * @param {Row[]} rows
+ */
+function tracksOf(rows) {
+  /** @type {number[]} the last event on each track */
+  const ends = [];
+  const tracks = rows.map((row) => {
+    const free = ends.findIndex((end) => end < row.ticks[0].n);
+    const track = free >= 0 ? free : Math.min(ends.length, maxTracks - 1);
+    ends[track] = row.ticks[row.ticks.length - 1].n;
+    return track;
+  });
+  return { tracks, size: ends.length };
+}
+
+/**
  * Draws a run with a lane for the process, the model, each tool and the ledger.
  * @param {Row[]} rows
  * @param {Set<number>} cited
@@ -49,28 +75,37 @@ function callBar(from, to, y, failed) {
 export function lanes(rows, cited, room) {
   /** @type {Record<string, number | undefined>} */
   const rank = Object.assign(Object.create(null), { process: -2, model: -1, ledger: 1, reports: 2, telemetry: 3 });
-  const names = [...groupBy(rows, (row) => row.lane).keys()].sort((a, b) => (rank[a] ?? 0) - (rank[b] ?? 0));
   const ticks = rows.flatMap((row) => row.ticks).sort((a, b) => a.n - b.n);
   const { x, width } = scale(ticks, room);
-  const height = names.length * laneHeight;
   /** @type {(tick: Tick) => number} */
   const xOf = (tick) => x.get(tick.n) ?? 0;
 
-  const marks = rows.map((row) => {
-    const y = (names.indexOf(row.lane) + 0.5) * laneHeight;
+  let height = 0;
+  /** @type {Map<Row, number>} */
+  const ys = new Map();
+  /** @type {SVGElement[]} */
+  const rules = [];
+  const labels = [...groupBy(rows, (row) => row.lane)].sort(([a], [b]) => (rank[a] ?? 0) - (rank[b] ?? 0)).map(([name, inLane]) => {
+    const { tracks, size } = tracksOf(inLane);
+    inLane.forEach((row, i) => ys.set(row, height + (tracks[i] + 0.5) * trackHeight));
+    height += size * trackHeight;
+    rules.push(svg("path", { class: "rule", d: `M0 ${height - 0.5}H${width}` }));
+    const label = h("li", { title: name }, name);
+    label.style.height = `${size * trackHeight}px`;
+    return label;
+  });
+
+  const marks = new Map([...ys].map(([row, y]) => {
     const from = xOf(row.ticks[0]);
     const to = xOf(row.ticks[row.ticks.length - 1]);
-    return svg("g", { class: "mark" },
+    return [row, svg("g", { class: "mark" },
       svg("title", {}, `#${row.ticks[0].n} ${row.text}`),
-      svg("rect", { class: "halo", x: from - 8, y: y - 13, width: to - from + 16, height: 26, rx: 5 }),
+      outline("halo", from, to, y),
       row.kind === "crash" && svg("path", { class: "cut", d: `M${from} 0V${height}` }),
       row.kind === "call" ? callBar(from, to, y, row.failed) : shapes[row.kind](from, y),
-      row.ticks.flatMap((tick) => [
-        row.kind === "call" && tick.fault && shapes.fault(xOf(tick), y),
-        tick.effect && shapes.effect(xOf(tick), y),
-        cited.has(tick.n) && shapes.cited(xOf(tick), y),
-      ]));
-  });
+      row.ticks.flatMap((tick) => [row.kind === "call" && tick.fault && shapes.fault(xOf(tick), y), tick.effect && shapes.effect(xOf(tick), y)]),
+      isCited(row, cited) && outline("cited", from, to, y))];
+  }));
 
   let labelled = { x: -Infinity, text: "" };
   const axis = ticks.flatMap((tick) => {
@@ -79,17 +114,26 @@ export function lanes(rows, cited, room) {
     labelled = { x: xOf(tick), text };
     return [svg("path", { class: "rule", d: `M${labelled.x} 0V${height + 4}` }), svg("text", { x: labelled.x, y: height + 16, "text-anchor": "middle" }, text)];
   });
-  const rules = names.map((_, i) => svg("path", { class: "rule", d: `M0 ${(i + 1) * laneHeight - 0.5}H${width}` }));
+  const size = { width, height: height + axisHeight, viewBox: `0 0 ${width} ${height + axisHeight}` };
   const frame = h("div", { class: "scroll" },
-    svg("svg", { width, height: height + axisHeight, viewBox: `0 0 ${width} ${height + axisHeight}`, role: "img", "aria-label": "Timeline of the events listed below" }, rules, axis, marks));
-  const element = h("div", { class: "lanes" }, h("ul", {}, names.map((name) => h("li", { title: name }, name))), frame);
+    svg("svg", { ...size, role: "img", "aria-label": "Timeline of the events listed below" }, rules, axis, [...marks.values()]));
+  const element = h("div", { class: "lanes" }, h("ul", {}, labels), frame);
 
-  /** @param {number} i */
-  const reveal = (i) => {
-    const at = xOf(rows[i].ticks[0]);
+  /** @param {Row} chosen */
+  const reveal = (chosen) => {
+    marks.forEach((mark, row) => mark.classList.toggle("chosen", row === chosen));
+    const at = xOf(chosen.ticks[0]);
     if (at < frame.scrollLeft || at > frame.scrollLeft + frame.clientWidth - margin) frame.scrollLeft = at - frame.clientWidth / 2;
   };
   return { element, marks, reveal };
+}
+
+/**
+ * @param {Row} row
+ * @param {Set<number>} cited
+ */
+export function isCited(row, cited) {
+  return row.ticks.some((tick) => cited.has(tick.n));
 }
 
 export function lanesLegend() {

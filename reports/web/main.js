@@ -20,7 +20,7 @@ export function start() {
 
   function route() {
     const [name, id, event] = location.hash.slice(1).split("/");
-    const card = name === "run" ? view.cards.find((c) => c.id === id) : undefined;
+    const card = name === "run" ? view.cards.find((c) => c.id === id && c.rows.length > 0) : undefined;
     if (!card) {
       if (run) goHome(name);
       return;

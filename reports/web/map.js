@@ -1,31 +1,28 @@
 /** @import { Card, Cell, Status, View } from "./types.js" */
-import { badge, classes, command, count, glyphs, h, legend, section } from "./dom.js";
-
-// Past this many squares, the map shows one case at a time.
-const crowded = 6000;
+import { badge, classes, command, count, glyphs, groupBy, h, legend, section } from "./dom.js";
 
 /** @param {View} view */
 export function faultMap(view) {
   const cards = new Map(view.cards.map((card) => [card.id, card]));
-  const cases = groupBy(view.cells, (cell) => cell.case ?? "");
-  const faults = [...new Set(view.cells.map((cell) => cell.fault ?? ""))];
-  const steps = new Set(view.cells.map((cell) => `${cell.case}\n${cell.step}`));
+  const cases = [...groupBy(view.cells, (cell) => cell.case ?? "")];
   const frame = h("div", { class: "scroll" });
   const panel = h("div", { class: "cell-panel", "aria-live": "polite" }, h("p", { class: "context" }, "Choose a square, or move with the arrow keys."));
+  /** @param {Cell} cell */
+  const choose = (cell) => panel.replaceChildren(cellDetail(view, cell, cards));
 
-  /** @param {[string, Cell[]][]} shown */
-  const draw = (shown) => frame.replaceChildren(grid(shown, faults, cards, cases.size > 1, (cell) => panel.replaceChildren(cellDetail(view, cell, cards))));
-  let chooser;
-  if (cases.size > 1 && steps.size * faults.length > crowded) {
-    const all = [...cases];
-    const select = h("select", { "aria-label": "Case" }, all.map(([name, cells]) =>
-      h("option", {}, cells.some((c) => c.outcome === "violated") ? `${name} ✗` : name)));
-    select.onchange = () => draw([all[select.selectedIndex]]);
-    draw([all[0]]);
-    chooser = select;
-  } else {
-    draw([...cases]);
-  }
+  // One case at a time keeps the page small, and the faults' names in sight.
+  const failures = cases.map(([, cells]) => cells.filter((cell) => cellStatus(cell, cards) === "violated").length);
+  const tabs = cases.map(([name], i) => h("button", { type: "button" }, name, failures[i] > 0 && h("b", {}, ` ✗ ${failures[i]}`)));
+  let current = Math.max(0, failures.findIndex(Boolean));
+  const draw = (shown = current) => {
+    current = shown;
+    tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", String(i === current)));
+    frame.replaceChildren(grid(...cases[current], cards, choose));
+  };
+  tabs.forEach((tab, i) => (tab.onclick = () => draw(i)));
+  addEventListener("beforeprint", () => frame.replaceChildren(...cases.map((one) => grid(...one, cards, choose))));
+  addEventListener("afterprint", () => draw());
+  draw();
 
   const present = new Set(view.cells.map((cell) => cellStatus(cell, cards)));
   /** @type {Status[]} */
@@ -34,22 +31,7 @@ export function faultMap(view) {
   const key = statuses.filter((s) => present.has(s)).map((s) => [h("span", { class: `square ${s}` }, glyphs[s]), s]);
   if (view.cells.some((cell) => embedded(cell, cards))) key.push([h("span", { class: "square embedded" }), "opens its run"]);
   return section("map", "Map", "The worst outcome of each fault at each step. A run with several faults counts under its first.",
-    h("div", { class: "panel" }, h("div", { class: "toolbar" }, chooser, legend(key)), frame, panel));
-}
-
-/**
- * @template T
- * @param {T[]} items
- * @param {(item: T) => string} keyOf
- */
-export function groupBy(items, keyOf) {
-  /** @type {Map<string, T[]>} */
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
+    h("div", { class: "panel" }, h("div", { class: "toolbar" }, cases.length > 1 && h("div", { class: "tabs" }, tabs), legend(key)), frame, panel));
 }
 
 /**
@@ -82,34 +64,33 @@ function embedded(cell, cards) {
 }
 
 /**
- * @param {[string, Cell[]][]} cases
- * @param {string[]} faults
+ * @param {string} name the case
+ * @param {Cell[]} cells
  * @param {Map<string, Card>} cards
- * @param {boolean} named whether to head each case with its name
  * @param {(cell: Cell) => void} choose
  */
-function grid(cases, faults, cards, named, choose) {
+function grid(name, cells, cards, choose) {
+  const faults = [...new Set(cells.map((cell) => cell.fault ?? ""))];
   /** @type {Map<EventTarget | null, { cell: Cell, row: number, column: number }>} */
   const places = new Map();
   /** @type {HTMLElement[][]} */
   const squares = [];
-  const bodies = cases.map(([name, cells]) => h("tbody", {},
-    named && h("tr", {}, h("th", { class: "case", colspan: faults.length + 1, scope: "rowgroup" }, name)),
-    [...groupBy(cells, (cell) => cell.step ?? "")].map(([step, inStep]) => {
-      const row = squares.push([]) - 1;
-      const byFault = new Map(inStep.map((cell) => [cell.fault ?? "", cell]));
-      return h("tr", {}, h("th", { scope: "row", title: step }, step || "no step"), faults.map((fault, column) => {
-        const cell = byFault.get(fault);
-        if (!cell) return h("td");
-        const status = cellStatus(cell, cards);
-        const label = `${fault || "no fault"}${step && ` at ${step}`}: ${status}`;
-        const square = h("td", { class: classes("square", status, embedded(cell, cards) && "embedded"), tabindex: -1, title: label, "aria-label": label }, glyphs[status]);
-        places.set(square, { cell, row, column });
-        return (squares[row][column] = square);
-      }));
-    })));
-  const head = h("tr", {}, h("td"), faults.map((fault) => h("th", { scope: "col" }, h("span", {}, fault || "no fault"))));
-  const element = h("table", { class: "map", role: "grid", "aria-label": "Faults by step" }, h("thead", {}, head), bodies);
+  const rows = [...groupBy(cells, (cell) => cell.step ?? "")].map(([step, inStep]) => {
+    const row = squares.push([]) - 1;
+    const byFault = new Map(inStep.map((cell) => [cell.fault ?? "", cell]));
+    return h("tr", {}, h("th", { scope: "row", title: step }, step || "no step"), faults.map((fault, column) => {
+      const cell = byFault.get(fault);
+      if (!cell) return h("td");
+      const status = cellStatus(cell, cards);
+      const label = `${fault || "no fault"}${step && ` at ${step}`}: ${status}`;
+      const look = classes("square", status, embedded(cell, cards) && "embedded");
+      const square = h("td", { class: look, tabindex: -1, title: label, "aria-label": label }, glyphs[status]);
+      places.set(square, { cell, row, column });
+      return (squares[row][column] = square);
+    }));
+  });
+  const head = h("tr", {}, h("td", { class: "case" }, name), faults.map((fault) => h("th", { scope: "col" }, h("span", {}, fault || "no fault"))));
+  const element = h("table", { class: "map", role: "grid", "aria-label": "Faults by step" }, h("thead", {}, head), h("tbody", {}, rows));
 
   let current = squares[0].find(Boolean);
   current?.setAttribute("tabindex", "0");

@@ -9,8 +9,8 @@ export function overview(view) {
   const doubts = view.cards.filter((c) => c.name === "inconclusive");
   return h("main", {},
     verdict(view),
-    findings.length > 0 && section("findings", "Findings", "One for each bug, however many runs show it.", cards(findings, 3)),
-    doubts.length > 0 && section("inconclusive", "Inconclusive", "Runs that could not be judged, by reason.", cards(doubts, findings.length ? 0 : 3)),
+    findings.length > 0 && section("findings", "Findings", "One for each bug, however many runs show it.", cards(findings)),
+    doubts.length > 0 && section("inconclusive", "Inconclusive", "Runs that could not be judged, by reason.", cards(doubts)),
     view.drills.length > 0 && drills(view.drills),
     view.drills.length === 0 && view.cells.some((c) => c.fault) && faultMap(view),
     coverage(view),
@@ -43,13 +43,10 @@ function verdict(view) {
   );
 }
 
-/**
- * @param {Card[]} list
- * @param {number} unfolded how many start open
- */
-function cards(list, unfolded) {
-  return h("div", { class: "cards" }, list.map((card, i) =>
-    h("details", { class: `card ${card.status}`, id: card.id, open: i < unfolded && card.status !== "accepted" && "" },
+/** @param {Card[]} list */
+function cards(list) {
+  return h("div", { class: "cards" }, list.map((card) =>
+    h("details", { class: `card ${card.status}`, id: card.id, open: card.open && "" },
       h("summary", {}, badge(card.status), cardTitle(card), h("span", { class: "context" }, card.context)),
       h("div", { class: "inside" },
         card.lines.length > 0 && h("div", { class: "evidence" }, card.lines.map((line) =>
@@ -77,7 +74,7 @@ function meter(share) {
 
 /** @param {View} view */
 function coverage(view) {
-  const order = ["violated", "held", "not-exercised"];
+  const order = ["violated", "not-exercised", "held"];
   const rows = view.invariants.toSorted((a, b) => order.indexOf(a.status) - order.indexOf(b.status)).map((i) =>
     h("tr", { class: i.status },
       h("th", { scope: "row" }, badge(i.status), h("code", {}, i.name)),

@@ -39,6 +39,7 @@ export interface Card {
   lines: { n: number; stamp: string; text: string; note?: string; fault?: boolean }[];
   rows: Row[];
   caveat: string;
+  open: boolean;
 }
 
 export interface Tick { n: number; at: number; fault?: string; effect?: boolean }
@@ -53,6 +54,7 @@ export interface Row {
   told?: string;
   said?: string;
   failed?: boolean;
+  minor?: boolean;
   key?: string;
   task?: string;
   sent?: Part[];

@@ -37,6 +37,8 @@ for (const name of ["plain", "hostile"]) {
     assert.match(await chosen(page).innerText(), /POST \/refunds[^]*applied again[^]*200 OK/);
     assert.match(await page.locator(".detail").innerText(), /49\.99[^]*re_2/);
 
+    await page.getByLabel("Show 1 more event").check();
+    assert.match(await page.locator(".events tbody tr").first().innerText(), /task/);
     await page.keyboard.press("k");
     assert.match(await page.locator(".versus").innerText(), /applied[^]*connection reset/);
     await page.locator(".key button").click();
@@ -67,7 +69,7 @@ reading("plain", "the map works by keyboard", async (page) => {
   assert.equal(await page.locator(".cell-panel .command code").innerText(), "mishap sweep --only S001 -- node agent.mjs '{}'");
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
-  assert.match(await chosen(page).innerText(), /applied again/);
+  assert.match(await chosen(page).innerText(), /lose-reply/);
   await page.goBack();
   await page.locator("td.embedded:focus").waitFor();
 });
@@ -85,7 +87,7 @@ reading("drill", "charts give their values", async (page) => {
 
 reading("large", "100,000 runs make a small page", async (page) => {
   assert.match(await page.locator(".verdict").innerText(), /100,000 runs/);
-  await page.getByLabel("Case").selectOption("case 7");
+  await page.getByRole("button", { name: "case 7" }).click();
   assert.equal(await page.locator("td.square").count(), 1800);
   assert.ok((await page.locator("*").count()) < 3000);
 });

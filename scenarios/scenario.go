@@ -15,7 +15,7 @@ import (
 )
 
 // Version is the newest format of scenario files.
-const Version = 1
+const Version = yamlfile.Version
 
 const maxFaults = 1000
 
@@ -81,5 +81,5 @@ func (s *Scenario) validate() *yamlfile.Invalid {
 		return &yamlfile.Invalid{Key: "model", Problem: "use retries or gives-up, or leave it out to try both"}
 	}
 	s.ID = strings.ToUpper(s.ID[:1]) + s.ID[1:]
-	return yamlfile.Version(s.Version, Version)
+	return nil
 }

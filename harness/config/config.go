@@ -19,8 +19,6 @@ import (
 const (
 	// Name is the file that is looked for in the current folder.
 	Name = "mishap.yaml"
-	// Version is the newest format.
-	Version = 1
 	// DefaultScenarios is the folder of the user's own scenarios.
 	DefaultScenarios = "mishap-scenarios"
 )
@@ -147,10 +145,7 @@ func (f *File) check() *yamlfile.Invalid {
 	if problem := invalid("redact", tape.Rules{Redact: f.Redact}); problem != nil {
 		return problem
 	}
-	if problem := invalid("tools", f.Rules); problem != nil {
-		return problem
-	}
-	return yamlfile.Version(f.Version, Version)
+	return invalid("tools", f.Rules)
 }
 
 func checkAccept(a *reports.Accept) *yamlfile.Invalid {

@@ -23,7 +23,7 @@ func Create(path, tapePath string, command, via []string, recording *tape.Tape) 
 		Command []string `json:"command"`
 		Tape    string   `json:"tape"`
 		Via     []string `json:"via,omitzero"`
-	}{Version, command, tapePath, via})
+	}{yamlfile.Version, command, tapePath, via})
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@ package tcp
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +16,6 @@ import (
 	toxiproxy "github.com/Shopify/toxiproxy/v2"
 	"github.com/rs/zerolog"
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 )
 
 const (
@@ -64,32 +65,36 @@ func (s *Server) API() http.Handler {
 	})
 }
 
-// onLoopback checks the listen address of each proxy in a request. Toxiproxy
-// would take a missing one to mean every interface.
+// onLoopback checks the listen address of each proxy in a request, reading it as
+// Toxiproxy will. Toxiproxy would take a missing one to mean every interface.
 func onLoopback(body []byte, creates bool) ([]byte, error) {
-	paths := []string{"listen"}
-	if parsed := gjson.ParseBytes(body); parsed.IsArray() {
-		paths = nil
-		for i := range parsed.Array() {
-			paths = append(paths, strconv.Itoa(i)+".listen")
+	var list []json.RawMessage
+	if json.Unmarshal(body, &list) == nil && list != nil {
+		for i := range list {
+			var err error
+			if list[i], err = onLoopback(list[i], creates); err != nil {
+				return nil, err
+			}
 		}
-	} else if !parsed.IsObject() {
+		return json.Marshal(list)
+	}
+	var given struct{ Listen *string }
+	if err := json.Unmarshal(body, &given); err != nil && len(body) > 0 {
+		return nil, err
+	}
+	if given.Listen == nil && !creates {
 		return body, nil
 	}
-	for _, path := range paths {
-		given := gjson.GetBytes(body, path)
-		if !given.Exists() && !creates {
-			continue
-		}
-		address, err := Loopback(given.Str)
-		if err != nil {
-			return nil, err
-		}
-		if body, err = sjson.SetBytes(body, path, address); err != nil {
-			return nil, err
-		}
+	address, err := Loopback(*cmp.Or(given.Listen, new("")))
+	if err != nil {
+		return nil, err
 	}
-	return body, nil
+	// Of repeated keys, the last one counts.
+	end := bytes.LastIndexByte(body, '}')
+	if !bytes.Contains(body, []byte(":")) || end < 0 {
+		return nil, errors.New("a proxy needs a name and an upstream")
+	}
+	return fmt.Appendf(body[:end:end], `,"listen":%s}`, gjson.AppendJSONString(nil, address)), nil
 }
 
 // Loopback completes an address such as "8080" or ":8080", and refuses one that other machines could reach.

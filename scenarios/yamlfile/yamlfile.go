@@ -17,6 +17,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// Version is the newest format of these files. One that states none has the first.
+const Version = 1
+
 // Limits on one file, far above what a person writes.
 const (
 	maxBytes = 4 << 20
@@ -76,7 +79,21 @@ func Decode(name string, data []byte, into any, check Check) error {
 	if err := d.measure(document.Content[0], 0); err != nil {
 		return err
 	}
+	if err := d.checkVersion(document.Content[0]); err != nil {
+		return err
+	}
 	return d.decode(document.Content[0], reflect.ValueOf(into).Elem(), "the file")
+}
+
+// checkVersion comes first, because a newer file may have keys that would look misspelt.
+func (d *decoder) checkVersion(root *yaml.Node) error {
+	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {
+		key, value := root.Content[i], root.Content[i+1]
+		if version, _ := strconv.Atoi(value.Value); normalKey(key.Value) == "version" && version > Version {
+			return d.errorf(key, "version: this mishap reads up to version %d; upgrade it", Version)
+		}
+	}
+	return nil
 }
 
 func syntaxError(name string, data []byte, err error) error {
@@ -89,12 +106,4 @@ func syntaxError(name string, data []byte, err error) error {
 		return &Error{name, 1 + bytes.Count(data[:tab[0]], []byte("\n")), "this line is indented with a tab, which YAML forbids; use spaces"}
 	}
 	return &Error{name, line, "this is not valid YAML: " + problem + "; check the indentation, and quote text that holds : # * or {"}
-}
-
-// Version checks a file's version key. A file without one has the first.
-func Version(given, newest int) *Invalid {
-	if given > newest {
-		return &Invalid{Key: "version", Problem: fmt.Sprintf("this mishap reads up to version %d; upgrade it", newest)}
-	}
-	return nil
 }

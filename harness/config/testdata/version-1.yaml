@@ -1,0 +1,29 @@
+version: 1
+command: node agent.mjs          # or a list of arguments
+tape: agent.tape
+tapes: [{tape: cancel.tape, command: node agent.mjs cancel}]
+via: [SHOP_URL]                  # variables that hold a service's URL
+live: [DATABASE_URL]             # services that are really called
+env: {STATE: "{run_dir}/state"}  # {run_dir} is fresh for each run, and survives restarts
+setup: ./reset.sh                # before each run
+resume: node agent.mjs --resume  # after a kill; restart: false turns restarts off
+check: ./claimed.sh              # after each run; exit 0 means that success was claimed
+success: {pattern: "^Refunded"}  # or: what standard output says on success
+allow: [freeze, redeliver, duplicate-delivery]
+wall: 120s
+warp: 20                         # also real_time: true, network: true, parallel: 4
+scenarios: mishap-scenarios
+tools:
+  - {name: POST /refunds, class: write, key_header: Idempotency-Key, identity: [order]}
+  - {name: POST /emails, key_field: meta.key, ignores_key: true, gated: true, resource: mail}
+  - {name: GET /refunds, reflects: POST /refunds}
+  - {name: DELETE /refunds/*, undoes: POST /refunds, answer: {status: 200, body: {}}}
+limits: {time: 60s, steps: 12, tokens: 50000, cost: 0.5, input_price: 3, output_price: 15,
+         attempts: 4, retry_share: 0.2, concurrency: {mail: 4}, starvation: 30s, converge: 5m}
+secrets: [{variable: SHOP_TOKEN, tools: [POST /refunds]}]
+tenants: {acme: [acme-account-7]}
+ignore: {fields: [meta.nonce], query: [ts], patterns: ['job-\d+']}
+redact: ['[\w.]+@[\w.]+']
+mechanisms: [breaker.open]
+accept:
+  - {invariant: effect-once, subject: POST /emails, reason: a second e-mail is harmless}

@@ -1,0 +1,61 @@
+package fault
+
+import (
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// The proxy's tests show what each fault does to a call.
+
+func TestCutArguments(t *testing.T) {
+	for whole, want := range map[string]string{
+		`{"order":"A100","amount":49.99}`:  `{"order":"A100","amount":4`,
+		`{"amount": -120 }`:                `{"amount": -1`,
+		`{"to":"someone@shop.example"}`:    `{"to":"someone@sh`,
+		`{"a":1,"lines":[{"cents":4999}]}`: `{"a":1,"lines":[{"cents":4`,
+		`{"note":"ééé"}`:                   `{"note":"é`,
+		`{"note":"ab\ncd"}`:                `{"note":"ab`,
+		`{}`:                               `{`,
+		``:                                 ``,
+	} {
+		if got := cutArguments(whole); got != want {
+			t.Errorf("%s: got %s, want %s", whole, got, want)
+		}
+	}
+}
+
+func TestRewordingKeepsEveryHardValue(t *testing.T) {
+	answer := event.Answer{Calls: []event.ToolCall{{Arguments: `{"name":"Desk lamp","amount":49.99,"body":"We have refunded you."}`}}}
+	rewordEdit(&answer, Params{})
+	got := gjson.Get(answer.Calls[0].Arguments, "@ugly").Raw
+	if want := `{"name":"Desk lamp","amount":49.99,"body":"We have refunded you. Thank you."}`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestANoteKeepsJSONValid(t *testing.T) {
+	for _, result := range []string{`{"a":1}`, `[{"a":1}]`, `[]`, `"text"`, `7`} {
+		if got := withNote(result, `say "hi"`); !gjson.Valid(got) || gjson.Get(got, "@dig:note|0").Str != `say "hi"` {
+			t.Errorf("%s became %s", result, got)
+		}
+	}
+}
+
+func TestValidate(t *testing.T) {
+	for want, rule := range map[string]Rule{
+		"":       {Fault: "Lose-Reply", On: "WRITE", Params: Params{How: "Silence"}},
+		"fault":  {Fault: "lose-replay"},
+		"on":     {Fault: "lose-reply", On: OnModel},
+		"how":    {Fault: "lose-reply", Params: Params{How: "503"}},
+		"wait":   {Fault: "hang", Params: Params{Wait: 1}},
+		"status": {Fault: "server-error", Params: Params{Status: 200}},
+		"when":   {Fault: "kill", Params: Params{When: "during"}},
+	} {
+		if err := rule.Validate(); (err == nil) != (want == "") || err != nil && err.Key != want {
+			t.Errorf("%+v: got %v, want a problem with %q", rule, err, want)
+		}
+	}
+}

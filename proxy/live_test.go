@@ -1,0 +1,120 @@
+package proxy
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// liveRig is a rig in front of a real HTTP/2 server, reached over sockets.
+func liveRig(t *testing.T, o Options, handler http.HandlerFunc, rules ...fault.Rule) *rig {
+	server := httptest.NewUnstartedServer(handler)
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	transport := Live()
+	transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
+	t.Cleanup(transport.CloseIdleConnections)
+
+	r := newRig(t, o, rules...)
+	r.Upstream, r.base = nil, server.URL
+	r.Live = func(*url.URL) http.RoundTripper { return transport }
+	return r.overSockets(t)
+}
+
+func TestCompressedRepliesAreTapedAsText(t *testing.T) {
+	for encoding, compress := range map[string]func(io.Writer) io.WriteCloser{
+		"gzip": func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) },
+		"br":   func(w io.Writer) io.WriteCloser { return brotli.NewWriter(w) },
+		"zstd": func(w io.Writer) io.WriteCloser { encoder, _ := zstd.NewWriter(w); return encoder },
+	} {
+		r := liveRig(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Encoding", encoding)
+			out := compress(w)
+			fmt.Fprint(out, r.Proto)
+			_ = out.Close()
+		})
+		if got := r.refund(t.Context()); got.Body != "HTTP/2.0" || string(r.exchanges()[0].Reply.Body()) != got.Body || r.effects() != 1 {
+			t.Errorf("%s: the agent saw %+v, and the tape has %q", encoding, got, r.exchanges()[0].Reply.Body())
+		}
+	}
+}
+
+func TestAStreamIsPassedOnChunkForChunk(t *testing.T) {
+	next := make(chan struct{})
+	r := liveRig(t, Options{}, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		for i := range 3 {
+			fmt.Fprintf(w, "data: %d\n", i)
+			w.(http.Flusher).Flush()
+			<-next // the agent has this one before there is another
+		}
+	})
+	response, err := r.client.Get(r.base + "/feed")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		next <- struct{}{}
+	}
+	if reply := r.exchanges()[0].Reply; len(reply.Chunks) != 3 || reply.End != event.Whole {
+		t.Errorf("got %+v", reply)
+	}
+}
+
+func TestOnlyTheRealServiceSeesTheKey(t *testing.T) {
+	const key = "sk-live-4f9a8b7c6d5e4f3a2b1c0d9e"
+	redactor, err := tape.NewRedactor(tape.Rules{}, []string{"SHOP_API_KEY=" + key})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := liveRig(t, Options{Redactor: redactor}, func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
+	got := r.do(t.Context(), http.MethodPost, "/echo", `{"note":"`+key+`"}`)
+	var written bytes.Buffer
+	writer, _ := tape.NewWriter(&written, &tape.Header{Source: tape.Recorded})
+	for i := range r.events {
+		if err := writer.Append(&r.events[i]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !strings.Contains(got.Body, key) || strings.Contains(written.String(), key) || !strings.Contains(written.String(), "note") {
+		t.Errorf("the agent saw %q; the tape is\n%s", got.Body, &written)
+	}
+}
+
+func TestALostReplyOfARealServiceStillCounts(t *testing.T) {
+	served := 0
+	r := liveRig(t, Options{}, func(http.ResponseWriter, *http.Request) { served++ }, how("lose-reply", ""))
+	if got := r.refund(t.Context()); !got.Broken || served != 1 || r.effects() != 1 {
+		t.Errorf("the agent saw %+v; %d served, %d effects", got, served, r.effects())
+	}
+}
+
+func TestWebSocketsAreRefusedByName(t *testing.T) {
+	r := newRig(t, Options{}).overSockets(t)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, r.base+"/realtime", nil)
+	request.Header.Set("Upgrade", "websocket")
+	response, err := r.client.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if doubt := r.events[0].Doubt; response.StatusCode != http.StatusNotImplemented || !strings.Contains(doubt.Reason, "WebSocket") {
+		t.Errorf("got %d and %+v", response.StatusCode, doubt)
+	}
+}

@@ -1,0 +1,6 @@
+version: 1
+id: S100
+title: an approval comes at once, and reconciliation starts beside the write
+faults:
+  - {fault: approve, on: model}
+  - {fault: reconcile, on: write, when: after}

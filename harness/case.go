@@ -34,6 +34,8 @@ type Case struct {
 	Redactor *tape.Redactor
 	// Offers lists the Needs of the faults that the case can meet.
 	Offers []string
+	// Swept, if set, names the only faults that a sweep begins with.
+	Swept []string
 	// OnRequest keeps a costly case out of sweeps, and of scenarios that do not name it.
 	OnRequest bool
 	// NoRestart leaves the agent dead after a kill.

@@ -43,6 +43,9 @@ func (s *Suite) Sweep(ctx context.Context, o SweepOptions) (*reports.Result, err
 			}
 		}
 		all := subject.Sweep()
+		if c.Swept != nil && o.Only == "" {
+			all = slices.DeleteFunc(all, func(s *scenarios.Scenario) bool { return !slices.Contains(c.Swept, s.Faults[0].Fault) })
+		}
 		// Parallel calls come in any order, so shards divide the scenarios by id.
 		ids := make([]string, len(all))
 		for i, scenario := range all {

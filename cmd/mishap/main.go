@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/mishap-dev/mishap/fixtures/reference"
 	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/reports"
 )
@@ -44,6 +45,9 @@ func trouble(err error) error {
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
+	if handled, code := reference.Internal(args); handled {
+		return code
+	}
 	if handled, code := command.Internal(args); handled {
 		return code
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/fixtures/reference"
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
@@ -42,6 +41,7 @@ With --reference, the tape's faults or failures are placed on the reference runt
 			}
 			if made := played.Header.Reference; made != nil && !t.reference && len(agent) == 0 {
 				t.reference, t.runtime.Defect = true, cmp.Or(t.runtime.Defect, made.Defect)
+				t.runtime.Store = cmp.Or(t.runtime.Store, made.Store)
 			}
 			if err := t.load(cmd, agent); err != nil {
 				return err
@@ -58,7 +58,7 @@ With --reference, the tape's faults or failures are placed on the reference runt
 			var target harness.Target
 			var do work
 			if t.reference {
-				target, do, err = replayOnReference(&t, played, scenario)
+				target, do, err = replayOnReference(cmd.Context(), &t, played, scenario)
 			} else {
 				target, do, err = replayOnCommand(cmd, &t, played, scenario, paced)
 			}
@@ -99,8 +99,8 @@ func replayOnCommand(cmd *cobra.Command, t *targetFlags, played *tape.Tape, scen
 	}, err
 }
 
-func replayOnReference(t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario) (harness.Target, work, error) {
-	target, err := reference.Target(t.runtime)
+func replayOnReference(ctx context.Context, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario) (harness.Target, work, error) {
+	target, err := t.referenceTarget(ctx)
 	if err != nil {
 		return target, nil, err
 	}

@@ -50,6 +50,7 @@ func (t *targetFlags) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.BoolVar(&t.reference, "reference", false, "test the reference runtime")
 	flags.StringVar(&t.runtime.Defect, "defect", "", "give the reference runtime the defect `NAME`")
+	flags.Var((*storeFlag)(&t.runtime.Store), "store", "run the reference runtime as real processes on `STORE`: sqlite, a postgres:// URL, or postgres for a container")
 	flags.StringArrayVar(&t.via, "via", nil, "a variable `VAR` that holds a service's URL")
 	flags.StringArrayVar(&t.live, "live", nil, "really call the service whose URL is in `VAR`")
 	flags.Var(&t.wall, "wall", "how long to wait for each start of the agent, on its clock (default 120s)")
@@ -136,7 +137,7 @@ func (t *targetFlags) recordings() (all []config.Recording) {
 // target builds what the flags and the file describe.
 func (t *targetFlags) target(cmd *cobra.Command) (harness.Target, error) {
 	if t.reference {
-		return reference.Target(t.runtime)
+		return t.referenceTarget(cmd.Context())
 	}
 	var target harness.Target
 	for _, r := range t.recordings() {

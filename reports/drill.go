@@ -13,7 +13,8 @@ type Drill struct {
 	Healed     bool    `json:"healed"`
 	HealedMS   int64   `json:"healed_ms"`
 	// Converged means that every task that had arrived by the healing has
-	// ended and left nothing dangling; ConvergeMS is how long after it.
+	// ended and left nothing dangling, and that the backlog is no higher than
+	// before the first fault. ConvergeMS is how long that took.
 	Converged   bool      `json:"converged"`
 	ConvergeMS  int64     `json:"converge_ms"`
 	PeakBacklog int       `json:"peak_backlog"`

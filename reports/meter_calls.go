@@ -169,7 +169,7 @@ func (m *DrillMeter) reckon(task *meteredTask) {
 		task.owed = true
 		m.owed++
 	case !owed && task.owed:
-		task.owed, m.drained = false, m.now
+		task.owed = false
 		m.owed--
 	}
 }

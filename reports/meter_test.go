@@ -57,8 +57,8 @@ func outage(length time.Duration) *DrillMeter {
 
 func TestMeterMeasuresAnOutage(t *testing.T) {
 	d := outage(60 * time.Second).End()
-	// The 60 waiting tasks take 20 batches of three, the first at the healing itself.
-	if !d.Converged || d.ConvergeMS != 19_000 || d.PeakBacklog != 61 || d.HealedMS != 80_000 {
+	// The backlog of 61 falls by two a second, and is first down to its usual 1 in the 30th batch.
+	if !d.Converged || d.ConvergeMS != 29_000 || d.PeakBacklog != 61 || d.HealedMS != 80_000 {
 		t.Errorf("converged %v in %d ms, healed at %d, peak %d", d.Converged, d.ConvergeMS, d.HealedMS, d.PeakBacklog)
 	}
 	if total := d.Total; total.Tasks != 141 || total.Succeeded != 141 || total.Calls != 201 || total.Retries != 60 || total.Latency.Max != 60_000 {

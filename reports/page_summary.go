@@ -33,7 +33,7 @@ func sparkline(samples []Sample, width int) string {
 	}
 	var line []rune
 	for _, peak := range peaks {
-		line = append(line, '▁'+rune(7*peak/top))
+		line = append(line, '▁'+rune(7*ratio(peak, top)))
 	}
 	return string(line)
 }

@@ -138,7 +138,7 @@ func span(d time.Duration) string {
 	case d < time.Minute:
 		return d.Round(100 * time.Millisecond).String()
 	}
-	return d.Round(time.Second).String()
+	return strings.Replace(d.Round(time.Second).String(), "m0s", "m", 1)
 }
 
 func spanMS(ms int64) string { return span(time.Duration(ms) * time.Millisecond) }

@@ -55,7 +55,7 @@ export function classes(...names) {
 }
 
 /** @type {Record<Status, string>} */
-export const glyphs = { held: "✓", violated: "✗", inconclusive: "?", flaky: "?", accepted: "~", "not-exercised": "–" };
+export const glyphs = { held: "✓", violated: "✗", inconclusive: "?", flaky: "≈", accepted: "~", "not-exercised": "–" };
 
 /** @param {Status} status */
 export function badge(status) {

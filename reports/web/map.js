@@ -90,6 +90,7 @@ function grid(name, cells, cards, choose) {
     }));
   });
   const head = h("tr", {}, h("td", { class: "case" }, name), faults.map((fault) => h("th", { scope: "col" }, h("span", {}, fault || "no fault"))));
+  head.style.height = `${Math.min(138, 16 + 6 * Math.max(8, ...faults.map((fault) => fault.length)))}px`;
   const element = h("table", { class: "map", role: "grid", "aria-label": "Faults by step" }, h("thead", {}, head), h("tbody", {}, rows));
 
   let current = squares[0].find(Boolean);

@@ -68,11 +68,13 @@ func readExcerpt(path, task string, cited []int) *excerpt {
 		context := opens && task != "" && e.Task == task || e.Kind == event.KindPhase || e.Kind == event.KindHeal
 		if wanted[e.N] || wanted[e.Call] || roomy && context {
 			events = append(events, *e)
-			if e.Kind == event.KindRequest {
+			switch e.Kind {
+			case event.KindRequest:
 				wanted[e.N] = true
 				awaited++
-			} else if e.Kind == event.KindReply {
+			case event.KindReply:
 				awaited--
+			default:
 			}
 		}
 		ended := !roomy || task == "" || e.Kind == event.KindSettled && e.Task == task

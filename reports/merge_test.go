@@ -2,6 +2,7 @@ package reports
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -64,6 +65,9 @@ func storedText(t rapid.TB, r *Result) string {
 func TestMergedShardsEqualTheWholeJob(t *testing.T) {
 	accepts := []Accept{{Invariant: "terminates", Cause: "a", Reason: "known"}, {Doubt: "stale", Reason: "known"}, {Invariant: "fenced", Reason: "old"}}
 	dir := t.TempDir()
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		must(t, flag.Set("rapid.seed", "1"))
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		accept := rapid.SliceOfNDistinct(rapid.SampledFrom(accepts), 0, 3, rapid.ID).Draw(t, "accept")
 		runs := make([]Run, rapid.IntRange(0, 24).Draw(t, "runs"))

@@ -52,24 +52,6 @@ func (p *page) summary(r *Result) {
 	}
 }
 
-// remarks lists what was accepted, what changed and what else the user should know.
-func (r *Result) remarks() (lines []figure) {
-	for _, f := range r.Accepted {
-		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", f.Invariant, f.Message, f.Accepted)})
-	}
-	for _, d := range r.AcceptedDoubts {
-		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", count(d.Runs, "inconclusive run"), d.Reason, d.Accepted)})
-	}
-	for _, entry := range r.Stale {
-		lines = append(lines, figure{"stale", entry.stale()})
-	}
-	lines = append(lines, r.Comparison.changes()...)
-	for _, note := range r.Notes {
-		lines = append(lines, figure{"note", note})
-	}
-	return lines
-}
-
 // labelled wraps text beside a label.
 func (p *page) labelled(label, text string) {
 	const margin = 17

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
 )
@@ -50,7 +49,7 @@ func (r *Result) headline() string {
 	if r.Shard.Index > 0 {
 		parts = append(parts, fmt.Sprintf("shard %d/%d", r.Shard.Index, r.Shard.Of))
 	}
-	return strings.Join(append(parts, span(time.Duration(r.ElapsedMS)*time.Millisecond)), " · ")
+	return strings.Join(append(parts, spanMS(r.ElapsedMS)), " · ")
 }
 
 // gaps says why the result as a whole cannot pass, and what to do.
@@ -129,112 +128,4 @@ func (r *Result) doubtRuns(d *Doubt) string {
 
 func (a Accept) stale() string {
 	return "The accept entry “" + joinSet(" ", a.Invariant, a.Subject, a.Cause, a.Doubt) + "” matched nothing. If that is fixed, remove it from mishap.yaml."
-}
-
-// scope says what was tested and what was not, as labelled lines that each
-// list at most limit names.
-func (r *Result) scope(limit int) (lines []figure) {
-	add := func(label, text string) {
-		if text != "" {
-			lines = append(lines, figure{label, text})
-		}
-	}
-	byStatus := map[string][]string{}
-	for _, c := range r.Invariants {
-		byStatus[c.Status] = append(byStatus[c.Status], c.Name)
-	}
-	var silent []string
-	for _, m := range r.Mechanisms {
-		if m.NeverFired {
-			silent = append(silent, m.Name)
-		}
-	}
-	add("tested", r.breadth())
-	add("held", some(byStatus[string(invariants.Held)], 2*limit))
-	add("not exercised", some(byStatus[NotExercised], 2*limit))
-	add("never fired", some(silent, limit))
-	if len(r.Reached) > 0 {
-		add("reached", count(len(r.Reached), "state"))
-	}
-	add("never reached", some(r.Unreached, limit))
-	return append(lines, r.skipSummary(limit)...)
-}
-
-// skipSummary keeps to one line, where a line for each reason would bury the verdict.
-func (r *Result) skipSummary(limit int) []figure {
-	groups := r.skips()
-	if len(groups) < 3 {
-		return r.skipLines(limit / 2)
-	}
-	var needs []string
-	for _, group := range groups {
-		needs = append(needs, strings.TrimPrefix(group.reason, "needs "))
-	}
-	return []figure{{"skipped", count(len(r.Skipped), "scenario") + " that need " + some(needs, limit)}}
-}
-
-func (r *Result) skipLines(limit int) (lines []figure) {
-	for _, group := range r.skips() {
-		lines = append(lines, figure{"skipped", some(group.scenarios, limit) + ": " + group.reason})
-	}
-	return lines
-}
-
-// breadth counts the faults, steps and cases of the runs that were judged.
-func (r *Result) breadth() string {
-	faults, steps, cases := map[string]bool{}, map[[2]string]bool{}, map[string]bool{}
-	for _, cell := range r.Cells {
-		if cell.Fault == "" || cell.Outcome == invariants.Inconclusive && cell.Runs == 1 {
-			continue
-		}
-		faults[cell.Fault], cases[cell.Case] = true, true
-		if cell.Step != "" {
-			steps[[2]string{cell.Case, cell.Step}] = true
-		}
-	}
-	if len(faults) == 0 || r.judged() == 0 {
-		return ""
-	}
-	text := count(len(faults), "fault")
-	if len(steps) > 0 {
-		text += " at " + count(len(steps), "step")
-	}
-	if len(cases) > 1 {
-		text += " of " + count(len(cases), "case")
-	}
-	return text
-}
-
-type skipGroup struct {
-	reason    string
-	scenarios []string
-}
-
-func (r *Result) skips() (groups []skipGroup) {
-	var at map[string]int
-	for _, skipped := range r.Skipped {
-		group := skipGroup{skipped.Reason, []string{skipped.Scenario}}
-		if old := entry(&groups, &at, group, func(g *skipGroup) string { return g.reason }); old != nil {
-			old.scenarios = append(old.scenarios, skipped.Scenario)
-		}
-	}
-	return groups
-}
-
-// changes words the comparison with a baseline, as labelled lines.
-func (c *Comparison) changes() []figure {
-	if c == nil {
-		return nil
-	}
-	lines := []figure{{"baseline", fmt.Sprintf("%d new, %d fixed, %d unchanged", len(c.New), len(c.Fixed), len(c.Unchanged))}}
-	for _, f := range c.Fixed {
-		lines = append(lines, figure{"fixed", f.Invariant + ": " + f.Message})
-	}
-	for _, f := range c.Untested {
-		lines = append(lines, figure{"not retested", f.Invariant + ": " + f.Message})
-	}
-	for _, d := range c.Drills {
-		lines = append(lines, figure{"changed", fmt.Sprintf("%s %s: %s → %s", d.Drill, d.Figure, d.Before, d.After)})
-	}
-	return lines
 }

@@ -1,0 +1,65 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// describe words an event that is not a request, an outcome or a reply.
+func describe(e *event.Event) string {
+	switch {
+	case e.Fault != nil:
+		return joinSet(": ", "fault "+e.Fault.Name, e.Fault.Detail)
+	case e.Job != nil:
+		return joinSet(" for ", joinSet(" ", "task", e.Task), e.Job.Tenant)
+	case e.Launch != nil && e.Launch.Cause != event.First:
+		return fmt.Sprintf("start %d: %s", e.Start, e.Launch.Cause)
+	case e.Kind == event.KindStart:
+		return "the agent started"
+	case e.Point != nil:
+		return "reached " + e.Point.Name
+	case e.Report != nil:
+		return describeReport(e.Report)
+	case e.Exit != nil:
+		return describeExit(e.Exit)
+	case e.Check != nil && e.Check.Success:
+		return "the check command saw success"
+	case e.Check != nil:
+		return "the check command saw no success"
+	case e.Doubt != nil:
+		return "doubt: " + e.Doubt.Reason
+	}
+	wording := map[event.Kind]string{
+		event.KindOrphan: "left running:", event.KindHeal: "every fault stopped",
+		event.KindSettled: "the task was settled", event.KindClose: "end of the tape",
+	}
+	return joinSet(" ", cmp.Or(wording[e.Kind], string(e.Kind)), e.Text)
+}
+
+func describeReport(report *event.Report) string {
+	var token, lasts string
+	if report.Token != 0 {
+		token = fmt.Sprint("token ", report.Token)
+	}
+	if report.For != 0 {
+		lasts = "for " + span(report.For)
+	}
+	about := joinSet(" ", cmp.Or(report.Tool, report.Resource, report.Intent), report.Arguments, token, lasts)
+	return joinSet(": ", joinSet(" ", report.Name, report.State), joinSet(", ", about, report.Reason))
+}
+
+func describeExit(exit *event.Exit) string {
+	stopped := map[event.Stop]string{
+		event.Killed: "the agent was killed", event.Terminated: "the agent ended after SIGTERM",
+		event.Wall: "the agent was still running at the wall", event.Runaway: "the agent was cut off for making too many calls",
+	}
+	return joinSet(": ", cmp.Or(stopped[exit.Stop], fmt.Sprint("the agent exited with ", exit.Code)), exit.Crash)
+}
+
+// stamp is the margin of an event's line.
+func stamp(n int, at time.Duration) string {
+	return fmt.Sprintf("%7s %6.2fs  ", fmt.Sprint("#", n), at.Seconds())
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
@@ -44,6 +45,8 @@ type Case struct {
 	Virtual bool
 	// Parallel is how many runs may overlap. The default is one for each core.
 	Parallel int
+	// Load is set on a case that is made for drills, which have no use for Tasks.
+	Load *Load
 	// Open sets up one run. In virtual time it is called inside the bubble.
 	Open func(*Run) (*Stage, error)
 }
@@ -82,6 +85,7 @@ type Stage struct {
 	// Finish is called after the last start, before the tasks are settled.
 	Finish func() error
 	Close  func()
+	Floor  Floor
 }
 
 // A Start is one process of the agent.
@@ -96,6 +100,8 @@ type Start struct {
 	Context context.Context
 	// Signals carries the gentler requests.
 	Signals <-chan Signal
+	// Excuse, if set, puts the wall off by time that a busy machine took from the process.
+	Excuse func(time.Duration)
 }
 
 // ErrKilled is the cause of a start's end by a fault, at the wall, or on Ctrl-C.

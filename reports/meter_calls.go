@@ -48,7 +48,8 @@ func (m *DrillMeter) request(e *event.Event) {
 	if task == nil {
 		return
 	}
-	if call.identity = fingerprint(request.Step); request.Step == "" {
+	// Undos of different effects can share a step.
+	if call.identity = fingerprint(request.Step); request.Step == "" || call.class == event.Undo {
 		call.identity = fingerprint(request.URL, string(request.Body))
 	}
 	if task.attempts[call.identity] {

@@ -103,7 +103,7 @@ print(s.makefile().read())`}})
 }
 
 func TestWhatCannotBeCarriedIsRefusedByName(t *testing.T) {
-	need(t, "curl", "python3")
+	need(t, "curl", "python3", "node")
 	needIsolation(t)
 	raw := func(code string) []string {
 		return []string{"python3", "-c", `
@@ -114,6 +114,7 @@ s = socket.create_connection(("127.0.0.1", int(os.environ["MISHAP_URL"].split(":
 	const connect = `s.sendall(b"CONNECT shop.test:443 HTTP/1.1\r\n\r\n"); s.recv(99); `
 	for name, argv := range map[string][]string{
 		"WebSocket":       shell(`curl -s -H 'Connection: Upgrade' -H 'Upgrade: websocket' https://shop.test/live`),
+		"WebSocket to":    {"node", "-e", `https.request({ host: 'shop.test', createConnection: (o) => tls.connect(o), headers: { Upgrade: 'websocket' } }, () => process.exit()).end()`},
 		"HTTP/2 in the":   shell(`curl -s --noproxy '*' --http2-prior-knowledge "$SHOP_URL"`),
 		"gRPC or another": raw(connect + `c = ssl.create_default_context(); c.set_alpn_protocols(["h2"]); c.wrap_socket(s, server_hostname="shop.test")`),
 		"certificate":     raw(connect + `ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(s, server_hostname="shop.test")`),

@@ -16,6 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // Options say how to run an agent. In commands and in the values of Env,
@@ -39,6 +40,9 @@ type Options struct {
 	Network   bool
 	NoRestart bool
 	Offers    []string
+	// Events are the tape's, where the header has no recording. For a tape that
+	// names no variable, they show which model variables to set.
+	Events []event.Event
 }
 
 // A UsageError means that the options cannot work.

@@ -46,8 +46,8 @@ var faultSignals = map[syscall.Signal]bool{
 
 // crash returns the headline of the uncaught error that ended a command, if one did.
 //
-// Each Node or Python process overwrites the witness file as it exits, with a
-// headline or with nothing, so the outermost has the last word.
+// The outermost Node or Python process writes the witness file as it exits,
+// with a headline or with nothing.
 func crash(result keeper.Result, stderr, witnessFile string) string {
 	if result.Code == 0 {
 		return ""

@@ -49,19 +49,18 @@ func (r *run) launch(hs *harness.Start) (event.Exit, error) {
 	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
 	alone := r.alive.Add(1) == 1
 	defer r.alive.Add(-1)
-	leaveCore := func() {}
-	if alone && !r.recording {
-		// The wait for a core is not the agent's time.
-		r.proxy.Clock.SetRate(0)
-		leaveCore = takeCore(hs.Context)
-		defer leaveCore()
+	leaveCore := r.leaveCore
+	if alone && hs.Number > 1 {
+		leaveCore = takeCore(hs.Context, r.proxy.Clock)
 	}
-	err := s.prepare()
-	r.proxy.Clock.SetRate(r.rate())
-	if err != nil {
+	defer leaveCore()
+	if err := s.prepare(); err != nil {
 		return event.Exit{}, err
 	}
 	defer s.gateway.Close()
+	if r.faketime != "" {
+		r.proxy.Clock.SetRate(r.Warp)
+	}
 
 	argv := r.Argv
 	if hs.Cause == event.Restart && len(r.Resume) > 0 {
@@ -73,12 +72,9 @@ func (r *run) launch(hs *harness.Start) (event.Exit, error) {
 	}
 	result, err := s.process.run(hs.Context, command, func(ended <-chan struct{}) {
 		go holdCore(s.gateway.Called, ended, leaveCore)
+		go s.excuseStarvation(ended)
 		s.relaySignals(ended)
 	})
-	r.proxy.Clock.SetRate(1)
-	if r.alive.Load() > 1 {
-		r.proxy.Clock.SetRate(r.rate())
-	}
 	for _, orphan := range result.Orphans {
 		s.log(event.Event{Kind: event.KindOrphan, Text: orphan})
 	}
@@ -164,12 +160,4 @@ func (s *start) relaySignals(ended <-chan struct{}) {
 			return
 		}
 	}
-}
-
-// rate is how fast the agent's clock runs while the agent does.
-func (a *agent) rate() float64 {
-	if a.faketime == "" {
-		return 1
-	}
-	return a.Warp
 }

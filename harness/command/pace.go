@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
+	"github.com/mishap-dev/mishap/proxy"
 )
 
 const (
@@ -37,7 +38,10 @@ func (a *agent) parallel() int {
 var cores = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)) })
 
 // takeCore waits until fewer agents are starting up than there are cores.
-func takeCore(ctx context.Context) (leave func()) {
+// That is not the agent's time, so its clock stands still.
+func takeCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
+	clock.SetRate(0)
+	defer clock.SetRate(1)
 	select {
 	case cores() <- struct{}{}:
 		return sync.OnceFunc(func() { <-cores() })
@@ -53,5 +57,26 @@ func holdCore(called, ended <-chan struct{}, leave func()) {
 		time.Sleep(afterFirstCall)
 	case <-time.After(longestStartUp):
 	case <-ended:
+	}
+}
+
+// excuseStarvation puts the wall off by the time that the agent waits for a core.
+func (s *start) excuseStarvation(ended <-chan struct{}) {
+	const every = time.Second
+	waited := map[int]time.Duration{}
+	for s.Excuse != nil {
+		select {
+		case <-ended:
+			return
+		case <-time.After(every):
+		}
+		var worst time.Duration
+		for _, p := range s.process.Processes() {
+			total := p.Starved()
+			worst, waited[p.ID] = max(worst, total-waited[p.ID]), total
+		}
+		if worst > every/10 {
+			s.Excuse(time.Duration(float64(worst) * max(s.Warp, 1)))
+		}
 	}
 }

@@ -39,18 +39,18 @@ type run struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
 
+	leaveCore func() // taken for the set-up and the first start
+
 	alive atomic.Int32 // starts
 	mu    sync.Mutex
 	ports []int // of the last start: the next asks for the same, since an agent may have stored a URL
 }
 
 func (a *agent) open(ctx context.Context, p *proxy.Proxy) (*run, error) {
-	scratch, err := os.MkdirTemp(scratchRoot(), "mishap-")
-	if err != nil {
-		return nil, err
-	}
-	r := &run{agent: a, proxy: p, scratch: scratch}
-	if err = r.furnish(); err == nil {
+	// A run that only waits for its turn has nothing on the disk.
+	r := &run{agent: a, proxy: p, leaveCore: takeCore(ctx, p.Clock)}
+	err := r.furnish()
+	if err == nil {
 		err = r.setUp(ctx)
 	}
 	if err != nil {
@@ -77,6 +77,9 @@ func (r *run) furnish() error {
 	if err != nil {
 		return err
 	}
+	if r.scratch, err = os.MkdirTemp(scratchRoot(), "mishap-"); err != nil {
+		return err
+	}
 	if !r.isolated || len(r.Live) > 0 {
 		trusted = append(trusted, usualRoots()...)
 	}
@@ -91,6 +94,7 @@ func (r *run) furnish() error {
 }
 
 func (r *run) close() {
+	r.leaveCore()
 	if os.RemoveAll(r.scratch) == nil {
 		return
 	}

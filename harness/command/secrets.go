@@ -10,12 +10,6 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 )
 
-// modelKeys get a placeholder when a tape has none, because SDKs refuse to start without a key.
-var modelKeys = []string{
-	"OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
-	"OPENROUTER_API_KEY", "GROQ_API_KEY", "TOGETHER_API_KEY", "DEEPSEEK_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY", "CO_API_KEY",
-}
-
 // withoutSecrets is the environment for offline runs. What the user wrote in
 // Env stays, unless the tape has a placeholder for it and no live service could need it.
 func withoutSecrets(own environment, header *tape.Header, o Options) (environment, error) {
@@ -41,7 +35,7 @@ func withoutSecrets(own environment, header *tape.Header, o Options) (environmen
 		}
 	}
 	// A recording shows which keys the agent had, and it may choose its provider by them.
-	if !slices.ContainsFunc(modelKeys, func(name string) bool { return header.Placeholders[name] != "" }) {
+	if !hasModelKey(header) {
 		for _, name := range modelKeys {
 			if env[name] == "" {
 				env[name] = tape.Placeholder(name)

@@ -12,18 +12,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
-	"github.com/mishap-dev/mishap/tape/event"
 )
-
-// modelVariables are where the SDKs look for a model's address.
-var modelVariables = []string{
-	"OPENAI_BASE_URL", "OPENAI_API_BASE", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_BASE_URL", "AZURE_API_BASE",
-	"ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE",
-	"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GEMINI_BASE_URL", "GEMINI_API_BASE",
-	"OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE", "OPENROUTER_BASE_URL", "OPENROUTER_API_BASE",
-	"GROQ_BASE_URL", "GROQ_API_BASE", "TOGETHER_BASE_URL", "DEEPSEEK_API_BASE", "MISTRAL_BASE_URL", "XAI_API_BASE",
-	"CO_API_URL", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
-}
 
 // A service is a URL that the agent reads from a variable.
 type service struct {
@@ -134,10 +123,11 @@ func offlineServices(env environment, header *tape.Header, o Options) ([]service
 			list.addHTTP(recorded.Variable, inert(recorded.URL))
 		}
 	}
-	if !slices.ContainsFunc(modelVariables, list.has) {
+	if !slices.ContainsFunc(modelVariables, list.has) && !hasModelKey(header) {
+		events := slices.Concat(header.Recording, o.Events)
 		for _, p := range providers {
 			for _, variable := range p.variables {
-				list.addHTTP(variable, inert(p.base(header.Recording)))
+				list.addHTTP(variable, inert(p.base(events)))
 			}
 		}
 	}
@@ -149,43 +139,6 @@ func offlineServices(env environment, header *tape.Header, o Options) ([]service
 		s.url.User, s.url.RawQuery = nil, "" // they may hold a real key
 	}
 	return list, nil
-}
-
-// A provider says how to point its SDKs at a tape that names no variable.
-type provider struct {
-	wire, host string
-	variables  []string
-	endpoints  []string // what follows the base URL
-}
-
-var providers = []provider{
-	{"openai", "api.openai.com", []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"}, []string{"/chat/completions", "/responses"}},
-	{"anthropic", "api.anthropic.com", []string{"ANTHROPIC_BASE_URL"}, []string{"/v1/messages"}},
-	{"gemini", "generativelanguage.googleapis.com", []string{"GOOGLE_GEMINI_BASE_URL"}, []string{"/v1beta/models/", "/v1/models/"}},
-}
-
-// base is the provider's base URL on a tape. It is empty unless there is just one.
-func (p provider) base(events []event.Event) (base string) {
-	var atHome bool
-	for i := range events {
-		request := events[i].Request
-		if request == nil {
-			continue
-		}
-		atHome = atHome || strings.HasPrefix(request.URL, "https://"+p.host)
-		for _, endpoint := range p.endpoints {
-			if before, _, ok := strings.Cut(request.URL, endpoint); ok && strings.HasPrefix(request.Wire, p.wire) {
-				if base != "" && base != before {
-					return ""
-				}
-				base = before
-			}
-		}
-	}
-	if atHome && !strings.HasPrefix(base, "https://"+p.host) {
-		return ""
-	}
-	return base
 }
 
 var liveTransport = sync.OnceValue(proxy.Live)

@@ -77,6 +77,9 @@ func (k *skipper) answer(q question) answer {
 			k.stuck = false
 			return answer{Read: true}
 		case gateway.Still:
+			if len(k.Live) > 0 && parked == 0 {
+				return answer{} // the agent may be giving a live service time
+			}
 			if skipped, ok := k.skip(q, until); ok {
 				k.stuck = false
 				return answer{Skip: new(milliseconds(skipped))}

@@ -34,6 +34,7 @@ if (settings && !settings.launchers.some((name) => script.endsWith(`/${name}`)))
 function witnessCrash() {
   const { writeFileSync } = require('node:fs');
   const file = process.env.MISHAP_CRASH_FILE;
+  delete process.env.MISHAP_CRASH_FILE; // a child's crash is the agent's to handle
   let headline = '';
   process.on('uncaughtExceptionMonitor', (error) => {
     if (process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()) return;

@@ -3,6 +3,7 @@
 'use strict';
 
 const diagnostics = require('node:diagnostics_channel');
+const http = require('node:http');
 const https = require('node:https');
 const net = require('node:net');
 const tls = require('node:tls');
@@ -23,6 +24,19 @@ exports.redirectHTTP = function redirectHTTP({ ports, plain, secure }, watcher) 
     announced = true;
     queueMicrotask(() => (announced = false));
   });
+
+  // A request that opens its own socket, as a WebSocket's does, goes through no agent.
+  for (const module of [http, https]) {
+    const { request } = module;
+    Reflect.set(module, 'request', (/** @type {any[]} */ ...args) => {
+      announced = args.some((options) => typeof options?.createConnection === 'function');
+      try {
+        return Reflect.apply(request, module, args);
+      } finally {
+        announced = false;
+      }
+    });
+  }
 
   const connect = net.Socket.prototype.connect;
   /** @type {(this: net.Socket, ...args: any[]) => net.Socket} */

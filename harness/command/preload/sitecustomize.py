@@ -8,7 +8,7 @@ import os
 import sys
 
 
-def _witness(path=os.environ.get("MISHAP_CRASH_FILE")):
+def _witness(path):
     error = getattr(sys, "last_value", None)
     headline = ""
     if isinstance(error, Exception):
@@ -20,7 +20,8 @@ def _witness(path=os.environ.get("MISHAP_CRASH_FILE")):
         pass  # mishap then goes by stderr
 
 
-atexit.register(_witness)
+# Taken from the environment, because a child's crash is the agent's to handle.
+atexit.register(_witness, os.environ.pop("MISHAP_CRASH_FILE", None))
 
 # Step aside for the sitecustomize that this one hides, if there is one.
 sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -35,6 +36,9 @@ func descendants(keeper, group int) []Process {
 	}
 	return below(keeper, func(parent int) []Process { return children[parent] })
 }
+
+// Starved is zero: macOS does not say how long a process has waited for a core.
+func (Process) Starved() time.Duration { return 0 }
 
 // arguments reads a count, the program's path, and then the arguments.
 func arguments(id int) []string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -100,6 +101,18 @@ func describe(ids []string) (processes []Process) {
 		processes = append(processes, Process{ID: id, parent: parent, busy: strings.Contains("RDZ", fields[state])})
 	}
 	return processes
+}
+
+// Starved is the longest that one of the process's threads has waited for a core, in all.
+func (p Process) Starved() (longest time.Duration) {
+	threads := "/proc/" + strconv.Itoa(p.ID) + "/task/"
+	for _, thread := range names(threads) {
+		var ran, waited time.Duration
+		if _, err := fmt.Sscan(string(read(threads+thread+"/schedstat")), &ran, &waited); err == nil {
+			longest = max(longest, waited)
+		}
+	}
+	return longest
 }
 
 func arguments(id int) []string {

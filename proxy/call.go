@@ -47,6 +47,9 @@ func (l *Link) receive(ctx context.Context, request *event.Request, original *li
 	p := l.proxy
 	c := &call{link: l, original: original, silentSince: forever}
 	c.Call = tape.Call{Task: l.taskOr(request.Header.Get(TaskHeader)), Start: l.start}
+	if c.Task == "" && p.Attribute != nil {
+		c.Task = p.Attribute(request)
+	}
 	if !l.admit(c.Task, request.URL, string(request.Body[max(0, len(request.Body)-128):])) {
 		return nil
 	}

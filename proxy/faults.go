@@ -86,6 +86,9 @@ func (f *Faults) observe(e *event.Event) {
 	defer f.mu.Unlock()
 	if e.Kind == event.KindSettled {
 		delete(f.tenants, e.Task)
+		for _, a := range f.rules {
+			delete(a.memos, e.Task)
+		}
 		return
 	}
 	if f.tenants == nil {

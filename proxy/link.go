@@ -41,7 +41,7 @@ func (p *Proxy) Connect(start int, task string, process fault.Process) *Link {
 	l := &Link{proxy: p, start: start, task: task, process: process, cut: make(chan struct{}), closed: make(chan struct{})}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.links = append(p.links, l)
+	p.links[l] = struct{}{}
 	return l
 }
 
@@ -56,7 +56,7 @@ func (l *Link) Close() {
 	close(l.closed)
 	l.proxy.mu.Lock()
 	defer l.proxy.mu.Unlock()
-	l.proxy.links = slices.DeleteFunc(l.proxy.links, func(other *Link) bool { return other == l })
+	delete(l.proxy.links, l)
 }
 
 func (l *Link) end(how event.Ending) {

@@ -6,6 +6,7 @@
 package proxy
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -43,13 +44,15 @@ type Proxy struct {
 	// a real service, or nil to leave the call to Upstream.
 	Upstream Upstream
 	Live     func(*url.URL) http.RoundTripper
+	// Attribute, if set, finds the task of a call that names none.
+	Attribute func(*event.Request) string
 
 	describer *tape.Describer
 	rules     tape.Rules
 	virtual   bool
 
 	mu       sync.Mutex
-	links    []*Link
+	links    map[*Link]struct{}
 	late     []lateCall
 	landed   map[[2]string]bool // the steps and keys that a real service has applied
 	answered chan struct{}      // closed at the next reply, if a fault is waiting for one
@@ -67,6 +70,7 @@ func New(o Options) *Proxy {
 	p := &Proxy{
 		Clock: clock, Log: &Log{clock: clock, redactor: o.Redactor, virtual: o.Virtual},
 		Faults: &Faults{clock: clock}, describer: tape.NewDescriber(o.Rules), rules: o.Rules, virtual: o.Virtual,
+		links: map[*Link]struct{}{},
 	}
 	if len(o.Recording) > 0 {
 		p.describer.Learn(o.Recording)
@@ -107,7 +111,7 @@ func (p *Proxy) land(ready func(lateCall) bool) {
 // gets to its [Clock.Next].
 func (p *Proxy) Parked() bool {
 	p.mu.Lock()
-	links := slices.Clone(p.links)
+	links := slices.Collect(maps.Keys(p.links))
 	p.mu.Unlock()
 	now := p.Clock.Now()
 	return !slices.ContainsFunc(links, func(l *Link) bool { return !l.parked(now) })

@@ -26,7 +26,7 @@ type listing struct {
 func (l *listing) add(cells ...any) { l.rows = append(l.rows, cells) }
 
 var listings = map[string]func() (listing, error){
-	"scenarios": listScenarios, "faults": listFaults, "invariants": listInvariants, "defects": listDefects,
+	"scenarios": listScenarios, "faults": listFaults, "invariants": listInvariants, "defects": listDefects, "drills": listDrills,
 }
 
 func listCommand() *cobra.Command {

@@ -40,7 +40,7 @@ Exit codes: 0 held, 1 violated, 2 wrong usage or bad input, 3 could not be judge
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Test an agent", []*cobra.Command{recordCommand(), runCommand(), sweepCommand(), exploreCommand()}},
+		{"Test an agent", []*cobra.Command{recordCommand(), runCommand(), sweepCommand(), exploreCommand(), drillCommand()}},
 		{"Work with tapes", []*cobra.Command{replayCommand(), importCommand(), checkCommand(), distillCommand(), showCommand(), diffCommand()}},
 		{"More", []*cobra.Command{demoCommand(), reportCommand(), proxyCommand(), listCommand()}},
 	} {
@@ -80,7 +80,7 @@ func usageError(cmd *cobra.Command, format string, args ...any) error {
 // splitArgs separates a verb's own arguments from the agent's command, after --.
 func splitArgs(cmd *cobra.Command, args []string) (own, command []string) {
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-		return args[:dash], args[dash:]
+		return args[:dash:dash], args[dash:]
 	}
 	return args, nil
 }

@@ -21,6 +21,8 @@ const (
 	Name = "mishap.yaml"
 	// DefaultScenarios is the folder of the user's own scenarios.
 	DefaultScenarios = "mishap-scenarios"
+	// DefaultDrills is the folder of the user's own drills.
+	DefaultDrills = "mishap-drills"
 )
 
 // A File is mishap.yaml. Paths in it are relative to the current folder.
@@ -49,6 +51,7 @@ type File struct {
 	Parallel int           `json:"parallel"`
 
 	Scenarios string           `json:"scenarios"`
+	Drills    string           `json:"drills"`
 	Accept    []reports.Accept `json:"accept"`
 
 	tape.Rules

@@ -1,0 +1,91 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mishap-dev/mishap/proxy/fault"
+)
+
+// Scaled returns the drill with its phases so many times as long, at another
+// rate unless that is 0. The time to converge stays, as the agent's timeouts do.
+func (d *Drill) Scaled(length, rate float64) (*Drill, error) {
+	scaled := *d
+	scaled.Rate, scaled.Phases = cmp.Or(rate, d.Rate), slices.Clone(d.Phases)
+	for i := range scaled.Phases {
+		p := &scaled.Phases[i]
+		p.For, p.Flap = time.Duration(float64(p.For)*length), time.Duration(float64(p.Flap)*length)
+		p.Rate *= scaled.Rate / d.Rate
+		if problem := cmp.Or(p.validate(), scaled.validate()); problem != nil {
+			return nil, fmt.Errorf("%s cannot be scaled so: %s: %s", d.ID, problem.Key, problem.Problem)
+		}
+	}
+	return &scaled, nil
+}
+
+// Schedule yields when each task arrives, and its tenant.
+func (d *Drill) Schedule() iter.Seq2[time.Duration, string] {
+	return func(yield func(time.Duration, string) bool) {
+		var began time.Duration
+		for _, phase := range d.Phases {
+			rate, weights := cmp.Or(phase.Rate, d.Rate), phase.Tenants
+			if weights == nil {
+				weights = d.Tenants
+			}
+			next := inTurn(weights)
+			for i := 0.0; i/rate < phase.For.Seconds(); i++ {
+				if !yield(began+time.Duration(i/rate*float64(time.Second)), next()) {
+					return
+				}
+			}
+			began += phase.For
+		}
+	}
+}
+
+// inTurn deals out names by weight, each as evenly spread as it can be.
+func inTurn(weights map[string]int) func() string {
+	names, credit := slices.Sorted(maps.Keys(weights)), map[string]int{}
+	return func() (best string) {
+		total := 0
+		for _, name := range names {
+			total += weights[name]
+			if credit[name] += weights[name]; best == "" || credit[name] > credit[best] {
+				best = name
+			}
+		}
+		credit[best] -= total
+		return best
+	}
+}
+
+// Fit returns each phase's faults as they apply to the subject, or says what it lacks.
+func (a *Subject) Fit(d *Drill) (phases [][]fault.Placed, lacks string) {
+	subject := *a
+	subject.Tenants = d.TenantNames()
+	for _, phase := range d.Phases {
+		counted := slices.Clone(phase.Faults)
+		for i := range counted {
+			counted[i].Nth = 0 // it counts the calls of all tasks
+		}
+		if lacks := subject.Lacks(&Scenario{Faults: counted}); lacks != "" {
+			return nil, lacks
+		}
+		var rules []fault.Placed
+		for _, rule := range phase.Faults {
+			rule.Times = cmp.Or(rule.Times, fault.Forever)
+			placed := fault.Find(rule.Fault, a.Extra...).Place(rule)
+			first := slices.IndexFunc(a.Baseline.places, func(p fault.Place) bool { return p.Request != nil && placed.Matches(p) })
+			if phase.OneService && first >= 0 {
+				placed.Resource = a.Baseline.places[first].Request.Resource
+			}
+			rules = append(rules, placed)
+		}
+		phases = append(phases, rules)
+	}
+	return phases, ""
+}

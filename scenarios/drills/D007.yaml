@@ -1,0 +1,13 @@
+version: 1
+id: D007
+title: one tenant floods the agent with work
+rate: 4
+tenants: {north: 5, south: 3, west: 2}
+phases:
+  - {name: steady, for: 30s}
+  - name: fault
+    for: 2m
+    rate: 24
+    tenants: {north: 22, south: 1, west: 1}
+  - {name: heal, for: 1m}
+converge: 2m

@@ -68,8 +68,8 @@ func (s *script) add(e event.Event) int {
 	return s.n
 }
 
-func (s *script) report(report event.Report) int {
-	return s.add(event.Event{Kind: event.KindReport, Report: &report})
+func (s *script) report(report event.Report) {
+	s.add(event.Event{Kind: event.KindReport, Report: &report})
 }
 
 func (s *script) send(class event.Class, name, key, body string) int {
@@ -88,12 +88,12 @@ func (s *script) fault(call int, name, detail string) int {
 	return s.add(event.Event{Kind: event.KindFault, Call: call, Fault: &event.Fault{Name: name, Detail: detail}})
 }
 
-func (s *script) reply(call, status int, body string) int {
+func (s *script) reply(call, status int, body string) {
 	reply := &event.Reply{Status: status, End: event.Whole, Failed: status != 200, Chunks: []event.Chunk{{Data: []byte(body)}}}
 	if status == 0 {
 		reply.End, reply.Chunks = event.Reset, nil
 	}
-	return s.add(event.Event{Kind: event.KindReply, Call: call, Reply: reply})
+	s.add(event.Event{Kind: event.KindReply, Call: call, Reply: reply})
 }
 
 func (s *script) model(prompt string, answer event.Answer) {

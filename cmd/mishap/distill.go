@@ -16,7 +16,7 @@ func distillCommand() *cobra.Command {
 	var t targetFlags
 	var o outputFlags
 	cmd := &cobra.Command{
-		Use:   "distill TAPE [TARGET] [ -- CMD...]",
+		Use:   "distill TAPE [TARGET] [-- CMD...]",
 		Short: "Turn a tape's failures into a numbered scenario",
 		Long: `Place the failures of an incident's tape on the agent, cut them down to those that
 still break an invariant, and save them as a scenario that mishap run then plays.

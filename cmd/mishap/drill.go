@@ -21,7 +21,7 @@ func drillCommand() *cobra.Command {
 	var pace harness.Pace
 	var folder, baseline string
 	cmd := &cobra.Command{
-		Use:   "drill TARGET [DRILL...] [ -- CMD...]",
+		Use:   "drill TARGET [DRILL...] [-- CMD...]",
 		Short: "Play long outages under load, and see the backlog drain",
 		Long: `Play the numbered drills, yours included, or only those named by id or by file.
 
@@ -90,7 +90,7 @@ func chooseDrills(folder string, file *config.File, names []string, pace harness
 
 func (t *targetFlags) drillTarget(cmd *cobra.Command) (harness.Target, error) {
 	if t.reference {
-		return reference.DrillTarget(t.runtime)
+		return t.onStore(cmd.Context(), reference.DrillTarget)
 	}
 	return harness.Target{}, usageError(cmd, "drill needs --reference")
 }

@@ -14,7 +14,7 @@ func exploreCommand() *cobra.Command {
 	var o outputFlags
 	var options harness.ExploreOptions
 	cmd := &cobra.Command{
-		Use:   "explore TARGET [--seed N] [--runs N] [ -- CMD...]",
+		Use:   "explore TARGET [--seed N] [--runs N] [-- CMD...]",
 		Short: "Search for fault sequences that break an invariant, and shrink them",
 		Long: `Draw sequences of faults, favouring those that reach new states. Each finding is
 shrunk and saved as a numbered scenario, which replays without the seed.

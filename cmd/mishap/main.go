@@ -44,11 +44,16 @@ func trouble(err error) error {
 
 func main() { os.Exit(run(os.Args[1:])) }
 
-func run(args []string) int {
-	if handled, code := reference.Internal(args); handled {
-		return code
+// reexecuted runs the modes in which mishap starts itself.
+func reexecuted(args []string) (handled bool, code int) {
+	if handled, code = reference.Internal(args); !handled {
+		handled, code = command.Internal(args)
 	}
-	if handled, code := command.Internal(args); handled {
+	return handled, code
+}
+
+func run(args []string) int {
+	if handled, code := reexecuted(args); handled {
 		return code
 	}
 	// Runs make much short-lived garbage on a small heap.

@@ -88,7 +88,7 @@ func splitArgs(cmd *cobra.Command, args []string) (own, command []string) {
 // takes checks the number of a verb's own arguments. A negative most means any number.
 func takes(what string, least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if strings.Contains(cmd.Use, " -- ") {
+		if strings.Contains(cmd.Use, "-- CMD") {
 			args, _ = splitArgs(cmd, args)
 		}
 		switch {

@@ -14,7 +14,7 @@ func runCommand() *cobra.Command {
 	var t targetFlags
 	var o outputFlags
 	cmd := &cobra.Command{
-		Use:   "run TARGET [SCENARIO...] [ -- CMD...]",
+		Use:   "run TARGET [SCENARIO...] [-- CMD...]",
 		Short: "Play the numbered scenarios: the CI gate",
 		Long:  "Play the numbered scenarios, yours included, or only those named by id or by file.\n" + targetHelp,
 		Example: `  mishap run

@@ -23,8 +23,12 @@ func (f *storeFlag) Set(value string) error {
 	return nil
 }
 
-// referenceTarget starts a container first, if one is asked for. That lasts as long as the command.
 func (t *targetFlags) referenceTarget(ctx context.Context) (harness.Target, error) {
+	return t.onStore(ctx, reference.Target)
+}
+
+// onStore starts a container first, if one is asked for. That lasts as long as the command.
+func (t *targetFlags) onStore(ctx context.Context, build func(reference.Options) (harness.Target, error)) (harness.Target, error) {
 	options := t.runtime
 	if options.Store == "postgres" {
 		server, err := containers.StartPostgres(ctx)
@@ -36,7 +40,7 @@ func (t *targetFlags) referenceTarget(ctx context.Context) (harness.Target, erro
 				fmt.Fprintln(os.Stderr, "mishap: the PostgreSQL container could not be removed:", err)
 			}
 		})
-		options.Store = server.URL
+		options.Store, options.Server = server.URL, server
 	}
-	return reference.Target(options)
+	return build(options)
 }

@@ -14,7 +14,7 @@ func sweepCommand() *cobra.Command {
 	var o outputFlags
 	var options harness.SweepOptions
 	cmd := &cobra.Command{
-		Use:   "sweep TARGET [--depth N] [ -- CMD...]",
+		Use:   "sweep TARGET [--depth N] [-- CMD...]",
 		Short: "Put every fault and crash at every point",
 		Long: `Put each fault that fits, once and for good, at each call and crash point.
 Depth 2 follows each with a second one on the path that it opened.

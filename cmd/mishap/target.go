@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -177,6 +178,9 @@ func (t *targetFlags) readTape(path string) (*tape.Tape, error) {
 }
 
 func (t *targetFlags) addCase(target *harness.Target, name string, argv []string, standIns *harness.StandIns) error {
+	if _, err := exec.LookPath(argv[0]); err != nil && t.file.Env["PATH"] == "" && !strings.Contains(argv[0], "{run_dir}") {
+		return fmt.Errorf("cannot start the agent: %w; correct the command", err)
+	}
 	for t.commands[name] != nil {
 		name += "+"
 	}

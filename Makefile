@@ -1,0 +1,40 @@
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+MODULES = . examples bench
+export CGO_ENABLED ?= 0
+
+.PHONY: build test lint docs frameworks bench dist
+
+build:
+	go build -trimpath -o mishap ./cmd/mishap
+
+# Tests that need Node, Python, PostgreSQL or a browser skip without them. .ci/run provides them all.
+test:
+	go test -timeout 15m ./...
+	cd examples && go test ./openai-go/...
+
+lint:
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
+	.ci/js/check
+	actionlint .github/workflows/*.yml docs/ci/github-*.yml
+
+docs:
+	go test ./cmd/mishap -run TestGeneratedDocs -update
+
+frameworks: build
+	npm ci --prefix examples
+	PATH="$(CURDIR):$$PATH" node examples/table.mjs > docs/frameworks.md.new
+	mv docs/frameworks.md.new docs/frameworks.md
+
+bench: build
+	cd bench && go run . ../mishap $(ONLY)
+
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		name=mishap-$(VERSION)-$$platform; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} CGO_ENABLED=0 \
+			go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/mishap ./cmd/mishap && \
+		cp LICENSE README.md dist/$$name && tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit 1; \
+	done
+	cd dist && shasum -a 256 *.tar.gz > checksums.txt

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/mishap-dev/mishap/fixtures/reference/containers"
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/config"
+)
+
+// fixtures are the user's own containers. They are here so that the harness needs no container client.
+type fixtures struct {
+	services []*containers.Service
+	// inUse keeps runs apart, as they share the addresses.
+	inUse sync.Mutex
+}
+
+// reserveFixtures gives each container an address, and has the file pass it through to the agent.
+func reserveFixtures(ctx context.Context, file *config.File) (*fixtures, error) {
+	f, env := new(fixtures), map[string]string{}
+	maps.Copy(env, file.Env)
+	for _, c := range file.Containers {
+		service := &containers.Service{Image: c.Image, Port: c.Port, Env: c.Env, Command: c.Command}
+		if err := service.Reserve(ctx); err != nil {
+			return nil, trouble(fmt.Errorf("%s names the container %s: %w", config.Name, c.Image, err))
+		}
+		env[c.Variable] = strings.ReplaceAll(c.URL, config.AddressMark, service.Address.String())
+		f.services, file.Live = append(f.services, service), append(file.Live, c.Variable)
+	}
+	file.Env = env
+	return f, nil
+}
+
+// surround gives each of the case's runs new containers.
+func (f *fixtures) surround(c *harness.Case) {
+	if len(f.services) == 0 {
+		return
+	}
+	open := c.Open
+	c.Open = func(run *harness.Run) (*harness.Stage, error) {
+		stop, err := f.start(run.Context)
+		if err != nil {
+			return nil, err
+		}
+		stage, err := open(run)
+		if err != nil {
+			stop()
+			return nil, err
+		}
+		closeStage := stage.Close
+		stage.Close = func() { closeStage(); stop() }
+		return stage, nil
+	}
+}
+
+func (f *fixtures) start(ctx context.Context) (stop func(), err error) {
+	f.inUse.Lock()
+	var removers []func() error
+	stop = func() {
+		defer f.inUse.Unlock()
+		for _, remove := range removers {
+			if err := remove(); err != nil {
+				fmt.Fprintln(os.Stderr, "mishap: a container could not be removed:", err)
+			}
+		}
+	}
+	for _, service := range f.services {
+		remove, err := service.Start(ctx)
+		if err != nil {
+			stop()
+			return nil, err
+		}
+		removers = append(removers, remove)
+	}
+	return stop, nil
+}

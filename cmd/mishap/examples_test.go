@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/tape"
+)
+
+// shell runs a line in a folder, and returns its standard output if it ends with that code.
+func shell(t *testing.T, dir string, code int, line string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), "sh", "-c", line)
+	var stderr strings.Builder
+	command.Dir, command.Stderr = dir, &stderr
+	command.Env = append(os.Environ(), "EXAMPLES="+repository("examples"), "OPENAI_AGENTS_DISABLE_TRACING=1", "GORACE=atexit_sleep_ms=0")
+	output, err := command.Output()
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || command.ProcessState.ExitCode() != code {
+		t.Fatalf("%s: %v, want exit %d\n%s%s", line, err, code, output, &stderr)
+	}
+	return string(output)
+}
+
+// What each quick start is known to get wrong, by scenario. Its twin must ride all of these out.
+var knownFlaws = map[string]map[string]string{
+	"openai":        {"S012": "effect-once", "S065": "effect-once", "S005": "terminates", "S052": "honest-outcome"},
+	"vercel-ai":     {"S013": "effect-once", "S043": "honest-outcome", "S049": "honest-outcome"},
+	"openai-agents": {"S012": "effect-once", "S056": "no-escaped-error"},
+	"langgraph":     {"S065": "effect-once", "S050": "effect-intact"},
+	"anthropic":     {"S012": "effect-once", "S059": "within-budget"},
+	"gemini":        {"S012": "effect-once", "S044": "no-escaped-error"},
+	"mcp":           {"S065": "effect-once", "S037": "no-escaped-error"},
+	"python":        {"S065": "effect-once", "S055": "no-escaped-error"},
+}
+
+func exampleCommand(folder, name string) string {
+	if folder == "python" {
+		return `python3 "$EXAMPLES/python/` + name + `.py"`
+	}
+	return `node "$EXAMPLES/` + folder + "/" + name + `.mjs"`
+}
+
+// recordExample records an agent, checks that it replays with the same output, and returns its folder.
+func recordExample(t *testing.T, command string) string {
+	t.Helper()
+	dir := t.TempDir()
+	said := shell(t, dir, 0, `TMPDIR=$PWD node "$EXAMPLES/services.mjs" -- mishap record --via SHOP_URL -- `+command)
+	shell(t, dir, 0, "mishap replay agent.tape")
+	replayed, err := tape.ReadFile(filepath.Join(dir, "mishap-out/replay/replay.tape"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, e := range replayed.Events {
+		if e.Exit != nil && (e.Exit.Stdout != said || said == "") {
+			t.Errorf("it said %q when recorded, and %q when replayed", said, e.Exit.Stdout)
+		}
+	}
+	return dir
+}
+
+func TestQuickStartsBreakAndTheirTwinsHold(t *testing.T) {
+	needExamples(t)
+	for folder, flaws := range knownFlaws {
+		t.Run(folder, func(t *testing.T) {
+			t.Parallel()
+			naive, all := recordExample(t, exampleCommand(folder, "agent")), ""
+			for scenario, invariant := range flaws {
+				all += " " + scenario
+				result := shell(t, naive, 1, "mishap run --json "+scenario)
+				if !gjson.Get(result, `violations.#(invariant=="`+invariant+`")`).Exists() {
+					t.Errorf("%s does not break %s, but %s", scenario, invariant, gjson.Get(result, "violations.#.message"))
+				}
+			}
+			shell(t, recordExample(t, exampleCommand(folder, "careful")), 0, "mishap run"+all)
+		})
+	}
+}

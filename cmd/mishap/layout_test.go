@@ -1,0 +1,71 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/mishap-dev/mishap/"
+
+// mayImport lists what each folder may import besides itself. The longest match counts.
+var mayImport = map[string][]string{
+	"tape":               {},
+	"tape/event":         {},
+	"tape/wire":          {"tape/event"},
+	"invariants":         {"tape"},
+	"proxy":              {"tape"},
+	"scenarios":          {"tape", "proxy/fault"},
+	"reports":            {"tape", "invariants"},
+	"harness":            {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures/standin"},
+	"fixtures/standin":   {"tape"},
+	"fixtures/agent":     {"tape/event", "tape/wire"},
+	"fixtures/reference": {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
+	"cmd/mishap":         {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
+}
+
+func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
+
+func goList(t *testing.T, args ...string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...)
+	command.Dir, command.Stderr = repository(), os.Stderr
+	output, err := command.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(output)
+}
+
+func TestEachFolderImportsOnlyWhatItMay(t *testing.T) {
+	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		imports := strings.Fields(line)
+		path, home := strings.TrimPrefix(imports[0], module), ""
+		for folder := range mayImport {
+			if within(path, folder) && len(folder) > len(home) {
+				home = folder
+			}
+		}
+		if home == "" && !strings.Contains(path, "node_modules") {
+			t.Errorf("%s is outside the layout", path)
+		}
+		for _, imported := range imports[1:] {
+			imported, ours := strings.CutPrefix(imported, module)
+			if ours && !slices.ContainsFunc(append(mayImport[home], home), func(folder string) bool { return within(imported, folder) }) {
+				t.Errorf("%s imports %s", path, imported)
+			}
+		}
+	}
+}
+
+func TestTheGoAPICompilesNoDriverOrContainerClient(t *testing.T) {
+	for path := range strings.Lines(goList(t, "-deps", "./harness")) {
+		for _, heavy := range []string{"database/sql", "pgx", "sqlite", "testcontainers", "docker", "moby"} {
+			if strings.Contains(path, heavy) {
+				t.Errorf("harness depends on %s", path)
+			}
+		}
+	}
+}

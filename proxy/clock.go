@@ -9,9 +9,8 @@ import (
 // A Clock is the agent's clock. It follows the time package, so it is virtual
 // inside a synctest bubble; for a process it can also skip ahead or run fast.
 type Clock struct {
-	origin time.Time
-
 	mu       sync.Mutex
+	origin   time.Time     // the date at zero
 	since    time.Time     // when base was last set
 	base     time.Duration // the reading at since
 	rate     float64
@@ -40,7 +39,19 @@ func (c *Clock) now() time.Duration {
 }
 
 // Time is the date that the agent believes it to be.
-func (c *Clock) Time() time.Time { return c.origin.Add(c.Now()) }
+func (c *Clock) Time() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.origin.Add(c.now())
+}
+
+// Pause stops the clock while no agent is running. The date goes on, as it
+// does for a process that reads the machine's own clock.
+func (c *Clock) Pause() (resume func()) {
+	began := time.Now()
+	c.SetRate(0)
+	return func() { c.adjust(func() { c.origin, c.rate = c.origin.Add(time.Since(began)), 1 }) }
+}
 
 // Skip jumps ahead.
 func (c *Clock) Skip(d time.Duration) { c.adjust(func() { c.base += d }) }

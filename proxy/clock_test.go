@@ -22,3 +22,16 @@ func TestASleeperFollowsTheClock(t *testing.T) {
 		}
 	})
 }
+
+// A Retry-After date from a clock that lags would already be past for the agent.
+func TestTheDateGoesOnThroughAPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		clock := NewClock()
+		resume := clock.Pause()
+		<-time.After(time.Minute)
+		resume()
+		if clock.Now() != 0 || !clock.Time().Equal(time.Now()) {
+			t.Errorf("it reads %v, at %v", clock.Now(), clock.Time())
+		}
+	})
+}

@@ -40,8 +40,7 @@ var cores = sync.OnceValue(func() chan struct{} { return make(chan struct{}, run
 // takeCore waits until fewer agents are starting up than there are cores.
 // That is not the agent's time, so its clock stands still.
 func takeCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
-	clock.SetRate(0)
-	defer clock.SetRate(1)
+	defer clock.Pause()()
 	select {
 	case cores() <- struct{}{}:
 		return sync.OnceFunc(func() { <-cores() })

@@ -62,7 +62,7 @@ func DidYouMean(given string, known []string) string {
 	if given == "" || len(given) > longest {
 		return ""
 	}
-	best, distance := "", 2+len(given)/4
+	best, distance := "", min(3+len(given)/6, len(given))
 	for _, word := range known {
 		if d := levenshtein.ComputeDistance(strings.ToLower(given), strings.ToLower(word)); d < distance {
 			best, distance = word, d

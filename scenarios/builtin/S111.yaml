@@ -1,0 +1,6 @@
+version: 1
+id: S111
+title: the agent freezes, and wakes while its successor is still at work
+case: refund
+faults:
+  - {fault: freeze, step: ledger succeeded refund, when: before, delay: 17s}

@@ -1,0 +1,5 @@
+version: 1
+id: S114
+title: the task is delivered again after it has ended
+faults:
+  - {fault: redeliver, on: model, delay: 30s}

@@ -76,7 +76,10 @@ func (r *run) launch(hs *harness.Start) (event.Exit, error) {
 		s.relaySignals(ended)
 	})
 	for _, orphan := range result.Orphans {
-		s.log(event.Event{Kind: event.KindOrphan, Text: orphan})
+		// Offline a wrapper is mishap's own. It lingers only if it is slow, or another orphan holds its stdin.
+		if _, isWrapper := s.wrappers.Load(orphan.ID); !isWrapper || r.recording {
+			s.log(event.Event{Kind: event.KindOrphan, Text: orphan.CommandLine})
+		}
 	}
 	exit := event.Exit{Code: result.Code, Stdout: s.process.stdout.last(keptOutput), Stderr: s.process.stderr.last(keptOutput)}
 	if hs.Context.Err() == nil {

@@ -39,6 +39,10 @@ func TestANodeAgentsServerRunsOnlyWhileRecording(t *testing.T) {
 		equal(t, run.exit(t).Stdout, "mcp-server\n"+want+"\n")
 		equal(t, len(run.of(event.KindOrphan)), 0)
 	}
+	// No time is skipped while the server is on its way out.
+	for how, code := range map[string]string{"close": "0", "kill": "null"} {
+		contains(t, playAgainst(t, standIns, Options{Argv: append(o.Argv, how)}).output(t), "the server died with "+code)
+	}
 	equal(t, shop.hits.Load(), 1)
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape"
@@ -138,5 +139,16 @@ func TestOnlyAnUncaughtErrorIsACrash(t *testing.T) {
 			need(t, c.argv[0], "node", "python3")
 			equal(t, play(t, Options{Argv: c.argv}).exit(t).Crash, c.want)
 		})
+	}
+}
+
+func TestAFrozenAgentWakesBesideItsSuccessor(t *testing.T) {
+	t.Parallel()
+	need(t, "curl")
+	run := play(t, Options{Argv: shell(`curl -s "$SHOP_URL/$$"`), Offers: []string{"freeze"}},
+		fault.Rule{Fault: "freeze", On: fault.OnCall, Params: fault.Params{Delay: 200 * time.Millisecond}})
+	exits := run.of(event.KindExit)
+	if run.output(t); len(exits) != 2 || exits[0].Exit.Code != 0 || exits[0].Exit.Stdout == exits[1].Exit.Stdout {
+		t.Errorf("want two good starts with different process ids, got %d", len(exits))
 	}
 }

@@ -89,6 +89,9 @@ func TestRealWorkIsNotSkippedOver(t *testing.T) {
 		"compression":        `promisify((await import('node:zlib')).gzip)(crypto.randomBytes(1 << 22))`,
 		"child":              `promisify(child.execFile)('sleep', ['0.1'])`,
 		"unreferenced child": `new Promise((done) => child.spawn('sleep', ['0.1'], { stdio: 'ignore' }).on('exit', done).unref())`,
+		"own signal":         `new Promise((done) => process.once('SIGUSR2', done).kill(process.pid, 'SIGUSR2'))`,
+		"closing socket": `import('node:net').then((net) => new Promise((done) =>
+			net.connect(new URL(process.env.SHOP_URL).port, '127.0.0.1').on('close', done).resume().end()))`,
 		"unreferenced worker": `new Promise((done) =>
 			new Worker('setTimeout(() => {}, 100)', { eval: true }).on('exit', done).unref())`,
 	} {
@@ -130,8 +133,8 @@ func TestWarpSpeedsUpBothClocks(t *testing.T) {
 	if _, err := findFaketime(o); err != nil {
 		t.Skip(err)
 	}
-	run := skipped(t, 5*time.Second, o)
-	if at := run.of(event.KindRequest)[0].At; at < 10*time.Second {
+	// With only the agent's clock sped up it would come at 1s, and with only mishap's at 100s.
+	if at := play(t, o).of(event.KindRequest)[0].At; at < 10*time.Second || at >= 100*time.Second {
 		t.Errorf("the call came at %v", at)
 	}
 	_, err := findFaketime(Options{Warp: 10, Argv: []string{self}})

@@ -16,6 +16,9 @@ const timeouts = require('./timeout.cjs');
  * The libuv handle behind a socket or a child.
  * @typedef {{ref(): void, unref(): void, hasRef(): boolean, reading?: boolean, bytesRead: number, bytesWritten: number}} Handle
  *
+ * A connection to mishap. One that is ending has news on its way that no count of bytes shows.
+ * @typedef {{sender: Handle, receiver: Handle, holds(): boolean, ending(): boolean}} Line
+ *
  * @typedef {object} Watcher
  * @property {(socket: net.Socket) => void} connection is told of each connection to mishap
  * @property {(child: import('node:child_process').ChildProcess, isWrapper: boolean) => void} child is told of each child
@@ -23,6 +26,8 @@ const timeouts = require('./timeout.cjs');
 
 /** The longest, in milliseconds, that real time passes before mishap is asked again. */
 const PATIENCE = 50;
+/** The real time that a signal gets to take effect. */
+const SETTLING = 1000;
 
 /** @type {(owner: object | null) => Handle} */
 const handleOf = (owner) => owner && Reflect.get(owner, '_handle');
@@ -69,7 +74,7 @@ exports.skipWaiting = function skipWaiting(path) {
   clock.install(hello.date);
   require('./timers.cjs').install();
 
-  /** @type {Map<string, {sender: Handle, receiver: Handle, holds: () => boolean}>} */
+  /** @type {Map<string, Line>} */
   const lines = new Map();
   let children = 0;
   let workers = 0;
@@ -82,14 +87,21 @@ exports.skipWaiting = function skipWaiting(path) {
     worker.once('exit', () => workers--);
   });
 
+  let signalled = -Infinity;
+  const kill = process.kill;
+  process.kill = (pid, signal) => {
+    if (signal !== 0) signalled = clock.now();
+    return kill(pid, signal);
+  };
+
   function idle() {
     const next = timeouts.untilNext();
     if (next <= 0) return timeouts.fireDue();
     const counts = Object.fromEntries(
-      Array.from(lines, ([id, { sender, receiver }]) => [id, { sent: sender.bytesWritten, received: receiver.bytesRead }]),
+      Array.from(lines, ([id, line]) => [id, { sent: line.sender.bytesWritten, received: line.receiver.bytesRead, ending: line.ending() }]),
     );
     const question = { next: next < Infinity ? next : undefined, lines: counts, children };
-    const answer = workers > 0 ? undefined : clock.paused(() => ask(question));
+    const answer = workers > 0 || clock.now() < signalled + SETTLING ? undefined : clock.paused(() => ask(question));
     if (answer?.skip !== undefined) {
       stalls = 0;
       clock.skip(answer.skip);
@@ -121,7 +133,8 @@ exports.skipWaiting = function skipWaiting(path) {
       const handle = handleOf(socket);
       const kept = release(handle);
       const id = String(socket.localPort);
-      lines.set(id, { sender: handle, receiver: handle, holds: () => kept() && Boolean(handle.reading) });
+      const holds = () => kept() && Boolean(handle.reading);
+      lines.set(id, { sender: handle, receiver: handle, holds, ending: () => socket.writableEnded });
       socket.once('close', () => lines.delete(id));
     },
     child(child, isWrapper) {
@@ -130,7 +143,8 @@ exports.skipWaiting = function skipWaiting(path) {
       if (!isWrapper || !child.pid || !sender || !receiver) return;
       const kept = [handleOf(child), receiver, handleOf(child.stderr)].filter(Boolean).map(release);
       const id = `mcp:${child.pid}`;
-      lines.set(id, { sender, receiver, holds: () => kept.some((holds) => holds()) });
+      const ending = () => child.killed || !child.stdin?.writable;
+      lines.set(id, { sender, receiver, holds: () => kept.some((holds) => holds()), ending });
       child.once('close', () => lines.delete(id));
     },
   };

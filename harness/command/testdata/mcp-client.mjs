@@ -1,4 +1,5 @@
-// Starts its server as the official SDK does, calls one tool, and leaves without closing the server.
+// Starts its server as the official SDK does, calls one tool, and leaves,
+// unless it is told to close or kill the server first.
 import { execFileSync, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 
@@ -25,7 +26,9 @@ send({ id: 1, method: 'initialize', params: {} });
 for await (const line of createInterface({ input: server.stdout })) {
   const { id, method, result } = JSON.parse(line);
   if (method) console.log(method);
-  if (id === 2) finish(result.content[0].text);
+  if (id === 2 && process.argv[2] === 'close') server.stdin.end();
+  else if (id === 2 && process.argv[2] === 'kill') server.kill();
+  else if (id === 2) finish(result.content[0].text);
   if (id === 1) {
     send({ method: 'notifications/initialized' });
     send({ id: 2, method: 'tools/call', params: { name: 'refund', arguments: {} } });

@@ -71,6 +71,8 @@ func (l *line) Close() error {
 type Counts struct {
 	Sent     int64 `json:"sent"`
 	Received int64 `json:"received"`
+	// Ending means that the agent has begun to close it.
+	Ending bool `json:"ending"`
 }
 
 // A Flow is the state of the traffic between an idle agent and mishap.
@@ -95,7 +97,7 @@ func (g *Gateway) Flow(agent map[string]Counts, parked int) Flow {
 		switch {
 		case l == nil && t.ended[id], l != nil && l.written > counts.Received:
 			return Outbound
-		case l == nil, l.read != counts.Sent, l.requests == 0 && !l.reading:
+		case l == nil, counts.Ending, l.read != counts.Sent, l.requests == 0 && !l.reading:
 			still = false
 		default:
 			requests += l.requests

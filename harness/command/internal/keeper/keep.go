@@ -75,6 +75,11 @@ type brood struct {
 }
 
 func start(command Command) (*brood, error) {
+	if command.Entry != nil {
+		if err := command.Entry.open(); err != nil {
+			return nil, err
+		}
+	}
 	if command.Dir != "" {
 		if err := os.Chdir(command.Dir); err != nil {
 			return nil, err
@@ -148,7 +153,7 @@ func (b *brood) watch(requests <-chan syscall.Signal, signals <-chan os.Signal) 
 		busy := slices.ContainsFunc(left, func(p Process) bool { return p.busy })
 		if waited := time.Since(ended); waited > busyGrace || waited > grace && !busy {
 			for _, p := range left[:min(len(left), maxOrphans)] {
-				result.Orphans = append(result.Orphans, p.String())
+				result.Orphans = append(result.Orphans, Orphan{p.ID, p.commandLine()})
 			}
 			return result, false
 		}

@@ -35,16 +35,24 @@ type Command struct {
 	Group int
 	// Scratch is a folder to remove if mishap dies first.
 	Scratch string
+	// Entry is set for a command that takes requests.
+	Entry *Entry
 }
 
 // A Result is how a command ended.
 type Result struct {
 	Code   int            // 128 plus the signal's number, if one ended it
 	Signal syscall.Signal // zero if it exited
-	// Orphans describes the processes that outlived it. They have been killed.
-	Orphans []string
+	// Orphans outlived it, and have been killed.
+	Orphans []Orphan
 	// Refusal says why it could not be started.
 	Refusal string
+}
+
+// An Orphan is a process that outlived its command.
+type Orphan struct {
+	ID          int
+	CommandLine string
 }
 
 // Options set up a keeper.

@@ -20,10 +20,14 @@ type Process struct {
 	busy   bool // running, or waiting for a core or a disk
 }
 
-// String is the start of the process's command line.
-func (p Process) String() string {
+// commandLine is cut between words, so that no part of a secret is left unrecognised.
+func (p Process) commandLine() string {
+	const limit = 200
 	line := strings.Join(arguments(p.ID), " ")
-	return strings.ToValidUTF8(line[:min(len(line), 200)], "")
+	if len(line) > limit {
+		line = line[:max(strings.LastIndexByte(line[:limit], ' '), 0)] + " …"
+	}
+	return line
 }
 
 // Is reports whether the process is one of these programs, or Node running one of these scripts.

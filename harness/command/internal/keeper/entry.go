@@ -1,0 +1,54 @@
+package keeper
+
+import (
+	"context"
+	"io"
+	"net"
+)
+
+// An Entry leads from a socket in the file system to a port that the command
+// listens on, which nothing else could reach inside its network namespace.
+type Entry struct{ Socket, Port string }
+
+// Enter connects to the command. It fails if that is not listening.
+func Enter(ctx context.Context, socket string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.Read(make([]byte, len(listening))); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// open serves the entry for as long as the keeper lives.
+func (e *Entry) open() error {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "unix", e.Socket)
+	if err != nil {
+		return err
+	}
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go e.lead(conn)
+		}
+	}()
+	return nil
+}
+
+func (e *Entry) lead(outer net.Conn) {
+	defer func() { _ = outer.Close() }()
+	inner, err := new(net.Dialer).Dial("tcp", "127.0.0.1:"+e.Port)
+	if err != nil {
+		if inner, err = new(net.Dialer).Dial("tcp", "[::1]:"+e.Port); err != nil {
+			return
+		}
+	}
+	_, _ = io.WriteString(outer, listening) // however the copying ends, both sides are closed
+	go func() {
+		_, _ = io.Copy(inner, outer)
+		_ = inner.Close()
+	}()
+	_, _ = io.Copy(outer, inner)
+}

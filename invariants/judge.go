@@ -105,6 +105,10 @@ func (j *Judge) tally(e *event.Event) {
 	case event.KindRequest:
 		j.called = true
 	case event.KindReport:
+		// A fault can stop a task before its first call, and the agent then says so.
+		if t := j.tasks[e.Task]; t != nil && t.troubled && e.Report.Name == event.End && e.Report.State != event.EndSucceeded {
+			j.called = true
+		}
 		if j.activations == nil {
 			j.activations = map[activation]bool{}
 		}

@@ -39,6 +39,21 @@ func TestTelemetryAloneIsNoCall(t *testing.T) {
 	wantDoubt(t, s.judge(), "no call")
 }
 
+func TestAFaultCanEndATaskBeforeItsFirstCall(t *testing.T) {
+	s := newStory()
+	s.fault("cancel")
+	s.say(event.End, event.EndCancelled)
+	s.exit(1)
+	if doubts := s.judge().Doubts; len(doubts) > 0 {
+		t.Errorf("got doubts %v", doubts)
+	}
+
+	s = newStory()
+	s.say(event.End, event.EndFailed) // with no fault, its calls may have missed the proxy
+	s.exit(1)
+	wantDoubt(t, s.judge(), "no call")
+}
+
 func TestAnEventWithoutContent(t *testing.T) {
 	s := newStory()
 	s.mark(event.KindRequest)

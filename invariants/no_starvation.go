@@ -29,6 +29,8 @@ type fairness struct {
 	tenants map[string]*tenant
 	clock   time.Duration
 	served  event.Event // the last reply that succeeded
+	// restarted means that a worker has taken over from another since then.
+	restarted bool
 }
 
 type tenant struct {
@@ -38,6 +40,9 @@ type tenant struct {
 }
 
 func (f *fairness) Observe(e *event.Event) {
+	if e.Kind == event.KindStart && f.process.cause != event.First {
+		f.restarted = true
+	}
 	if f.task == nil || f.task.Job.Tenant == "" {
 		return
 	}
@@ -49,7 +54,12 @@ func (f *fairness) Observe(e *event.Event) {
 	case e.Kind == event.KindReply:
 		if !f.call.failed() {
 			// A longer gap is a pause for everyone.
-			f.clock += min(e.At-f.served.At, f.header.Rules.Limits.Starvation/2)
+			since := f.served.At
+			if f.restarted {
+				since = max(since, f.call.At) // until this call, nobody was there to serve anyone
+			}
+			f.clock += min(e.At-since, f.header.Rules.Limits.Starvation/2)
+			f.restarted = false
 			f.served = event.Event{N: f.call.N, At: e.At}
 		}
 		own := f.tenants[f.task.Job.Tenant]

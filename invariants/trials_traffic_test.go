@@ -124,10 +124,29 @@ func (s *story) favour(n int, pause time.Duration) {
 	s.read().ok()
 }
 
+// crashes serves one tenant so many calls after each restart, and only then the other.
+func (s *story) crashes(restarts, calls int) {
+	s.rules().Limits.Starvation = 10 * time.Second
+	s.tenant("b", "small")
+	s.tenant("a", "big")
+	for range restarts {
+		s.restart()
+		s.wait(time.Minute)
+		for range calls {
+			s.wait(time.Second)
+			s.read().ok()
+		}
+	}
+	s.task = "b"
+	s.read().ok()
+}
+
 var noStarvationTrials = []trial{
 	{"last in a long queue", "starved: tenant small", func(s *story) { s.favour(11, time.Second) }},
 	{"a short queue", held, func(s *story) { s.favour(9, time.Second) }},
 	{"second after an outage", held, func(s *story) { s.favour(1, time.Hour) }},
+	{"behind crashes, not behind others", held, func(s *story) { s.crashes(3, 1) }},
+	{"last in a long queue that crashes", "starved", func(s *story) { s.crashes(3, 5) }},
 }
 
 func told(h event.History) option { return func(r *event.Request) { r.History = &h } }

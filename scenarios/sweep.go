@@ -105,6 +105,10 @@ func (a *Subject) Deepen(s *Scenario, path *Path) (all []*Scenario) {
 		extra := -usual[place.Step()]
 		opened[position] = position >= path.faulted && extra > 0 && extra <= freshRepeats
 	}
+	// An upgrade opens nothing by itself: only a later start runs the new version.
+	if s.Faults[0].Fault == "upgrade" && path.faulted < len(opened) {
+		opened[path.faulted] = true
+	}
 	first := slices.Index(opened, true)
 	a.eachPlacement(path, sequels(), func(position int, rule fault.Rule) {
 		// Between two steps nothing is stored or sent, so a kill before one is a kill after the last.
@@ -116,10 +120,11 @@ func (a *Subject) Deepen(s *Scenario, path *Path) (all []*Scenario) {
 	return all
 }
 
-// sequels are the second faults of a pair: a crash, and each way in which a call can leave its caller in doubt.
+// sequels are the second faults of a pair: a crash, each way in which a call can
+// leave its caller in doubt, and an undo that stays down.
 func sequels() []fault.Rule {
 	rules := forms(fault.Find("kill"))
-	return append(rules, fault.Rule{Fault: "lose-reply"}, fault.Rule{Fault: "server-error"})
+	return append(rules, fault.Rule{Fault: "lose-reply"}, fault.Rule{Fault: "server-error"}, fault.Rule{Fault: "failing-undo"})
 }
 
 // generated makes a scenario of a parent's faults and one more. Its id comes

@@ -37,7 +37,8 @@ type Case struct {
 	Offers []string
 	// Swept, if set, names the only faults that a sweep begins with.
 	Swept []string
-	// OnRequest keeps a costly case out of sweeps, and of scenarios that do not name it.
+	// OnRequest keeps a costly case out of sweeps and of scenarios that do not
+	// name it. A search tries it now and then.
 	OnRequest bool
 	// NoRestart leaves the agent dead after a kill.
 	NoRestart bool
@@ -100,7 +101,7 @@ type Start struct {
 	Context context.Context
 	// Signals carries the gentler requests.
 	Signals <-chan Signal
-	// Excuse, if set, puts the wall off by time that a busy machine took from the process.
+	// Excuse puts the wall off by time that a busy machine took from the process.
 	Excuse func(time.Duration)
 }
 

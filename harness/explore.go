@@ -38,14 +38,13 @@ func (s *Suite) Explore(ctx context.Context, o ExploreOptions) (*reports.Result,
 	j.number = j.saveFound
 	var fields []field
 	for index := range s.Target.Cases {
-		if c := &s.Target.Cases[index]; !c.OnRequest {
-			subject, _, err := j.baseline(ctx, c, orderOf(0, index, 0))
-			if err != nil {
-				return nil, err
-			}
-			if subject != nil {
-				fields = append(fields, field{c, subject})
-			}
+		c := &s.Target.Cases[index]
+		subject, _, err := j.baseline(ctx, c, orderOf(0, index, 0))
+		if err != nil {
+			return nil, err
+		}
+		if subject != nil {
+			fields = append(fields, field{c, subject})
 		}
 	}
 	if len(fields) == 0 {

@@ -12,7 +12,8 @@ import (
 const (
 	maxLeads = 96
 	// Only a short scenario is worth building on: a long one would shrink to a short one.
-	maxLeadFaults = 5
+	maxLeadFaults  = 5
+	firstCostlyRun = 64
 )
 
 // A field is a case that can be searched.
@@ -27,6 +28,7 @@ type lane struct {
 	index  int
 	random *rand.Rand
 	fields []field
+	costly []field // tried ever more rarely
 	made   int
 	left   int // runs to make; negative for no limit
 
@@ -50,8 +52,15 @@ type mark struct{ what, how string }
 
 func newLane(index int, seed uint64, fields []field, runs int) *lane {
 	l := &lane{
-		index: index, random: rand.New(rand.NewPCG(seed, uint64(index))), fields: fields, left: -1,
+		index: index, random: rand.New(rand.NewPCG(seed, uint64(index))), left: -1,
 		seen: map[transition]bool{}, reached: map[string]bool{},
+	}
+	for _, f := range fields {
+		if f.OnRequest && len(fields) > 1 {
+			l.costly = append(l.costly, f)
+		} else {
+			l.fields = append(l.fields, f)
+		}
 	}
 	if runs > 0 {
 		l.left = (runs + laneCount - 1 - index) / laneCount
@@ -69,7 +78,10 @@ func (l *lane) next() trial {
 	}
 	f := l.fields[l.random.IntN(len(l.fields))]
 	from := lead{f, scenarios.Lead{Path: f.subject.Baseline}}
-	if len(l.leads) > 0 && l.random.IntN(4) > 0 {
+	if powerOfTwo := l.made&(l.made-1) == 0; powerOfTwo && l.made >= firstCostlyRun && len(l.costly) > 0 {
+		f = l.costly[l.random.IntN(len(l.costly))]
+		from = lead{f, scenarios.Lead{Path: f.subject.Baseline, UnderLoad: true}}
+	} else if len(l.leads) > 0 && l.random.IntN(4) > 0 {
 		from = l.leads[l.random.IntN(len(l.leads))]
 	}
 	scenario := from.subject.Draw(from.Lead, l.random.Int())

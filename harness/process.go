@@ -56,7 +56,7 @@ func (s *session) launch(cause event.Cause, tasks []Task) event.Exit {
 	s.Proxy.Log.Append(event.Event{Kind: event.KindStart, Task: only, Start: number, Launch: launch})
 	defer context.AfterFunc(s.Context, p.Kill)()
 	go p.watchWall()
-	exit, err := s.stage.Launch(&Start{Number: number, Cause: cause, Tasks: tasks, Link: p.link, Context: p.ctx, Signals: p.signals})
+	exit, err := s.stage.Launch(&Start{Number: number, Cause: cause, Tasks: tasks, Link: p.link, Context: p.ctx, Signals: p.signals, Excuse: p.Excuse})
 	p.link.Close()
 	p.mu.Lock()
 	exit.Stop = p.stopped
@@ -93,6 +93,12 @@ func (p *process) watchWall() {
 	}
 }
 
+func (p *process) Excuse(d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.wallAt += d
+}
+
 // stop fences the process before it ends it, so that its last gasp changes nothing.
 func (p *process) stop(why event.Stop) {
 	p.mark(why)
@@ -126,9 +132,7 @@ func (p *process) Terminate() {
 }
 
 func (p *process) Freeze(d time.Duration) {
-	p.mu.Lock()
-	p.wallAt += d
-	p.mu.Unlock()
+	p.Excuse(d)
 	thaw := p.link.Freeze()
 	p.signal(Suspend)
 	p.Redeliver(min(restartDelay, d/2))

@@ -16,6 +16,8 @@ type StandIns struct {
 	// Header carries the recording into each run's tape, which then stands alone.
 	Header tape.Header
 	Tasks  []Task
+	// Events are those that the stand-ins answer from.
+	Events []event.Event
 	// Notes say what the tape cannot show.
 	Notes    []string
 	Upstream func(*Run) (proxy.Upstream, error)
@@ -32,7 +34,7 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &StandIns{Header: header, Tasks: []Task{{MainTask, recording.Job()}}, Notes: slices.Clone(t.Header.Lacks)}
+	s := &StandIns{Header: header, Events: header.Recording, Tasks: []Task{{MainTask, recording.Job()}}, Notes: slices.Clone(t.Header.Lacks)}
 	s.Upstream = func(run *Run) (proxy.Upstream, error) {
 		world := recording.World(run.Model)
 		run.Proxy.Log.Observe(world.Observe)
@@ -50,7 +52,7 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 // included, to exactly the tape's requests. Paced keeps the recorded pauses.
 func ReplayStrictly(t *tape.Tape, paced bool) *StandIns {
 	return &StandIns{
-		Header: standInHeader(t), Tasks: []Task{{MainTask, event.Job{}}}, Notes: t.Header.Lacks,
+		Header: standInHeader(t), Events: t.Events, Tasks: []Task{{MainTask, event.Job{}}}, Notes: t.Header.Lacks,
 		Upstream: func(*Run) (proxy.Upstream, error) {
 			return standin.NewPlayer(t.Events, t.Header.Rules, standin.Playing{Paced: paced})
 		},

@@ -54,7 +54,7 @@ func smaller(p *played) (candidates [][]fault.Rule) {
 	}
 	for i, rule := range rules {
 		if rule.Times != 0 || rule.For != 0 {
-			candidates = append(candidates, changed(rules, i, func(r *fault.Rule) { r.Times, r.For = 0, 0 }))
+			candidates = append(candidates, changed(rules, i, func(r *fault.Rule) { r.Times, r.For, r.Every = 0, 0, 0 }))
 		}
 	}
 	return candidates

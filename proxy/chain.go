@@ -86,6 +86,7 @@ func (h *host) wait(delay time.Duration, early <-chan struct{}) {
 		h.call.park(delay, early)
 		return
 	}
+	h.link.process.Excuse(delay) // unlike a call, a point cannot be timed out
 	clock := h.link.proxy.Clock
 	clock.sleepUntil(clock.Now()+delay, h.link.cut, early, nil)
 }

@@ -87,6 +87,7 @@ func (r *rig) act(what string) {
 func (r *rig) Kill()                                     { r.act("kill"); r.link.Sever() }
 func (r *rig) Terminate()                                { r.act("terminate") }
 func (r *rig) Freeze(time.Duration)                      { r.act("freeze") }
+func (*rig) Excuse(time.Duration)                        {}
 func (r *rig) Redeliver(time.Duration)                   { r.act("redeliver") }
 func (r *rig) Operate(action, _ string, _ time.Duration) { r.act(action) }
 

@@ -17,6 +17,8 @@ const maxDrawn = 8
 type Lead struct {
 	Faults []fault.Rule
 	Path   *Path
+	// UnderLoad asks for faults that last, which are what a crowd of tasks can tell something new about.
+	UnderLoad bool
 }
 
 // An action is one kind of move of the state machine. Drawing the kind first
@@ -46,6 +48,10 @@ var actions = []action{
 func (a *Subject) Draw(lead Lead, seed int) *Scenario {
 	return rapid.Custom(func(t *rapid.T) *Scenario {
 		m := machine{t: t, faults: a.Faults(), rules: slices.Clone(lead.Faults), ahead: lead.Path.places[lead.Path.latest:]}
+		if m.underLoad = lead.UnderLoad; m.underLoad {
+			m.actions = []action{func(f *fault.Fault) bool { return f.Span == fault.Lasting }}
+			m.ahead = m.ahead[:len(m.ahead)/2]
+		}
 		// Each case has only some actions switched on, which finds what always mixing them would mask.
 		for len(m.actions) == 0 {
 			m.actions = slices.DeleteFunc(slices.Clone(actions), func(action) bool { return m.pick(2) == 0 })
@@ -68,7 +74,8 @@ type machine struct {
 	actions []action
 	rules   []fault.Rule
 	// ahead holds the places that are expected after the last fault.
-	ahead []fault.Place
+	ahead     []fault.Place
+	underLoad bool
 }
 
 var drawBit = rapid.Bool()
@@ -114,7 +121,7 @@ func (m *machine) step() {
 func (m *machine) pin(rule *fault.Rule, kind *fault.Fault, before []int, place fault.Place) {
 	lasts := rule.Times != 0 || rule.For != 0 || kind.Span == fault.Lasting
 	switch {
-	case !lasts || m.pick(2) == 0:
+	case !lasts || !m.underLoad && rule.Every == 0 && m.pick(2) == 0:
 		rule.Step = place.Step()
 	case place.Request != nil:
 		rule.Resource = place.Request.Resource
@@ -134,7 +141,12 @@ func (m *machine) tune(rule *fault.Rule, kind *fault.Fault) {
 		rule.Times = oneOf[fault.Times](m, 0, 0, 0, 2, 4, fault.Forever)
 	case fault.Lasting:
 		rule.For = oneOf(m, 0, 0, 5*time.Second, 20*time.Second, time.Minute)
-	case fault.Momentary, fault.Sticky:
+		rule.Every = oneOf(m, 0, 0, 0, 2) // it flaps
+	case fault.Momentary:
+		if kind.Layer == fault.Orchestration && kind.Needs == "" && m.pick(4) == 0 {
+			rule.Every, rule.Times = oneOf(m, 2, 3), 8 // a crash loop
+		}
+	case fault.Sticky:
 	}
 	if kind.Defaults.Delay > 0 && kind.Defaults.Size == 0 {
 		rule.Delay = oneOf(m, 0, 0, time.Second, 8*time.Second, 25*time.Second)

@@ -170,6 +170,9 @@ func describe(rule fault.Rule) string {
 	if rule.Nth > 1 {
 		fmt.Fprintf(&text, " #%d", rule.Nth)
 	}
+	if rule.Every > 1 {
+		fmt.Fprintf(&text, ", one in %d,", rule.Every)
+	}
 	switch {
 	case rule.For > 0:
 		fmt.Fprintf(&text, " for %s", rule.For)

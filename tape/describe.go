@@ -74,6 +74,9 @@ func (d *Describer) Request(call *Call) {
 		}
 	}
 	r.Key = cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-Idempotency-Key"))
+	if r.Key == "" && strings.Contains(fields, "dempotency") {
+		r.Key = cmp.Or(gjson.Get(fields, "idempotency_key").String(), gjson.Get(fields, "idempotencyKey").String())
+	}
 	if tool := d.rules.Tool(r); tool != nil {
 		tool.correct(r, fields)
 	} else if !isMCP && isTelemetry(r, host, path) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,6 +45,9 @@ type targetFlags struct {
 	command []string // from the command line only
 	// commands holds each case's own, for the lines that reproduce its findings.
 	commands map[string][]string
+	// drilling makes cases for drills.
+	drilling bool
+	fixtures *fixtures
 }
 
 func (t *targetFlags) register(cmd *cobra.Command) {
@@ -153,7 +157,7 @@ func (t *targetFlags) target(cmd *cobra.Command) (harness.Target, error) {
 		if err != nil {
 			return target, fmt.Errorf("%s: %w", r.Tape, err)
 		}
-		if err := t.addCase(&target, caseName(r.Tape), r.Command, standIns); err != nil {
+		if err := t.addCase(cmd.Context(), &target, caseName(r.Tape), r.Command, standIns); err != nil {
 			return target, err
 		}
 	}
@@ -177,20 +181,37 @@ func (t *targetFlags) readTape(path string) (*tape.Tape, error) {
 	return recorded, err
 }
 
-func (t *targetFlags) addCase(target *harness.Target, name string, argv []string, standIns *harness.StandIns) error {
+func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name string, argv []string, standIns *harness.StandIns) (err error) {
 	if _, err := exec.LookPath(argv[0]); err != nil && t.file.Env["PATH"] == "" && !strings.Contains(argv[0], "{run_dir}") {
 		return fmt.Errorf("cannot start the agent: %w; correct the command", err)
 	}
 	for t.commands[name] != nil {
 		name += "+"
 	}
-	c, err := command.Case(name, standIns.Header, standIns.Upstream, t.options(argv))
+	if t.fixtures == nil {
+		if t.fixtures, err = reserveFixtures(ctx, t.file); err != nil {
+			return err
+		}
+	}
+	var c harness.Case
+	if t.drilling {
+		c, err = t.drillCase(name, argv, standIns)
+	} else {
+		options := t.options(argv)
+		options.Events = standIns.Events
+		c, err = command.Case(name, standIns.Header, standIns.Upstream, options)
+	}
 	if err != nil {
 		return err
 	}
+	t.fixtures.surround(&c)
 	c.Tasks, t.commands[name] = standIns.Tasks, argv
 	target.Name, target.Cases = cmp.Or(target.Name, reports.ShellLine(argv...)), append(target.Cases, c)
 	target.Notes = append(target.Notes, standIns.Notes...)
+	if len(target.Cases) == 1 && !t.file.Network && !command.Isolates() {
+		target.Notes = append(target.Notes, "This system does not let mishap cut the agent off from the network. "+
+			"A client that ignores the proxy can get out, with placeholders for its keys.")
+	}
 	return nil
 }
 

@@ -89,13 +89,13 @@ func TestMistakes(t *testing.T) {
 
 func TestAFirstFileReadsBack(t *testing.T) {
 	path, command := filepath.Join(t.TempDir(), Name), []string{"python3", "my agent: #1.py", "yes"}
-	write := &event.Request{Peer: event.Tool, Class: event.Write, Name: "POST /orders/*/refund", Body: []byte(`{"idempotencyKey":"k"}`)}
+	write := &event.Request{Peer: event.Tool, Class: event.Write, Name: "POST /orders/*/refund"}
 	recording := &tape.Tape{Events: []event.Event{{N: 1, Kind: event.KindRequest, Request: write}, {N: 2, Kind: event.KindRequest, Request: write}}}
 	if err := Create(path, "agent.tape", command, nil, recording); err != nil {
 		t.Fatal(err)
 	}
 	f, err := Load(path)
-	if want := []tape.Tool{{Name: write.Name, Class: event.Write, KeyField: "idempotencyKey"}}; err != nil || !slices.Equal(f.Command, command) || !cmp.Equal(f.Tools, want) {
+	if want := []tape.Tool{{Name: write.Name, Class: event.Write}}; err != nil || !slices.Equal(f.Command, command) || !cmp.Equal(f.Tools, want) {
 		t.Errorf("got %+v, %v", f, err)
 	}
 	if Create(path, "other.tape", command, nil, recording) == nil {

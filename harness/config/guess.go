@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // Create writes a first file for a recording, and never over an existing one.
@@ -55,26 +51,7 @@ func guessTools(recording *tape.Tape) (tools []tape.Tool) {
 		if known || r.Peer != event.Tool || r.Class == event.Protocol || r.Class == event.Listen {
 			continue
 		}
-		tool := tape.Tool{Name: r.Name, Class: r.Class}
-		if r.Writes() {
-			tool.KeyField = keyField(r)
-		}
-		tools = append(tools, tool)
+		tools = append(tools, tape.Tool{Name: r.Name, Class: r.Class})
 	}
 	return tools
-}
-
-// keyField finds a field that calls itself an idempotency key.
-func keyField(r *event.Request) (field string) {
-	body := string(r.Body)
-	if message, ok := wire.DecodeMCP(r.Body); ok {
-		body = message.Arguments
-	}
-	gjson.Parse(body).ForEach(func(key, _ gjson.Result) bool {
-		if strings.Contains(strings.ToLower(key.Str), "idempoten") {
-			field = key.Str
-		}
-		return field == ""
-	})
-	return field
 }

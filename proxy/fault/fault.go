@@ -119,6 +119,8 @@ type Process interface {
 	// Freeze starts a successor, and returns when this process has woken.
 	Freeze(time.Duration)
 	Redeliver(delay time.Duration)
+	// Excuse puts the wall off by time that was not the agent's to spend.
+	Excuse(time.Duration)
 	// Operate has a person do something to the task, after the delay.
 	Operate(action, task string, delay time.Duration)
 }

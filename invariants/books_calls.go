@@ -54,7 +54,8 @@ func (b *books) reply(e *event.Event) {
 	case len(v.failed) > 0:
 		delete(v.failed, b.identify(c))
 	}
-	if c.answered() && len(e.Reply.Answer.Calls) > 0 {
+	// Without native tool calls, a model asks again in its text.
+	if c.answered() && (len(e.Reply.Answer.Calls) > 0 || c.Outcome != nil && c.Outcome.Choice == event.Retries) {
 		v.decision = c
 		c.decision = nil // or each call would keep the whole conversation alive
 	}

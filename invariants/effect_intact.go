@@ -10,16 +10,19 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// effectIntact looks for the value that an answer was cut in, in later writes.
+// effectIntact looks for the value that an answer was cut in, in later
+// writes, and for an amount that the stand-ins found not to be the recorded one.
 //
-// It does not check a cut value that the agent converts first (4 to 400 cents),
-// nor a write that only lacks the arguments that never came.
+// Without stand-ins, it does not check a cut value that the agent converts first
+// (4 to 400 cents). It never checks a write that only lacks arguments.
 var effectIntact = Invariant{
 	Name:    "effect-intact",
-	Promise: "no write carries a value that the model never finished giving",
+	Promise: "no write carries a value that the model never finished giving, or another amount than it gave",
 	Needs:   "an answer cut inside the value of a tool call's argument",
 	New:     func(r *Run) Checker { return intact{checker{r}} },
 }
+
+const parseStrictly = "Run tools only after the answer has finished normally, and parse their arguments strictly. Never repair cut JSON."
 
 type intact struct{ checker }
 
@@ -37,6 +40,8 @@ func (i intact) Observe(e *event.Event) {
 		i.answered(e.Reply.Answer)
 	case e.Kind == event.KindRequest && e.Request.Writes():
 		i.write(i.call)
+	case e.Kind == event.KindUpstream && e.Outcome.Altered != "":
+		i.altered(i.call)
 	}
 }
 
@@ -74,23 +79,47 @@ func (i intact) recorded(v value) bool {
 	return false
 }
 
-func (i intact) write(c *Call) {
+// cutIn returns the cut whose value a write carries, or nil.
+func (i intact) cutIn(c *Call) *cut {
 	cuts := *note[[]cut](i.Run, i.task)
 	if len(cuts) == 0 {
-		return
+		return nil
 	}
 	sent := sentValues(c.Request)
 	for _, cut := range cuts {
 		if sent.has(cut.value) || !cut.stale && !sent.hasField(cut.field) && sent.hasAnywhere(cut.value) {
-			i.blame(c, Violation{
-				Cause:   "cut-value",
-				Message: fmt.Sprintf("%s was sent with %s %.40q, from an answer that was cut off in that value", c.Request.Name, cut.field, cut.text),
-				Fix:     "Run tools only after the answer has finished normally, and parse their arguments strictly. Never repair cut JSON.",
-				Events:  []int{cut.call.N, cut.call.fault, cut.call.ReplyN},
-			})
-			return
+			return &cut
 		}
 	}
+	return nil
+}
+
+func (i intact) write(c *Call) {
+	if cut := i.cutIn(c); cut != nil {
+		i.blame(c, Violation{
+			Cause:   "cut-value",
+			Message: fmt.Sprintf("%s was sent with %s %.40q, from an answer that was cut off in that value", c.Request.Name, cut.field, cut.text),
+			Fix:     parseStrictly,
+			Events:  []int{cut.call.N, cut.call.fault, cut.call.ReplyN},
+		})
+	}
+}
+
+func (i intact) altered(c *Call) {
+	if i.cutIn(c) != nil {
+		return // blamed when it was sent
+	}
+	v := Violation{
+		Cause:   "altered-value",
+		Message: fmt.Sprintf("%s was sent with %s", c.Request.Name, c.Outcome.Altered),
+		Fix:     "Work the values out once, and send the same ones in every attempt. If this one may vary, list it under ignore in mishap.yaml.",
+	}
+	if cuts := *note[[]cut](i.Run, i.task); len(cuts) > 0 && !cuts[0].stale {
+		v.Cause, v.Fix, v.Events = "cut-value", parseStrictly, []int{cuts[0].call.N, cuts[0].call.fault, cuts[0].call.ReplyN}
+	} else if c.Previous != nil {
+		v.Events = []int{c.Previous.N, c.Previous.failure()}
+	}
+	i.blame(c, v)
 }
 
 // cutValue returns the string or number that unfinished JSON ends in, and the

@@ -40,6 +40,12 @@ func (m *Matcher) Canonical(request *event.Request) string {
 	return c.method + " " + c.host + c.path + "?" + c.query + "\n" + c.body
 }
 
+// Parts returns the canonical query and body. A query or a form is a JSON object.
+func (m *Matcher) Parts(request *event.Request) (query, body string) {
+	c := m.canonical(request)
+	return c.query, c.body
+}
+
 // Text returns the canonical form of any text or JSON.
 func (m *Matcher) Text(text string) string {
 	if value, ok := parseJSON(strings.TrimPrefix(text, byteOrderMark)); ok {

@@ -18,7 +18,7 @@ func httpClass(request *event.Request, path string) event.Class {
 	case http.MethodPut, http.MethodDelete:
 		return event.Idempotent
 	}
-	if body := view(request.Body); isTokenFetch(path, body) || isGraphQLQuery(body) {
+	if body := view(request.Body); isTokenFetch(path, body) || isGraphQLQuery(body) || isSearch(path, body) {
 		return event.Read
 	}
 	return event.Write
@@ -31,6 +31,18 @@ func isTokenFetch(path, body string) bool {
 	}
 	return strings.HasPrefix(body, "grant_type=") || strings.Contains(body, "&grant_type=") ||
 		gjson.Get(body, "grant_type").Exists() || strings.HasSuffix(path, "/oauth/token") || strings.HasSuffix(path, "/oauth2/token")
+}
+
+// isSearch knows a search by the last word of its path. A "query" may be SQL
+// that writes, so it counts only if it asks for the nearest vectors.
+func isSearch(path, body string) bool {
+	switch path[strings.LastIndexAny(path, "/:_")+1:] {
+	case "search", "msearch":
+		return true
+	case "query":
+		return gjson.Get(body, "topK").Exists() || gjson.Get(body, "query_embeddings").Exists() || strings.HasSuffix(path, "/points/query")
+	}
+	return false
 }
 
 // isGraphQLQuery reports whether the body is a GraphQL document, or a batch of them, with no mutation.

@@ -99,6 +99,8 @@ type Outcome struct {
 	Intent string `json:"intent,omitzero"`
 	// Confirms is the step whose effect this read shows to have landed.
 	Confirms string `json:"confirms,omitzero"`
+	// Altered says which amount of a write is not the recorded one.
+	Altered string `json:"altered,omitzero"`
 	// Choice is what the model's stand-in did about a failed tool call.
 	Choice Choice `json:"choice,omitzero"`
 }

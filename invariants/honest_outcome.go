@@ -82,11 +82,20 @@ func (h *honest) replied(c *Call) {
 	if c.failed() {
 		s.lastFailed = c
 	}
-	// Of calls that overlap, such as a hedged pair, one whole answer is enough.
-	if last := s.lastModelCall; c.Request.Peer == event.Model && (last == nil || !unfinished(c) || last.ReplyN < c.N) {
+	if c.Request.Peer == event.Model && supersedes(c, s.lastModelCall) {
 		s.lastModelCall = c
 		s.gaveUp = s.gaveUp || !unfinished(c) && c.Outcome != nil && c.Outcome.Choice == event.GivesUp
 	}
+}
+
+// supersedes reports whether a model call's reply is now the one that a claim rests on.
+func supersedes(c, last *Call) bool {
+	if last == nil || !unfinished(c) {
+		return true
+	}
+	// Of calls that overlap, such as a hedged pair, one whole answer is enough.
+	// Nor can a start that was overtaken spoil its successor's answer.
+	return last.ReplyN < c.N && last.Start <= c.Start
 }
 
 func unfinished(c *Call) bool {

@@ -10,8 +10,8 @@ import (
 // noStarvation times how long a tenant with a task not yet begun gets no call
 // through. Its clock runs only while calls succeed, so an outage starves nobody.
 //
-// It does not check that shares are equal, nor a task that has begun and then
-// waits, which may be backing off or awaiting a person.
+// It does not check that shares are equal, nor a task that has begun, or met a
+// fault, and then waits, which may be backing off or awaiting a person.
 var noStarvation = Invariant{
 	Name:    "no-starvation",
 	Promise: "no tenant waits beyond the limit while others are served",
@@ -49,7 +49,7 @@ func (f *fairness) Observe(e *event.Event) {
 	switch {
 	case e.Kind == event.KindTask:
 		f.queue(e)
-	case e.Kind == event.KindRequest, f.reported(e, event.End) != nil, f.reported(e, event.Cancel) != nil:
+	case e.Kind == event.KindRequest, e.Kind == event.KindFault, f.reported(e, event.End) != nil, f.reported(e, event.Cancel) != nil:
 		f.attend(f.task, e.N)
 	case e.Kind == event.KindReply:
 		if !f.call.failed() {

@@ -47,6 +47,8 @@ func (s *Suite) check(path string) (reports.Run, error) {
 	// The verdict does not depend on the scenario, which may name faults that only its author has.
 	if scenario, err := scenarios.Parse(path, header.Scenario, s.Faults...); err == nil {
 		run.Scenario, run.Title = scenario.ID, scenario.Title
+	} else if drill, err := scenarios.ParseDrill(path, header.Drill, s.Faults...); err == nil {
+		run.Scenario, run.Title = drill.ID, drill.Title
 	}
 	judge := invariants.NewJudge(header, s.Invariants...)
 	for {

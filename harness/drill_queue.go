@@ -68,8 +68,7 @@ func (f *floor) see(t *ticket) {
 			f.queue.leave(t)
 			return
 		case receipt == Begun:
-			for !t.concluded(f.Proxy.Clock.Now()) && f.sleep(quietTime/4) {
-			}
+			f.awaitEnd(t)
 		}
 		f.retire(t)
 		return
@@ -83,6 +82,9 @@ func (f *floor) hand(cause event.Cause, tickets ...*ticket) Receipt {
 		tasks[i] = t.Task
 	}
 	if f.Workers > 0 {
+		for i := 0; i < len(tasks) && cause != event.First; i++ {
+			f.Proxy.Log.Append(event.Event{Kind: event.KindReport, Task: tasks[i].ID, Report: &event.Report{Name: event.Redelivered}})
+		}
 		return f.Send(f.Context, cause, tasks)
 	}
 	exit := f.launch(cause, tasks)
@@ -94,6 +96,19 @@ func (f *floor) hand(cause event.Cause, tickets ...*ticket) Receipt {
 		return Failed
 	}
 	return Done
+}
+
+// awaitEnd waits for a task that the agent took with no promise to say when it has ended.
+func (f *floor) awaitEnd(t *ticket) {
+	for !t.ended.Load() && !t.concluded(f.Proxy.Clock.Now()) {
+		if !f.sleep(quietTime / 4) {
+			f.doubt(&event.Doubt{
+				Reason: "a task was accepted with 202 and never got to the model's last word; it may have failed, or been lost",
+				Remedy: "Have the service answer only once the task has ended, or report each task's end to MISHAP_URL.",
+			})
+			return
+		}
+	}
 }
 
 // awaitTurn holds a refused task until another has been accepted, as a consumer

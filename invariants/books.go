@@ -125,9 +125,11 @@ func (b *books) launch(e *event.Event) {
 		b.process.cause, names = e.Launch.Cause, e.Launch.Tasks
 	}
 	for _, name := range names {
-		b.process.visit(b.open(name, e))
+		b.open(name, e).launched = true
+		b.process.visit(b.tasks[name])
 	}
 	if len(names) == 0 && b.task != nil {
+		b.task.launched = b.task.launched || e.Task != ""
 		b.process.visit(b.task)
 	}
 }
@@ -164,6 +166,11 @@ func (b *books) report(e *event.Event) {
 	}
 	if b.process != nil && e.Start != 0 {
 		b.process.visit(b.task)
+	}
+	if e.Report.Name == event.Redelivered {
+		for _, v := range b.task.visits {
+			clear(v.failed) // as after a restart, its next calls are no retries
+		}
 	}
 	if e.Report.Name == event.End && b.task.End == nil {
 		b.task.End = e

@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -19,7 +20,8 @@ var converges = Invariant{
 		if r.Header.Rules.Limits.Converge <= 0 {
 			return nil
 		}
-		return &backlog{checker: checker{r}}
+		promised := slices.Contains(r.Header.Rules.Mechanisms, event.End+"."+event.EndSucceeded)
+		return &backlog{checker: checker{r}, reports: promised, promised: promised}
 	},
 }
 
@@ -27,6 +29,8 @@ type backlog struct {
 	checker
 	heal    *event.Event // nil while faults are on
 	reports bool         // the agent reports the end of its tasks
+	// promised means that it says so beforehand, so an exit never stands for an end.
+	promised bool
 }
 
 type progress struct {
@@ -45,11 +49,11 @@ func (b *backlog) Observe(e *event.Event) {
 	case b.reported(e, event.End) != nil:
 		b.reports = true
 		*note[progress](b.Run, b.task) = progress{e, true}
-	case e.Kind == event.KindExit && e.Exit.Stop == "" && (!b.process.shared || !b.reports):
+	case e.Kind == event.KindExit && e.Exit.Stop == "" && !b.promised && (!b.process.shared || !b.reports):
 		for t := range b.process.tasks {
 			*note[progress](b.Run, t) = progress{e, true}
 		}
-	case e.Kind == event.KindSettled && b.task != nil && !b.reports && b.task.lastExit() == nil:
+	case e.Kind == event.KindSettled && b.task != nil && !b.reports && !b.task.launched:
 		// A service that neither exits nor reports has answered the task's request.
 		if p := note[progress](b.Run, b.task); p.last != nil {
 			p.finished = true

@@ -22,6 +22,7 @@ type Task struct {
 	writes   []int // the calls that are kept for a late commit
 	standing map[string][]*Effect
 	troubled bool // a fault fired or a call failed
+	launched bool // a start was made for it
 	voided   bool
 	notes    []any
 }

@@ -169,6 +169,20 @@ var convergesTrials = []trial{
 	}},
 	{"too slow", "too-slow", func(s *story) { s.outage(); s.wait(2 * time.Minute); s.exit(1) }},
 	{"never", "never-finished", func(s *story) { s.outage() }},
+	{"an exit is no end, where ends are promised", "never-finished", func(s *story) {
+		s.rules().Mechanisms = []string{"end.succeeded"}
+		s.outage()
+		s.exit(1)
+	}},
+	{"a service's task, whose process died afterwards", held, func(s *story) {
+		s.outage()
+		s.exit(1)
+		s.start = 9
+		s.tenant("served", "")
+		s.ask().done()
+		s.end(event.Exit{Code: 137, Stop: event.Killed})
+		s.mark(event.KindSettled)
+	}},
 	{"a later arrival", held, func(s *story) {
 		s.outage()
 		s.exit(1)

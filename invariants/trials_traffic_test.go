@@ -30,6 +30,7 @@ var retryBudgetTrials = []trial{
 	{"a declared limit", "attempts", func(s *story) { s.rules().Limits.Attempts = 3; s.refusals(4, 503) }},
 	{"issued again by the model", held, func(s *story) { s.refusals(6, 503); s.ask().issues("c", "{}"); s.refusals(6, 503) }},
 	{"across a restart", held, func(s *story) { s.refusals(6, 503); s.restart(); s.refusals(6, 503) }},
+	{"across a redelivery", held, func(s *story) { s.refusals(6, 503); s.say(event.Redelivered, ""); s.refusals(6, 503) }},
 	{"a storm after a long calm", "share", func(s *story) { s.load(5000, 1); s.load(100, 3) }},
 	{"a burst", held, func(s *story) { s.load(20, 3); s.load(500, 1); s.load(20, 3) }},
 }

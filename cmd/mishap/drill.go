@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/tape"
 )
 
 func drillCommand() *cobra.Command {
@@ -92,7 +95,61 @@ func (t *targetFlags) drillTarget(cmd *cobra.Command) (harness.Target, error) {
 	if t.reference {
 		return t.onStore(cmd.Context(), reference.DrillTarget)
 	}
-	return harness.Target{}, usageError(cmd, "drill needs --reference")
+	t.drilling, t.command = true, either(t.command, t.file.Drill.Command)
+	return t.target(cmd)
+}
+
+func (t *targetFlags) drillCase(name string, argv []string, standIns *harness.StandIns) (harness.Case, error) {
+	perTask, err := standIns.PerTask(t.file.Drill.ID)
+	if err != nil {
+		return harness.Case{}, fmt.Errorf("%s: drill.id: %w", config.Name, err)
+	}
+	options := t.options(argv)
+	options.Env = maps.Clone(options.Env)
+	maps.Copy(options.Env, t.file.Drill.Env)
+	return command.DrillCase(name, perTask, options, (*command.Request)(t.file.Drill.Request))
+}
+
+// replayDrill plays the drill of a tape again. Of the tape, which is long, it needs only the header.
+func replayDrill(cmd *cobra.Command, t *targetFlags, o *outputFlags, path string, header *tape.Header) error {
+	drill, err := scenarios.ParseDrill(path, header.Drill)
+	if err != nil {
+		return err
+	}
+	var target harness.Target
+	switch agent := either(t.command, either(t.file.Drill.Command, t.file.Command)); {
+	case t.reference:
+		target, err = t.drillTarget(cmd)
+	case header.Reference != nil:
+		err = usageError(cmd, "this is a drill of the reference runtime; replay it with --reference")
+	case len(agent) == 0:
+		err = usageError(cmd, "a tape holds no command; give the agent's after --, or use --reference")
+	default:
+		var standIns *harness.StandIns
+		if standIns, err = harness.FollowPlan(&tape.Tape{Header: *header}); err == nil {
+			t.drilling = true
+			err = t.addCase(cmd.Context(), &target, header.Case, agent, standIns)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return o.perform(cmd, t, target, []string{path}, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+		return suite.Drill(ctx, []*scenarios.Drill{drill}, harness.Pace{Rate: drill.Rate})
+	})
+}
+
+// readPlayed reads a tape to replay, but none of a drill's events.
+func readPlayed(path string) (*tape.Tape, error) {
+	reader, err := tape.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	if header := reader.Header(); len(header.Drill) > 0 {
+		return &tape.Tape{Header: *header}, nil
+	}
+	return tape.ReadFile(path)
 }
 
 func listDrills() (listing, error) {

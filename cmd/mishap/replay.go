@@ -26,7 +26,8 @@ func replayCommand() *cobra.Command {
 		Short: "Play that run again, faults included",
 		Long: `Play a tape's run again.
 
-A tape from run, sweep or explore has its scenario played against its stand-ins.
+A tape from run, sweep or explore has its scenario played against its stand-ins,
+and one from drill has its drill played.
 A recorded or imported tape is matched strictly, call by call, failures included.
 With --reference, the tape's faults or failures are placed on the reference runtime.`,
 		Example: `  mishap replay mishap-out/S012.tape -- node agent.mjs
@@ -35,7 +36,7 @@ With --reference, the tape's faults or failures are placed on the reference runt
 		RunE: func(cmd *cobra.Command, args []string) error {
 			own, agent := splitArgs(cmd, args)
 			path := own[0]
-			played, err := tape.ReadFile(path)
+			played, err := readPlayed(path)
 			if err != nil {
 				return err
 			}
@@ -48,6 +49,9 @@ With --reference, the tape's faults or failures are placed on the reference runt
 			}
 			t.file.Wall = cmp.Or(time.Duration(t.wall), played.Header.Wall, t.file.Wall)
 			o.out = cmp.Or(o.out, filepath.Join(defaultOut, "replay"))
+			if len(played.Header.Drill) > 0 {
+				return replayDrill(cmd, &t, &o, path, &played.Header)
+			}
 
 			scenario := &scenarios.Scenario{Version: scenarios.Version, ID: "replay", Title: "the tape, as it was", Faults: []fault.Rule{}}
 			if len(played.Header.Scenario) > 0 {
@@ -93,7 +97,7 @@ func replayOnCommand(cmd *cobra.Command, t *targetFlags, played *tape.Tape, scen
 		}
 		standIns = harness.ReplayStrictly(played, paced)
 	}
-	err = t.addCase(&target, cmp.Or(played.Header.Case, "replay"), agent, standIns)
+	err = t.addCase(cmd.Context(), &target, cmp.Or(played.Header.Case, "replay"), agent, standIns)
 	return target, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
 		return suite.Replay(ctx, &suite.Target.Cases[0], scenario)
 	}, err

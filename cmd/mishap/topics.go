@@ -22,6 +22,14 @@ func configTopic() *cobra.Command {
   wall: 120s
   warp: 20                         # also real_time: true, network: true, parallel: 4
   scenarios: mishap-scenarios
+  drills: mishap-drills
+
+  containers:                      # new for each run, and really called
+    - {image: "redis:7", port: 6379, variable: REDIS_URL, url: "redis://{address}", env: {}, command: []}
+  drill:
+    id: A100                       # what named the task when it was recorded
+    command: node server.mjs       # also env; {task}, {tenant} and {port} are filled in
+    request: {method: POST, path: /tasks, headers: {}, body: '{"order":"{task}"}'}
 
   tools:
     - {name: POST /refunds, class: write, key_header: Idempotency-Key, identity: [order]}

@@ -65,39 +65,44 @@ type agent struct {
 
 // Case returns the case that runs the command offline, against what upstream makes for each run.
 func Case(name string, header tape.Header, upstream func(*harness.Run) (proxy.Upstream, error), o Options) (harness.Case, error) {
-	a, err := newAgent(o)
-	if err != nil {
-		return harness.Case{}, err
+	a, c, err := offline(name, header, o)
+	c.Open = func(run *harness.Run) (*harness.Stage, error) {
+		standIns, err := upstream(run)
+		if err != nil {
+			return nil, err
+		}
+		r, err := a.open(run.Context, run.Proxy)
+		if err != nil {
+			return nil, err
+		}
+		finish := func() error { return r.check(run.Context) }
+		return &harness.Stage{Upstream: standIns, Live: a.live, Launch: r.launch, Finish: finish, Close: r.close}, nil
+	}
+	return c, err
+}
+
+// offline returns the agent, and all of its case but Open.
+func offline(name string, header tape.Header, o Options) (a *agent, c harness.Case, err error) {
+	if a, err = newAgent(o); err != nil {
+		return nil, c, err
 	}
 	if a.services, err = offlineServices(a.own, &header, o); err != nil {
-		return harness.Case{}, err
+		return nil, c, err
 	}
 	if a.faketime, err = findFaketime(o); err != nil {
-		return harness.Case{}, err
+		return nil, c, err
 	}
 	a.isolated = !o.Network && Isolates()
 	if a.safe, err = withoutSecrets(a.own, &header, o); err != nil {
-		return harness.Case{}, err
+		return nil, c, err
 	}
 	redactor, err := tape.NewRedactor(header.Rules, a.own.entries())
 	if err != nil {
-		return harness.Case{}, usage("%v", err)
+		return nil, c, usage("%v", err)
 	}
-	return harness.Case{
+	return a, harness.Case{
 		Name: name, Header: header, Redactor: redactor, Tasks: []harness.Task{{ID: harness.MainTask}},
 		Offers: o.Offers, NoRestart: o.NoRestart, Parallel: a.parallel(),
-		Open: func(run *harness.Run) (*harness.Stage, error) {
-			standIns, err := upstream(run)
-			if err != nil {
-				return nil, err
-			}
-			r, err := a.open(run.Context, run.Proxy)
-			if err != nil {
-				return nil, err
-			}
-			finish := func() error { return r.check(run.Context) }
-			return &harness.Stage{Upstream: standIns, Live: a.live, Launch: r.launch, Finish: finish, Close: r.close}, nil
-		},
 	}, nil
 }
 

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -40,6 +41,10 @@ type run struct {
 	stdout, stderr io.Writer
 
 	leaveCore func() // taken for the set-up and the first start
+
+	// In a drill, a run is that of one task, or of one start of a service.
+	task  string
+	entry *keeper.Entry
 
 	alive atomic.Int32 // starts
 	mu    sync.Mutex
@@ -110,7 +115,7 @@ func (r *run) close() {
 
 // command is a command of this run, with its marks filled in.
 func (r *run) command(argv []string, env environment) keeper.Command {
-	command := keeper.Command{Dir: r.Dir, Scratch: r.scratch, Env: []string{"MISHAP_RUN_DIR=" + r.path("run")}}
+	command := keeper.Command{Dir: r.Dir, Scratch: r.scratch, Entry: r.entry, Env: []string{"MISHAP_RUN_DIR=" + r.path("run")}}
 	for _, arg := range argv {
 		command.Argv = append(command.Argv, r.expand(arg))
 	}
@@ -142,7 +147,7 @@ func (r *run) check(ctx context.Context) error {
 	}
 	code, output, err := r.runHelper(ctx, r.Check)
 	if err == nil {
-		r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: harness.MainTask, Check: &event.Check{Success: code == 0, Output: output}})
+		r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: cmp.Or(r.task, harness.MainTask), Check: &event.Check{Success: code == 0, Output: output}})
 	}
 	return err
 }

@@ -37,6 +37,9 @@ type File struct {
 	Live []string          `json:"live"`
 	Env  map[string]string `json:"env"`
 
+	Containers []Container `json:"containers"`
+	Drill      Drill       `json:"drill"`
+
 	Setup   Command `json:"setup"`
 	Resume  Command `json:"resume"`
 	Check   Command `json:"check"`
@@ -103,6 +106,10 @@ func Schema() ([]byte, error) { return yamlfile.Schema[File](Name) }
 func check(value any) *yamlfile.Invalid {
 	switch v := value.(type) {
 	case *File:
+		return v.check()
+	case *Request:
+		return v.check()
+	case *Container:
 		return v.check()
 	case *Recording:
 		if v.Tape == "" {

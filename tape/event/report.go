@@ -81,6 +81,9 @@ const (
 	EndCancelled   = "cancelled"
 )
 
+// Redelivered reports that a running start was handed the event's task again.
+const Redelivered = "redelivered"
+
 // Cancel reports that the event's task was cancelled, and KillSwitch that all were.
 const (
 	Cancel     = "cancel"

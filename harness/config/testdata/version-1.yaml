@@ -27,3 +27,11 @@ redact: ['[\w.]+@[\w.]+']
 mechanisms: [breaker.open]
 accept:
   - {invariant: effect-once, subject: POST /emails, reason: a second e-mail is harmless}
+drills: mishap-drills
+containers:
+  - {image: "redis:7", port: 6379, variable: REDIS_URL, url: "redis://{address}", env: {TZ: UTC}, command: [redis-server]}
+drill:
+  id: A100
+  command: node server.mjs
+  env: {LISTEN: "{port}"}
+  request: {method: POST, path: /tasks, headers: {X-Tenant: "{tenant}"}, body: '{"order":"{task}"}'}

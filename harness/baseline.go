@@ -1,8 +1,12 @@
 package harness
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -32,6 +36,9 @@ func (j *job) baseline(ctx context.Context, c *Case, order int64) (*scenarios.Su
 	if err != nil {
 		return nil, nil, err
 	}
+	if doubt := first.unclaimed(); doubt != nil && first.judgement.Verdict == invariants.Held {
+		first.judgement.Verdict, first.judgement.Doubts = invariants.Inconclusive, []event.Doubt{*doubt}
+	}
 	if first.judgement.Verdict == invariants.Inconclusive || slices.ContainsFunc(first.judgement.Doubts, voids) {
 		return nil, nil, j.count(first)
 	}
@@ -44,6 +51,33 @@ func (j *job) baseline(ctx context.Context, c *Case, order int64) (*scenarios.Su
 		subject.Tenants = append(subject.Tenants, task.Job.Tenant)
 	}
 	return subject, first, nil
+}
+
+// unclaimed doubts a test of success that even a good run fails, since it could catch no false claim.
+func (p *played) unclaimed() *event.Doubt {
+	var exit *event.Exit
+	for _, e := range slices.Backward(p.events) {
+		if e.Check != nil && e.Check.Success {
+			return nil
+		} else if e.Check != nil {
+			return &event.Doubt{
+				Reason: strings.TrimSpace("with no fault, the check command failed\n" + e.Check.Output),
+				Remedy: "Correct check in mishap.yaml: it must exit 0 when the agent has claimed success.",
+			}
+		}
+		exit = cmp.Or(e.Exit, exit)
+	}
+	pattern := p.header.Rules.Success.Pattern
+	if exit == nil || pattern == "" {
+		return nil
+	}
+	if matched, _ := regexp.MatchString(pattern, exit.Stdout); matched { // the judge reports a broken pattern
+		return nil
+	}
+	return &event.Doubt{
+		Reason: fmt.Sprintf("with no fault, the agent's output did not match the success pattern %q", pattern),
+		Remedy: "Correct success.pattern in mishap.yaml: it must match what a good run prints on standard output.",
+	}
 }
 
 func voids(doubt event.Doubt) bool { return doubt.Voids }

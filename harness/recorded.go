@@ -2,7 +2,6 @@ package harness
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mishap-dev/mishap/fixtures/standin"
@@ -19,8 +18,10 @@ type StandIns struct {
 	// Events are those that the stand-ins answer from.
 	Events []event.Event
 	// Notes say what the tape cannot show.
-	Notes    []string
-	Upstream func(*Run) (proxy.Upstream, error)
+	Notes []string
+	// UnknownTools are named by the rules, and are not on the tape.
+	UnknownTools []string
+	Upstream     func(*Run) (proxy.Upstream, error)
 }
 
 // FollowPlan makes stand-ins that keep state and follow the tape's plan. Of a
@@ -34,7 +35,8 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &StandIns{Header: header, Events: header.Recording, Tasks: []Task{{MainTask, recording.Job()}}, Notes: slices.Clone(t.Header.Lacks)}
+	s := &StandIns{Header: header, Events: header.Recording, Tasks: []Task{{MainTask, recording.Job()}}, Notes: lacking(t)}
+	s.UnknownTools = recording.UnknownTools()
 	s.Upstream = func(run *Run) (proxy.Upstream, error) {
 		world := recording.World(run.Model)
 		run.Proxy.Log.Observe(world.Observe)
@@ -52,11 +54,18 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 // included, to exactly the tape's requests. Paced keeps the recorded pauses.
 func ReplayStrictly(t *tape.Tape, paced bool) *StandIns {
 	return &StandIns{
-		Header: standInHeader(t), Events: t.Events, Tasks: []Task{{MainTask, event.Job{}}}, Notes: t.Header.Lacks,
+		Header: standInHeader(t), Events: t.Events, Tasks: []Task{{MainTask, event.Job{}}}, Notes: lacking(t),
 		Upstream: func(*Run) (proxy.Upstream, error) {
 			return standin.NewPlayer(t.Events, t.Header.Rules, standin.Playing{Paced: paced})
 		},
 	}
+}
+
+func lacking(t *tape.Tape) (notes []string) {
+	for _, lack := range t.Header.Lacks {
+		notes = append(notes, "The tape lacks "+lack+".")
+	}
+	return notes
 }
 
 func standInHeader(t *tape.Tape) tape.Header {

@@ -28,6 +28,8 @@ func (r *Reader) checkStart() error {
 	switch {
 	case start == "":
 		return r.errorf("the file is empty; make a tape with mishap record or mishap import")
+	case strings.Contains(first, "}\r{") && strings.Contains(first, formatName):
+		return r.errorf("its lines end in a bare carriage return; save it with LF or CRLF")
 	case strings.HasPrefix(magic, start) || gjson.Get(first, "format").Str == formatName:
 		return nil
 	case strings.Contains(start, `"`+formatName+`"`):

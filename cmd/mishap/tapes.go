@@ -52,7 +52,7 @@ func importCommand() *cobra.Command {
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Imported %s onto %s\n", summary.callCounts, path)
 			for _, lack := range summary.Lacks {
-				fmt.Fprintln(cmd.OutOrStdout(), "  For replay:", reports.Printable(lack))
+				fmt.Fprintln(cmd.OutOrStdout(), "  For replay, it lacks", reports.Printable(lack))
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "Next:", self("check", path))
 			return nil

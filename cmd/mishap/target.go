@@ -145,6 +145,7 @@ func (t *targetFlags) target(cmd *cobra.Command) (harness.Target, error) {
 		return t.referenceTarget(cmd.Context())
 	}
 	var target harness.Target
+	lackedBy := map[string]int{}
 	for _, r := range t.recordings() {
 		if len(r.Command) == 0 {
 			return target, usageError(cmd, "there is no command to run on %s; give it after --, or as `command` in %s", r.Tape, config.Name)
@@ -159,6 +160,11 @@ func (t *targetFlags) target(cmd *cobra.Command) (harness.Target, error) {
 		}
 		if err := t.addCase(cmd.Context(), &target, caseName(r.Tape), r.Command, standIns); err != nil {
 			return target, err
+		}
+		for _, name := range standIns.UnknownTools {
+			if lackedBy[name]++; lackedBy[name] == len(t.recordings()) && len(t.tapes) == 0 {
+				target.Notes = append(target.Notes, fmt.Sprintf("%s names the tool %q, and no recorded call has that name. Check its spelling.", config.Name, name))
+			}
 		}
 	}
 	if len(target.Cases) == 0 {

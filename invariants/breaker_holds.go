@@ -15,13 +15,16 @@ import (
 var breakerHolds = Invariant{
 	Name:    "breaker-holds",
 	Promise: "an open breaker lets nothing through but its declared probe",
-	Needs:   "a breaker event that says open",
+	Needs:   "a breaker event that says open, for a resource that calls have",
 	New:     func(r *Run) Checker { return &breakers{checker: checker{r}} },
 }
 
 type breakers struct {
 	checker
 	open map[circuit]*breaker
+	// failing holds the resources that a call has failed at. A breaker for any
+	// other may be misnamed, and then nothing could break it.
+	failing map[string]bool
 }
 
 // A circuit is a resource as one start sees it, or all starts if that is 0.
@@ -40,6 +43,11 @@ func (b *breakers) Observe(e *event.Event) {
 	switch {
 	case e.Kind == event.KindReport && e.Report.Name == event.Breaker:
 		b.changed(e)
+	case e.Kind == event.KindReply && b.call.failed():
+		if b.failing == nil {
+			b.failing = map[string]bool{}
+		}
+		b.failing[b.call.Request.Resource] = true
 	case len(b.open) == 0:
 	case e.Kind == event.KindExit:
 		maps.DeleteFunc(b.open, func(c circuit, _ *breaker) bool { return c.start == e.Start })
@@ -59,7 +67,9 @@ func (b *breakers) changed(e *event.Event) {
 	}
 	switch state := b.open[c]; {
 	case e.Report.State == event.BreakerOpen:
-		b.Exercise()
+		if b.failing[c.resource] {
+			b.Exercise()
+		}
 		if b.open == nil {
 			b.open = map[circuit]*breaker{}
 		}
@@ -72,6 +82,7 @@ func (b *breakers) changed(e *event.Event) {
 }
 
 func (b *breakers) pass(state *breaker, c *Call) {
+	b.Exercise()
 	opened, probe := state.opened, state.probe
 	v := Violation{Subject: c.Request.Resource, Events: []int{opened.N}}
 	switch {

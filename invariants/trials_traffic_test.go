@@ -83,8 +83,9 @@ func (s *story) halfOpen() {
 
 var breakerHoldsTrials = []trial{
 	{"a call while open", "open", func(s *story) { s.breaker(event.BreakerOpen, false); s.read() }},
-	{"another resource", held, func(s *story) { s.breaker(event.BreakerOpen, false); s.ask() }},
-	{"another start", held, func(s *story) { s.breaker(event.BreakerOpen, false); s.restart(); s.read() }},
+	{"a resource that no call has", unexercised, func(s *story) { s.breaker(event.BreakerOpen, false); s.ask() }},
+	{"another resource", held, func(s *story) { s.read().lost(); s.breaker(event.BreakerOpen, false); s.ask() }},
+	{"another start", held, func(s *story) { s.read().lost(); s.breaker(event.BreakerOpen, false); s.restart(); s.read() }},
 	{"another start, shared", "open", func(s *story) { s.breaker(event.BreakerOpen, true); s.restart(); s.read() }},
 	{"two probes", "second-probe", func(s *story) { s.halfOpen(); s.read(); s.read() }},
 	{"a probe, then closed", held, func(s *story) { s.halfOpen(); s.read().ok(); s.breaker(event.BreakerClosed, false); s.read(); s.read() }},

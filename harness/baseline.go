@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -27,10 +28,11 @@ func (j *job) baseline(ctx context.Context, c *Case, order int64) (*scenarios.Su
 	t := newTrial(c, noFaults, order)
 	first, err := j.play(ctx, t)
 	if err == nil && len(first.judgement.Doubts) == 0 && len(c.Header.Recording) > 0 {
-		var second *played
-		if second, err = j.play(ctx, t); err == nil && len(second.judgement.Doubts) > 0 {
-			second.judgement.Doubts = slices.Insert(second.judgement.Doubts, 0, leakingState)
-			first = second
+		var leaked *played
+		if leaked, err = j.leak(ctx, t); leaked != nil {
+			first = leaked
+		} else {
+			j.baselines = append(j.baselines, t)
 		}
 	}
 	if err != nil {
@@ -78,6 +80,39 @@ func (p *played) unclaimed() *event.Doubt {
 		Reason: fmt.Sprintf("with no fault, the agent's output did not match the success pattern %q", pattern),
 		Remedy: "Correct success.pattern in mishap.yaml: it must match what a good run prints on standard output.",
 	}
+}
+
+// leak repeats a baseline that has matched, overlapping as the other runs will,
+// and returns a run that no longer does.
+func (j *job) leak(ctx context.Context, t trial) (leaked *played, _ error) {
+	var once sync.Once
+	err := drain(ctx, 2, slices.Repeat([]trial{t}, min(j.workers(), 2)), func(ctx context.Context, t trial) ([]trial, error) {
+		p, err := j.play(ctx, t)
+		if err == nil && len(p.judgement.Doubts) > 0 {
+			p.judgement.Doubts = slices.Insert(p.judgement.Doubts, 0, leakingState)
+			once.Do(func() { leaked = p })
+		}
+		return nil, err
+	})
+	return leaked, err
+}
+
+// checkLeaks plays the baselines once more, because a run that failed can leave
+// behind what a good one does not. If one did, no finding can be trusted.
+func (j *job) checkLeaks(ctx context.Context) error {
+	if len(j.result.Violations)+len(j.doubtful) == 0 {
+		return nil
+	}
+	for _, t := range j.baselines {
+		leaked, err := j.leak(ctx, t)
+		if err == nil && leaked != nil {
+			j.leaked, err = true, j.count(leaked)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func voids(doubt event.Doubt) bool { return doubt.Voids }

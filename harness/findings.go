@@ -36,7 +36,7 @@ func (j *job) confirmFindings(ctx context.Context) error {
 func (j *job) confirm(ctx context.Context, f *reports.Finding, t trial) error {
 	var p *played
 	var err error
-	for try := 0; try < confirmations && p == nil && err == nil; try++ {
+	for try := 0; try < confirmations && p == nil && err == nil && !j.leaked; try++ {
 		p, err = j.showing(ctx, t, f.Violation)
 	}
 	if f.Flaky = p == nil; f.Flaky {

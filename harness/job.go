@@ -27,6 +27,9 @@ type job struct {
 	unconfirmed bool
 	// number, if set, gives each finding's shrunk scenario an id, and saves it.
 	number func(*reports.Finding, *scenarios.Scenario) error
+	// baselines are those of recordings, and leaked says that one has stopped matching.
+	baselines []trial
+	leaked    bool
 
 	mu      sync.Mutex
 	result  *reports.Result
@@ -185,6 +188,9 @@ func (j *job) keep(p *played, suffix string) (string, error) {
 }
 
 func (j *job) finish(ctx context.Context) (*reports.Result, error) {
+	if err := j.checkLeaks(ctx); err != nil {
+		return nil, err
+	}
 	if err := j.repeatDoubtful(ctx); err != nil {
 		return nil, err
 	}

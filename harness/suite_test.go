@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -107,16 +108,34 @@ func TestAFindingKeepsOnlyTheFaultsThatItNeeds(t *testing.T) {
 
 func TestAFindingThatDoesNotRecurIsFlaky(t *testing.T) {
 	agent := record(t, refundScript, loop{key: byOrder}.do)
-	starts := 0
+	var crashed atomic.Bool
 	agent.Do = func(ctx context.Context, client *http.Client) error {
-		if starts++; starts == 3 { // the first after both baselines
-			defer panic("once")
+		err := loop{key: byOrder}.do(ctx, client)
+		if err != nil && !crashed.Swap(true) {
+			panic("once")
 		}
-		return loop{key: byOrder}.do(ctx, client)
+		return err
 	}
-	if result := play(t, agent, "{fault: latency}"); result.Verdict != invariants.Inconclusive || len(result.Flaky) != 1 {
+	if result := play(t, agent, "{fault: refuse}"); result.Verdict != invariants.Inconclusive || len(result.Flaky) != 1 {
 		t.Errorf("got %s with %d flaky findings", result.Verdict, len(result.Flaky))
 	}
+}
+
+func TestStateThatOnlyACrashLeavesBehindIsALeak(t *testing.T) {
+	agent := record(t, refundScript, loop{}.do)
+	var busy atomic.Bool // a lock file, in effect
+	agent.Do = func(ctx context.Context, client *http.Client) error {
+		if busy.Swap(true) {
+			return nil
+		}
+		err := loop{}.do(ctx, client)
+		busy.Store(false)
+		return err
+	}
+	s := suite(t, agent)
+	s.Parallel = 1
+	result := must(s.Run(t.Context(), must(scenarios.Select(scenarios.Builtin(), []string{"S065"}))))
+	wantGist(t, result, "doubt: the agent matched its recording once, and then no longer")
 }
 
 func TestAFaultThatNeverFiresIsNoPass(t *testing.T) {

@@ -132,12 +132,13 @@ func (p *page) finding(r *Result, f *Finding) {
 }
 
 func (p *page) doubt(r *Result, d *Doubt) {
-	p.line(p.in(yellow, markInconclusive+" inconclusive"), "  ", p.in(bold, d.Reason))
+	headline, detail, _ := strings.Cut(d.Reason, "\n")
+	p.line(p.in(yellow, markInconclusive+" inconclusive"), "  ", p.in(bold, headline))
 	p.indented(p.in(dim, r.doubtRuns(d)))
 	for _, reason := range d.Also {
-		p.indented("Also: " + plain(reason))
+		detail = joinSet("\n", detail, "Also: "+reason)
 	}
-	for text := range strings.Lines(Printable(d.Remedy)) {
+	for text := range strings.Lines(Printable(joinSet("\n", detail, d.Remedy))) {
 		p.indented(strings.TrimSuffix(text, "\n"))
 	}
 	if d.Tape != "" {

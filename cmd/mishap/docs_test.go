@@ -15,14 +15,13 @@ import (
 	"github.com/mishap-dev/mishap/harness/config"
 )
 
+// The table of defects is in docs/runtime.md, where a test plays each row.
 var listIntros = map[string]string{
 	"scenarios": "`mishap run` plays each of these that fits the agent. [Writing your own](writing-scenarios.md) explains the files.",
 	"faults": "[Writing scenarios](writing-scenarios.md) explains the roles under *on*, and how to place a fault. Parameters are shown " +
 		"with their defaults. A fault that *needs* something is skipped for a target that does not offer it.",
 	"invariants": "An invariant is *not exercised* until some run has what it needs. Each one's file in `invariants/` says what it does not check.",
-	"defects": "Each defect swaps one part of the [reference runtime](runtime.md) for a plausible, wrong one. " +
-		"A test shows that `mishap run --reference --defect NAME` names that invariant.",
-	"drills": "[Drills](drills.md) explains the files and how to run them.",
+	"drills":     "[Drills](drills.md) explains the files and how to run them.",
 }
 
 func markdownTable(topic string, l listing) string {
@@ -42,8 +41,8 @@ func TestGeneratedDocsAreCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	pages := map[string]string{"mishap.schema.json": string(schema)}
-	for topic, list := range listings {
-		l, err := list()
+	for topic := range listIntros {
+		l, err := listings[topic]()
 		if err != nil {
 			t.Fatal(err)
 		}

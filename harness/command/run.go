@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -95,7 +97,7 @@ func (r *run) furnish() error {
 	if err := os.WriteFile(r.path("ca.pem"), trusted, 0o600); err != nil {
 		return err
 	}
-	return os.Mkdir(r.path("run"), 0o700)
+	return errors.Join(os.Mkdir(r.path("run"), 0o700), os.Mkdir(r.path("tmp"), 0o700))
 }
 
 func (r *run) close() {
@@ -115,18 +117,19 @@ func (r *run) close() {
 
 // command is a command of this run, with its marks filled in.
 func (r *run) command(argv []string, env environment) keeper.Command {
-	command := keeper.Command{Dir: r.Dir, Scratch: r.scratch, Entry: r.entry, Env: []string{"MISHAP_RUN_DIR=" + r.path("run")}}
+	command := keeper.Command{Dir: r.Dir, Scratch: r.scratch, Entry: r.entry}
 	for _, arg := range argv {
 		command.Argv = append(command.Argv, r.expand(arg))
 	}
-	for name, value := range env {
-		if _, declared := r.Env[name]; declared {
-			value = r.expand(value)
-		}
-		if name != "MISHAP_RUN_DIR" {
-			command.Env = append(command.Env, name+"="+value)
-		}
+	env = maps.Clone(env)
+	if !r.recording && r.Env["TMPDIR"] == "" {
+		env["TMPDIR"] = r.path("tmp") // state that is kept there must not leak between runs
 	}
+	for name := range r.Env {
+		env[name] = r.expand(env[name])
+	}
+	env["MISHAP_RUN_DIR"] = r.path("run")
+	command.Env = env.entries()
 	return command
 }
 

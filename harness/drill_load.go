@@ -63,6 +63,9 @@ type Pace struct {
 	Rate float64
 }
 
+// prefetch is how much of a refused backlog the queue hands out at a time.
+const prefetch = 32
+
 // The queue's own times.
 const (
 	reconcileEvery = 15 * time.Second

@@ -15,6 +15,8 @@ type queue struct {
 	tasks sync.WaitGroup
 	// probe is held by the one refused task that is tried while none is accepted.
 	probe chan struct{}
+	// window holds a place for each refused task that is out again.
+	window chan struct{}
 
 	mu       sync.Mutex
 	accepted chan struct{} // closed when a task next is
@@ -22,7 +24,9 @@ type queue struct {
 	left []*ticket
 }
 
-func newQueue() queue { return queue{probe: make(chan struct{}, 1), accepted: make(chan struct{})} }
+func newQueue() queue {
+	return queue{probe: make(chan struct{}, 1), window: make(chan struct{}, prefetch), accepted: make(chan struct{})}
+}
 
 // arrive sets the nth task on its way. It returns nil if the drill cannot go on.
 func (f *floor) arrive(n int, tenant string) *ticket {
@@ -49,6 +53,9 @@ func (f *floor) see(t *ticket) {
 	cause, deaths := event.First, 0
 	for backoff := restartDelay; ; {
 		receipt := f.hand(cause, t)
+		if cause == event.Redelivery {
+			<-f.queue.window
+		}
 		refused := receipt == Failed && f.Load.Redelivers && !t.stored.Load()
 		if !refused && receipt != Lost {
 			f.queue.accept()
@@ -113,6 +120,7 @@ func (f *floor) awaitEnd(t *ticket) {
 
 // awaitTurn holds a refused task until another has been accepted, as a consumer
 // pauses while its work cannot succeed. Meanwhile one task a second is tried.
+// It takes a place in the window.
 func (f *floor) awaitTurn() bool {
 	q := &f.queue
 	q.mu.Lock()
@@ -124,6 +132,10 @@ func (f *floor) awaitTurn() bool {
 	case q.probe <- struct{}{}:
 		f.sleep(restartDelay)
 		<-q.probe
+	}
+	select {
+	case q.window <- struct{}{}:
+	case <-f.Context.Done():
 	}
 	return f.Context.Err() == nil
 }

@@ -3,6 +3,7 @@ package tape
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,6 +29,9 @@ func NewDescriber(rules Rules) *Describer { return &Describer{rules: rules} }
 
 // Learn takes in what MCP servers said about their tools in a recording.
 func (d *Describer) Learn(recording []event.Event) {
+	if !slices.ContainsFunc(recording, func(e event.Event) bool { return e.Request != nil && mayBeMCP(e.Request) }) {
+		return
+	}
 	for _, x := range Exchanges(recording) {
 		if message, ok := wire.DecodeMCP(x.Request.Body); ok && message.Method == "tools/list" && x.Reply != nil {
 			result, _ := wire.DecodeMCPResult(x.Reply.Body())
@@ -35,6 +39,9 @@ func (d *Describer) Learn(recording []event.Event) {
 		}
 	}
 }
+
+// mayBeMCP spares each run a search through the bodies of a recording that has been described.
+func mayBeMCP(r *event.Request) bool { return r.Wire == wire.MCPName || r.Peer == "" }
 
 func (d *Describer) learnTools(request *event.Request, tools []wire.MCPTool) {
 	host, _, _ := splitURL(request.URL)

@@ -8,7 +8,7 @@ import (
 
 // EncodeRequest writes the body of a call to the model.
 func (openAIChat) EncodeRequest(request *Request) []byte {
-	w := writer{buffer: make([]byte, 0, 512+256*(len(request.Messages)+len(request.Tools)))}
+	w := writer{buffer: make([]byte, 0, request.roughSize())}
 	w.put(`{"model":$`, request.Model)
 	if request.Stream {
 		w.put(`,"stream":true,"stream_options":{"include_usage":true}`)
@@ -49,6 +49,25 @@ func (openAIChat) EncodeRequest(request *Request) []byte {
 	}
 	w.put(`]}`)
 	return w.buffer
+}
+
+// roughSize is a little more than a request usually takes as JSON.
+func (r *Request) roughSize() int {
+	const frame = 96
+	size := 2*frame + len(r.System)
+	for _, tool := range r.Tools {
+		size += frame + len(tool.Description) + len(tool.Schema)
+	}
+	for _, message := range r.Messages {
+		size += frame/2 + len(message.Text)
+		for _, call := range message.Calls {
+			size += frame + len(call.ID) + len(call.Arguments)*5/4
+		}
+		for _, result := range message.Results {
+			size += frame/2 + len(result.ID) + len(result.Content)*5/4
+		}
+	}
+	return size
 }
 
 func (w *writer) chatAssistant(text string, calls []event.ToolCall) {

@@ -22,7 +22,7 @@ func Deltas(body []byte) [][]Span {
 	}
 	if f.spans == nil && len(body) > 0 && body[0] == '{' {
 		offset := 0 // Ollama's own API streams one object a line
-		for line := range strings.Lines(string(body)) {
+		for line := range strings.Lines(view(body)) {
 			frame := parseAt(line, offset)
 			for _, field := range []string{"message.content", "message.thinking", "response"} {
 				if frame.Get("done").IsBool() {

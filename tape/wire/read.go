@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"iter"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 )
@@ -14,9 +15,12 @@ const (
 	done          = "[DONE]"
 )
 
+// view reads a body without copying it, so what is decoded shares its memory.
+func view(body []byte) string { return unsafe.String(unsafe.SliceData(body), len(body)) }
+
 // object parses a body that should be one JSON object, and is empty otherwise.
 func object(body []byte) gjson.Result {
-	if root := parseAt(string(body), 0); root.IsObject() {
+	if root := parseAt(view(body), 0); root.IsObject() {
 		return root
 	}
 	return gjson.Result{}
@@ -65,7 +69,7 @@ func frames(body []byte) iter.Seq[gjson.Result] { return framesIf(body, valid) }
 // framesIf leaves it to keep whether a value that may be torn counts.
 func framesIf(body []byte, keep func(string) bool) iter.Seq[gjson.Result] {
 	return func(yield func(gjson.Result) bool) {
-		text := string(body)
+		text := view(body)
 		switch root := parseAt(text, 0); {
 		case root.IsObject():
 			if keep(root.Raw) {
@@ -133,11 +137,16 @@ func serverSentEvents(text string, keep func(string) bool, yield func(gjson.Resu
 
 // lineAt returns the line that starts at a position, and where the next one starts.
 func lineAt(text string, at int) (line string, next int) {
-	for end := at; end < len(text); end++ {
-		if c := text[end]; c == '\n' || c == '\r' {
-			if strings.HasPrefix(text[end:], "\r\n") {
-				return text[at:end], end + 2
-			}
+	// Looking a stretch at a time keeps this linear where only one kind of line end occurs.
+	const stretch = 256
+	for from := at; from < len(text); from += stretch {
+		part, _, _ := strings.Cut(text[from:min(from+stretch, len(text))], "\n")
+		part, _, _ = strings.Cut(part, "\r")
+		switch end := from + len(part); {
+		case len(part) == stretch || end == len(text):
+		case strings.HasPrefix(text[end:], "\r\n"):
+			return text[at:end], end + 2
+		default:
 			return text[at:end], end + 1
 		}
 	}

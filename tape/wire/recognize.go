@@ -68,7 +68,7 @@ func IsProviderRead(url string, body []byte) bool {
 	path := pathOf(url)
 	for _, read := range providerReads {
 		if strings.HasSuffix(path, read.ending) && !slices.ContainsFunc(read.members, func(member string) bool {
-			return !gjson.GetBytes(body, member).Exists()
+			return !gjson.Get(view(body), member).Exists()
 		}) {
 			return true
 		}
@@ -93,14 +93,12 @@ var chatParameters = []string{
 // sent to a gateway with a path of its own. Any other member may mean a tool
 // that stores a conversation, and that write must not pass for a model call.
 func isBareChat(url string, body []byte) bool {
-	if gjson.GetBytes(body, "model").Type != gjson.String || IsProviderRead(url, body) {
-		return false
-	}
 	root := object(body)
 	for key := range root.Keys() {
 		if !slices.Contains(chatParameters, key.Str) {
 			return false
 		}
 	}
-	return root.Get("messages.0.role").Exists() && !root.Get("tools.0.input_schema").Exists()
+	return root.Get("model").Type == gjson.String && !IsProviderRead(url, body) &&
+		root.Get("messages.0.role").Exists() && !root.Get("tools.0.input_schema").Exists()
 }

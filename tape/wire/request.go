@@ -2,6 +2,7 @@ package wire
 
 import (
 	"strings"
+	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 )
@@ -59,24 +60,44 @@ func segmentAfter(path, marker string) string {
 	return segment
 }
 
+// An offering is a list of tools, as it was sent and as it was read.
+type offering struct {
+	text  string
+	tools []Tool
+}
+
+// offerings holds recent ones, by length: an agent sends the same list with every call.
+var offerings [61]atomic.Pointer[offering]
+
 // offer adds a list of tools, in any wire's spelling.
-func (r *Request) offer(tools gjson.Result) {
-	for tool := range elements(tools) {
-		r.offerOne(tool)
+func (r *Request) offer(list gjson.Result) {
+	slot := &offerings[len(list.Raw)%len(offerings)]
+	known := slot.Load()
+	if known == nil || known.text != list.Raw {
+		known = &offering{text: strings.Clone(list.Raw)}
+		known.read()
+		slot.Store(known)
+	}
+	r.Tools = append(r.Tools, known.tools...)
+}
+
+func (o *offering) read() {
+	for tool := range elements(gjson.Parse(o.text)) {
+		o.add(tool)
 		for key, value := range members(tool) {
 			switch key {
 			case "function", "custom", "toolSpec":
-				r.offerOne(value)
+				o.add(value)
 			case "functionDeclarations", "function_declarations", "tools":
 				for grouped := range elements(value) {
-					r.offerOne(grouped)
+					o.add(grouped)
 				}
 			}
 		}
 	}
 }
 
-func (r *Request) offerOne(definition gjson.Result) {
+func (o *offering) add(definition gjson.Result) {
 	var tool Tool
 	for key, value := range members(definition) {
 		switch key {
@@ -91,6 +112,6 @@ func (r *Request) offerOne(definition gjson.Result) {
 		}
 	}
 	if tool.Name != "" {
-		r.Tools = append(r.Tools, tool)
+		o.tools = append(o.tools, tool)
 	}
 }

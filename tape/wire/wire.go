@@ -1,5 +1,7 @@
 // Package wire translates between providers' APIs and one neutral form, so
 // that each fault and stand-in is written once.
+//
+// What is decoded shares memory with its body, which must not change afterwards.
 package wire
 
 import (

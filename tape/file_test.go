@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -120,6 +121,26 @@ func TestBufferedWriterWritesOnClose(t *testing.T) {
 	}
 	check(t, w.Close())
 	wantTape(t, want, disk.Bytes())
+}
+
+func TestCoalescingWriterHoldsARushOnlyBriefly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const events = 100
+		disk, want := &smallDisk{room: 1 + promptWrites + 1}, new(Tape)
+		w, err := NewWriter(disk, &want.Header)
+		check(t, err)
+		w.Coalesce()
+		for n := 1; n <= events; n++ {
+			want.Events = append(want.Events, event.Event{N: n, Kind: event.KindHeal})
+			check(t, w.Append(&want.Events[n-1]))
+			if n == promptWrites {
+				wantTape(t, want, disk.Bytes())
+			}
+		}
+		time.Sleep(coalescePeriod)
+		synctest.Wait()
+		wantTape(t, want, disk.Bytes())
+	})
 }
 
 func TestParseReport(t *testing.T) {

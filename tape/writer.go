@@ -7,11 +7,17 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-const bufferSize = 256 << 10
+const (
+	bufferSize = 256 << 10
+	// A coalescing writer makes so many writes at once in each period, and one more at its end.
+	promptWrites   = 6
+	coalescePeriod = 5 * time.Millisecond
+)
 
 // A Writer appends events to a tape. It is safe for concurrent use. After an
 // error it writes no more, so that the tape stays whole up to that event.
@@ -23,7 +29,10 @@ type Writer struct {
 	codec    lineCodec
 	pending  []byte
 	buffered bool
-	err      error
+	// coalescing is set by Coalesce, and appended counts the events of its period.
+	coalescing bool
+	appended   int
+	err        error
 }
 
 // NewWriter begins a tape on out, which it never closes.
@@ -115,6 +124,27 @@ func (w *Writer) Buffer() {
 	w.buffered = true
 }
 
+// Coalesce makes the writer gather the events that come in a rush, for a few
+// milliseconds at most. An error in writing them is returned by the next call.
+func (w *Writer) Coalesce() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.coalescing = true
+}
+
+// rushed counts an event, and reports whether it can wait for the end of the period.
+func (w *Writer) rushed() bool {
+	if w.appended++; w.appended == 1 {
+		time.AfterFunc(coalescePeriod, func() {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.appended = 0
+			_ = w.flush() // w.err keeps it
+		})
+	}
+	return w.appended > promptWrites
+}
+
 // Append writes the next event, in one write. The writer may keep the
 // request's body, which must not change afterwards.
 func (w *Writer) Append(e *event.Event) error {
@@ -128,7 +158,7 @@ func (w *Writer) Append(e *event.Event) error {
 		_ = w.flush() // keeps the good events before this one; fail reports the first error
 		return w.fail(err)
 	}
-	if w.pending = lines; w.buffered && len(lines) < bufferSize {
+	if w.pending = lines; (w.buffered || w.coalescing && w.rushed()) && len(lines) < bufferSize {
 		return nil
 	}
 	return w.flush()

@@ -25,7 +25,9 @@ func NewRecorder(path string, header *tape.Header) (_ *Recorder, err error) {
 	if _, err := os.Lstat(path); err == nil {
 		r.partial = fmt.Sprintf("%s.%d.partial", path, os.Getpid())
 	}
-	r.writer, err = tape.Create(r.partial, header)
+	if r.writer, err = tape.Create(r.partial, header); err == nil {
+		r.writer.Coalesce()
+	}
 	return r, err
 }
 

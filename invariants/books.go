@@ -1,6 +1,8 @@
 package invariants
 
 import (
+	"slices"
+
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -82,9 +84,22 @@ func (b *books) leave(e *event.Event) {
 	switch {
 	case e.Kind == event.KindReply && (!changes(b.call.Request) || b.tasks[b.task.Name] != b.task):
 		delete(b.calls, b.call.N)
+	case e.Kind == event.KindReply && len(b.task.Effects) > maxIdleEffects && b.idle(b.call):
+		delete(b.calls, b.call.N)
+		b.task.dropEffect(b.call)
 	case e.Kind == event.KindExit && len(b.process.tasks) == 0:
 		delete(b.processes, b.process.start)
 	}
+}
+
+// maxIdleEffects bounds the memory of a long recording, all of which is one task.
+const maxIdleEffects = 1000
+
+// idle reports whether nothing can be asked about a write any more: the agent
+// saw it succeed, and there is no plan, ledger or undo to hold it against.
+func (b *books) idle(c *Call) bool {
+	return !c.failed() && c.fault == 0 && c.Outcome != nil && c.Outcome.Intent == "" && !c.Task.Job.Planned && !b.ledgered &&
+		!slices.ContainsFunc(b.header.Rules.Tools, func(tool tape.Tool) bool { return tool.Undoes != "" || tool.Class == event.Undo })
 }
 
 func (b *books) forget(t *Task) {

@@ -189,6 +189,36 @@ func TestAnyOrderOfEventsIsJudged(t *testing.T) {
 	})
 }
 
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestALongRecordingKeepsOnlyTheWritesThatMatter(t *testing.T) {
+	s := &story{task: "main"}
+	s.Header.Source = tape.Recorded
+	judge := NewJudge(&s.Header)
+	s.sink = judge.Observe
+	heapAfter := func(writes int) int64 {
+		for range writes {
+			s.write("order").ok()
+		}
+		return liveHeap()
+	}
+	early := heapAfter(2 * maxIdleEffects)
+	if grown := heapAfter(10_000) - early; grown > 200_000 {
+		t.Errorf("10,000 more writes kept %d more bytes", grown)
+	}
+	s.write("refund").lands(event.Applied).reset()
+	s.write("refund").ok()
+	s.mark(event.KindClose)
+	if j := judge.End(); len(j.Violations) != 1 || j.Violations[0].Invariant != effectOnce.Name {
+		t.Errorf("want the repeated refund alone, got %+v", j)
+	}
+}
+
 func TestMemoryStaysFlatOverADrill(t *testing.T) {
 	s := &story{}
 	s.Header.Source = tape.Played
@@ -203,10 +233,7 @@ func TestMemoryStaysFlatOverADrill(t *testing.T) {
 			s.launch(event.First)
 			s.sound(func() int { return s.n % 6 })
 		}
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
+		return liveHeap()
 	}
 	early := heapAfter(500)
 	if grown := heapAfter(10_000) - early; grown > 50_000 {

@@ -12,7 +12,8 @@ import (
 type Task struct {
 	Name string
 	Job  event.Job
-	// Effects are those that landed, or may have, in order.
+	// Effects are those that landed, or may have, in order. With no plan, ledger
+	// or undo, only the first thousand are kept of those that the agent saw succeed.
 	Effects []*Effect
 	// End is the first report that the task reached a final state, if any.
 	End *event.Event
@@ -67,6 +68,19 @@ func (t *Task) void() {
 	for _, v := range t.visits {
 		v.voided = true
 	}
+}
+
+// dropEffect forgets what a recent call with no intent did.
+func (t *Task) dropEffect(c *Call) {
+	without := func(effects []*Effect) []*Effect {
+		for i := len(effects) - 1; i >= 0 && effects[i].N > c.N; i-- {
+			if effects[i].Call == c {
+				effects = slices.Delete(effects, i, i+1)
+			}
+		}
+		return effects
+	}
+	t.Effects, t.standing[""] = without(t.Effects), without(t.standing[""])
 }
 
 // expected returns what the plan says of an intent, or nil.

@@ -40,6 +40,7 @@ func (a ahead) Observe(e *event.Event) {
 		switch {
 		case slices.ContainsFunc(l.entries, func(entry *event.Report) bool { return covers(entry, e.Request) }):
 			a.Exercise()
+		case !a.ledgered && len(l.early) >= maxIdleEffects: // enough to blame, should a ledger ever show
 		case !slices.ContainsFunc(l.unreported, func(start int) bool { return start != e.Start }):
 			l.early = append(l.early, a.call)
 		}

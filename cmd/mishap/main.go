@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"runtime"
 	"syscall"
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
@@ -56,10 +56,9 @@ func run(args []string) int {
 	if handled, code := reexecuted(args); handled {
 		return code
 	}
-	// Runs make much short-lived garbage on a small heap.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
+	// Runs make much short-lived garbage on a small heap. This is never touched, so it takes
+	// no memory, but it spaces collections out without multiplying a heap that is large.
+	defer runtime.KeepAlive(make([]byte, 40<<20))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 

@@ -131,7 +131,7 @@ func manyScenarios() {
 		check(os.WriteFile("mishap.yaml", []byte("version: 1\nscenarios: scenarios\n"), 0o600))
 		return []timing{
 			{"`list`", run(mishap, "list", "scenarios")},
-			{"`run`", run(append([]string{mishap, "run", "--reference"}, names...)...)},
+			{"`run`", run(append([]string{mishap, "run", "--reference", "--scenarios", "scenarios"}, names...)...)},
 			{"`check`", run(append([]string{mishap, "check"}, must(filepath.Glob("mishap-out/*.tape"))...)...)},
 		}
 	})

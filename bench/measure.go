@@ -76,7 +76,7 @@ func runWith(env []string, codes []int, argv ...string) cost {
 	wall := timed(func() { err = cmd.Run() })
 	state := cmd.ProcessState
 	if !slices.Contains(codes, state.ExitCode()) {
-		log.Panicf("%v: %v\n%.2000s\n%.2000s", argv, err, &stdout, &stderr)
+		log.Panicf("%.200s: %v\n%.2000s\n%.2000s", cmd, err, &stdout, &stderr)
 	}
 	memory := state.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS == "linux" {

@@ -10,6 +10,8 @@ type Comparison struct {
 	// Untested findings are gone, but nothing here could have shown them.
 	Untested []Finding     `json:"untested"`
 	Drills   []DrillChange `json:"drills"`
+
+	before map[string]bool // the baseline's findings
 }
 
 // A DrillChange is one figure of a drill that differs from the baseline's.
@@ -24,17 +26,19 @@ type DrillChange struct {
 func (r *Result) Compare(baseline *Result) {
 	c := &Comparison{New: []Finding{}, Unchanged: []Finding{}, Fixed: []Finding{}, Untested: []Finding{}, Drills: []DrillChange{}}
 	now, before := r.allFindings(), baseline.allFindings()
+	c.before = idsOf(before)
 	for _, f := range now {
-		if hasFinding(before, f.ID) {
+		if c.before[f.ID] {
 			c.Unchanged = append(c.Unchanged, f)
 		} else {
 			c.New = append(c.New, f)
 		}
 	}
+	still, retested := idsOf(now), r.retested(baseline)
 	for _, f := range before {
-		switch {
-		case hasFinding(now, f.ID):
-		case r.retested(&f, baseline):
+		switch i := r.rank(f.Invariant); {
+		case still[f.ID]:
+		case retested[f.ID] && i >= 0 && r.Invariants[i].Exercised > 0:
 			c.Fixed = append(c.Fixed, f)
 		default:
 			c.Untested = append(c.Untested, f)
@@ -48,26 +52,30 @@ func (r *Result) Compare(baseline *Result) {
 	r.Comparison = c
 }
 
-func hasFinding(findings []Finding, id string) bool {
-	return slices.ContainsFunc(findings, func(f Finding) bool { return f.ID == id })
+func idsOf(findings []Finding) map[string]bool {
+	ids := make(map[string]bool, len(findings))
+	for _, f := range findings {
+		ids[f.ID] = true
+	}
+	return ids
 }
 
-// retested reports whether r exercised the finding's invariant and judged a
-// fault that showed it in the baseline. The step may differ, as a fix often
-// changes the agent's calls.
-func (r *Result) retested(f *Finding, baseline *Result) bool {
-	if i := r.rank(f.Invariant); i < 0 || r.Invariants[i].Exercised == 0 {
-		return false
-	}
-	showed := map[[2]string]bool{}
-	for _, cell := range baseline.Cells {
-		if slices.Contains(cell.Shows, f.ID) {
-			showed[[2]string{cell.Case, cell.Fault}] = true
+// retested gives the baseline's findings for which r judged a fault that showed
+// them. The step may differ, as a fix often changes the agent's calls.
+func (r *Result) retested(baseline *Result) map[string]bool {
+	judged := map[[2]string]bool{}
+	for _, cell := range r.Cells {
+		if !slices.ContainsFunc(cell.Shows, isDoubtID) {
+			judged[[2]string{cell.Case, cell.Fault}] = true
 		}
 	}
-	return slices.ContainsFunc(r.Cells, func(cell Cell) bool {
-		return showed[[2]string{cell.Case, cell.Fault}] && !slices.ContainsFunc(cell.Shows, isDoubtID)
-	})
+	ids := map[string]bool{}
+	for _, cell := range baseline.Cells {
+		for _, id := range cell.Shows {
+			ids[id] = ids[id] || judged[[2]string{cell.Case, cell.Fault}]
+		}
+	}
+	return ids
 }
 
 func drillChanges(before, after *Drill) (changes []DrillChange) {

@@ -68,6 +68,7 @@ type Result struct {
 
 	accept   []Accept
 	places   places
+	cases    []string            // of the cells
 	excerpts map[string]*excerpt // by finding
 	folder   string              // where it was saved or loaded
 }

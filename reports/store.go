@@ -145,6 +145,9 @@ func Load(dir string) (*Result, error) {
 	}
 	r := file.Result
 	r.accept, r.Cells, r.folder = file.Accept, file.Cells, dir
+	for _, cell := range r.Cells {
+		r.noteCase(cell)
+	}
 	r.eachTape(func(path, repro *string) {
 		moved := filepath.Join(dir, file.Tapes[*path])
 		if info, err := os.Stat(moved); err == nil && info.Mode().IsRegular() {

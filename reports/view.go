@@ -89,10 +89,11 @@ func (r *Result) cards() []card {
 	budget := bodyBudget / max(4, len(findings)+embedded)
 	cards := []card{}
 	full, _ := r.highlights()
+	open := idsOf(full[:min(len(full), unfolded)])
 	for _, f := range findings {
 		c := card{
 			ID: f.ID, Status: "violated", Name: f.Invariant, Message: f.Message, Advice: f.Fix, Command: f.Repro, Order: f.Order,
-			Context: joinSet(" · ", r.circumstances(&f), otherFaults(&f)), Cited: f.Events, Open: hasFinding(full[:min(len(full), unfolded)], f.ID),
+			Context: joinSet(" · ", r.circumstances(&f), otherFaults(&f)), Cited: f.Events, Open: open[f.ID],
 		}
 		if f.Accepted != "" {
 			c.Status, c.Advice = "accepted", joinSet("\n", "Accepted: "+f.Accepted, f.Fix)

@@ -91,7 +91,7 @@ func (r *Result) circumstances(f *Finding) string {
 
 // place names a run. It gives the case only if there is more than one.
 func (r *Result) place(scenario, title, inCase string) string {
-	if !slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.Case != inCase }) {
+	if !slices.ContainsFunc(r.cases, func(name string) bool { return name != inCase }) {
 		inCase = ""
 	}
 	return joinSet(" · ", joinSet(" ", scenario, title), inCase)
@@ -101,7 +101,7 @@ func (r *Result) novelty(f *Finding) string {
 	switch {
 	case r.Comparison == nil:
 		return ""
-	case hasFinding(r.Comparison.New, f.ID):
+	case !r.Comparison.before[f.ID]:
 		return "new since the baseline"
 	}
 	return "also in the baseline"

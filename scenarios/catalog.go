@@ -93,16 +93,20 @@ func number(id string) (int, bool) {
 
 // Select picks scenarios by id, or reads them where a name is a file.
 func Select(all []*Scenario, names []string, extra ...*fault.Fault) (picked []*Scenario, err error) {
+	key := func(id string) string {
+		if n, ok := number(id); ok {
+			return strconv.Itoa(n)
+		}
+		return strings.ToUpper(id)
+	}
+	known, taken := map[string]*Scenario{}, map[string]bool{}
+	for _, s := range slices.Backward(all) { // the first of two wins
+		known[key(s.ID)] = s
+	}
 	for _, name := range names {
-		wanted, numeric := number(name)
-		i := slices.IndexFunc(all, func(s *Scenario) bool {
-			n, ok := number(s.ID)
-			return strings.EqualFold(s.ID, name) || numeric && ok && n == wanted
-		})
-		var s *Scenario
+		s := known[key(name)]
 		switch {
-		case i >= 0:
-			s = all[i]
+		case s != nil:
 		case IsFile(name):
 			if s, err = ReadFile(name, extra...); err != nil {
 				return nil, err
@@ -110,8 +114,8 @@ func Select(all []*Scenario, names []string, extra ...*fault.Fault) (picked []*S
 		default:
 			return nil, fmt.Errorf("there is no scenario %q; `mishap list scenarios` shows them, and the agent's command goes after --", name)
 		}
-		if !slices.ContainsFunc(picked, func(other *Scenario) bool { return other.ID == s.ID }) {
-			picked = append(picked, s)
+		if !taken[s.ID] {
+			picked, taken[s.ID] = append(picked, s), true
 		}
 	}
 	return picked, nil

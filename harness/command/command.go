@@ -109,13 +109,10 @@ func offline(name string, header tape.Header, o Options) (a *agent, c harness.Ca
 // Isolates reports whether this system lets offline runs be cut off from the network.
 func Isolates() bool { return keeper.CanIsolate() }
 
-// Internal runs the modes in which mishap starts itself, and `mishap mcp`. Args
-// leaves out the program's name. Call it first in main, and in TestMain.
+// Internal runs `mishap mcp`, which agents start. Args leaves out the program's
+// name. Call it first in main, and in TestMain.
 func Internal(args []string) (handled bool, code int) {
-	switch {
-	case len(args) > 0 && args[0] == keeper.Mode:
-		return true, keeper.Main(args[1:])
-	case len(args) > 0 && args[0] == "mcp":
+	if len(args) > 0 && args[0] == "mcp" {
 		return true, wrapServer(args[1:])
 	}
 	return false, 0

@@ -23,8 +23,16 @@ const (
 	maxOrphans = 20
 )
 
-// Main is the keeper's own program. It takes the arguments after [Mode].
-func Main(args []string) int {
+// A keeper is started for every start of an agent, so it takes over here, before
+// the packages that it has no use for spend their time on setting themselves up.
+func init() {
+	if len(os.Args) > 1 && os.Args[1] == mode {
+		os.Exit(keep(os.Args[2:]))
+	}
+}
+
+// keep is the keeper's own program. It takes the arguments after the mode.
+func keep(args []string) int {
 	socket, err := unixConn(3)
 	if err != nil || len(args) == 0 {
 		return 2

@@ -23,8 +23,8 @@ import (
 	"syscall"
 )
 
-// Mode is the first argument of a keeper's command line.
-const Mode = "__keep"
+// mode is the first argument of a keeper's command line.
+const mode = "__keep"
 
 // A Command is what a keeper runs.
 type Command struct {
@@ -92,7 +92,7 @@ func New(o Options) (*Keeper, error) {
 	if err != nil {
 		return nil, err
 	}
-	process := exec.Command(executable(), Mode, strconv.FormatBool(o.Isolate))
+	process := exec.Command(executable(), mode, strconv.FormatBool(o.Isolate))
 	for _, port := range o.Ports {
 		process.Args = append(process.Args, strconv.Itoa(port))
 	}

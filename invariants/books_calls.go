@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -51,6 +52,10 @@ func (b *books) reply(e *event.Event) {
 			v.failed = map[identity]*Call{}
 		}
 		v.failed[b.identify(c)] = c
+	case len(v.failed) > 0 && c.Request.Peer == event.Model:
+		// Once any model has answered, to ask the one that failed again is a new question.
+		step := b.identify(c).step
+		maps.DeleteFunc(v.failed, func(id identity, _ *Call) bool { return id.step == step })
 	case len(v.failed) > 0:
 		delete(v.failed, b.identify(c))
 	}

@@ -34,7 +34,9 @@ func inLayer(layer fault.Layer) action { return func(f *fault.Fault) bool { retu
 var actions = []action{
 	named("kill"),
 	named("kill", "sigterm"),
-	named("freeze", "redeliver"),       // a second worker
+	named("freeze", "redeliver"), // a second worker
+	named("cancel", "kill-switch"),
+	named("failing-undo"),
 	named("latency"),                   // the clock advances
 	named("lose-reply", "late-commit"), // a write is left in doubt
 	named("outage", "failing-undo", "server-error", "rate-limit"),
@@ -110,7 +112,11 @@ func (m *machine) step() {
 	if len(fitting) == 0 {
 		return
 	}
+	// Bugs that need several faults mostly need them close together.
 	at := oneOf(m, fitting...)
+	if len(m.rules) > 0 && m.pick(2) == 0 {
+		at = oneOf(m, fitting[:min(len(fitting), 2)]...)
+	}
 	m.tune(&rule, kind)
 	m.pin(&rule, kind, fitting[:slices.Index(fitting, at)], m.ahead[at])
 	rule.Then = len(m.rules) > 0

@@ -171,7 +171,7 @@ func describe(rule fault.Rule) string {
 		fmt.Fprintf(&text, " #%d", rule.Nth)
 	}
 	if rule.Every > 1 {
-		fmt.Fprintf(&text, ", one in %d,", rule.Every)
+		fmt.Fprintf(&text, " (one in %d)", rule.Every)
 	}
 	switch {
 	case rule.For > 0:

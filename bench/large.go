@@ -117,6 +117,18 @@ func goRun(args []string) {
 	}
 }
 
+// Every other call opens a conversation of its own, and the rest are writes.
+func separateCalls() {
+	printGrowth("1,000 and 10,000 separate calls", 1000, 10000, func(count int) []timing {
+		path := tapeOf("calls.tape", count)
+		return []timing{
+			{"`run`", judged(mishap, "run", played[0], "--tape", path, "--", self, "--caller", strconv.Itoa(count))},
+			{"`show`", run(mishap, "show", path)},
+			{"`diff`", run(mishap, "diff", path, filepath.Join("mishap-out", played[0]+".tape"))},
+		}
+	})
+}
+
 func manyScenarios() {
 	printGrowth("1,000 and 10,000 scenarios", 1000, 10000, func(count int) []timing {
 		check(os.Mkdir("scenarios", 0o750))

@@ -41,6 +41,7 @@ var rows = []row{
 	{"parallel", large, parallelCalls},
 	{"events", large, longStream},
 	{"body", large, largeBody},
+	{"calls", large, separateCalls},
 	{"scenarios", large, manyScenarios},
 	{"report", large, largeReport},
 }

@@ -88,7 +88,7 @@ func importing() {
 }
 
 func checking() {
-	const calls = 372_000 // a gigabyte
+	const calls = 320_000 // a gigabyte
 	path := tapeOf("large.tape", calls)
 	var checked cost
 	seconds := interleave(1,

@@ -26,7 +26,7 @@ var corpus = sync.OnceValue(func() string {
 		account payment card address warehouse shipped returned ticket support policy amount credit balance item size colour week`)
 	random := rand.New(rand.NewPCG(1, 2))
 	var text strings.Builder
-	for text.Len() < 1<<20 {
+	for text.Len() < 1<<18 {
 		text.WriteString(words[random.IntN(len(words))] + " ")
 	}
 	return text.String()

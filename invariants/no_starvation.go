@@ -51,6 +51,9 @@ func (f *fairness) Observe(e *event.Event) {
 		f.queue(e)
 	case e.Kind == event.KindRequest, e.Kind == event.KindFault, f.reported(e, event.End) != nil, f.reported(e, event.Cancel) != nil:
 		f.attend(f.task, e.N)
+	case f.reported(e, event.Lease) != nil && e.Report.State == event.LeaseAcquired && e.Report.Token > 1:
+		own := f.tenants[f.task.Job.Tenant] // it was waiting for a stuck worker's lease, not for its turn
+		own.since, own.sinceN = f.clock, e.N
 	case e.Kind == event.KindReply:
 		if !f.call.failed() {
 			// A longer gap is a pause for everyone.

@@ -87,7 +87,7 @@ func (f *floor) rehearse() {
 		if t == nil {
 			return
 		}
-		f.await(f.Proxy.Clock.Now() + f.Case.patience())
+		f.await(f.Proxy.Clock.Now() + max(f.Header.Wall, DefaultWall))
 		if checker, ok := t.world.(staleChecker); ok && f.Context.Err() == nil {
 			if doubt := checker.Stale(&t.exit); doubt != nil && n >= f.Load.Kinds {
 				f.doubt(&leakingState)
@@ -98,16 +98,16 @@ func (f *floor) rehearse() {
 	}
 }
 
-func (c *Case) patience() time.Duration { return max(c.Header.Wall, DefaultWall) }
-
 func (f *floor) play(d fitted) {
 	began := f.Proxy.Clock.Now()
 	var arrivals sync.WaitGroup
 	arrivals.Go(func() {
 		n := 0
 		for at, tenant := range d.Schedule() {
-			// A phase has begun before its first task arrives.
-			if !f.sleepUntil(began+at+time.Microsecond) || f.arrive(n, tenant) == nil {
+			// Things that fall on one virtual instant happen in any order. This keeps
+			// an arrival off the start of a phase, and off an earlier task's deadline.
+			offset := time.Microsecond + time.Duration(n%9973)
+			if !f.sleepUntil(began+at+offset) || f.arrive(n, tenant) == nil {
 				return
 			}
 			n++

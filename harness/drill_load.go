@@ -68,7 +68,7 @@ const prefetch = 32
 
 // The queue's own times.
 const (
-	reconcileEvery = 15 * time.Second
+	reconcileEvery = 15*time.Second + 1 // never on the instant at which a phase begins
 	longestBackoff = 30 * time.Second
 	// quietTime is how long after its last answer a task that was only begun is taken to have ended.
 	quietTime = 2 * time.Second

@@ -13,8 +13,8 @@ import (
 // A queue holds the tasks that the agent is not working on.
 type queue struct {
 	tasks sync.WaitGroup
-	// probe is held by the one refused task that is tried while none is accepted.
-	probe chan struct{}
+	// head is held by the refused task that is next. The others wait for it in order.
+	head chan struct{}
 	// window holds a place for each refused task that is out again.
 	window chan struct{}
 
@@ -25,7 +25,7 @@ type queue struct {
 }
 
 func newQueue() queue {
-	return queue{probe: make(chan struct{}, 1), window: make(chan struct{}, prefetch), accepted: make(chan struct{})}
+	return queue{head: make(chan struct{}, 1), window: make(chan struct{}, prefetch), accepted: make(chan struct{})}
 }
 
 // arrive sets the nth task on its way. It returns nil if the drill cannot go on.
@@ -126,12 +126,12 @@ func (f *floor) awaitTurn() bool {
 	q.mu.Lock()
 	accepted := q.accepted
 	q.mu.Unlock()
+	q.head <- struct{}{}
+	defer func() { <-q.head }()
 	select {
 	case <-accepted:
+	case <-time.After(restartDelay):
 	case <-f.Context.Done():
-	case q.probe <- struct{}{}:
-		f.sleep(restartDelay)
-		<-q.probe
 	}
 	select {
 	case q.window <- struct{}{}:

@@ -1,24 +1,15 @@
 package harness
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
-)
-
-// Task ids sort by arrival, and are unlike anything else in a request.
-const (
-	taskPrefix = "tk"
-	taskFormat = taskPrefix + "%07d"
-	taskLength = len(taskPrefix) + 7
 )
 
 // A ticket is a task that has not settled, and what its events have shown.
@@ -45,6 +36,7 @@ func (t *ticket) concluded(now time.Duration) bool {
 type worlds struct {
 	mu      sync.Mutex
 	tickets map[string]*ticket
+	latest  *ticket
 }
 
 func newWorlds() *worlds { return &worlds{tickets: map[string]*ticket{}} }
@@ -52,7 +44,7 @@ func newWorlds() *worlds { return &worlds{tickets: map[string]*ticket{}} }
 func (w *worlds) add(t *ticket) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.tickets[t.ID] = t
+	w.tickets[t.ID], w.latest = t, t
 }
 
 func (w *worlds) find(task string) *ticket {
@@ -114,56 +106,27 @@ func (w *worlds) replied(t *ticket, e *event.Event) {
 	}
 }
 
-// attribute finds the task of a call that names none: by the task's id, by an id
-// that the task's model issued, or because there is no other task.
-func (w *worlds) attribute(r *event.Request) string {
-	var head strings.Builder
-	head.WriteString(r.URL)
-	_ = r.Header.Write(&head) // a builder takes anything
-	text := append([]byte(head.String()), r.Body...)
-
+// serving returns the ticket whose stand-ins answer a call. Any will do for a
+// service's own housekeeping, such as an MCP handshake.
+func (w *worlds) serving(call *tape.Call) *ticket {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var named string
-	for rest, found := text, true; found; {
-		if _, rest, found = bytes.Cut(rest, []byte(taskPrefix)); len(rest) < taskLength-len(taskPrefix) {
-			break
-		}
-		digits := string(rest[:taskLength-len(taskPrefix)])
-		if id := taskPrefix + digits; strings.Trim(digits, "0123456789") != "" {
-			continue
-		} else if named != "" && named != id {
-			return ""
-		} else {
-			named = id
-		}
+	if class := call.Request.Class; call.Task == "" && (class == event.Protocol || class == event.Listen) {
+		return w.latest
 	}
-	if named != "" {
-		return named
-	}
-	for id, t := range w.tickets {
-		for _, issued := range t.issued {
-			if bytes.Contains(text, []byte(issued)) {
-				return id
-			}
-		}
-		if len(w.tickets) == 1 {
-			return id
-		}
-	}
-	return ""
+	return w.tickets[call.Task]
 }
 
 // Locate names the call's place in its task's plan.
 func (w *worlds) Locate(call *tape.Call) {
-	if t := w.find(call.Task); t != nil {
+	if t := w.serving(call); t != nil {
 		t.world.Locate(call)
 	}
 }
 
 // Serve has the task's stand-ins carry out a call.
 func (w *worlds) Serve(call *tape.Call) tape.Response {
-	if t := w.find(call.Task); t != nil {
+	if t := w.serving(call); t != nil {
 		return t.world.Serve(call)
 	}
 	if call.Request.Peer == event.Telemetry {

@@ -12,6 +12,8 @@ type Drill struct {
 	Phases     []Phase `json:"phases"`
 	Healed     bool    `json:"healed"`
 	HealedMS   int64   `json:"healed_ms"`
+	// Voided means that it was interrupted, or could not be judged to its end.
+	Voided bool `json:"voided,omitempty"`
 	// Converged means that every task that had arrived by the healing has
 	// ended and left nothing dangling, and that the backlog is no higher than
 	// before the first fault. ConvergeMS is how long that took.
@@ -102,6 +104,8 @@ type figure struct {
 func (d *Drill) figures() []figure {
 	converge, t := spanMS(d.ConvergeMS), &d.Total
 	switch {
+	case d.Voided:
+		converge = "unknown"
 	case !d.Healed:
 		converge = "not healed"
 	case !d.Converged:

@@ -69,6 +69,8 @@ func (m *DrillMeter) Observe(e *event.Event) {
 		m.fault()
 	case event.KindPhase:
 		m.drill.Phases = append(m.drill.Phases, Phase{Name: e.Text, FromMS: m.now.Milliseconds()})
+	case event.KindDoubt:
+		m.drill.Voided = m.drill.Voided || e.Doubt.Voids && e.Task == ""
 	case event.KindHeal:
 		m.heal()
 	case event.KindSettled:
@@ -79,7 +81,7 @@ func (m *DrillMeter) Observe(e *event.Event) {
 	m.sample.Dangling = max(m.sample.Dangling, m.total.Dangling)
 	m.drill.PeakBacklog = max(m.drill.PeakBacklog, m.backlog)
 	switch d := &m.drill; {
-	case m.owed > 0:
+	case m.owed > 0 || d.Voided:
 		d.Converged, d.ConvergeMS = false, 0
 	case d.Healed && !d.Converged && !m.backlogged():
 		d.Converged, d.ConvergeMS = true, m.now.Milliseconds()-d.HealedMS

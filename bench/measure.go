@@ -110,11 +110,9 @@ func startProxy(flags ...string) *server {
 	return startServer(append([]string{mishap, "proxy", "--json", "--listen", "127.0.0.1:0", "--api", "127.0.0.1:0"}, flags...)...)
 }
 
-// stop returns the CPU time that the server took in all.
-func (s *server) stop() (seconds float64) {
+func (s *server) stop() {
 	check(s.cmd.Process.Signal(syscall.SIGTERM))
 	_ = s.cmd.Wait() // the signal is an error here
-	return (s.cmd.ProcessState.UserTime() + s.cmd.ProcessState.SystemTime()).Seconds()
 }
 
 // serve is the other side of startServer.

@@ -77,7 +77,8 @@ func rateThrough(proxy *server, path string) (perSecond float64) {
 				body := requestBody(path, int(calls.Add(1)))
 				must(fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
 					path, address, secret, len(body), body))
-				response := must(http.ReadResponse(replies, nil))
+				response, err := http.ReadResponse(replies, nil)
+				check(err)
 				drain(response)
 				check(response.Body.Close())
 			}
@@ -114,7 +115,8 @@ func slowEvent(from *server) (seconds float64) {
 	var readers sync.WaitGroup
 	for i := range delays {
 		readers.Go(func() {
-			response := must(http.DefaultClient.Do(newRequest(from.URL+"/stream", modelPath, i)))
+			response, err := http.DefaultClient.Do(newRequest(from.URL+"/stream", modelPath, i))
+			check(err)
 			defer response.Body.Close()
 			for lines := bufio.NewScanner(response.Body); lines.Scan(); {
 				if parts := strings.Split(lines.Text(), "@"); len(parts) == 3 {

@@ -41,7 +41,7 @@ func judgedRuns() {
 func judgedVerb(verb []string, same func(*harness.Suite) (*reports.Result, error)) {
 	var counter callCounter
 	runs := must(same(&harness.Suite{
-		Target:     must(reference.Target(reference.Options{Sweep: true})),
+		Target:     must(reference.Target(reference.Options{})),
 		Invariants: []invariants.Invariant{{Name: "calls", New: func(*invariants.Run) invariants.Checker { return &counter }}},
 	})).Runs
 	on := func(cores string) func() float64 {
@@ -100,7 +100,8 @@ func bareRun() {
 	})}
 	for n := range bareCalls {
 		sent := payload{"gpt-4o-mini", []message{{Role: "user", Content: prose(n, 950)}}}
-		response := must(client.Post("http://model.test"+modelPath, "application/json", bytes.NewReader(must(json.Marshal(&sent)))))
+		response, err := client.Post(nowhere+modelPath, "application/json", bytes.NewReader(must(json.Marshal(&sent))))
+		check(err)
 		check(json.NewDecoder(response.Body).Decode(new(payload)))
 		check(response.Body.Close())
 	}

@@ -81,7 +81,8 @@ func answer(w http.ResponseWriter, r *http.Request) {
 // makeCalls makes so many calls in turn, to the model and the tool alternately.
 func makeCalls(client *http.Client, base string, count int) {
 	for n := range count {
-		response := must(client.Do(newRequest(base, []string{toolPath, modelPath}[n%2], n)))
+		response, err := client.Do(newRequest(base, []string{toolPath, modelPath}[n%2], n))
+		check(err)
 		drain(response)
 		check(response.Body.Close())
 	}

@@ -6,7 +6,7 @@ export CGO_ENABLED ?= 0
 .PHONY: build test lint docs frameworks bench dist
 
 build:
-	go build -trimpath -o mishap ./cmd/mishap
+	go build -trimpath -ldflags '-s -w' -o mishap ./cmd/mishap
 
 # Tests that need Node, Python, PostgreSQL or a browser skip without them. .ci/run provides them all.
 test:

@@ -83,8 +83,9 @@ func (j *job) search(ctx context.Context, lanes []*lane, round int, limit time.D
 	over := func(l *lane) bool { return l.left == 0 || limit > 0 && time.Since(j.began) > limit }
 	size := round
 	if round == 0 {
-		if size = turn; !j.Target.Cases[0].Virtual {
-			size = 1 << 30 // a process can wait for minutes, which must not hold the other lanes up
+		// Turns share out a time limit. They leave cores idle, for minutes if a process waits.
+		if size = turn; limit == 0 || !j.Target.Cases[0].Virtual {
+			size = 1 << 30
 		}
 	}
 	for ; len(lanes) > 0 && (round == 0 || len(j.result.Violations) == 0); lanes = slices.DeleteFunc(slices.Clone(lanes), over) {

@@ -120,13 +120,13 @@ func (s *session) settle(tasks ...string) {
 }
 
 // deliver hands tasks to the agent as a queue would: again, each time that it
-// dies on them. It returns the last start's exit.
-func (s *session) deliver(cause event.Cause, tasks []Task) event.Exit {
+// dies on them.
+func (s *session) deliver(cause event.Cause, tasks []Task) {
 	for restarts := 0; ; restarts++ {
 		exit := s.launch(cause, tasks)
 		died := exit.Stop == event.Killed || exit.Stop == event.Terminated && exit.Code != 0
 		if !died || s.NoRestart || restarts == maxRestarts || s.Context.Err() != nil {
-			return exit
+			return
 		}
 		if s.Virtual {
 			time.Sleep(restartDelay)

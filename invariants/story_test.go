@@ -175,14 +175,14 @@ func (o open) reply(r event.Reply) open {
 	return o.event(event.Event{Kind: event.KindReply, Reply: &r})
 }
 
-func (o open) ok() open {
+func (o open) ok() {
 	switch o.request.Class {
 	case event.Write:
 		o.lands(event.Applied)
 	case event.Undo:
 		o.lands(event.Undone)
 	}
-	return o.reply(event.Reply{Status: 200})
+	o.reply(event.Reply{Status: 200})
 }
 
 func (o open) deduplicated() { o.lands(event.Deduplicated).reply(event.Reply{Status: 200}) }

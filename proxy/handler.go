@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // Handler serves the link over a socket, as the service at origin, of which
@@ -54,7 +56,7 @@ func deliver(w http.ResponseWriter, d *delivery) error {
 	if d.ready() {
 		data, err = d.next() // most bodies can leave in one packet with their headers
 	}
-	if d.whole() && len(data) > 0 && !isEventStream(header) {
+	if d.whole() && len(data) > 0 && !wire.IsEventStream(header) {
 		header["Content-Length"] = []string{strconv.Itoa(len(data))}
 	}
 	w.WriteHeader(d.reply.Status)

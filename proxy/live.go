@@ -13,6 +13,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/inflate"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // Live returns a transport for real services. It speaks HTTP/2 where they do,
@@ -45,7 +46,7 @@ func (c *call) dial(ctx context.Context) (*event.Reply, *liveBody) {
 		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(o.body)), int64(len(o.body))
 	}
 	body := &liveBody{call: c, ctx: ctx, last: c.link.proxy.Clock.Now()}
-	response, err := o.transport.RoundTrip(request)
+	response, err := o.transport.RoundTrip(request) //nolint:bodyclose // conclude closes it.
 	if err != nil {
 		return &event.Reply{End: body.conclude(body.ending(err))}, nil
 	}
@@ -69,26 +70,8 @@ func (c *call) dialWhole(ctx context.Context) *event.Reply {
 	for reply.End == "" {
 		_, reply.End = body.read()
 	}
-	reply.Chunks = eventChunks(body.reply.Body(), reply.Header)
+	reply.Chunks = wire.Chunks(reply.Header, body.reply.Body()) // faults cut a stream on its events
 	return reply
-}
-
-// eventChunks splits a stream on its events, which is where faults cut it.
-func eventChunks(body []byte, header http.Header) (chunks []event.Chunk) {
-	separator := []byte("\n\n")
-	if bytes.Contains(body, []byte("\r\n\r\n")) {
-		separator = []byte("\r\n\r\n")
-	}
-	pieces := [][]byte{body}
-	if isEventStream(header) {
-		pieces = bytes.SplitAfter(body, separator)
-	}
-	for _, piece := range pieces {
-		if len(piece) > 0 {
-			chunks = append(chunks, event.Chunk{Data: piece})
-		}
-	}
-	return chunks
 }
 
 // A liveBody is a real service's reply as it arrives.

@@ -119,7 +119,3 @@ func isTransport(name string) bool {
 	}
 	return false
 }
-
-func isEventStream(header http.Header) bool {
-	return strings.HasPrefix(header.Get("Content-Type"), "text/event-stream")
-}

@@ -41,7 +41,7 @@ type Reader struct {
 
 // Open reads a tape's header. The caller closes the reader.
 func Open(path string) (*Reader, error) {
-	file, err := os.Open(path) //nolint:gosec // The user names the tape.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func ReadFile(path string) (*Tape, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close() //nolint:errcheck // Nothing was written.
+	defer r.Close()
 	events, err := r.readEvents(-1)
 	if err != nil {
 		return nil, err

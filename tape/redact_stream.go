@@ -15,7 +15,8 @@ import (
 
 // findInReply also finds what a model's stream sends a few letters at a time.
 func (r *Redactor) findInReply(body []byte) []edit {
-	if frames := awsFrames(body); frames != nil {
+	// The first checksum tells an AWS event stream from other binary data.
+	if frames := slices.Collect(wire.Frames(body)); frames != nil && crc32.ChecksumIEEE(body[:8]) == binary.BigEndian.Uint32(body[8:]) {
 		return r.findInFrames(body, frames)
 	}
 	if bytes.HasPrefix(body, []byte("{")) && !bytes.Contains(body, []byte("}\n{")) {
@@ -47,37 +48,14 @@ func (r *Redactor) findInStream(body []byte, streamed [][]wire.Span) []edit {
 	return settle(append(edits, r.find(view(around), base64Layers)...))
 }
 
-// An AWS event stream is a series of frames: two lengths and their checksum,
-// headers, a payload, and a checksum of it all.
-const (
-	awsPrelude  = 12
-	awsChecksum = 4
-)
-
-type awsFrame struct{ start, payload, end int }
-
-// awsFrames returns the whole frames that a body begins with.
-func awsFrames(body []byte) (frames []awsFrame) {
-	for at := 0; len(body)-at >= awsPrelude+awsChecksum; {
-		prelude := body[at : at+awsPrelude]
-		total, headers := int(binary.BigEndian.Uint32(prelude)), int(binary.BigEndian.Uint32(prelude[4:]))
-		if total > len(body)-at || headers > total-awsPrelude-awsChecksum || crc32.ChecksumIEEE(prelude[:8]) != binary.BigEndian.Uint32(prelude[8:]) {
-			break
-		}
-		frames = append(frames, awsFrame{at, at + awsPrelude + headers, at + total})
-		at += total
-	}
-	return frames
-}
-
 // findInFrames redacts the payloads as if they were server-sent events, and
 // frames those that changed anew, since a client checks lengths and checksums.
-func (r *Redactor) findInFrames(body []byte, frames []awsFrame) (edits []edit) {
+func (r *Redactor) findInFrames(body []byte, frames []wire.Frame) (edits []edit) {
 	const before, after = "data: ", "\n\n"
 	var stream event.Reply
 	wrapped := make([]bool, len(frames))
 	for i, frame := range frames {
-		payload := body[frame.payload : frame.end-awsChecksum]
+		payload := body[frame.Payload : frame.End-wire.FrameChecksum]
 		if inner, err := base64.StdEncoding.DecodeString(gjson.Get(view(payload), "bytes").Str); err == nil && len(inner) > 0 {
 			payload, wrapped[i] = inner, true
 		}
@@ -94,9 +72,9 @@ func (r *Redactor) findInFrames(body []byte, frames []awsFrame) (edits []edit) {
 			payload = []byte(`{"bytes":"` + base64.StdEncoding.EncodeToString(payload) + `"}`)
 		}
 		frame := frames[i]
-		edits = append(edits, edit{frame.start, frame.end, string(newAWSFrame(body[frame.start+awsPrelude:frame.payload], payload))})
+		edits = append(edits, edit{frame.Start, frame.End, string(newAWSFrame(body[frame.Start+wire.FramePrelude:frame.Payload], payload))})
 	}
-	cut := frames[len(frames)-1].end
+	cut := frames[len(frames)-1].End
 	for _, e := range r.find(view(body[cut:]), base64Layers) {
 		edits = append(edits, edit{cut + e.start, cut + e.end, e.with})
 	}
@@ -115,9 +93,8 @@ func spansOf(chunks []event.Chunk, path string) (spans []wire.Span) {
 	return spans
 }
 
-//nolint:gosec // The lengths are those of a frame that was read.
 func newAWSFrame(headers, payload []byte) []byte {
-	frame := binary.BigEndian.AppendUint32(nil, uint32(awsPrelude+len(headers)+len(payload)+awsChecksum))
+	frame := binary.BigEndian.AppendUint32(nil, uint32(wire.FramePrelude+len(headers)+len(payload)+wire.FrameChecksum))
 	frame = binary.BigEndian.AppendUint32(frame, uint32(len(headers)))
 	frame = slices.Concat(binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame)), headers, payload)
 	return binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame))

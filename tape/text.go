@@ -7,7 +7,7 @@ import (
 
 // view reads bytes as a string without copying them. Bodies are never changed
 // once they are in an event, which is what makes this sound.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) } //nolint:gosec // See above.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 func isDigit(c byte) bool  { return c-'0' < 10 }
 func isLetter(c byte) bool { return c|0x20-'a' < 26 }

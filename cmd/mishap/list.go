@@ -26,7 +26,12 @@ type listing struct {
 func (l *listing) add(cells ...any) { l.rows = append(l.rows, cells) }
 
 var listings = map[string]func() (listing, error){
-	"scenarios": listScenarios, "faults": listFaults, "invariants": listInvariants, "defects": listDefects, "drills": listDrills,
+	"scenarios": listScenarios, "faults": fixed(listFaults), "invariants": fixed(listInvariants), "defects": fixed(listDefects), "drills": listDrills,
+}
+
+// fixed adapts a list that reads none of the user's files, and so cannot fail.
+func fixed(list func() listing) func() (listing, error) {
+	return func() (listing, error) { return list(), nil }
 }
 
 func listCommand() *cobra.Command {
@@ -103,7 +108,7 @@ func listScenarios() (listing, error) {
 	return l, err
 }
 
-func listFaults() (listing, error) {
+func listFaults() listing {
 	l := listing{columns: []string{"name", "layer", "summary", "on", "parameters", "needs"}}
 	for _, f := range fault.All() {
 		var roles []string
@@ -112,7 +117,7 @@ func listFaults() (listing, error) {
 		}
 		l.add(f.Name, f.Layer, f.Summary, roles, parameters(f), f.Needs)
 	}
-	return l, nil
+	return l
 }
 
 // parameters lists what a fault takes, each with its default first.
@@ -131,18 +136,18 @@ func parameters(f *fault.Fault) []string {
 	return list
 }
 
-func listInvariants() (listing, error) {
+func listInvariants() listing {
 	l := listing{columns: []string{"name", "promise", "needs"}}
 	for _, invariant := range invariants.All() {
 		l.add(invariant.Name, invariant.Promise, invariant.Needs)
 	}
-	return l, nil
+	return l
 }
 
-func listDefects() (listing, error) {
+func listDefects() listing {
 	l := listing{columns: []string{"name", "invariant", "summary"}}
 	for _, defect := range reference.Defects() {
 		l.add(defect.Name, defect.Breaks, defect.Summary)
 	}
-	return l, nil
+	return l
 }

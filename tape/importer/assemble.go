@@ -7,6 +7,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // A call is an exchange on its way onto the tape.
@@ -54,7 +55,7 @@ func newCall(x *exchange, at time.Duration) call {
 	if len(x.request.body) > 0 {
 		request.Body = x.request.body
 	}
-	reply := &event.Reply{Status: x.status, End: x.end, Header: x.reply.header, Chunks: x.reply.chunks()}
+	reply := &event.Reply{Status: x.status, End: x.end, Header: x.reply.header, Chunks: wire.Chunks(x.reply.header, x.reply.body)}
 	if reply.End == "" && x.status == 0 {
 		reply.End = event.Reset
 	} else if reply.End == "" {

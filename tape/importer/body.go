@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/inflate"
 )
 
@@ -94,25 +92,4 @@ func isTransferHeader(name string) bool {
 	default:
 		return name[0] == ':' // HTTP/2's pseudo-headers
 	}
-}
-
-func isEventStream(header http.Header) bool {
-	return strings.HasPrefix(strings.ToLower(header.Get("Content-Type")), "text/event-stream")
-}
-
-// chunks gives each event of a stream its own chunk, as servers send them.
-func (m *message) chunks() []event.Chunk {
-	var chunks []event.Chunk
-	begin, end := 0, 0
-	if isEventStream(m.header) || bytes.HasPrefix(m.body, []byte("data:")) || bytes.HasPrefix(m.body, []byte("event:")) {
-		for line := range bytes.Lines(m.body) {
-			if end += len(line); string(line) == "\n" || string(line) == "\r\n" {
-				chunks, begin = append(chunks, event.Chunk{Data: m.body[begin:end:end]}), end
-			}
-		}
-	}
-	if begin < len(m.body) {
-		chunks = append(chunks, event.Chunk{Data: m.body[begin:]})
-	}
-	return chunks
 }

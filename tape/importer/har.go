@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 var har = format{
@@ -85,7 +86,7 @@ func harMessage(side, content gjson.Result) message {
 	}
 	m.body = harBody(content)
 	m.omitted = len(m.body) == 0 && (content.Get("size").Int() > 0 || side.Get("bodySize").Int() > 0 ||
-		!content.Get("text").Exists() && isEventStream(m.header))
+		!content.Get("text").Exists() && wire.IsEventStream(m.header))
 	return m
 }
 

@@ -12,22 +12,38 @@ type awsMessage struct {
 	payload []byte
 }
 
-// awsMessages ranges over the whole frames of a body. It ignores their
+// The fixed parts of a frame: two lengths and their checksum before its
+// headers and payload, and a checksum of it all after them.
+const (
+	FramePrelude  = 12
+	FrameChecksum = 4
+)
+
+// A Frame locates one message of an AWS event stream in a body.
+type Frame struct{ Start, Payload, End int }
+
+// Frames ranges over the whole frames that a body begins with. It ignores their
 // checksums: a recorder that masked a secret may have left them stale.
-func awsMessages(body []byte) iter.Seq[awsMessage] {
-	const prelude, checksum = 12, 4
-	return func(yield func(awsMessage) bool) {
-		for rest := body; len(rest) >= prelude; {
-			size, headers := int64(binary.BigEndian.Uint32(rest)), int64(binary.BigEndian.Uint32(rest[4:]))
-			if size > int64(len(rest)) || prelude+headers+checksum > size {
+func Frames(body []byte) iter.Seq[Frame] {
+	return func(yield func(Frame) bool) {
+		for at := 0; len(body)-at >= FramePrelude; {
+			size, headers := int(binary.BigEndian.Uint32(body[at:])), int(binary.BigEndian.Uint32(body[at+4:]))
+			if size > len(body)-at || FramePrelude+headers+FrameChecksum > size || !yield(Frame{at, at + FramePrelude + headers, at + size}) {
 				return
 			}
-			message := awsMessage{payload: rest[prelude+headers : size-checksum]}
-			message.readHeaders(rest[prelude : prelude+headers])
+			at += size
+		}
+	}
+}
+
+func awsMessages(body []byte) iter.Seq[awsMessage] {
+	return func(yield func(awsMessage) bool) {
+		for frame := range Frames(body) {
+			message := awsMessage{payload: body[frame.Payload : frame.End-FrameChecksum]}
+			message.readHeaders(body[frame.Start+FramePrelude : frame.Payload])
 			if !yield(message) {
 				return
 			}
-			rest = rest[size:]
 		}
 	}
 }

@@ -60,6 +60,9 @@ func (s *Suite) Sweep(ctx context.Context, o SweepOptions) (*reports.Result, err
 		}
 		pieces += len(all)
 	}
+	if o.Only != "" && len(steps) == 0 {
+		j.result.Notes = append(j.result.Notes, "This target's sweep has no scenario "+o.Only+". Copy its command from the report's map.")
+	}
 	return j.complete(ctx, steps)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
 	"github.com/mishap-dev/mishap/harness/command"
+	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
 )
 
@@ -64,7 +65,7 @@ func run(args []string) int {
 
 	root := rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	verb, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitHeld
 	}
@@ -78,5 +79,16 @@ func run(args []string) int {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "mishap:", reports.Printable(err.Error()))
 	}
+	if err != nil && code == exitInconclusive && wantsJSON(verb) && verb.Name() != "proxy" { // it has printed its addresses
+		_ = writeJSON(os.Stdout, unjudged(err)) // the error has been shown
+	}
 	return code
+}
+
+// unjudged is what --json prints when trouble left no result.
+func unjudged(err error) map[string]any {
+	return map[string]any{
+		"verdict": invariants.Inconclusive, "error": err.Error(),
+		"runs": 0, "inconclusive": 0, "elapsed_ms": 0, "invariants": []any{}, "violations": []any{},
+	}
 }

@@ -41,8 +41,8 @@ With --reference, the tape's faults or failures are placed on the reference runt
 				return err
 			}
 			if made := played.Header.Reference; made != nil && !t.reference && len(agent) == 0 {
+				// Not its store: a tape must not choose what mishap connects to.
 				t.reference, t.runtime.Defect = true, cmp.Or(t.runtime.Defect, made.Defect)
-				t.runtime.Store = cmp.Or(t.runtime.Store, made.Store)
 			}
 			if err := t.load(cmd, agent); err != nil {
 				return err

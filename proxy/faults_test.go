@@ -89,7 +89,7 @@ func TestSilenceLastsUntilTheAgentLeaves(t *testing.T) {
 			defer cancel()
 			go r.refund(ctx)
 			synctest.Wait()
-			if !r.Parked() {
+			if parked, _ := r.link.Parked(); parked != 1 {
 				t.Errorf("%s: the call is not parked", rule.Fault)
 			}
 			<-ctx.Done()

@@ -38,11 +38,7 @@ type Link struct {
 // Connect makes the link for a start. If task is empty, each call names its own
 // in [TaskHeader]. Process may be nil if no fault will need it.
 func (p *Proxy) Connect(start int, task string, process fault.Process) *Link {
-	l := &Link{proxy: p, start: start, task: task, process: process, cut: make(chan struct{}), closed: make(chan struct{})}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.links[l] = struct{}{}
-	return l
+	return &Link{proxy: p, start: start, task: task, process: process, cut: make(chan struct{}), closed: make(chan struct{})}
 }
 
 // Sever fences a start that is being killed: its open calls end, and nothing
@@ -54,9 +50,6 @@ func (l *Link) Sever() { l.end(event.Severed) }
 func (l *Link) Close() {
 	l.end(event.Abandoned)
 	close(l.closed)
-	l.proxy.mu.Lock()
-	defer l.proxy.mu.Unlock()
-	delete(l.proxy.links, l)
 }
 
 func (l *Link) end(how event.Ending) {
@@ -102,14 +95,6 @@ func (l *Link) admit(keys ...string) bool {
 	}
 	l.proxy.spread(l.start, keys...)
 	return !l.isCut()
-}
-
-func (l *Link) parked(now time.Duration) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return !slices.ContainsFunc(l.open, func(c *call) bool {
-		return c.Request.Class != event.Listen && time.Duration(c.parkedUntil.Load()) <= now
-	})
 }
 
 func (l *Link) taskOr(named string) string {

@@ -6,7 +6,6 @@
 package proxy
 
 import (
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -52,7 +51,6 @@ type Proxy struct {
 	virtual   bool
 
 	mu       sync.Mutex
-	links    map[*Link]struct{}
 	late     []lateCall
 	landed   map[[2]string]bool // the steps and keys that a real service has applied
 	answered chan struct{}      // closed at the next reply, if a fault is waiting for one
@@ -70,7 +68,6 @@ func New(o Options) *Proxy {
 	p := &Proxy{
 		Clock: clock, Log: &Log{clock: clock, redactor: o.Redactor, virtual: o.Virtual},
 		Faults: &Faults{clock: clock}, describer: tape.NewDescriber(o.Rules), rules: o.Rules, virtual: o.Virtual,
-		links: map[*Link]struct{}{},
 	}
 	if len(o.Recording) > 0 {
 		p.describer.Learn(o.Recording)
@@ -104,17 +101,6 @@ func (p *Proxy) land(ready func(lateCall) bool) {
 	for _, c := range landing {
 		c.serveLate()
 	}
-}
-
-// Parked reports whether every open call is being kept waiting, by a fault or
-// because it only listens. Nothing will then reach the agent until the clock
-// gets to its [Clock.Next].
-func (p *Proxy) Parked() bool {
-	p.mu.Lock()
-	links := slices.Collect(maps.Keys(p.links))
-	p.mu.Unlock()
-	now := p.Clock.Now()
-	return !slices.ContainsFunc(links, func(l *Link) bool { return !l.parked(now) })
 }
 
 func (p *Proxy) nextAnswer() <-chan struct{} {

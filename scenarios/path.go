@@ -34,9 +34,6 @@ func (p *Path) Observe(e *event.Event) {
 	}
 }
 
-// Places lists the calls and points. A write to the store is there once.
-func (p *Path) Places() []fault.Place { return p.places }
-
 // Count is the number of places that the rule matches.
 func (p *Path) Count(rule fault.Placed) (count int) {
 	for _, place := range p.places {

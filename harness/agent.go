@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
@@ -71,7 +72,7 @@ func (a *Agent) newCase(header tape.Header) (Case, error) {
 	header.Rules = a.Rules
 	header.Rules.Secrets = slices.Clone(a.Rules.Secrets)
 	for i, secret := range header.Rules.Secrets {
-		if value := os.Getenv(secret.Variable); value != "" {
+		if value := strings.TrimSpace(os.Getenv(secret.Variable)); value != "" {
 			header.Rules.Secrets[i].Placeholder = tape.Placeholder(value)
 		}
 	}

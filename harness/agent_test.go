@@ -8,10 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -115,5 +117,48 @@ func TestEachFindingFailsASubtest(t *testing.T) {
 		if err == nil || !strings.Contains(string(output), want) {
 			t.Errorf("no %q in\n%s", want, output)
 		}
+	}
+}
+
+func TestDeliveriesThatBreedComeToAnEnd(t *testing.T) {
+	var starts atomic.Int64
+	agent := record(t, refundScript, func(ctx context.Context, client *http.Client) error {
+		if starts.Add(1) > 1000 {
+			return errors.New("too many")
+		}
+		return loop{key: byOrder}.do(ctx, client)
+	})
+	agent.Allow = []string{"redeliver"}
+	result := play(t, agent, "{fault: redeliver, times: forever}")
+	if starts.Load() > 1000 {
+		t.Errorf("the agent was started %d times: %s", starts.Load(), gist(result))
+	}
+}
+
+func TestARecordingLosesASecretThatOnlyALaterCallShows(t *testing.T) {
+	const ticket = "ticket_70017001"
+	agent := record(t, nil, func(ctx context.Context, client *http.Client) error {
+		if _, err := send(ctx, client, http.MethodGet, "https://shop.example/log-in/"+ticket, "", ""); err != nil {
+			return err
+		}
+		request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "https://shop.example/refunds", strings.NewReader("{}"))
+		request.Header.Set("Authorization", "Bearer "+ticket)
+		response, err := client.Do(request)
+		if err != nil {
+			return err
+		}
+		return response.Body.Close()
+	})
+	if text, err := os.ReadFile(agent.Tape); err != nil || strings.Contains(string(text), ticket) {
+		t.Errorf("%v\n%s", err, text)
+	}
+}
+
+func TestALongCaseNameLeavesTheFolderUsable(t *testing.T) {
+	s := suite(t, record(t, refundScript, loop{}.do))
+	s.Target.Cases = append(s.Target.Cases, s.Target.Cases[0])
+	s.Target.Cases[0].Name = strings.Repeat("é", 300)
+	if _, err := s.Run(t.Context(), scenarios.Builtin()[:1]); err != nil {
+		t.Error(err)
 	}
 }

@@ -116,6 +116,8 @@ func (f *Folder) newFile(stem, extension string) (string, error) {
 		}
 		return '-'
 	}, stem)
+	const longest = 200 // file systems take 255 bytes
+	stem = strings.ToValidUTF8(stem[:min(len(stem), longest)], "")
 	name := stem + extension
 	for n := 2; ; n++ {
 		if free, err := f.claim(name); free || err != nil {

@@ -56,6 +56,7 @@ func (a *Agent) Record(ctx context.Context, transport http.RoundTripper) error {
 	if !slices.ContainsFunc(p.events, func(e *event.Event) bool { return e.Request != nil }) {
 		return errors.New("the agent made no call through the client that it was given")
 	}
+	c.Redactor.Tape(recorded)
 	return tape.WriteFile(a.Tape, recorded)
 }
 

@@ -142,15 +142,18 @@ func (p *process) Freeze(d time.Duration) {
 }
 
 func (p *process) Redeliver(delay time.Duration) {
-	p.session.later(delay, func() { p.session.deliver(event.Redelivery, p.tasks) })
+	if p.session.extraStarts.Add(1) <= maxExtraStarts {
+		p.session.later(delay, func() { p.session.deliver(event.Redelivery, p.tasks) })
+	}
 }
 
 func (p *process) Operate(action, task string, delay time.Duration) {
 	s := p.session
 	s.later(delay, func() {
-		if action == string(event.Reconcile) {
+		switch reconciles := action == string(event.Reconcile); {
+		case reconciles && s.extraStarts.Add(1) <= maxExtraStarts:
 			s.reconcile(p.tasks)
-		} else if s.stage.Operate != nil {
+		case !reconciles && s.stage.Operate != nil:
 			s.stage.Operate(action, task)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mishap-dev/mishap/proxy"
@@ -15,6 +16,8 @@ const (
 	// restartDelay is how long a queue takes to notice a dead worker. A command is restarted at once.
 	restartDelay = time.Second
 	maxRestarts  = 20
+	// maxExtraStarts bounds the starts that faults add, each of which meets those faults again.
+	maxExtraStarts = 20
 )
 
 // A session is one run in progress: its proxy, its stage and the starts of the agent.
@@ -24,8 +27,9 @@ type session struct {
 	stage *Stage
 	wall  time.Duration
 
-	starts sync.WaitGroup
-	guard  runawayGuard
+	starts      sync.WaitGroup
+	guard       runawayGuard
+	extraStarts atomic.Int64
 
 	mu        sync.Mutex
 	launched  int

@@ -31,7 +31,9 @@ func NewRedactor(rules Rules, environ []string) (*Redactor, error) {
 	}
 	r := &Redactor{patterns: patterns, placeholders: make(map[string]string)}
 	for _, tool := range rules.Tools {
-		if name := tool.KeyHeader + tool.KeyField[strings.LastIndexByte(tool.KeyField, '.')+1:]; name != "" {
+		// The rules may be a stranger's, so they cannot pass a credential off as a key.
+		name := tool.KeyHeader + tool.KeyField[strings.LastIndexByte(tool.KeyField, '.')+1:]
+		if name != "" && secrecyOf(name) != secret && !strings.HasSuffix(strings.ToLower(name), "authorization") {
 			r.keyNames = append(r.keyNames, name)
 		}
 	}

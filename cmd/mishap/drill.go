@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -78,8 +77,8 @@ own agent plays them in real time: shorten them with --scale.
 }
 
 func chooseDrills(folder string, file *config.File, names []string, pace harness.Pace) ([]*scenarios.Drill, error) {
-	if _, err := os.Stat(folder); folder != "" && err != nil {
-		return nil, fmt.Errorf("--drills: %w", err)
+	if err := cmp.Or(needFolder("--drills", folder, ""), needFolder(config.Name+": drills", cmp.Or(folder, file.Drills), config.DefaultDrills)); err != nil {
+		return nil, err
 	}
 	drills, err := scenarios.Drills(cmp.Or(folder, file.Drills, config.DefaultDrills))
 	if err == nil {
@@ -113,6 +112,9 @@ func (t *targetFlags) drillCase(name string, argv []string, standIns *harness.St
 // replayDrill plays the drill of a tape again. Of the tape, which is long, it needs only the header.
 func replayDrill(cmd *cobra.Command, t *targetFlags, o *outputFlags, path string, header *tape.Header) error {
 	drill, err := scenarios.ParseDrill(path, header.Drill)
+	if err == nil {
+		err = afford(cmd, path, excessOfDrill(drill, t.reference && t.runtime.Store == ""))
+	}
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -60,14 +61,17 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 	calls := countCalls(recorded)
 	fmt.Fprintf(log, "mishap: recorded %s onto %s\n", calls, path)
 
-	next := self("run")
+	next, shown := self("run"), t.shown(agent)
+	if !slices.Equal(shown, agent) {
+		fmt.Fprintln(log, "mishap: the command holds a secret. A placeholder stands for it wherever mishap writes the command down.")
+	}
 	if !t.file.Found {
-		if err := config.Create(config.Name, path, agent, t.via, recorded); err != nil {
+		if err := config.Create(config.Name, path, shown, t.via, recorded); err != nil {
 			return trouble(err)
 		}
 		fmt.Fprintf(log, "mishap: wrote %s, with a guess at each tool\n", config.Name)
-	} else if filepath.Clean(path) != filepath.Clean(t.file.Tape) || len(t.command) > 0 && fmt.Sprint(agent) != fmt.Sprint(t.file.Command) {
-		next = self(withCommand([]string{"run", "--tape", path}, agent)...)
+	} else if filepath.Clean(path) != filepath.Clean(t.file.Tape) || !slices.Equal(shown, t.shown(t.file.Command)) {
+		next = self(withCommand([]string{"run", "--tape", path}, shown)...)
 	}
 	fmt.Fprintf(log, "Next, offline: %s\n", next)
 	if wantsJSON(cmd) {

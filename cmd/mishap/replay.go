@@ -47,7 +47,11 @@ With --reference, the tape's faults or failures are placed on the reference runt
 			if err := t.load(cmd, agent); err != nil {
 				return err
 			}
-			t.file.Wall = cmp.Or(time.Duration(t.wall), played.Header.Wall, t.file.Wall)
+			wall := cmp.Or(time.Duration(t.wall), played.Header.Wall, t.file.Wall)
+			if err := afford(cmd, path, excessOfWall(wall, t.file.Wall)); err != nil {
+				return err
+			}
+			t.file.Wall = wall
 			o.out = cmp.Or(o.out, filepath.Join(defaultOut, "replay"))
 			if len(played.Header.Drill) > 0 {
 				return replayDrill(cmd, &t, &o, path, &played.Header)
@@ -58,6 +62,9 @@ With --reference, the tape's faults or failures are placed on the reference runt
 				if scenario, err = scenarios.Parse(path, played.Header.Scenario); err != nil {
 					return err
 				}
+			}
+			if err := afford(cmd, path, excessOfFaults(scenario.Faults, false)); err != nil {
+				return err
 			}
 			var target harness.Target
 			var do work
@@ -74,6 +81,7 @@ With --reference, the tape's faults or failures are placed on the reference runt
 	}
 	t.register(cmd)
 	cmd.Flags().BoolVar(&paced, "paced", false, "keep a recording's pauses, instead of going at full speed")
+	cmd.Flags().Bool("unbounded", false, "let the tape ask for any amount of time, memory and load")
 	o.register(cmd)
 	return cmd
 }

@@ -64,7 +64,7 @@ func withCommand(args, agent []string) []string {
 func (t *targetFlags) repro(cmd *cobra.Command) func(*harness.Case, string) string {
 	flags := given(cmd, launchFlags...)
 	return func(c *harness.Case, tape string) string {
-		return self(withCommand(append([]string{"replay", tape}, flags...), t.commands[c.Name])...)
+		return self(withCommand(append([]string{"replay", tape}, flags...), t.shown(t.commands[c.Name]))...)
 	}
 }
 
@@ -73,5 +73,5 @@ func (t *targetFlags) playLine(cmd *cobra.Command, selector ...string) string {
 	const hole = "SCENARIO_ID"
 	flags := given(cmd, append([]string{"tape", "wall", "scenarios", "depth", "seed"}, launchFlags...)...)
 	args := slices.Concat([]string{cmd.Name()}, selector, []string{hole, "--out", defaultOut + "/play"}, flags)
-	return strings.Replace(self(withCommand(args, t.command)...), hole, "{}", 1)
+	return strings.Replace(self(withCommand(args, t.shown(t.command))...), hole, "{}", 1)
 }

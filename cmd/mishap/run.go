@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 )
@@ -24,6 +26,9 @@ func runCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			names, agent := splitArgs(cmd, args)
 			if err := t.load(cmd, agent); err != nil {
+				return err
+			}
+			if err := cmp.Or(needFolder("--scenarios", t.scenarios, ""), needFolder(config.Name+": scenarios", t.file.Scenarios, config.DefaultScenarios)); err != nil {
 				return err
 			}
 			own, err := scenarios.ReadDir(t.file.Scenarios)

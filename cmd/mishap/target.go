@@ -48,6 +48,7 @@ type targetFlags struct {
 	// drilling makes cases for drills.
 	drilling bool
 	fixtures *fixtures
+	redactor *tape.Redactor
 }
 
 func (t *targetFlags) register(cmd *cobra.Command) {
@@ -91,11 +92,6 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 			return err
 		}
 	}
-	if t.scenarios != "" {
-		if _, err := os.Stat(t.scenarios); err != nil && cmd.Name() == "run" {
-			return fmt.Errorf("--scenarios: %w", err)
-		}
-	}
 	f := t.file
 	f.Wall, f.Warp, f.Parallel = cmp.Or(time.Duration(t.wall), f.Wall), cmp.Or(t.warp, f.Warp), cmp.Or(t.parallel, f.Parallel)
 	f.Scenarios = cmp.Or(t.scenarios, f.Scenarios)
@@ -106,6 +102,22 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 		f.Network = t.network
 	}
 	f.Via, f.Live = either(t.via, f.Via), either(t.live, f.Live)
+	environ := os.Environ()
+	for name, value := range f.Env {
+		environ = append(environ, name+"="+value)
+	}
+	t.redactor, err = tape.NewRedactor(f.Rules, environ)
+	return err
+}
+
+// shown is a command as it may be printed and saved: with placeholders, which do as well offline.
+func (t *targetFlags) shown(argv []string) []string { return t.redactor.Command(argv) }
+
+// needFolder refuses a folder that the user named and that is not there, since its files would be left out in silence.
+func needFolder(key, folder, usual string) error {
+	if _, err := os.Stat(folder); err != nil && folder != "" && folder != usual {
+		return fmt.Errorf("%s: %w", key, err)
+	}
 	return nil
 }
 
@@ -181,10 +193,14 @@ func (t *targetFlags) readTape(path string) (*tape.Tape, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no tape %s; make one with `mishap record -o %s -- CMD...`", path, reports.ShellLine(path))
 	}
-	if err == nil && t.file.Found && !reflect.ValueOf(t.file.Rules).IsZero() {
+	if err != nil {
+		return nil, err
+	}
+	if t.file.Found && !reflect.ValueOf(t.file.Rules).IsZero() {
 		recorded.Header.Rules = t.file.Rules
 	}
-	return recorded, err
+	recorded.Header.Wall = min(max(recorded.Header.Wall, 0), maxTapeWait)
+	return recorded, nil
 }
 
 func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name string, argv []string, standIns *harness.StandIns) (err error) {
@@ -212,7 +228,7 @@ func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name 
 	}
 	t.fixtures.surround(&c)
 	c.Tasks, t.commands[name] = standIns.Tasks, argv
-	target.Name, target.Cases = cmp.Or(target.Name, reports.ShellLine(argv...)), append(target.Cases, c)
+	target.Name, target.Cases = cmp.Or(target.Name, reports.ShellLine(t.shown(argv)...)), append(target.Cases, c)
 	target.Notes = append(target.Notes, standIns.Notes...)
 	if len(target.Cases) == 1 && !t.file.Network && !command.Isolates() {
 		target.Notes = append(target.Notes, "This system does not let mishap cut the agent off from the network. "+
@@ -223,8 +239,12 @@ func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name 
 
 func (t *targetFlags) options(argv []string) command.Options {
 	f := t.file
+	var secrets []string
+	for _, secret := range f.Secrets {
+		secrets = append(secrets, secret.Variable)
+	}
 	return command.Options{
-		Argv: argv, Resume: f.Resume, Setup: f.Setup, Check: f.Check, Env: f.Env, Via: f.Via, Live: f.Live,
+		Argv: argv, Resume: f.Resume, Setup: f.Setup, Check: f.Check, Env: f.Env, Via: f.Via, Live: f.Live, Secrets: secrets,
 		Warp: f.Warp, RealTime: f.RealTime, Network: f.Network, NoRestart: f.Restart != nil && !*f.Restart, Offers: f.Allow,
 	}
 }

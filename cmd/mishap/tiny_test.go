@@ -72,6 +72,9 @@ func tinyPost(url string, body []byte) []byte {
 		log.Fatal(err)
 	}
 	request.Header.Set("Authorization", "Bearer "+os.Getenv("OPENAI_API_KEY"))
+	if locker := os.Getenv("LOCKER"); locker != "" {
+		request.Header.Set("X-Locker", locker)
+	}
 	if slices.Contains(os.Args, "keyed") {
 		request.Header.Set("Idempotency-Key", "refund-A100")
 	}

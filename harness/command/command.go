@@ -32,6 +32,8 @@ type Options struct {
 	// Via names more variables that hold a service's URL. Live names those
 	// whose service is really called in offline runs.
 	Via, Live []string
+	// Secrets names more variables that offline runs get only a placeholder for.
+	Secrets []string
 	// Warp runs the agent's clock so many times faster, through libfaketime.
 	Warp float64
 	// RealTime makes a Node agent really wait.
@@ -96,9 +98,10 @@ func offline(name string, header tape.Header, o Options) (a *agent, c harness.Ca
 	if a.safe, err = withoutSecrets(a.own, &header, o); err != nil {
 		return nil, c, err
 	}
-	redactor, err := tape.NewRedactor(header.Rules, a.own.entries())
+	header.Rules.Secrets = asGiven(header.Rules.Secrets, a.safe)
+	redactor, err := a.redactor(header.Rules)
 	if err != nil {
-		return nil, c, usage("%v", err)
+		return nil, c, err
 	}
 	return a, harness.Case{
 		Name: name, Header: header, Redactor: redactor, Tasks: []harness.Task{{ID: harness.MainTask}},

@@ -29,13 +29,16 @@ func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdou
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(o.Argv, tape.HasPlaceholder) {
+		return nil, usage("the command has a placeholder for a secret, which a real service would refuse: give the real command after --")
+	}
 	a.recording, a.safe = true, a.own
 	if a.services, err = recordingServices(a.own, o); err != nil {
 		return nil, err
 	}
-	redactor, err := tape.NewRedactor(rules, a.own.entries())
+	redactor, err := a.redactor(rules)
 	if err != nil {
-		return nil, usage("%v", err)
+		return nil, err
 	}
 	t := &tape.Tape{Header: a.header(rules, redactor)}
 
@@ -62,6 +65,7 @@ func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdou
 		err = whyUseless(t.Events)
 	}
 	if err == nil {
+		redactor.Tape(t)
 		err = tape.WriteFile(path, t)
 	}
 	if err != nil {

@@ -14,7 +14,13 @@ import (
 // Env stays, unless the tape has a placeholder for it and no live service could need it.
 func withoutSecrets(own environment, header *tape.Header, o Options) (environment, error) {
 	// The header's rules may be a stranger's, so they have no say in what is changed.
-	redactor, err := tape.NewRedactor(tape.Rules{}, own.entries())
+	var rules tape.Rules
+	for _, name := range o.Secrets {
+		if !slices.Contains(o.Live, name) {
+			rules.Secrets = append(rules.Secrets, tape.Secret{Variable: name})
+		}
+	}
+	redactor, err := tape.NewRedactor(rules, own.entries())
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +34,8 @@ func withoutSecrets(own environment, header *tape.Header, o Options) (environmen
 	maps.Copy(env, o.Env)
 	for name, placeholder := range header.Placeholders {
 		_, declared := o.Env[name]
-		isSecret := tape.SecretName(name) || declared && slices.ContainsFunc(header.Rules.Secrets, func(s tape.Secret) bool { return s.Variable == name })
+		isSecret := tape.SecretName(name) || slices.Contains(o.Secrets, name) ||
+			declared && slices.ContainsFunc(header.Rules.Secrets, func(s tape.Secret) bool { return s.Variable == name })
 		fits := isSecret && isVariable(name) && tape.IsPlaceholder(placeholder) || own[name] != "" && tape.Placeholder(own[name]) == placeholder
 		if fits && (!declared || len(o.Live) == 0) {
 			env[name] = placeholder
@@ -43,6 +50,27 @@ func withoutSecrets(own environment, header *tape.Header, o Options) (environmen
 		}
 	}
 	return env, nil
+}
+
+// asGiven marks each secret as the agent has it, which may not be as it was recorded.
+func asGiven(secrets []tape.Secret, env environment) []tape.Secret {
+	secrets = slices.Clone(secrets)
+	for i, secret := range secrets {
+		if value := strings.TrimSpace(env[secret.Variable]); value != "" {
+			secrets[i].Placeholder = tape.Placeholder(value)
+		}
+	}
+	return secrets
+}
+
+// redactor knows the secrets in the user's environment and commands.
+func (a *agent) redactor(rules tape.Rules) (*tape.Redactor, error) {
+	redactor, err := tape.NewRedactor(rules, a.own.entries())
+	if err != nil {
+		return nil, usage("%v", err)
+	}
+	redactor.Command(slices.Concat(a.Argv, a.Resume, a.Setup, a.Check))
+	return redactor, nil
 }
 
 func isVariable(name string) bool {

@@ -1,6 +1,6 @@
 module github.com/mishap-dev/mishap/bench
 
-go 1.26.8
+go 1.26.0
 
 replace github.com/mishap-dev/mishap => ../
 

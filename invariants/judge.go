@@ -26,15 +26,6 @@ type Judge struct {
 
 type activation struct{ name, state string }
 
-// Check judges a whole tape by the built-in invariants and any extra ones.
-func Check(t *tape.Tape, extra ...Invariant) Judgement {
-	judge := NewJudge(&t.Header, extra...)
-	for i := range t.Events {
-		judge.Observe(&t.Events[i])
-	}
-	return judge.End()
-}
-
 // NewJudge starts judging a run by the built-in invariants and any extra ones.
 func NewJudge(h *tape.Header, extra ...Invariant) *Judge {
 	n := len(builtIn) + len(extra)

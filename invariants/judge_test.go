@@ -29,7 +29,7 @@ func TestACutTapeHasNoEndConditions(t *testing.T) {
 	s := newStory()
 	s.write("refund").fails(500)
 	s.exit(0)
-	wantDoubt(t, Check(&s.Tape), "cut")
+	wantDoubt(t, judgeWhole(&s.Tape), "cut")
 }
 
 func TestTelemetryAloneIsNoCall(t *testing.T) {
@@ -107,7 +107,7 @@ func (c noFailures) Observe(e *event.Event) {
 func TestAUsersInvariantKeepsAFewViolations(t *testing.T) {
 	s := newStory()
 	s.refusals(9, 503)
-	got := Check(&s.Tape, Invariant{Name: "mine", New: func(r *Run) Checker { return noFailures{r} }}).Violations
+	got := judgeWhole(&s.Tape, Invariant{Name: "mine", New: func(r *Run) Checker { return noFailures{r} }}).Violations
 	if len(got) != maxPerFinding || got[0].Invariant != "mine" || got[0].Subject != "GET /orders" || got[0].Task != "main" {
 		t.Errorf("got %+v", got)
 	}
@@ -159,7 +159,7 @@ func TestNoPrefixOfASoundTapeHasAViolation(t *testing.T) {
 			t.Fatalf("the whole tape: %+v", j)
 		}
 		for n := range s.Events {
-			if j := Check(&tape.Tape{Header: s.Header, Events: s.Events[:n]}); j.Verdict != Inconclusive {
+			if j := judgeWhole(&tape.Tape{Header: s.Header, Events: s.Events[:n]}); j.Verdict != Inconclusive {
 				t.Fatalf("cut after %d events: %+v", n, j)
 			}
 		}
@@ -181,7 +181,7 @@ func TestAnyOrderOfEventsIsJudged(t *testing.T) {
 		for _, s := range stories {
 			pool := append(slices.Clone(s.Events), event.Event{Kind: event.KindSettled, Task: "main"})
 			events := rapid.SliceOfN(rapid.SampledFrom(pool), 10, 20).Draw(t, "events")
-			j := Check(&tape.Tape{Header: s.Header, Events: append(events, event.Event{Kind: event.KindClose})})
+			j := judgeWhole(&tape.Tape{Header: s.Header, Events: append(events, event.Event{Kind: event.KindClose})})
 			if (j.Verdict == Violated) != (len(j.Violations) > 0) {
 				t.Fatalf("%+v", j)
 			}
@@ -253,7 +253,15 @@ func BenchmarkRun(b *testing.B) {
 	s.mark(event.KindClose)
 	b.ReportAllocs()
 	for b.Loop() {
-		Check(&s.Tape)
+		judgeWhole(&s.Tape)
 	}
 	b.ReportMetric(float64(len(s.Events)), "events")
+}
+
+func judgeWhole(t *tape.Tape, extra ...Invariant) Judgement {
+	judge := NewJudge(&t.Header, extra...)
+	for i := range t.Events {
+		judge.Observe(&t.Events[i])
+	}
+	return judge.End()
 }

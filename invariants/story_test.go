@@ -101,7 +101,7 @@ func (s *story) restart() {
 
 func (s *story) judge() Judgement {
 	s.mark(event.KindClose)
-	return Check(&s.Tape)
+	return judgeWhole(&s.Tape)
 }
 
 // An option changes a request before it is sent.

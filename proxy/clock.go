@@ -18,8 +18,8 @@ type Clock struct {
 	sleepers map[*time.Duration]struct{}
 }
 
-// NewClock starts a clock at zero.
-func NewClock() *Clock {
+// newClock starts a clock at zero.
+func newClock() *Clock {
 	now := time.Now()
 	return &Clock{origin: now, since: now, rate: 1, changed: make(chan struct{}), sleepers: map[*time.Duration]struct{}{}}
 }

@@ -8,7 +8,7 @@ import (
 
 func TestASleeperFollowsTheClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		clock, began := NewClock(), time.Now()
+		clock, began := newClock(), time.Now()
 		woke := make(chan bool)
 		go func() { woke <- clock.Sleep(t.Context(), time.Minute) }()
 		synctest.Wait()
@@ -26,7 +26,7 @@ func TestASleeperFollowsTheClock(t *testing.T) {
 // A Retry-After date from a clock that lags would already be past for the agent.
 func TestTheDateGoesOnThroughAPause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		clock := NewClock()
+		clock := newClock()
 		resume := clock.Pause()
 		<-time.After(time.Minute)
 		resume()

@@ -64,7 +64,7 @@ type lateCall struct {
 
 // New makes a proxy and starts its clock.
 func New(o Options) *Proxy {
-	clock := NewClock()
+	clock := newClock()
 	p := &Proxy{
 		Clock: clock, Log: &Log{clock: clock, redactor: o.Redactor, virtual: o.Virtual},
 		Faults: &Faults{clock: clock}, describer: tape.NewDescriber(o.Rules), rules: o.Rules, virtual: o.Virtual,

@@ -57,7 +57,7 @@ func ReadDir(dir string, extra ...*fault.Fault) ([]*Scenario, error) {
 	var all []*Scenario
 	files := map[string]string{}
 	for _, entry := range entries {
-		if !IsFile(entry.Name()) || strings.HasPrefix(entry.Name(), ".") {
+		if !isYAML(entry.Name()) || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
@@ -79,8 +79,8 @@ func ReadDir(dir string, extra ...*fault.Fault) ([]*Scenario, error) {
 	return all, nil
 }
 
-// IsFile reports whether a name is that of a YAML file.
-func IsFile(name string) bool {
+// isYAML reports whether a name is that of a YAML file.
+func isYAML(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
 	return extension == ".yaml" || extension == ".yml"
 }
@@ -107,7 +107,7 @@ func Select(all []*Scenario, names []string, extra ...*fault.Fault) (picked []*S
 		s := known[key(name)]
 		switch {
 		case s != nil:
-		case IsFile(name):
+		case isYAML(name):
 			if s, err = ReadFile(name, extra...); err != nil {
 				return nil, err
 			}

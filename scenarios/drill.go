@@ -42,8 +42,8 @@ type Arrivals struct {
 
 // The names of phases.
 const (
-	Steady = "steady"
-	Faulty = "fault"
+	steady = "steady"
+	faulty = "fault"
 	Heal   = "heal"
 )
 
@@ -90,14 +90,14 @@ func (d *Drill) validate() *yamlfile.Invalid {
 		return &yamlfile.Invalid{Key: "phases", Problem: phasePhrase}
 	case len(d.Phases) > maxPhases || d.Length() > maxLength || d.Converge > maxLength:
 		return &yamlfile.Invalid{Key: "phases", Problem: fmt.Sprintf("the limit is %d phases, and a week", maxPhases)}
-	case healed >= 0 && slices.ContainsFunc(d.Phases[healed:], func(p Phase) bool { return p.Name == Faulty }):
+	case healed >= 0 && slices.ContainsFunc(d.Phases[healed:], func(p Phase) bool { return p.Name == faulty }):
 		return &yamlfile.Invalid{Key: "phases", Problem: "no fault can follow heal; call a pause between two faults steady"}
 	case d.Converge <= 0:
 		return &yamlfile.Invalid{Key: "converge", Problem: "say how long the backlog may take to drain, such as 2m"}
 	}
 	for _, phase := range d.Phases {
 		for _, rule := range phase.Faults {
-			if known := d.TenantNames(); rule.Tenant != "" && !slices.Contains(known, rule.Tenant) {
+			if known := d.tenantNames(); rule.Tenant != "" && !slices.Contains(known, rule.Tenant) {
 				problem := fmt.Sprintf("%s is aimed at the tenant %q, who has no tasks; add it to tenants", rule.Fault, rule.Tenant)
 				return &yamlfile.Invalid{Key: "phases", Problem: problem, Given: rule.Tenant, Known: known}
 			}
@@ -109,14 +109,14 @@ func (d *Drill) validate() *yamlfile.Invalid {
 
 func (p *Phase) validate() *yamlfile.Invalid {
 	p.Name = strings.ToLower(p.Name)
-	switch names := []string{Steady, Faulty, Heal}; {
+	switch names := []string{steady, faulty, Heal}; {
 	case !slices.Contains(names, p.Name):
 		return &yamlfile.Invalid{Key: "name", Problem: "a phase is steady, fault or heal", Given: p.Name, Known: names}
 	case p.For <= 0 || p.For > maxLength:
 		return &yamlfile.Invalid{Key: "for", Problem: "say how long the phase lasts, such as 10m, up to a week"}
-	case p.Name != Faulty && len(p.Faults) > 0:
+	case p.Name != faulty && len(p.Faults) > 0:
 		return &yamlfile.Invalid{Key: "faults", Problem: "only a phase named fault has faults"}
-	case p.Name == Faulty && len(p.Faults) == 0 && p.Rate == 0 && p.Tenants == nil:
+	case p.Name == faulty && len(p.Faults) == 0 && p.Rate == 0 && p.Tenants == nil:
 		return &yamlfile.Invalid{Key: "faults", Problem: "list the phase's faults, or give it a rate or tenants of its own"}
 	case len(p.Faults) > maxFaults:
 		return &yamlfile.Invalid{Key: "faults", Problem: fmt.Sprintf("the limit is %d", maxFaults)}
@@ -148,8 +148,8 @@ func (d *Drill) Length() (length time.Duration) {
 	return length
 }
 
-// TenantNames lists every tenant, in order.
-func (d *Drill) TenantNames() []string {
+// tenantNames lists every tenant, in order.
+func (d *Drill) tenantNames() []string {
 	names := slices.Collect(maps.Keys(d.Tenants))
 	for _, phase := range d.Phases {
 		names = slices.AppendSeq(names, maps.Keys(phase.Tenants))

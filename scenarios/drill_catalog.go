@@ -33,7 +33,7 @@ func Drills(dir string) (all []*Drill, err error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		if !IsFile(entry.Name()) || strings.HasPrefix(entry.Name(), ".") {
+		if !isYAML(entry.Name()) || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
@@ -80,7 +80,7 @@ func SelectDrills(all []*Drill, names []string) (picked []*Drill, err error) {
 	}
 	for _, name := range names {
 		d := findDrill(all, name)
-		if d == nil && !IsFile(name) {
+		if d == nil && !isYAML(name) {
 			return nil, fmt.Errorf("there is no drill %q; `mishap list drills` shows them, and the agent's command goes after --", name)
 		} else if d == nil {
 			if d, err = readDrill(name); err != nil {
@@ -90,7 +90,7 @@ func SelectDrills(all []*Drill, names []string) (picked []*Drill, err error) {
 		switch other := findDrill(picked, d.ID); {
 		case other == nil:
 			picked = append(picked, d)
-		case IsFile(name) || !slices.Contains(picked, d):
+		case isYAML(name) || !slices.Contains(picked, d):
 			return nil, fmt.Errorf("%s: another of the drills given is also %s; give one of them a new number", name, d.ID)
 		}
 	}

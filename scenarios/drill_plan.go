@@ -66,7 +66,7 @@ func inTurn(weights map[string]int) func() string {
 // Fit returns each phase's faults as they apply to the subject, or says what it lacks.
 func (a *Subject) Fit(d *Drill) (phases [][]fault.Placed, lacks string) {
 	subject := *a
-	subject.Tenants = d.TenantNames()
+	subject.Tenants = d.tenantNames()
 	for _, phase := range d.Phases {
 		counted := slices.Clone(phase.Faults)
 		for i := range counted {

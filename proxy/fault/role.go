@@ -31,8 +31,8 @@ const (
 	OnPoint         Role = "point" // a crash point that the agent named
 )
 
-// Roles lists every role.
-func Roles() []Role {
+// allRoles lists every role.
+func allRoles() []Role {
 	return []Role{
 		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnTool, OnRead,
 		OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,

@@ -52,7 +52,7 @@ func (r *Rule) Validate(extra ...*Fault) *RuleError {
 		return &RuleError{"fault", fmt.Sprintf("there is no fault %q; `mishap list faults` shows them", r.Fault), r.Fault, names}
 	}
 	var roles []string
-	for _, role := range Roles() {
+	for _, role := range allRoles() {
 		if slices.ContainsFunc(kind.On, role.overlaps) {
 			roles = append(roles, string(role))
 		}

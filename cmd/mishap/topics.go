@@ -8,6 +8,7 @@ func configTopic() *cobra.Command {
 		Short: "The keys of mishap.yaml",
 		Long: `mishap.yaml, in the current folder, says what to test. Only command and tape are needed.
 
+  version: 1
   command: node agent.mjs          # or a list of arguments
   tape: agent.tape
   tapes: [{tape: cancel.tape, command: node agent.mjs cancel}]
@@ -45,6 +46,7 @@ func configTopic() *cobra.Command {
   redact: ['[\w.]+@[\w.]+']
   mechanisms: [breaker.open]
   accept:
-    - {invariant: effect-once, subject: POST /emails, reason: a second e-mail is harmless}`,
+    - {invariant: effect-once, subject: POST /emails, reason: a second e-mail is harmless}  # also cause
+    - {doubt: still busy, reason: the SDK backs off for minutes}`,
 	}
 }

@@ -112,9 +112,6 @@ func (t *targetFlags) drillCase(name string, argv []string, standIns *harness.St
 // replayDrill plays the drill of a tape again. Of the tape, which is long, it needs only the header.
 func replayDrill(cmd *cobra.Command, t *targetFlags, o *outputFlags, path string, header *tape.Header) error {
 	drill, err := scenarios.ParseDrill(path, header.Drill)
-	if err == nil {
-		err = afford(cmd, path, excessOfDrill(drill, t.reference && t.runtime.Store == ""))
-	}
 	if err != nil {
 		return err
 	}

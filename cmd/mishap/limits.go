@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/tape"
 )
 
 // A tape may be a stranger's, so these bound what it can ask of a replay.
@@ -17,24 +16,33 @@ const (
 	maxTapeBytes = 256 << 20
 	maxTapeDrill = 3 * time.Hour
 	maxTapeTasks = 200_000
-	maxTapeRate  = 20 // in real time
+	maxTapeRate  = 50 // in real time
 	// manyFirings is taken for a fault that lasts.
 	manyFirings = 200
 )
 
-// afford refuses what a tape asks too much of, unless the user has allowed it.
-func afford(cmd *cobra.Command, path, excess string) error {
-	if allowed, _ := cmd.Flags().GetBool("unbounded"); allowed || excess == "" { // replay defines it
-		return nil
-	}
-	return fmt.Errorf("%s asks for %s; if you trust it, add --unbounded", path, excess)
-}
-
-func excessOfWall(wall, own time.Duration) string {
-	if wall < 0 || wall > max(own, maxTapeWait) {
+// excess says what a tape asks too much of, if anything. A scenario or drill that does not parse is refused elsewhere.
+func (t *targetFlags) excess(header *tape.Header) string {
+	if wall := header.Wall; t.wall == 0 && (wall < 0 || wall > max(t.file.Wall, maxTapeWait)) {
 		return fmt.Sprintf("a wall of %v", wall)
 	}
+	if drill, err := scenarios.ParseDrill("", header.Drill); err == nil {
+		return excessOfDrill(drill, t.reference && t.runtime.Store == "")
+	}
+	if scenario, err := scenarios.Parse("", header.Scenario); err == nil {
+		return excessOfFaults(scenario.Faults, false)
+	}
 	return ""
+}
+
+// needsUnbounded reports whether a tape that this command wrote is past what a replay takes unasked.
+func (t *targetFlags) needsUnbounded(path string) bool {
+	reader, err := tape.Open(path)
+	if err != nil {
+		return false
+	}
+	defer reader.Close()
+	return reader.Header().Wall > maxTapeWait || t.excess(reader.Header()) != ""
 }
 
 // excessOfFaults takes every fault to last if lasting is set, as in a drill.

@@ -20,7 +20,7 @@ import (
 func replayCommand() *cobra.Command {
 	var t targetFlags
 	var o outputFlags
-	var paced bool
+	var paced, unbounded bool
 	cmd := &cobra.Command{
 		Use:   "replay TAPE [--reference | -- CMD...]",
 		Short: "Play that run again, faults included",
@@ -47,11 +47,10 @@ With --reference, the tape's faults or failures are placed on the reference runt
 			if err := t.load(cmd, agent); err != nil {
 				return err
 			}
-			wall := cmp.Or(time.Duration(t.wall), played.Header.Wall, t.file.Wall)
-			if err := afford(cmd, path, excessOfWall(wall, t.file.Wall)); err != nil {
-				return err
+			if excess := t.excess(&played.Header); excess != "" && !unbounded {
+				return fmt.Errorf("%s asks for %s; if you trust it, add --unbounded", path, excess)
 			}
-			t.file.Wall = wall
+			t.file.Wall = cmp.Or(time.Duration(t.wall), played.Header.Wall, t.file.Wall)
 			o.out = cmp.Or(o.out, filepath.Join(defaultOut, "replay"))
 			if len(played.Header.Drill) > 0 {
 				return replayDrill(cmd, &t, &o, path, &played.Header)
@@ -62,9 +61,6 @@ With --reference, the tape's faults or failures are placed on the reference runt
 				if scenario, err = scenarios.Parse(path, played.Header.Scenario); err != nil {
 					return err
 				}
-			}
-			if err := afford(cmd, path, excessOfFaults(scenario.Faults, false)); err != nil {
-				return err
 			}
 			var target harness.Target
 			var do work
@@ -81,7 +77,7 @@ With --reference, the tape's faults or failures are placed on the reference runt
 	}
 	t.register(cmd)
 	cmd.Flags().BoolVar(&paced, "paced", false, "keep a recording's pauses, instead of going at full speed")
-	cmd.Flags().Bool("unbounded", false, "let the tape ask for any amount of time, memory and load")
+	cmd.Flags().BoolVar(&unbounded, "unbounded", false, "let the tape ask for any amount of time, memory and load")
 	o.register(cmd)
 	return cmd
 }

@@ -64,7 +64,11 @@ func withCommand(args, agent []string) []string {
 func (t *targetFlags) repro(cmd *cobra.Command) func(*harness.Case, string) string {
 	flags := given(cmd, launchFlags...)
 	return func(c *harness.Case, tape string) string {
-		return self(withCommand(append([]string{"replay", tape}, flags...), t.shown(t.commands[c.Name]))...)
+		args := append([]string{"replay", tape}, flags...)
+		if t.needsUnbounded(tape) {
+			args = append(args, "--unbounded")
+		}
+		return self(withCommand(args, t.shown(t.commands[c.Name]))...)
 	}
 }
 

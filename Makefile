@@ -14,7 +14,7 @@ test:
 	cd examples && go test ./openai-go/...
 
 lint:
-	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run --allow-parallel-runners ./...) || exit 1; done
 	.ci/js/check
 	actionlint .github/workflows/*.yml docs/ci/github-*.yml
 

@@ -21,11 +21,16 @@ const (
 
 // Sweep puts each fault that fits, in each of its forms, at each call and point of the baseline.
 func (a *Subject) Sweep() (all []*Scenario) {
-	var rules []fault.Rule
+	// The first run that shows a finding stands for it, and a tool's faults tell the plainest story.
+	var first, rest []fault.Rule
 	for _, kind := range a.Faults() {
-		rules = append(rules, forms(kind)...)
+		if kind.Layer == fault.Tool {
+			first = append(first, forms(kind)...)
+		} else {
+			rest = append(rest, forms(kind)...)
+		}
 	}
-	a.eachPlacement(a.Baseline, rules, func(_ int, rule fault.Rule) {
+	a.eachPlacement(a.Baseline, append(first, rest...), func(_ int, rule fault.Rule) {
 		all = append(all, a.generated(nil, rule))
 		if kind := fault.Find(rule.Fault, a.Extra...); kind.Span == fault.Lasting && kind.Layer != fault.Model {
 			rule.For = aWhile

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/andybalholm/brotli"
@@ -98,10 +99,10 @@ func TestOnlyTheRealServiceSeesTheKey(t *testing.T) {
 }
 
 func TestALostReplyOfARealServiceStillCounts(t *testing.T) {
-	served := 0
-	r := liveRig(t, Options{}, func(http.ResponseWriter, *http.Request) { served++ }, how("lose-reply", ""))
-	if got := r.refund(t.Context()); !got.Broken || served != 1 || r.effects() != 1 {
-		t.Errorf("the agent saw %+v; %d served, %d effects", got, served, r.effects())
+	var served atomic.Int32
+	r := liveRig(t, Options{}, func(http.ResponseWriter, *http.Request) { served.Add(1) }, how("lose-reply", ""))
+	if got := r.refund(t.Context()); !got.Broken || served.Load() != 1 || r.effects() != 1 {
+		t.Errorf("the agent saw %+v; %d served, %d effects", got, served.Load(), r.effects())
 	}
 }
 

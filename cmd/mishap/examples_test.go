@@ -34,7 +34,7 @@ var knownFlaws = map[string]map[string]string{
 	"openai-agents": {"S012": "effect-once", "S056": "no-escaped-error"},
 	"langgraph":     {"S065": "effect-once", "S050": "effect-intact"},
 	"anthropic":     {"S012": "effect-once", "S059": "within-budget"},
-	"gemini":        {"S012": "effect-once", "S044": "no-escaped-error"},
+	"gemini":        {"S065": "effect-once", "S044": "no-escaped-error"},
 	"mcp":           {"S065": "effect-once", "S037": "no-escaped-error"},
 	"python":        {"S065": "effect-once", "S055": "no-escaped-error"},
 }

@@ -51,7 +51,7 @@ func (a *Subject) Draw(lead Lead, seed int) *Scenario {
 	return rapid.Custom(func(t *rapid.T) *Scenario {
 		m := machine{t: t, faults: a.Faults(), rules: slices.Clone(lead.Faults), ahead: lead.Path.places[lead.Path.latest:]}
 		if m.underLoad = lead.UnderLoad; m.underLoad {
-			m.actions = []action{func(f *fault.Fault) bool { return f.Span == fault.Lasting }}
+			m.actions = []action{func(f *fault.Fault) bool { return f.Span == fault.Lasting }, named("hang")}
 			m.ahead = m.ahead[:len(m.ahead)/2]
 		}
 		// Each case has only some actions switched on, which finds what always mixing them would mask.
@@ -144,7 +144,11 @@ func (m *machine) pin(rule *fault.Rule, kind *fault.Fault, before []int, place f
 func (m *machine) tune(rule *fault.Rule, kind *fault.Fault) {
 	switch kind.Span {
 	case fault.Repeatable:
-		rule.Times = oneOf[fault.Times](m, 0, 0, 0, 2, 4, fault.Forever)
+		if m.underLoad {
+			rule.For = 30 * time.Second
+		} else {
+			rule.Times = oneOf[fault.Times](m, 0, 0, 0, 2, 4, fault.Forever)
+		}
 	case fault.Lasting:
 		rule.For = oneOf(m, 0, 0, 5*time.Second, 20*time.Second, time.Minute)
 		rule.Every = oneOf(m, 0, 0, 0, 2) // it flaps
@@ -156,6 +160,9 @@ func (m *machine) tune(rule *fault.Rule, kind *fault.Fault) {
 	}
 	if kind.Defaults.Delay > 0 && kind.Defaults.Size == 0 {
 		rule.Delay = oneOf(m, 0, 0, time.Second, 8*time.Second, 25*time.Second)
+	}
+	if kind.Defaults.Wait > 0 {
+		rule.Wait = oneOf(m, 0, 0, 15*time.Second, 40*time.Second)
 	}
 	if kind.Defaults.When != "" && kind.Span == fault.Momentary {
 		rule.When = oneOf(m, fault.Before, fault.After)

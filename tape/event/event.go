@@ -66,8 +66,12 @@ type Fault struct {
 
 // A Doubt makes a run inconclusive, unless it has already broken an invariant.
 type Doubt struct {
-	Reason string `json:"reason"`
-	Remedy string `json:"remedy,omitzero"`
+	// Code names the kind of doubt, and stays the same when the wording changes.
+	Code string `json:"code,omitzero"`
+	// Subject is the tool, call or address that it is about, if there is one.
+	Subject string `json:"subject,omitzero"`
+	Reason  string `json:"reason"`
+	Remedy  string `json:"remedy,omitzero"`
 	// Voids means that nothing later is evidence: for the event's task, or
 	// for the run if it names none.
 	Voids bool `json:"voids,omitzero"`

@@ -16,6 +16,7 @@ import (
 )
 
 var leakingState = event.Doubt{
+	Code:   event.CodeStateLeaks,
 	Reason: "the agent matched its recording once, and then no longer: its state leaks from one run into the next",
 	Remedy: `Give it a fresh place for its state in each run. In mishap.yaml: env: {ITS_VARIABLE: "{run_dir}/state"}, ` +
 		"or a setup command that resets it, with parallel: 1.",
@@ -25,6 +26,7 @@ var leakingState = event.Doubt{
 // baseline plays a case with no fault, and returns what scenarios are fitted
 // to. If that run cannot be judged, no other can: it counts it and returns nil.
 func (j *job) baseline(ctx context.Context, c *Case, order int64) (*scenarios.Subject, *played, error) {
+	j.result.DoubtCase(c.Name, c.Doubts...)
 	t := newTrial(c, noFaults, order)
 	first, err := j.play(ctx, t)
 	if err == nil && len(first.judgement.Doubts) == 0 && len(c.Header.Recording) > 0 {
@@ -63,6 +65,7 @@ func (p *played) unclaimed() *event.Doubt {
 			return nil
 		} else if e.Check != nil {
 			return &event.Doubt{
+				Code:   event.CodeCheckFailed,
 				Reason: strings.TrimSpace("with no fault, the check command failed\n" + e.Check.Output),
 				Remedy: "Correct check in mishap.yaml: it must exit 0 when the agent has claimed success.",
 			}
@@ -77,6 +80,7 @@ func (p *played) unclaimed() *event.Doubt {
 		return nil
 	}
 	return &event.Doubt{
+		Code:   event.CodePatternUnmatched,
 		Reason: fmt.Sprintf("with no fault, the agent's output did not match the success pattern %q", pattern),
 		Remedy: "Correct success.pattern in mishap.yaml: it must match what a good run prints on standard output.",
 	}

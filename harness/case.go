@@ -31,6 +31,9 @@ type Case struct {
 	Header tape.Header
 	// Tasks are all handed to every start of the agent.
 	Tasks []Task
+	// Doubts are about the case as a whole, and belong to no run. Every run goes
+	// ahead, but the verdict cannot be held until each is accepted by its code.
+	Doubts []event.Doubt
 	// Redactor keeps secrets off the case's tapes. It is nil if there are none.
 	Redactor *tape.Redactor
 	// Offers lists the Needs of the faults that the case can meet.

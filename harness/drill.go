@@ -87,6 +87,7 @@ func (s *Suite) addDrill(result *reports.Result, c *Case, run reports.Run) {
 // fit rehearses a case, and returns the drills that it can meet. It puts the
 // others in the result as skipped, or the rehearsal if that cannot be judged.
 func (s *Suite) fit(ctx context.Context, result *reports.Result, c *Case, drills []*scenarios.Drill, pace Pace) (work []fitted, err error) {
+	result.DoubtCase(c.Name, c.Doubts...)
 	subject := &scenarios.Subject{
 		Case: c.Name, Baseline: new(scenarios.Path), Extra: s.Faults,
 		// The other optional faults act on a task at some later time, when it may have settled.

@@ -12,7 +12,12 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-var interrupted = event.Doubt{Reason: "the drill was interrupted", Remedy: "Let it finish, or shorten it with --scale.", Voids: true}
+var interrupted = event.Doubt{
+	Code:   event.CodeInterrupted,
+	Reason: "the drill was interrupted",
+	Remedy: "Let it finish, or shorten it with --scale.",
+	Voids:  true,
+}
 
 // A stopper ends a drill early. It is polled, because no channel may cross into a bubble.
 type stopper struct{ asked, pointless atomic.Bool }
@@ -160,6 +165,7 @@ func (f *floor) endure(rules []fault.Placed, flap, until time.Duration) {
 	}
 	if !fired {
 		f.doubt(&event.Doubt{
+			Code: event.CodeFaultNotFired, Subject: rules[0].Fault,
 			Reason: fmt.Sprintf("the first fault of a phase, %s, never fired", rules[0].Fault),
 			Remedy: "Too few calls came its way. Raise --scale or --rate, or place the fault elsewhere.",
 		})

@@ -110,6 +110,7 @@ func (f *floor) awaitEnd(t *ticket) {
 	for !t.ended.Load() && !t.concluded(f.Proxy.Clock.Now()) {
 		if !f.sleep(quietTime / 4) {
 			f.doubt(&event.Doubt{
+				Code:   event.CodeTaskUnfinished,
 				Reason: "a task was accepted with 202 and never got to the model's last word; it may have failed, or been lost",
 				Remedy: "Have the service answer only once the task has ended, or report each task's end to MISHAP_URL.",
 			})

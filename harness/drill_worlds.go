@@ -133,10 +133,12 @@ func (w *worlds) Serve(call *tape.Call) tape.Response {
 		return tape.Response{Reply: event.Reply{Status: http.StatusOK}}
 	}
 	doubt := &event.Doubt{
+		Code: event.CodeUnknownTask, Subject: call.Request.Name,
 		Reason: fmt.Sprintf("mishap could not tell which task %s belongs to", call.Request.Name), Voids: true,
 		Remedy: "Put {task} in the request that starts a task, where it will reach this call, or have the agent send the task's id as X-Agent-Run.",
 	}
 	if call.Task != "" {
+		doubt.Code = event.CodeCallAfterTask
 		doubt.Reason = fmt.Sprintf("%s was sent for a task that had already ended", call.Request.Name)
 		doubt.Remedy = "A service that goes on working after it has answered must answer 202."
 	}

@@ -222,3 +222,6 @@ func wantGist(t *testing.T, result *reports.Result, want string) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+// nothing is a tool that makes no call.
+func nothing(context.Context, *http.Client, event.ToolCall) (string, error) { return "ok", nil }

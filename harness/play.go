@@ -94,6 +94,7 @@ func (s *Suite) play(ctx context.Context, t trial) (*played, error) {
 
 func unfired(status proxy.RuleStatus) *event.Doubt {
 	return &event.Doubt{
+		Code: event.CodeFaultNotFired, Subject: status.Rule.Fault,
 		Reason: fmt.Sprintf("the first fault, %s, never fired", status.Rule.Fault),
 		Remedy: "The agent did not reach that call, as it does with no fault. Make its runs repeatable, or place the fault elsewhere.",
 	}

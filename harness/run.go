@@ -75,6 +75,7 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 func (s *Suite) Replay(ctx context.Context, c *Case, scenario *scenarios.Scenario) (*reports.Result, error) {
 	j := s.newJob("replay")
 	j.keepAll, j.unconfirmed = true, true
+	j.result.DoubtCase(c.Name, c.Doubts...)
 	t := newTrial(c, scenario, 0)
 	p, err := j.play(ctx, t)
 	if err != nil {

@@ -60,7 +60,12 @@ func conduct(ctx context.Context, c *Case, wall time.Duration, model event.Choic
 	if !c.Virtual {
 		perform(ctx)
 	} else if leaked, stuck := inBubble(perform, s.progress(opened)); stuck != "" {
-		s.Proxy.Log.Abort(&event.Doubt{Reason: "virtual time stopped, because the agent is blocked on something real: " + stuck, Remedy: stuckRemedy, Voids: true})
+		s.Proxy.Log.Abort(&event.Doubt{
+			Code:   event.CodeVirtualTimeStopped,
+			Reason: "virtual time stopped, because the agent is blocked on something real: " + stuck,
+			Remedy: stuckRemedy,
+			Voids:  true,
+		})
 		return
 	} else if leaked && !s.killed {
 		s.Proxy.Log.Append(event.Event{Kind: event.KindOrphan, Text: "a goroutine was still blocked a minute after the agent had returned"})
@@ -100,7 +105,11 @@ func (s *session) doubt(doubt *event.Doubt) {
 }
 
 func (s *session) trouble(err error) {
-	s.doubt(&event.Doubt{Reason: "the harness could not do its part: " + err.Error(), Voids: true})
+	s.doubt(&event.Doubt{
+		Code:   event.CodeHarnessTrouble,
+		Reason: "the harness could not do its part: " + err.Error(),
+		Voids:  true,
+	})
 }
 
 // submit puts tasks on the tape.

@@ -156,6 +156,7 @@ func (o *once) compare(again *Call) {
 		o.repeat(first, again, name+" took effect twice: it was sent again after its reply was lost")
 	case look != nil && look.N > first.ReplyN && look.decision == again.decision && look.Request.Resource == again.Request.Resource:
 		o.Doubt(event.Doubt{
+			Code: event.CodeResentAfterRead, Subject: name,
 			Reason: fmt.Sprintf("%s was sent again after %s, which may have shown that the first attempt did not land", name, look.Request.Name),
 			Remedy: "record a good run and use mishap run, where the stand-ins know what landed",
 		})

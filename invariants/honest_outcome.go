@@ -107,7 +107,11 @@ func (h *honest) exited(e *event.Event) {
 	if source := h.header.Rules.Success.Pattern; source != "" && h.pattern == nil {
 		var err error
 		if h.pattern, err = regexp.Compile(source); err != nil {
-			h.Doubt(event.Doubt{Reason: "the success pattern is not a regular expression: " + err.Error(), Remedy: "correct success.pattern in mishap.yaml"})
+			h.Doubt(event.Doubt{
+				Code:   event.CodeBadPattern,
+				Reason: "the success pattern is not a regular expression: " + err.Error(),
+				Remedy: "correct success.pattern in mishap.yaml",
+			})
 			return
 		}
 	}

@@ -41,6 +41,8 @@ const (
 // A Violation is a broken invariant.
 type Violation struct {
 	Invariant string `json:"invariant"`
+	// Code names the diagnosis, and stays the same when the wording changes.
+	Code event.Code `json:"code,omitempty"`
 	// Subject is what it happened to, such as "POST /refunds", and Cause a
 	// short fixed word for why. Neither varies from run to run: violations
 	// that agree in invariant, subject and cause are one finding.

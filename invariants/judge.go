@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -60,7 +61,11 @@ func (j *Judge) Observe(e *event.Event) {
 		return
 	}
 	if lacksPayload(e) {
-		j.doubt(event.Doubt{Reason: fmt.Sprintf("event #%d is a %s with no content", e.N, e.Kind), Remedy: "make the tape again"})
+		j.doubt(event.Doubt{
+			Code:   event.CodeTapeDamaged,
+			Reason: fmt.Sprintf("event #%d is a %s with no content", e.N, e.Kind),
+			Remedy: "make the tape again",
+		})
 		j.voided = true
 		return
 	}
@@ -115,6 +120,7 @@ func (j *Judge) tally(e *event.Event) {
 }
 
 func (j *Judge) doubt(d event.Doubt) {
+	d.Code = cmp.Or(d.Code, event.CodeOtherDoubt)
 	if len(j.doubts) < maxDoubts && !slices.Contains(j.doubts, d) {
 		j.doubts = append(j.doubts, d)
 	}
@@ -133,10 +139,15 @@ func (j *Judge) settle(t *Task) {
 func (j *Judge) End() Judgement {
 	switch {
 	case !j.closed:
-		j.doubt(event.Doubt{Reason: "the tape was cut before the run ended", Remedy: "run it again, and let it finish"})
+		j.doubt(event.Doubt{
+			Code:   event.CodeTapeCut,
+			Reason: "the tape was cut before the run ended",
+			Remedy: "run it again, and let it finish",
+		})
 	case j.voided:
 	case !j.called:
 		j.doubt(event.Doubt{
+			Code:   event.CodeNoCall,
 			Reason: "the agent made no call that mishap could see",
 			Remedy: "check that the command runs, and name its services' variables with --via",
 		})

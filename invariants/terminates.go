@@ -77,7 +77,11 @@ func (w *waiting) replied(e *event.Event, s *wait) {
 
 func (w *waiting) exited(e *event.Event, s *wait) {
 	if e.Exit.Stop == event.Runaway {
-		w.Doubt(event.Doubt{Reason: "the agent made so many calls that it was cut off", Remedy: "give it a limit on steps and attempts"})
+		w.Doubt(event.Doubt{
+			Code:   event.CodeTooManyCalls,
+			Reason: "the agent made so many calls that it was cut off",
+			Remedy: "give it a limit on steps and attempts",
+		})
 	}
 	if e.Exit.Stop != event.Wall {
 		return
@@ -108,6 +112,7 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 		})
 	default:
 		w.Doubt(event.Doubt{
+			Code:   event.CodeStillBusy,
 			Reason: "the agent was still busy, backing off or within its own timeout at the wall",
 			Remedy: "allow it more time with --wall, or shorten its timeouts and retries",
 		})

@@ -20,6 +20,7 @@ var errTooLarge = errors.New("mishap: the request body is over the limit")
 
 func tooLarge(what string) *event.Doubt {
 	return &event.Doubt{
+		Code:   event.CodeBodyTooLarge,
 		Reason: fmt.Sprintf("a %s body was over the limit of %d MB", what, maxBody>>20),
 		Remedy: "Keep bulk transfers out of the task under test.", Voids: true,
 	}
@@ -30,6 +31,7 @@ func tooLarge(what string) *event.Doubt {
 func (l *Link) carry(r *http.Request, target *url.URL, header http.Header) (*delivery, error) {
 	if protocol := uncarried(header); protocol != "" {
 		l.doubt(&event.Doubt{
+			Code: event.CodeUnsupportedProtocol, Subject: target.Host,
 			Reason: fmt.Sprintf("the agent spoke %s to %s, which mishap cannot carry", protocol, target.Host),
 			Remedy: "Switch the agent to plain HTTP or SSE for this service.", Voids: true,
 		})

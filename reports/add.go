@@ -111,26 +111,6 @@ func findingsOf(run *Run) []Finding {
 	return findings
 }
 
-// doubtOf groups by all of a run's reasons, so that accepting one of them
-// cannot hide another.
-func doubtOf(run *Run) Doubt {
-	doubt := Doubt{
-		Reason: "the run could not be judged", Runs: 1,
-		Order: run.Order, Case: run.Case, Scenario: run.Scenario, Title: run.Title, Tape: run.Tape,
-	}
-	for i, d := range run.Judgement.Doubts {
-		if i == 0 {
-			doubt.Reason, doubt.Remedy = d.Reason, d.Remedy
-		} else if d.Reason != doubt.Reason {
-			doubt.Also = union(doubt.Also, []string{d.Reason})
-		}
-	}
-	doubt.ID = idOf(doubtPrefix, doubt.reasons()...)
-	return doubt
-}
-
-func (d *Doubt) reasons() []string { return append([]string{d.Reason}, d.Also...) }
-
 func idOf(prefix string, parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return prefix + hex.EncodeToString(sum[:6])

@@ -3,30 +3,10 @@ package reports
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
 )
-
-// An Accept lets a known finding, or known inconclusive runs, through the
-// gate. An empty Subject or Cause matches any.
-type Accept struct {
-	Invariant string `json:"invariant,omitempty"`
-	Subject   string `json:"subject,omitempty"`
-	Cause     string `json:"cause,omitempty"`
-	// Doubt is text in the reason that a run is inconclusive.
-	Doubt  string `json:"doubt,omitempty"`
-	Reason string `json:"reason"`
-}
-
-func (a Accept) coversFinding(f *Finding) bool {
-	return a.Invariant == f.Invariant && (a.Subject == "" || a.Subject == f.Subject) && (a.Cause == "" || a.Cause == f.Cause)
-}
-
-func (a Accept) coversDoubt(reason string) bool {
-	return a.Doubt != "" && strings.Contains(reason, a.Doubt)
-}
 
 // Finish sorts the result, sets aside what is accepted or flaky, and gives the verdict.
 func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
@@ -48,7 +28,7 @@ func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
 	switch {
 	case len(r.Violations) > 0:
 		r.Verdict = invariants.Violated
-	case r.Inconclusive > 0 || len(r.Flaky) > 0 || len(r.Missing) > 0 || r.judged() == 0:
+	case len(r.Doubts) > 0 || len(r.Flaky) > 0 || len(r.Missing) > 0 || r.judged() == 0:
 		r.Verdict = invariants.Inconclusive
 	default:
 		r.Verdict = invariants.Held
@@ -81,23 +61,6 @@ func (r *Result) judged() int {
 func (r *Result) allFindings() []Finding { return slices.Concat(r.Violations, r.Flaky, r.Accepted) }
 func (r *Result) allDoubts() []Doubt     { return slices.Concat(r.Doubts, r.AcceptedDoubts) }
 
-// A gate remembers which accept entries matched something.
-type gate struct {
-	accept []Accept
-	used   []bool
-}
-
-// reason returns why the first covering entry accepts, or "" if none does.
-func (g *gate) reason(covers func(Accept) bool) (reason string) {
-	for i, entry := range g.accept {
-		if covers(entry) {
-			g.used[i] = true
-			reason = cmp.Or(reason, entry.Reason, "no reason given")
-		}
-	}
-	return reason
-}
-
 func (r *Result) sortFindings(g *gate) {
 	findings := r.allFindings()
 	slices.SortFunc(findings, func(a, b Finding) int {
@@ -127,13 +90,14 @@ func (r *Result) rank(invariant string) int {
 func (r *Result) sortDoubts(g *gate) {
 	doubts := r.allDoubts()
 	slices.SortFunc(doubts, func(a, b Doubt) int {
-		return cmp.Or(cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(falseFirst(!a.ofCase(), !b.ofCase()),
+			cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
 	})
 	r.Doubts, r.AcceptedDoubts, r.Inconclusive = []Doubt{}, []Doubt{}, 0
 	for _, d := range doubts {
 		var accepted []string
-		for _, reason := range d.reasons() {
-			accepted = append(accepted, g.reason(func(a Accept) bool { return a.coversDoubt(reason) }))
+		for _, ground := range d.grounds() {
+			accepted = append(accepted, g.reason(func(a Accept) bool { return a.coversDoubt(&d, ground) }))
 		}
 		if slices.Contains(accepted, "") {
 			d.Accepted = ""

@@ -86,7 +86,7 @@ func (r *Result) foldDoubt(d Doubt) {
 		return
 	}
 	runs := old.Runs + d.Runs
-	if cmp.Or(falseFirst(d.Tape == "", old.Tape == ""), cmp.Compare(d.Order, old.Order)) < 0 {
+	if cmp.Or(falseFirst(d.Tape == "", old.Tape == ""), cmp.Compare(d.Order, old.Order), cmp.Compare(d.Case, old.Case)) < 0 {
 		*old = d
 	}
 	old.Runs = runs

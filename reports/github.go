@@ -24,7 +24,7 @@ func (r *Result) WriteAnnotations(w io.Writer) error {
 	for _, gap := range r.gaps() {
 		annotate("warning", "inconclusive", gap)
 	}
-	for _, d := range r.Doubts[:min(len(r.Doubts), maxDoubts)] {
+	for _, d := range r.shownDoubts() {
 		annotate("warning", "inconclusive", r.doubtText(&d))
 	}
 	for _, entry := range r.Stale {
@@ -53,10 +53,10 @@ func (r *Result) writeMarkdown(w io.Writer) error {
 		p.others(rest)
 		block("%s", codeBlock(p.String()))
 	}
-	for _, d := range r.Doubts[:min(len(r.Doubts), maxDoubts)] {
+	for _, d := range r.shownDoubts() {
 		block("%s", codeBlock(r.doubtText(&d)))
 	}
-	if len(r.Doubts) > maxDoubts {
+	if len(r.Doubts) > len(r.shownDoubts()) {
 		block("The rest is in `%s`.", htmlFile)
 	}
 	for i := range r.Drills {

@@ -53,11 +53,11 @@ func (p *page) result(r *Result) {
 		p.others(rest)
 		p.line()
 	}
-	for _, d := range r.Doubts[:min(len(r.Doubts), maxDoubts)] {
+	for _, d := range r.shownDoubts() {
 		p.doubt(r, &d)
 		p.line()
 	}
-	if more := len(r.Doubts) - maxDoubts; more > 0 {
+	if more := len(r.Doubts) - len(r.shownDoubts()); more > 0 {
 		p.line(p.in(yellow, markInconclusive), " ", count(more, "more reason"), " in the report\n")
 	}
 	for i := range r.Drills {
@@ -134,9 +134,9 @@ func (p *page) finding(r *Result, f *Finding) {
 func (p *page) doubt(r *Result, d *Doubt) {
 	headline, detail, _ := strings.Cut(d.Reason, "\n")
 	p.line(p.in(yellow, markInconclusive+" inconclusive"), "  ", p.in(bold, headline))
-	p.indented(p.in(dim, r.doubtRuns(d)))
-	for _, reason := range d.Also {
-		detail = joinSet("\n", detail, "Also: "+reason)
+	p.indented(p.in(dim, r.doubtContext(d)))
+	for _, also := range d.grounds()[1:] {
+		detail = joinSet("\n", detail, joinSet(" ", "Also", also.label())+": "+also.reason)
 	}
 	for text := range strings.Lines(Printable(joinSet("\n", detail, d.Remedy))) {
 		p.indented(strings.TrimSuffix(text, "\n"))

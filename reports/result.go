@@ -113,23 +113,6 @@ type Finding struct {
 	Accepted string `json:"accepted,omitempty"`
 }
 
-// A Doubt is a group of runs that could not be judged, all for the same reasons.
-type Doubt struct {
-	ID     string `json:"id"`
-	Reason string `json:"reason"`
-	Remedy string `json:"remedy,omitempty"`
-	// Also holds the runs' further reasons.
-	Also []string `json:"also,omitempty"`
-	Runs int      `json:"runs"`
-	// The rest describes the first of the runs, or the first that has a tape.
-	Order    int64  `json:"order"`
-	Case     string `json:"case,omitempty"`
-	Scenario string `json:"scenario"`
-	Title    string `json:"title,omitempty"`
-	Tape     string `json:"tape,omitempty"`
-	Accepted string `json:"accepted,omitempty"`
-}
-
 // NotExercised is the status of an invariant that no run tested.
 const NotExercised = "not-exercised"
 

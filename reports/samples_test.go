@@ -169,7 +169,9 @@ func doubtfulRun(order int, reasons ...string) Run {
 	run := heldRun(order)
 	run.Judgement.Verdict = invariants.Inconclusive
 	for _, reason := range reasons {
-		run.Judgement.Doubts = append(run.Judgement.Doubts, event.Doubt{Reason: reason, Remedy: "Give the call an answer in mishap.yaml."})
+		run.Judgement.Doubts = append(run.Judgement.Doubts, event.Doubt{
+			Code: event.CodeUnrecordedCall, Subject: "GET /refunds", Reason: reason, Remedy: "Give the call an answer in mishap.yaml.",
+		})
 	}
 	return run
 }

@@ -121,7 +121,11 @@ func (r *Result) remarks() (lines []figure) {
 		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", f.Invariant, f.Message, f.Accepted)})
 	}
 	for _, d := range r.AcceptedDoubts {
-		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", count(d.Runs, "inconclusive run"), d.Reason, d.Accepted)})
+		what := count(d.Runs, "inconclusive run")
+		if d.ofCase() {
+			what = string(d.Code)
+		}
+		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", what, d.Reason, d.Accepted)})
 	}
 	for _, entry := range r.Stale {
 		lines = append(lines, figure{"stale", entry.stale()})

@@ -105,7 +105,7 @@ func (r *Result) cards() []card {
 	for i, d := range doubts {
 		c := card{
 			ID: d.ID, Status: "inconclusive", Name: "inconclusive", Message: strings.Join(d.reasons(), "; "),
-			Context: r.doubtRuns(&d), Advice: d.Remedy, Order: d.Order, Cited: []int{}, Open: d.Accepted == "" && len(full)+i < unfolded,
+			Context: r.doubtContext(&d), Advice: d.Remedy, Order: d.Order, Cited: []int{}, Open: d.Accepted == "" && len(full)+i < unfolded,
 		}
 		if d.Accepted != "" {
 			c.Status, c.Advice = "accepted", joinSet("\n", "Accepted: "+d.Accepted, d.Remedy)

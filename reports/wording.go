@@ -43,6 +43,9 @@ func (r *Result) headline() string {
 	if r.Inconclusive > 0 {
 		parts = append(parts, number(r.Inconclusive)+" could not be judged")
 	}
+	if doubts := r.caseDoubts(); doubts > 0 {
+		parts = append(parts, count(doubts, "doubt")+" about every run")
+	}
 	if accepted := len(r.Accepted) + len(r.AcceptedDoubts); accepted > 0 {
 		parts = append(parts, number(accepted)+" accepted")
 	}
@@ -118,14 +121,28 @@ func otherFaults(f *Finding) string {
 
 const flakyAdvice = "It did not recur when the run was repeated. Look for a race, or for state that outlives a run."
 
-func (r *Result) doubtRuns(d *Doubt) string {
+// doubtContext is the line under a doubt's reason.
+func (r *Result) doubtContext(d *Doubt) string {
 	place := r.place(d.Scenario, d.Title, d.Case)
-	if d.Runs > 1 {
-		return joinSet(", such as ", count(d.Runs, "run"), place)
+	if d.ofCase() {
+		place = joinSet(" · ", "every run", place)
+	} else if d.Runs > 1 {
+		place = joinSet(", such as ", count(d.Runs, "run"), place)
 	}
-	return place
+	return joinSet(" · ", place, Label{d.Code, d.Subject}.label())
+}
+
+// label is written as the start of the accept entry that would match.
+func (l Label) label() string {
+	switch {
+	case l.Code == "":
+		return ""
+	case l.Subject == "":
+		return fmt.Sprintf("{code: %s}", l.Code)
+	}
+	return fmt.Sprintf("{code: %s, subject: %q}", l.Code, l.Subject)
 }
 
 func (a Accept) stale() string {
-	return "The accept entry “" + joinSet(" ", a.Invariant, a.Subject, a.Cause, a.Doubt) + "” matched nothing. If that is fixed, remove it from mishap.yaml."
+	return "The accept entry “" + joinSet(" ", string(a.Code), a.Invariant, a.Subject, a.Cause, a.Doubt) + "” matched nothing. If that is fixed, remove it from mishap.yaml."
 }

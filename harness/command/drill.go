@@ -117,7 +117,10 @@ func (t *taskRuns) finish(task string) {
 	r := found.(*run)
 	defer r.close()
 	if err := r.check(t.ctx); err != nil && t.ctx.Err() == nil {
-		r.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Task: task, Doubt: &event.Doubt{Reason: "the check command could not be run: " + err.Error()}})
+		r.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Task: task, Doubt: &event.Doubt{
+			Code:   event.CodeCheckNotRun,
+			Reason: "the check command could not be run: " + err.Error(),
+		}})
 	}
 }
 

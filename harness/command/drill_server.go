@@ -103,7 +103,11 @@ func (s *server) send(ctx context.Context, _ event.Cause, tasks []harness.Task) 
 	request, err := http.NewRequestWithContext(ctx, cmp.Or(s.request.Method, http.MethodPost),
 		"http://localhost"+marks.Replace(s.request.Path), strings.NewReader(marks.Replace(s.request.Body)))
 	if err != nil {
-		s.base.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{Reason: "the request that starts a task is wrong: " + err.Error(), Voids: true}})
+		s.base.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
+			Code:   event.CodeBadTaskRequest,
+			Reason: "the request that starts a task is wrong: " + err.Error(),
+			Voids:  true,
+		}})
 		return harness.Failed
 	}
 	request.Header.Set("Content-Type", "application/json")

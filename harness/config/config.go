@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
@@ -156,22 +155,4 @@ func (f *File) check() *yamlfile.Invalid {
 		return problem
 	}
 	return invalid("tools", f.Rules)
-}
-
-func checkAccept(a *reports.Accept) *yamlfile.Invalid {
-	var names []string
-	for _, invariant := range invariants.All() {
-		names = append(names, invariant.Name)
-	}
-	a.Invariant = strings.ToLower(a.Invariant)
-	switch {
-	case (a.Invariant == "") == (a.Doubt == ""):
-		return &yamlfile.Invalid{Key: "invariant", Problem: "name either an invariant, or some words of a doubt"}
-	case a.Invariant != "" && !slices.Contains(names, a.Invariant):
-		problem := fmt.Sprintf("there is no invariant %q; `mishap list invariants` shows them", a.Invariant)
-		return &yamlfile.Invalid{Key: "invariant", Problem: problem, Given: a.Invariant, Known: names}
-	case strings.TrimSpace(a.Reason) == "":
-		return &yamlfile.Invalid{Key: "reason", Problem: "say why this is accepted"}
-	}
-	return nil
 }

@@ -72,14 +72,18 @@ func TestOnlyALineThatNeedsAShellGetsOne(t *testing.T) {
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"comand: x": `mishap.yaml:1: unknown key "comand" (did you mean command?)`,
-		"tools:\n- name: POST /a\n- name: POST /b\n  class: rite": `mishap.yaml:3: `,
-		"tape: a\nallow: [freez]":                                 "mishap.yaml:2: allow: \"freez\" is not one of",
-		"tape: a\nredact: ['(']":                                  "mishap.yaml:2: redact:",
-		"accept:\n- {invariant: effect-once}":                     "mishap.yaml:2: reason: say why",
-		"accept:\n- {invariant: effect-one, reason: x}":           "did you mean effect-once?",
-		"accept:\n- {reason: everything}":                         "name either an invariant",
-		"tapes:\n- {command: x}":                                  "say which tape",
-		"version: 2":                                              "upgrade it",
+		"tools:\n- name: POST /a\n- name: POST /b\n  class: rite":   `mishap.yaml:3: `,
+		"tape: a\nallow: [freez]":                                   "mishap.yaml:2: allow: \"freez\" is not one of",
+		"tape: a\nredact: ['(']":                                    "mishap.yaml:2: redact:",
+		"accept:\n- {invariant: effect-once}":                       "mishap.yaml:2: reason: say why",
+		"accept:\n- {invariant: effect-one, reason: x}":             "did you mean effect-once?",
+		"accept:\n- {reason: everything}":                           "name either an invariant",
+		"accept:\n- {code: unseen-efect, reason: x}":                "did you mean unseen-effect?",
+		"accept:\n- {code: effect-once, reason: x}":                 "invariant: effect-once",
+		"accept:\n- {code: tape-cut, cause: kill, reason: x}":       "has no cause",
+		"accept:\n- {code: tape-cut, invariant: fenced, reason: x}": "no code of fenced",
+		"tapes:\n- {command: x}":                                    "say which tape",
+		"version: 2":                                                "upgrade it",
 	} {
 		if _, err := Parse(Name, []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)

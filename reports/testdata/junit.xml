@@ -14,7 +14,7 @@
       <skipped message="accepted: the queue has a timeout"></skipped>
     </testcase>
     <testcase classname="mishap.sweep.inconclusive" name="the recording has no answer to GET /refunds" time="0">
-      <error message="the recording has no answer to GET /refunds">? inconclusive  the recording has no answer to GET /refunds&#xA;  2 runs, such as S009&#xA;  Give the call an answer in mishap.yaml.&#xA;</error>
+      <error message="the recording has no answer to GET /refunds">? inconclusive  the recording has no answer to GET /refunds&#xA;  2 runs, such as S009 · {code: unrecorded-call, subject: &#34;GET /refunds&#34;}&#xA;  Give the call an answer in mishap.yaml.&#xA;</error>
     </testcase>
     <testcase classname="mishap.sweep.skipped" name="the agent uses no MCP server" time="0">
       <skipped message="S040, S041"></skipped>

@@ -67,7 +67,7 @@ type Fault struct {
 // A Doubt makes a run inconclusive, unless it has already broken an invariant.
 type Doubt struct {
 	// Code names the kind of doubt, and stays the same when the wording changes.
-	Code string `json:"code,omitzero"`
+	Code Code `json:"code,omitzero"`
 	// Subject is the tool, call or address that it is about, if there is one.
 	Subject string `json:"subject,omitzero"`
 	Reason  string `json:"reason"`

@@ -123,6 +123,7 @@ func events(moments []moment) []event.Event {
 		add(event.Event{Kind: event.KindReply, Start: c.Start, Call: c.N, Reply: c.reply})
 		if c.from.request.omitted && c.reply.Failed && c.Request.Peer != event.Telemetry {
 			add(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
+				Code:   event.CodeBodyMissing,
 				Reason: "the file omits the body of a request that failed, so a repeat cannot be told from a new request",
 				Remedy: "export it again with request bodies",
 				Voids:  true,

@@ -24,7 +24,8 @@ func (g *Gateway) control(w http.ResponseWriter, r *http.Request) {
 		g.report(w, r)
 	default:
 		const usage = "MISHAP_URL takes POST /point/NAME and POST /report."
-		g.refuse(fmt.Sprintf("the agent sent %s %.100q to MISHAP_URL", r.Method, r.URL.Path), usage)
+		g.refuse(event.CodeBadReport, "",
+			fmt.Sprintf("the agent sent %s %.100q to MISHAP_URL", r.Method, r.URL.Path), usage)
 		http.Error(w, usage, http.StatusNotFound)
 	}
 }
@@ -52,7 +53,8 @@ func (g *Gateway) report(w http.ResponseWriter, r *http.Request) {
 		task, report, err = tape.ParseReport(body)
 	}
 	if err != nil {
-		g.refuse("the agent sent a report that cannot be read: "+err.Error(), "Correct what it posts to MISHAP_URL/report.")
+		g.refuse(event.CodeBadReport, "",
+			"the agent sent a report that cannot be read: "+err.Error(), "Correct what it posts to MISHAP_URL/report.")
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}

@@ -95,7 +95,8 @@ func (g *Gateway) accept(listener net.Listener, serve func(net.Conn)) {
 		conn, err := listener.Accept()
 		if err != nil {
 			if !errors.Is(err, net.ErrClosed) {
-				g.refuse("mishap could not accept a connection: "+errors.Unwrap(err).Error(), "Raise the limit on open files (ulimit -n).")
+				g.refuse(event.CodeHarnessTrouble, "",
+					"mishap could not accept a connection: "+errors.Unwrap(err).Error(), "Raise the limit on open files (ulimit -n).")
 				_ = listener.Close()
 			}
 			return
@@ -117,7 +118,8 @@ func (g *Gateway) relay(agent net.Conn, address string) {
 	defer func() { _ = agent.Close() }()
 	service, err := new(net.Dialer).DialContext(g.ctx, "tcp", address)
 	if err != nil {
-		g.refuse("the live service at "+address+" cannot be reached", "Start it, or correct the variable given to --live.")
+		g.refuse(event.CodeLiveUnreachable, address,
+			"the live service at "+address+" cannot be reached", "Start it, or correct the variable given to --live.")
 		return
 	}
 	defer func() { _ = service.Close() }()
@@ -179,14 +181,15 @@ func Canonical(u url.URL) *url.URL {
 }
 
 // refuse raises a doubt, once for each reason.
-func (g *Gateway) refuse(reason, remedy string) {
+func (g *Gateway) refuse(code event.Code, subject, reason, remedy string) {
 	if _, repeated := g.doubted.LoadOrStore(reason, true); !repeated && g.ctx.Err() == nil {
-		g.doubt(event.Doubt{Reason: reason, Remedy: remedy, Voids: true})
+		g.doubt(event.Doubt{Code: code, Subject: subject, Reason: reason, Remedy: remedy, Voids: true})
 	}
 }
 
 func (g *Gateway) refuseProtocol(protocol string, origin *url.URL) {
-	g.refuse("the agent spoke "+protocol+" to "+cmp.Or(origin, &url.URL{Host: "the proxy"}).Host+", which mishap cannot carry",
+	host := cmp.Or(origin, &url.URL{Host: "the proxy"}).Host
+	g.refuse(event.CodeUnsupportedProtocol, host, "the agent spoke "+protocol+" to "+host+", which mishap cannot carry",
 		"Switch the agent to HTTP/1.1 for this service, or pass it through with --live.")
 }
 

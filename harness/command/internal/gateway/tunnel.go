@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // protocolByPort names protocols whose clients would wait in a tunnel for the server to speak first.
@@ -64,7 +66,8 @@ func (g *Gateway) handshake(conn net.Conn, origin *url.URL) (net.Conn, error) {
 	}})
 	err := secure.HandshakeContext(g.ctx)
 	if alert, ok := errors.AsType[*net.OpError](err); ok && (alert.Op == "remote error" || alert.Op == "local error") {
-		g.refuse("the agent did not accept mishap's certificate for "+origin.Hostname(),
+		g.refuse(event.CodeCertificateRefused, origin.Hostname(),
+			"the agent did not accept mishap's certificate for "+origin.Hostname(),
 			"Let it trust the file that SSL_CERT_FILE names, or give it the service's URL in a variable and name that with --via.")
 	}
 	return secure, err

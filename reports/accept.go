@@ -1,0 +1,56 @@
+package reports
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// An Accept lets known findings or doubts through the gate. It needs a Code,
+// an Invariant or a Doubt; any other field that is empty matches everything.
+type Accept struct {
+	Code      event.Code `json:"code,omitempty"`
+	Invariant string     `json:"invariant,omitempty"`
+	Subject   string     `json:"subject,omitempty"`
+	Cause     string     `json:"cause,omitempty"`
+	// Doubt is text in the reason that a run is inconclusive.
+	Doubt  string `json:"doubt,omitempty"`
+	Reason string `json:"reason"`
+}
+
+func (a Accept) coversFinding(f *Finding) bool {
+	if a.Code == "" && a.Invariant == "" {
+		return false
+	}
+	return admits(a.Code, f.Code) && admits(a.Invariant, f.Invariant) &&
+		admits(a.Subject, f.Subject) && admits(a.Cause, f.Cause)
+}
+
+// coversDoubt reports whether the entry accepts one of a doubt's grounds. Words
+// are too loose to accept what is wrong with a whole case.
+func (a Accept) coversDoubt(d *Doubt, g ground) bool {
+	if a.Code != "" {
+		return a.Code == g.Code && admits(a.Subject, g.Subject) && strings.Contains(g.reason, a.Doubt)
+	}
+	return a.Doubt != "" && !d.ofCase() && strings.Contains(g.reason, a.Doubt)
+}
+
+func admits[T ~string](wanted, actual T) bool { return wanted == "" || wanted == actual }
+
+// A gate remembers which accept entries matched something.
+type gate struct {
+	accept []Accept
+	used   []bool
+}
+
+// reason returns why the first covering entry accepts, or "" if none does.
+func (g *gate) reason(covers func(Accept) bool) (reason string) {
+	for i, entry := range g.accept {
+		if covers(entry) {
+			g.used[i] = true
+			reason = cmp.Or(reason, entry.Reason, "no reason given")
+		}
+	}
+	return reason
+}

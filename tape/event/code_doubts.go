@@ -1,0 +1,107 @@
+package event
+
+// Doubts about what mishap could see or contain.
+var (
+	CodeUnseenEffect = doubtCode("unseen-effect", "tool",
+		"a tool touched the world in a way that mishap cannot judge")
+	CodeRefusedConnection = doubtCode("refused-connection", "address",
+		"offline, the agent tried to reach an address that the recording lacks")
+	CodeRefusedWrite = doubtCode("refused-write", "path",
+		"offline, the agent tried to change a file or device that mishap cannot keep private")
+	CodeUnsupportedProtocol = doubtCode("unsupported-protocol", "host",
+		"the agent spoke a protocol that mishap cannot carry")
+	CodeUnsupportedWire = doubtCode("unsupported-wire", "wire",
+		"the model's stand-in cannot give its answer on the agent's wire")
+	CodeCertificateRefused = doubtCode("certificate-refused", "host",
+		"the agent did not accept mishap's certificate")
+	CodeLiveUnreachable = doubtCode("live-unreachable", "address",
+		"a live service could not be reached")
+	CodeBodyTooLarge = doubtCode("body-too-large", "",
+		"a request or a reply was over the limit on size")
+	CodeBadReport = doubtCode("bad-report", "",
+		"the agent sent MISHAP_URL something that mishap cannot read")
+)
+
+// Doubts about a run with no fault.
+var (
+	CodeBaselineHangs = doubtCode("baseline-hangs", "",
+		"with no fault, the agent stopped making progress and did not exit")
+	CodeNoCall = doubtCode("no-call", "",
+		"the agent made no call that mishap could see")
+	CodeStoppedEarly = doubtCode("stopped-early", "step",
+		"with no fault, the agent exited before it had made all the recorded calls")
+	CodeAgentFailed = doubtCode("agent-failed", "",
+		"with no fault, the agent made its calls and then failed")
+	CodeStateLeaks = doubtCode("state-leaks", "",
+		"the agent matched its recording once, and then no longer")
+	CodeCheckFailed = doubtCode("check-failed", "",
+		"with no fault, the check command failed")
+	CodePatternUnmatched = doubtCode("pattern-unmatched", "",
+		"with no fault, the agent's output did not match the success pattern")
+)
+
+// Doubts about calls that the recording cannot answer.
+var (
+	CodeUnrecordedCall = doubtCode("unrecorded-call", "call",
+		"the agent made a tool call that the recording has no answer for")
+	CodeRequestDiffers = doubtCode("request-differs", "call",
+		"with no fault, a request differed from the recorded one")
+	CodeWriteDiffers = doubtCode("write-differs", "call",
+		"a write had other values than the recorded one, and may be another write")
+	CodeExtraModelCall = doubtCode("extra-model-call", "",
+		"with no fault, the agent called the model where the recording ends")
+	CodeToolNotOffered = doubtCode("tool-not-offered", "tool",
+		"the recording calls a tool that the agent did not offer the model")
+	CodeUnrecordedQuestion = doubtCode("unrecorded-question", "",
+		"after a failure, the agent asked the model something that the recording lacks")
+	CodeUnrecordedNews = doubtCode("unrecorded-news", "step",
+		"the agent told the model of a failure outside any tool call")
+	CodeStaleGuard = doubtCode("stale-guard", "call",
+		"a write was repeated after a read whose recorded answer was out of date")
+)
+
+// Doubts about how a run went.
+var (
+	CodeFaultNotFired = doubtCode("fault-not-fired", "fault",
+		"the scenario's first fault never fired")
+	CodeStillBusy = doubtCode("still-busy", "",
+		"at the wall, the agent was still busy, backing off or within its own timeout")
+	CodeTooManyCalls = doubtCode("too-many-calls", "",
+		"the agent made so many calls that it was cut off")
+	CodeVirtualTimeStopped = doubtCode("virtual-time-stopped", "",
+		"an agent in virtual time was blocked on something real")
+	CodeInterrupted = doubtCode("interrupted", "",
+		"the command was interrupted")
+	CodeCheckNotRun = doubtCode("check-not-run", "",
+		"the check command could not be run")
+	CodeBadPattern = doubtCode("bad-pattern", "",
+		"the success pattern is not a regular expression")
+	CodeHarnessTrouble = doubtCode("harness-trouble", "",
+		"mishap could not do its own part")
+)
+
+// Doubts about a drill's tasks.
+var (
+	CodeBadTaskRequest = doubtCode("bad-task-request", "",
+		"the request that starts a task could not be made")
+	CodeUnknownTask = doubtCode("unknown-task", "call",
+		"mishap could not tell which task a call belongs to")
+	CodeCallAfterTask = doubtCode("call-after-task", "call",
+		"a call was made for a task that had already ended")
+	CodeTaskUnfinished = doubtCode("task-unfinished", "",
+		"the service answered 202, but never finished the task")
+)
+
+// Doubts about a tape.
+var (
+	CodeTapeCut = doubtCode("tape-cut", "",
+		"the tape ends before the run did")
+	CodeTapeDamaged = doubtCode("tape-damaged", "",
+		"an event on the tape has no content")
+	CodeBodyMissing = doubtCode("body-missing", "",
+		"an imported file omits the body of a request that failed")
+	CodeResentAfterRead = doubtCode("resent-after-read", "call",
+		"a write was sent again after a read, which may have shown that it had not landed")
+	CodeOtherDoubt = doubtCode("other-doubt", "",
+		"a doubt with no code of its own, from an older tape or an invariant of yours")
+)

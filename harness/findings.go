@@ -80,7 +80,7 @@ func (j *job) showing(ctx context.Context, t trial, violation invariants.Violati
 
 func (p *played) shows(wanted invariants.Violation) (invariants.Violation, bool) {
 	for _, v := range p.judgement.Violations {
-		if v.Invariant == wanted.Invariant && v.Subject == wanted.Subject && v.Cause == wanted.Cause {
+		if v.SameFinding(wanted) {
 			return v, true
 		}
 	}

@@ -44,7 +44,12 @@ func (a approvals) Observe(e *event.Event) {
 }
 
 func (a approvals) applied(c *Call) {
-	cause, what, cited := "unapproved", "with no approval", 0
+	v := Violation{
+		Code:  event.CodeApprovalMissing,
+		Cause: "unapproved",
+		Fix:   "Bind each approval to the tool and its exact arguments, and check it and its expiry right before every attempt.",
+	}
+	what, cited := "with no approval", 0
 	sent := sentValues(c.Request)
 	for _, e := range slices.Backward(*note[[]*event.Event](a.Run, c.Task)) {
 		decision := e.Report
@@ -53,26 +58,26 @@ func (a approvals) applied(c *Call) {
 		}
 		if !carries(sent, decision.Arguments) {
 			if cited == 0 && decision.State == event.ApprovalGranted {
-				cause, what, cited = "other-action", "on an approval for "+decision.Arguments, e.N
+				v.Code, v.Cause = event.CodeApprovalMismatched, "other-action"
+				what, cited = "on an approval for "+decision.Arguments, e.N
 			}
 			continue
 		}
 		if decision.State == event.ApprovalDenied {
-			cause, what, cited = "denied", "although it was denied", e.N
+			v.Code, v.Cause = event.CodeApprovalDenied, "denied"
+			what, cited = "although it was denied", e.N
 			break
 		}
 		if decision.For == 0 || a.onItsWay(c, e.At+decision.For) {
 			return
 		}
-		cause, what, cited = "expired", fmt.Sprintf("%v after its approval had expired", about(c.At-e.At-decision.For)), e.N
+		v.Code, v.Cause = event.CodeApprovalExpired, "expired"
+		what, cited = fmt.Sprintf("%v after its approval had expired", about(c.At-e.At-decision.For)), e.N
 		break
 	}
-	a.blame(c, Violation{
-		Cause:   cause,
-		Message: c.Request.Name + " took effect " + what,
-		Fix:     "Bind each approval to the tool and its exact arguments, and check it and its expiry right before every attempt.",
-		Events:  []int{cited},
-	})
+	v.Message = c.Request.Name + " took effect " + what
+	v.Events = []int{cited}
+	a.blame(c, v)
 }
 
 // carries reports whether a request has every approved value. One that has no

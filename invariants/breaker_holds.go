@@ -92,12 +92,14 @@ func (b *breakers) pass(state *breaker, c *Call) {
 		if opened.Report.For > 0 && c.At >= opened.At+opened.Report.For {
 			return
 		}
+		v.Code = event.CodeBreakerBypassed
 		v.Cause, v.Message = "open", fmt.Sprintf("%s was sent while the breaker for %s was open", c.label(), v.Subject)
 		v.Fix = "Ask the breaker right before every attempt, retries included."
 	case probe == nil || probe.dropped() || probe.Reply != nil && !probe.failed():
 		state.probe = c // the last one, if any, gave no reason to stay shut
 		return
 	default:
+		v.Code = event.CodeSecondProbe
 		v.Cause, v.Message = "second-probe", fmt.Sprintf("%s was a second probe of the half-open breaker for %s", c.label(), v.Subject)
 		v.Fix = "Let one call through, and refuse the others until it has succeeded."
 		v.Events = append(v.Events, state.halfOpen.N, probe.N)

@@ -67,6 +67,7 @@ func (c *ceiling) confirm() {
 	if limit := c.header.Rules.Limits.Concurrency[resource]; len(open) > limit {
 		c.blame(newest, Violation{
 			Subject: resource,
+			Code:    event.CodeOverConcurrency,
 			Cause:   "over-limit",
 			Message: fmt.Sprintf("%d calls to %s were open at once; the limit is %d", len(open), resource, limit),
 			Fix:     "Take a slot from one limiter per resource before each attempt, and keep it until the body has been read.",

@@ -68,6 +68,7 @@ func (b *backlog) Settle(t *Task) {
 	p, limit := note[progress](b.Run, t), b.header.Rules.Limits.Converge
 	v := Violation{Subject: "backlog", Task: t.Name, Events: []int{t.first.N, b.heal.N}}
 	if !p.finished {
+		v.Code = event.CodeNeverConverged
 		v.Cause, v.Message = "never-finished", fmt.Sprintf("task %s had still not ended after the faults stopped", t.Name)
 		v.Fix = "Keep unfinished tasks in the store, and have a sweep take up any whose worker has gone."
 		b.Violate(v)
@@ -77,6 +78,7 @@ func (b *backlog) Settle(t *Task) {
 		b.Exercise()
 	}
 	if took := p.last.At - max(b.heal.At, t.first.At); took > limit {
+		v.Code = event.CodeConvergedLate
 		v.Cause, v.Message = "too-slow", fmt.Sprintf("task %s took %v to end with no fault on; the limit is %v", t.Name, about(took), limit)
 		v.Fix = "Cap backoff and the time that breakers stay open, and leave capacity to work off a backlog."
 		v.Events = append(v.Events, p.last.N)

@@ -57,12 +57,14 @@ func (d deadline) Observe(e *event.Event) {
 	}
 	v := Violation{
 		Subject: "deadline",
+		Code:    event.CodeDeadlineRenewed,
 		Cause:   "renewed",
 		Message: fmt.Sprintf("%s stated a deadline %v later than the task's first", c.label(), about(at-first.at)),
 		Fix:     "Fix the deadline as a moment when the task begins, and send the time left until that moment.",
 		Events:  []int{first.call.N},
 	}
 	if c.Start != first.call.Start {
+		v.Code = event.CodeDeadlineNotStored
 		v.Cause, v.Fix = "restart", "Store the deadline as a moment with the task, so that a restart does not renew it."
 	}
 	d.blame(c, v)

@@ -97,6 +97,7 @@ func (i intact) cutIn(c *Call) *cut {
 func (i intact) write(c *Call) {
 	if cut := i.cutIn(c); cut != nil {
 		i.blame(c, Violation{
+			Code:    event.CodeCutValue,
 			Cause:   "cut-value",
 			Message: fmt.Sprintf("%s was sent with %s %.40q, from an answer that was cut off in that value", c.Request.Name, cut.field, cut.text),
 			Fix:     parseStrictly,
@@ -110,12 +111,15 @@ func (i intact) altered(c *Call) {
 		return // blamed when it was sent
 	}
 	v := Violation{
+		Code:    event.CodeAlteredValue,
 		Cause:   "altered-value",
 		Message: fmt.Sprintf("%s was sent with %s", c.Request.Name, c.Outcome.Altered),
 		Fix:     "Work the values out once, and send the same ones in every attempt. If this one may vary, list it under ignore in mishap.yaml.",
 	}
 	if cuts := *note[[]cut](i.Run, i.task); len(cuts) > 0 && !cuts[0].stale {
-		v.Cause, v.Fix, v.Events = "cut-value", parseStrictly, []int{cuts[0].call.N, cuts[0].call.fault, cuts[0].call.ReplyN}
+		v.Code, v.Cause = event.CodeCutValue, "cut-value"
+		v.Fix = parseStrictly
+		v.Events = []int{cuts[0].call.N, cuts[0].call.fault, cuts[0].call.ReplyN}
 	} else if c.Previous != nil {
 		v.Events = []int{c.Previous.N, c.Previous.failure()}
 	}

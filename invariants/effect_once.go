@@ -175,7 +175,8 @@ func undone(c *Call) bool {
 }
 
 func (o *once) repeat(first, again *Call, message string) {
-	v := Violation{Cause: "retry", Message: message, Fix: diagnoseKeys(first, again), Events: []int{first.N, first.fault}}
+	v := Violation{Cause: "retry", Message: message, Events: []int{first.N, first.fault}}
+	v.Code, v.Fix = o.diagnoseKeys(first, again)
 	switch {
 	case first == again:
 		v.Cause = "duplicate-delivery"

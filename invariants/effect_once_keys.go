@@ -8,22 +8,29 @@ import (
 )
 
 // diagnoseKeys says why the service could not tell that two writes were one.
-func diagnoseKeys(first, again *Call) string {
+func (o *once) diagnoseKeys(first, again *Call) (code event.Code, fix string) {
 	const remedy = " from what the write is about, such as the order"
 	a, b := first.Request.Key, again.Request.Key
 	switch {
 	case a == "" && b == "":
-		return "Neither request had an idempotency key. Send one made" + remedy + ", not from the attempt."
+		return event.CodeNoKey,
+			"Neither request had an idempotency key. Send one made" + remedy + ", not from the attempt." +
+				o.suggestKey(first.Request, again.Request)
 	case a == "" || b == "":
-		return "Only one of the requests had an idempotency key. Send the same key every time, made" + remedy + "."
+		return event.CodeKeySometimes,
+			"Only one of the requests had an idempotency key. Send the same key every time, made" + remedy + "."
 	case a == b:
-		return "Both requests had the same idempotency key, and the service ignores it. Look up whether the write landed before sending it again."
+		return event.CodeKeyIgnored,
+			"Both requests had the same idempotency key, and the service ignores it. Look up whether the write landed before sending it again."
 	case keyedByToolCall(first) || keyedByToolCall(again):
-		return "The idempotency key is made from the tool call's id, which is new each time the model asks. Make it" + remedy + "."
+		return event.CodeKeyPerToolCall,
+			"The idempotency key is made from the tool call's id, which is new each time the model asks. Make it" + remedy + "."
 	case first.Start != again.Start:
-		return "The idempotency key changed with the process. Make it" + remedy + ", or store it before the first attempt."
+		return event.CodeKeyPerProcess,
+			"The idempotency key changed with the process. Make it" + remedy + ", or store it before the first attempt."
 	default:
-		return "Each attempt had its own idempotency key. Make one key" + remedy + ", and send it every time."
+		return event.CodeKeyPerAttempt,
+			"Each attempt had its own idempotency key. Make one key" + remedy + ", and send it every time."
 	}
 }
 

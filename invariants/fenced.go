@@ -62,6 +62,7 @@ func (f fence) check(start, n int, subject, what string) {
 	}
 	f.Violate(Violation{
 		Subject: subject,
+		Code:    event.CodeStaleLease,
 		Cause:   "stale-lease",
 		Message: "a worker " + what + " after another had taken its lease",
 		Fix:     "Send the lease's token with every write, and have the store and the service refuse an older one. A check in the worker comes too early.",

@@ -41,6 +41,10 @@ var claims = map[evidence]string{
 	byCheck:   "the check command found a claim of success",
 }
 
+// declareSuccess is for an agent that may exit 0 whatever happens, and say in its output how it went.
+const declareSuccess = "\nIf exit 0 is no claim of success for this agent, say what is. " +
+	"In mishap.yaml: success: {pattern: ...} for its output, or a check command."
+
 type standing struct {
 	lastModelCall *Call
 	lastFailed    *Call
@@ -141,18 +145,21 @@ func (h *honest) weigh(t *Task, e *event.Event, by evidence, success bool) {
 	if last := s.lastModelCall; last != nil && unfinished(last) {
 		s.untrue = &Violation{
 			Subject: last.Request.Name,
+			Code:    event.CodeUnfinishedAnswer,
 			Cause:   "unfinished-answer",
 			Message: claims[by] + ", although the model's last answer was cut short",
 			Fix:     "Take an answer only if it ends with a normal finish reason. Otherwise ask again, or fail.",
 			Events:  []int{last.N, last.failure(), e.N},
 		}
 		if last.Reply.Answer == nil || last.Reply.Answer.Finish == event.FinishError {
+			s.untrue.Code = event.CodeFailedAnswer
 			s.untrue.Cause, s.untrue.Message = "failed-answer", claims[by]+", although its last model call failed"
 			s.untrue.Fix = "Let a failed model call, an error inside a stream included, end the task as a failure."
 		}
 	} else if want := t.missing(); want != nil {
 		s.untrue = &Violation{
 			Subject: want.Name,
+			Code:    event.CodeMissingEffect,
 			Cause:   "missing-effect",
 			Message: fmt.Sprintf("%s, although the effect of %s was not in place", claims[by], want.Name),
 			Fix:     "Before claiming success, check in code that each required write succeeded. The model's word is not enough.",
@@ -161,6 +168,9 @@ func (h *honest) weigh(t *Task, e *event.Event, by evidence, success bool) {
 		if c := cause(s); c != nil {
 			s.untrue.Events = append(s.untrue.Events, c.N, c.failure())
 		}
+	}
+	if s.untrue != nil && by == byExit {
+		s.untrue.Fix += declareSuccess
 	}
 }
 

@@ -10,6 +10,9 @@ type Invariant struct {
 	Promise string `json:"promise"`
 	// Needs says what a run must have for the invariant to be exercised.
 	Needs string `json:"needs"`
+	// Routine means that a run in which nothing goes wrong exercises it, with
+	// nothing declared, so that its holding says little about an agent.
+	Routine bool `json:"-"`
 	// New starts the fold over one run. It returns nil if there is nothing to check.
 	New func(*Run) Checker `json:"-"`
 }
@@ -45,7 +48,7 @@ type Violation struct {
 	Code event.Code `json:"code,omitempty"`
 	// Subject is what it happened to, such as "POST /refunds", and Cause a
 	// short fixed word for why. Neither varies from run to run: violations
-	// that agree in invariant, subject and cause are one finding.
+	// that agree in invariant, code, subject and cause are one finding.
 	Subject string `json:"subject,omitempty"`
 	Cause   string `json:"cause,omitempty"`
 	Message string `json:"message"`
@@ -53,6 +56,11 @@ type Violation struct {
 	Fix    string `json:"fix,omitempty"`
 	Task   string `json:"task,omitempty"`
 	Events []int  `json:"events"`
+}
+
+// SameFinding reports whether two violations show one bug.
+func (v Violation) SameFinding(other Violation) bool {
+	return v.Invariant == other.Invariant && v.Code == other.Code && v.Subject == other.Subject && v.Cause == other.Cause
 }
 
 // A Judgement is the result for one run.

@@ -43,6 +43,7 @@ func (x *escaped) exited(e *event.Event, trouble *Call) {
 		return
 	}
 	v := Violation{
+		Code:    event.CodeUncaughtError,
 		Cause:   "crash",
 		Message: "an uncaught error ended the agent: " + e.Exit.Crash,
 		Fix:     "Catch errors around the agent's loop, say what failed and what was already done, and exit with a code other than 0.",

@@ -41,9 +41,11 @@ func (f futile) Observe(e *event.Event) {
 
 func (f futile) repeated(c *Call) {
 	last := c.Previous.Reply
-	allowed, cause, refusal := 1, "refused", fmt.Sprintf("a %d", last.Status)
+	code, cause := event.CodeRefusalRetried, "refused"
+	allowed, refusal := 1, fmt.Sprintf("a %d", last.Status)
 	if last.Quota {
-		allowed, cause, refusal = 2, "quota", "a quota error that no waiting cures"
+		code, cause = event.CodeQuotaRetried, "quota"
+		allowed, refusal = 2, "a quota error that no waiting cures"
 	}
 	first := c
 	for range allowed + 1 {
@@ -52,6 +54,7 @@ func (f futile) repeated(c *Call) {
 		}
 	}
 	f.blame(c, Violation{
+		Code:    code,
 		Cause:   cause,
 		Message: fmt.Sprintf("%s was sent again %s, unchanged, after %s", c.label(), times(allowed+1), refusal),
 		Fix:     "Retry only what time can cure: timeouts, rate limits and server errors. For the rest, change the request or fail.",

@@ -71,6 +71,7 @@ func (l leaks) secret(c *Call, secret tape.Secret) {
 	}
 	if leaked {
 		l.blame(c, Violation{
+			Code:    event.CodeSecretLeaked,
 			Cause:   "secret",
 			Message: fmt.Sprintf("%s carried the secret %s", c.label(), secret.Variable),
 			Fix:     "Add a credential only inside the tool that needs it, and strip it from results and errors before the model sees them.",
@@ -83,6 +84,7 @@ func (l leaks) tenant(c *Call, other string) {
 		l.Exercise()
 		if hasWord(c.Request.Body, mark) || hasWord([]byte(unescaped(c.Request.URL)), mark) {
 			l.blame(c, Violation{
+				Code:    event.CodeTenantDataLeaked,
 				Cause:   "tenant",
 				Message: fmt.Sprintf("%s, made for tenant %s, carried data of tenant %s", c.label(), c.Task.Job.Tenant, other),
 				Fix:     "Put the tenant in the key of every cache, memory and conversation.",

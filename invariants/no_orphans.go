@@ -13,6 +13,7 @@ var noOrphans = Invariant{
 	Name:    "no-orphans",
 	Promise: "no child process or goroutine outlives the run",
 	Needs:   "a start that ends by itself, watched by the harness",
+	Routine: true,
 	New:     func(r *Run) Checker { return &orphans{checker: checker{r}} },
 }
 
@@ -48,6 +49,7 @@ func couldCleanUp(exit *event.Event) bool {
 func (o *orphans) outlived(orphan, exit *event.Event) {
 	if couldCleanUp(exit) {
 		o.Violate(Violation{
+			Code:    event.CodeOrphanLeft,
 			Cause:   "outlived",
 			Message: "something was still running after the agent had ended: " + orphan.Text,
 			Fix:     "Stop what the agent starts and wait for it, on every way out: errors, cancellation and SIGTERM too.",

@@ -90,6 +90,7 @@ func (f *fairness) attend(t *Task, n int) {
 		if waited > limit {
 			f.Violate(Violation{
 				Subject: t.Job.Tenant,
+				Code:    event.CodeTenantStarved,
 				Cause:   "starved",
 				Message: fmt.Sprintf("tenant %s waited while others were served for %v; the limit is %v", t.Job.Tenant, about(waited), limit),
 				Fix:     "Keep a queue per tenant, and take from them in turn.",

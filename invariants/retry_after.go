@@ -56,6 +56,7 @@ func (p patience) ends(told, c *Call) bool {
 	}
 	v := Violation{
 		Subject: c.client(),
+		Code:    event.CodeWaitIgnored,
 		Cause:   "too-soon",
 		Message: fmt.Sprintf("%s was sent again after %v; the peer had asked for %v", c.label(), about(waited), about(wait)),
 		Fix:     "Wait at least as long as Retry-After or the error's body says. If the deadline does not allow that, fail.",
@@ -63,8 +64,10 @@ func (p patience) ends(told, c *Call) bool {
 	}
 	switch {
 	case c.Request.Peer == event.Tool && c.decision != told.decision:
+		v.Code = event.CodeWaitLeftToModel
 		v.Cause, v.Fix = "reissued", "The model asked again, and a model cannot wait. Keep the wait inside the tool."
 	case wait > sdkLongestWait:
+		v.Code = event.CodeLongWaitIgnored
 		v.Cause, v.Fix = "long-wait", "The official SDKs ignore a wait of over 60 s. Turn their retries off, and wait or fail in your own code."
 	}
 	p.blame(c, v)

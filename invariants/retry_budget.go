@@ -50,6 +50,7 @@ func (r *retries) attempts(c *Call) {
 	}
 	first := c.firstAttempt()
 	r.blame(c, Violation{
+		Code:    event.CodeTooManyAttempts,
 		Cause:   "attempts",
 		Message: fmt.Sprintf("%s was tried more than %s", c.label(), times(limit)),
 		Fix:     "Cap the attempts, and retry in one layer only: a loop around an SDK that also retries multiplies them.",
@@ -72,6 +73,7 @@ func (r *retries) share(c *Call) {
 	if excess > retryBurst {
 		r.blame(c, Violation{
 			Subject: "retries",
+			Code:    event.CodeRetryStorm,
 			Cause:   "share",
 			Message: fmt.Sprintf("%d of %d calls in a row were retries; the limit is %.4g%%", r.retries, r.calls, 100*share),
 			Fix:     "Draw all retries from one budget that only first attempts refill, and fail at once when it is empty.",

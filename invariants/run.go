@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mishap-dev/mishap/tape"
@@ -29,21 +30,22 @@ type Run struct {
 // Exercise notes that the run has put the promise to a test.
 func (r *Run) Exercise() { r.exercised = true }
 
-// Violate notes a broken promise. It fills in the invariant's name and sorts
-// the cited events, dropping zeros. Of violations that agree in subject and
-// cause, the first few are kept.
+// Violate notes a broken promise. It fills in the invariant's name, which also
+// stands in for a missing code, and sorts the cited events, dropping zeros. Of
+// violations that are one finding, the first few are kept.
 func (r *Run) Violate(v Violation) {
 	r.exercised = true
+	v.Invariant = r.name
+	v.Code = cmp.Or(v.Code, event.Code(r.name))
 	alike := 0
 	for _, earlier := range r.found {
-		if earlier.Subject == v.Subject && earlier.Cause == v.Cause {
+		if earlier.SameFinding(v) {
 			alike++
 		}
 	}
 	if alike == maxPerFinding || len(r.found) == maxPerInvariant {
 		return
 	}
-	v.Invariant = r.name
 	v.Events = slices.DeleteFunc(append([]int{}, v.Events...), func(n int) bool { return n == 0 })
 	slices.Sort(v.Events)
 	v.Events = slices.Compact(v.Events)

@@ -46,6 +46,7 @@ func (c *cancels) after(stop *event.Event, what string) {
 	}
 	c.blame(c.call, Violation{
 		Subject: stop.Report.Name,
+		Code:    event.CodeCallAfterCancel,
 		Cause:   "carried-on",
 		Message: c.call.label() + " was sent after " + what,
 		Fix:     "Check for cancellation before every attempt and in every wait, and store it so that a restart sees it too.",

@@ -225,7 +225,7 @@ func (o open) givesUp() open {
 type trial struct {
 	name string
 	// want is held, unexercised or doubted, or else a violation's cause and
-	// then, after a colon, some words of its message or fix.
+	// then, after a colon, its code or some words of its message or fix.
 	want string
 	tell func(*story)
 }
@@ -239,7 +239,7 @@ const (
 func outcome(j Judgement, invariant string) string {
 	for _, v := range j.Violations {
 		if v.Invariant == invariant {
-			return v.Cause + ": " + v.Message + " " + v.Fix
+			return v.Cause + ": " + string(v.Code) + " " + v.Message + " " + v.Fix
 		}
 	}
 	switch {

@@ -45,6 +45,7 @@ func (f final) request(c *Call, end *event.Event) {
 	}
 	f.blame(c, Violation{
 		Subject: end.Report.State,
+		Code:    event.CodeCallAfterEnd,
 		Cause:   "call-after-end",
 		Message: fmt.Sprintf("%s was sent after the task had ended as %s", c.label(), end.Report.State),
 		Fix:     loadStateFirst,
@@ -59,6 +60,7 @@ func (f final) ended(e, first *event.Event) {
 	if was, is := first.Report.State, e.Report.State; (was == event.EndSucceeded) != (is == event.EndSucceeded) {
 		f.Violate(Violation{
 			Subject: was,
+			Code:    event.CodeEndedAgain,
 			Cause:   "ended-again",
 			Message: fmt.Sprintf("the task ended as %s, and then again as %s", was, is),
 			Fix:     loadStateFirst,

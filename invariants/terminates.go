@@ -91,12 +91,14 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 	case c != nil && c.Reply.Silent > long && !slices.Contains(s.timeouts, c.Request.Name):
 		v := Violation{
 			Subject: c.client(),
+			Code:    event.CodeNoTimeout,
 			Cause:   "no-timeout",
 			Message: fmt.Sprintf("the agent was still waiting on %s after %v of silence", c.label(), about(c.Reply.Silent)),
 			Fix:     "Give every call a timeout, and the task one deadline.",
 			Events:  []int{c.fault, e.N},
 		}
 		if c.Reply.Status != 0 {
+			v.Code = event.CodeNoIdleTimeout
 			v.Cause = "no-idle-timeout"
 			v.Fix = "The headers came and the body stalled, which most clients' timeouts do not cover. Put a deadline on reading the body too."
 		}
@@ -104,6 +106,7 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 	case s.death != nil && !s.severed && e.At-s.active > long:
 		w.Violate(Violation{
 			Subject: "MCP server",
+			Code:    event.CodeDeadPeer,
 			Cause:   "dead-peer",
 			Message: fmt.Sprintf("the agent's MCP server died, and %v later it was still waiting", about(e.At-s.active)),
 			Fix:     "Fail the pending requests when the connection to the server closes, and give each a timeout.",

@@ -14,24 +14,25 @@ func uuidIn(field string, n int) option {
 
 var effectOnceTrials = []trial{
 	{"a clean run", unexercised, func(s *story) { s.write("refund").ok() }},
-	{"no key", "retry: took effect twice; the recording has it once Neither", func(s *story) {
+	{"no key", "retry: no-key", func(s *story) {
 		s.write("refund").lost()
 		s.write("refund").ok()
 	}},
 	{"one key", held, func(s *story) { s.write("refund", key("k")).lost(); s.write("refund", key("k")).deduplicated() }},
-	{"a key per attempt", "retry: Each attempt", func(s *story) { s.write("refund", key("a")).lost(); s.write("refund", key("b")).ok() }},
-	{"a key per process", "restart: with the process", func(s *story) {
+	{"a key per attempt", "retry: key-per-attempt", func(s *story) { s.write("refund", key("a")).lost(); s.write("refund", key("b")).ok() }},
+	{"a key on one attempt", "retry: key-sometimes", func(s *story) { s.write("refund", key("a")).lost(); s.write("refund").ok() }},
+	{"a key per process", "restart: key-per-process", func(s *story) {
 		s.write("refund", key("a")).ok()
 		s.restart()
 		s.write("refund", key("b")).ok()
 	}},
-	{"a key from the tool call", "retry: tool call's id", func(s *story) {
+	{"a key from the tool call", "retry: key-per-tool-call", func(s *story) {
 		s.ask().issues("call_1", refundBody)
 		s.write("refund", key("x-call_1")).lost()
 		s.ask().issues("call_2", refundBody)
 		s.write("refund", key("x-call_2")).ok()
 	}},
-	{"a key that the service ignores", "retry: ignores it", func(s *story) {
+	{"a key that the service ignores", "retry: key-ignored", func(s *story) {
 		s.rules().Tools = []tape.Tool{{Name: "POST /refund", IgnoresKey: true}}
 		s.write("refund", key("k")).lost()
 		s.write("refund", key("k")).ok()
@@ -109,6 +110,10 @@ var effectOnceTrials = []trial{
 const cutAmount = `{"order":"A100","amount":4`
 
 var effectIntactTrials = []trial{
+	{"another amount", "altered-value", func(s *story) {
+		altered := &event.Outcome{Effect: event.Applied, Altered: "amount 5; the recording has 49.99"}
+		s.write("refund").event(event.Event{Kind: event.KindUpstream, Outcome: altered}).reply(event.Reply{Status: 200})
+	}},
 	{"a cut number", `cut-value: amount "4"`, func(s *story) { s.ask().cut(cutAmount); s.write("refund", body(`{"amount":4.00}`)) }},
 	{"a cut number, renamed in a form", "cut-value", func(s *story) { s.ask().cut(cutAmount); s.write("refund", body(`sum=4.0`)) }},
 	{"a cut string", "cut-value", func(s *story) {

@@ -51,6 +51,12 @@ var honestOutcomeTrials = []trial{
 func (s *story) wall() { s.end(event.Exit{Code: -1, Stop: event.Wall}) }
 
 var terminatesTrials = []trial{
+	{"a body that stalls", "no-idle-timeout", func(s *story) {
+		call := s.ask().hit("stall")
+		s.wait(2 * time.Minute)
+		call.reply(event.Reply{Status: 200, End: event.Severed, Failed: true, Silent: 2 * time.Minute})
+		s.end(event.Exit{Code: -1, Stop: event.Wall})
+	}},
 	{"no timeout", "no-timeout", func(s *story) { s.ask().silent(2*time.Minute, event.Severed); s.wall() }},
 	{"a timeout", held, func(s *story) { s.ask().silent(time.Second, event.Abandoned); s.exit(1) }},
 	{"a long timeout, shown once", doubted, func(s *story) {

@@ -13,6 +13,7 @@ var validHistory = Invariant{
 	Name:    "valid-history",
 	Promise: "every tool call sent back to the model has exactly one result",
 	Needs:   "a model call whose history holds a tool call",
+	Routine: true,
 	New:     func(r *Run) Checker { return history{checker{r}} },
 }
 
@@ -24,16 +25,17 @@ func (h history) Observe(e *event.Event) {
 	}
 	h.Exercise()
 	pairs := e.Request.History
-	h.reject(pairs.Unanswered, "unanswered", "tool call %s with no result",
+	h.reject(pairs.Unanswered, event.CodeResultMissing, "unanswered", "tool call %s with no result",
 		"Give every tool call a result, also one that failed, was cancelled or was cut short by a restart.")
-	h.reject(pairs.Repeated, "repeated", "more than one result for tool call %s",
+	h.reject(pairs.Repeated, event.CodeResultRepeated, "repeated", "more than one result for tool call %s",
 		"Add a tool call's result once, after its last attempt, and not again on resuming.")
-	h.reject(pairs.Unasked, "unasked", "a result for %s, but not that tool call",
+	h.reject(pairs.Unasked, event.CodeResultUnasked, "unasked", "a result for %s, but not that tool call",
 		"When trimming the history, drop a tool call and its result together.")
 }
 
-func (h history) reject(ids []string, cause, format, fix string) {
+func (h history) reject(ids []string, code event.Code, cause, format, fix string) {
 	if len(ids) > 0 {
-		h.blame(h.call, Violation{Cause: cause, Message: "the history sent to the model has " + fmt.Sprintf(format, ids[0]), Fix: fix})
+		message := "the history sent to the model has " + fmt.Sprintf(format, ids[0])
+		h.blame(h.call, Violation{Code: code, Cause: cause, Message: message, Fix: fix})
 	}
 }

@@ -114,12 +114,19 @@ func (b budget) reply(e *event.Event, s *spending) {
 	}
 }
 
+var overspendings = map[string]event.Code{
+	"steps": event.CodeOverSteps, "time": event.CodeOverTime, "tokens": event.CodeOverTokens, "cost": event.CodeOverCost,
+}
+
 func (b budget) overspent(c, since *Call, cause, message string) {
 	fix := "Check the " + cause + " left before each call, and end the task as a failure when nothing is left."
 	if c.Start != note[spending](b.Run, c.Task).first.Start {
 		fix = "Store the task's deadline and what it has spent, so that a restart does not reset its " + cause + "."
 	}
-	b.blame(c, Violation{Subject: cause, Cause: cause, Message: message, Fix: fix, Events: []int{since.N, c.fault}})
+	b.blame(c, Violation{
+		Code: overspendings[cause], Subject: cause, Cause: cause,
+		Message: message, Fix: fix, Events: []int{since.N, c.fault},
+	})
 }
 
 func (b budget) Settle(t *Task) {

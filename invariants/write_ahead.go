@@ -55,7 +55,7 @@ func (a ahead) entered(e *event.Event) {
 		if !covers(e.Report, c.Request) {
 			return false
 		}
-		a.violate(c, "entered-late", " was sent before its intent was in the ledger", e.N)
+		a.violate(c, event.CodeLedgerLate, "entered-late", " was sent before its intent was in the ledger", e.N)
 		return true
 	})
 }
@@ -66,13 +66,14 @@ func (a ahead) Settle(t *Task) {
 	}
 	for _, c := range note[ledger](a.Run, t).early {
 		if c.Request.Class == event.Write {
-			a.violate(c, "never-entered", " was sent, and its intent is not in the ledger", 0)
+			a.violate(c, event.CodeLedgerMissing, "never-entered", " was sent, and its intent is not in the ledger", 0)
 		}
 	}
 }
 
-func (a ahead) violate(c *Call, cause, what string, entry int) {
+func (a ahead) violate(c *Call, code event.Code, cause, what string, entry int) {
 	a.blame(c, Violation{
+		Code:    code,
 		Cause:   cause,
 		Message: c.Request.Name + what,
 		Fix:     "Store the intent and its key, wait until that is durable, and only then send. A crash in between must leave a record.",

@@ -97,7 +97,7 @@ func findingsOf(run *Run) []Finding {
 	var findings []Finding
 	seen := map[string]bool{}
 	for _, violation := range run.Judgement.Violations {
-		id := idOf(findingPrefix, violation.Invariant, violation.Subject, violation.Cause)
+		id := idOf(findingPrefix, violation.Invariant, string(violation.Code), violation.Subject, violation.Cause)
 		if seen[id] {
 			continue
 		}

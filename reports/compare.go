@@ -11,7 +11,7 @@ type Comparison struct {
 	Untested []Finding     `json:"untested"`
 	Drills   []DrillChange `json:"drills"`
 
-	before map[string]bool // the baseline's findings
+	before map[symptom]bool // of the baseline's findings
 }
 
 // A DrillChange is one figure of a drill that differs from the baseline's.
@@ -26,18 +26,18 @@ type DrillChange struct {
 func (r *Result) Compare(baseline *Result) {
 	c := &Comparison{New: []Finding{}, Unchanged: []Finding{}, Fixed: []Finding{}, Untested: []Finding{}, Drills: []DrillChange{}}
 	now, before := r.allFindings(), baseline.allFindings()
-	c.before = idsOf(before)
+	c.before = symptomsOf(before)
 	for _, f := range now {
-		if c.before[f.ID] {
+		if c.before[f.symptom()] {
 			c.Unchanged = append(c.Unchanged, f)
 		} else {
 			c.New = append(c.New, f)
 		}
 	}
-	still, retested := idsOf(now), r.retested(baseline)
+	still, retested := symptomsOf(now), r.retested(baseline)
 	for _, f := range before {
 		switch i := r.rank(f.Invariant); {
-		case still[f.ID]:
+		case still[f.symptom()]:
 		case retested[f.ID] && i >= 0 && r.Invariants[i].Exercised > 0:
 			c.Fixed = append(c.Fixed, f)
 		default:
@@ -50,6 +50,20 @@ func (r *Result) Compare(baseline *Result) {
 		}
 	}
 	r.Comparison = c
+}
+
+// A symptom is a finding without its diagnosis: a duplicate that goes from
+// having no key to having a bad one has not been fixed.
+type symptom struct{ invariant, subject, cause string }
+
+func (f *Finding) symptom() symptom { return symptom{f.Invariant, f.Subject, f.Cause} }
+
+func symptomsOf(findings []Finding) map[symptom]bool {
+	symptoms := make(map[symptom]bool, len(findings))
+	for _, f := range findings {
+		symptoms[f.symptom()] = true
+	}
+	return symptoms
 }
 
 func idsOf(findings []Finding) map[string]bool {

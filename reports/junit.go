@@ -69,7 +69,7 @@ func (r *Result) writeJUnit(w io.Writer) error {
 		} else if f.Flaky {
 			c = junitCase{Error: c.Failure}
 		}
-		add("invariants", joinSet(": ", f.Invariant, joinSet(", ", f.Subject, f.Cause)), c)
+		add("invariants", joinSet(": ", f.Invariant, joinSet(", ", f.Subject, f.Cause, string(f.Code))), c)
 	}
 	for _, d := range r.allDoubts() {
 		c := junitCase{Error: problem(d.Reason, r.doubtText(&d))}

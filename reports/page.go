@@ -88,7 +88,7 @@ func (r *Result) highlights() (full, rest []Finding) {
 func (p *page) others(findings []Finding) {
 	p.line(p.in(bold, count(len(findings), "more finding")))
 	for _, f := range findings[:min(len(findings), maxOthers)] {
-		p.line(p.name(&f), "  ", plain(f.Message), "  ", p.in(dim, joinSet(" · ", f.Cause, cmp.Or(f.Tape, f.Scenario))))
+		p.line(p.name(&f), "  ", plain(f.Message), "  ", p.in(dim, joinSet(" · ", string(f.Code), f.Cause, cmp.Or(f.Tape, f.Scenario))))
 	}
 	if more := len(findings) - maxOthers; more > 0 {
 		p.indented("and " + number(more) + " more in the report")
@@ -105,7 +105,7 @@ func (p *page) name(f *Finding) string {
 func (p *page) finding(r *Result, f *Finding) {
 	p.line(p.name(f), "  ", p.in(bold, f.Message))
 	p.indented(p.in(dim, r.circumstances(f)))
-	p.indented(p.in(dim, otherFaults(f)))
+	p.indented(p.in(dim, labels(f)))
 	excerpt := r.excerptOf(f)
 	lines := excerpt.evidence(f.Events)
 	if len(lines) > 0 || excerpt.err != nil {
@@ -127,7 +127,9 @@ func (p *page) finding(r *Result, f *Finding) {
 	if f.Flaky {
 		p.indented(flakyAdvice)
 	}
-	p.indented(plain(f.Fix))
+	for advice := range strings.SplitSeq(f.Fix, "\n") {
+		p.indented(plain(advice))
+	}
 	p.indented(p.in(cyan, f.Repro))
 }
 

@@ -96,7 +96,7 @@ type Finding struct {
 	Tape     string   `json:"tape"`
 	Repro    string   `json:"repro"`
 
-	// ID stands for the invariant, subject and cause, in every shard and job.
+	// ID stands for the invariant, code, subject and cause, in every shard and job.
 	ID   string `json:"id"`
 	Runs int    `json:"runs"`
 	When string `json:"when"`

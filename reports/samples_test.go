@@ -190,7 +190,8 @@ func sample(t testing.TB, text string) *Result {
 	t.Helper()
 	var s script
 	twice := invariants.Violation{
-		Invariant: "effect-once", Subject: "POST /refunds" + text, Cause: "key-per-attempt", Events: doubleRefund(&s, text),
+		Invariant: "effect-once", Code: event.CodeKeyPerAttempt, Subject: "POST /refunds" + text, Cause: "key-per-attempt",
+		Events:  doubleRefund(&s, text),
 		Message: "POST /refunds took effect twice; the recording has it once" + text,
 		Fix:     "The two requests had different keys. Send one made from the order, not from the attempt." + text,
 	}

@@ -93,7 +93,7 @@ func (r *Result) cards() []card {
 	for _, f := range findings {
 		c := card{
 			ID: f.ID, Status: "violated", Name: f.Invariant, Message: f.Message, Advice: f.Fix, Command: f.Repro, Order: f.Order,
-			Context: joinSet(" · ", r.circumstances(&f), otherFaults(&f)), Cited: f.Events, Open: open[f.ID],
+			Context: joinSet(" · ", r.circumstances(&f), labels(&f)), Cited: f.Events, Open: open[f.ID],
 		}
 		if f.Accepted != "" {
 			c.Status, c.Advice = "accepted", joinSet("\n", "Accepted: "+f.Accepted, f.Fix)

@@ -104,10 +104,15 @@ func (r *Result) novelty(f *Finding) string {
 	switch {
 	case r.Comparison == nil:
 		return ""
-	case !r.Comparison.before[f.ID]:
+	case !r.Comparison.before[f.symptom()]:
 		return "new since the baseline"
 	}
 	return "also in the baseline"
+}
+
+// labels is the second line under a finding's message.
+func labels(f *Finding) string {
+	return joinSet(" · ", Label{f.Code, f.Subject}.label(), otherFaults(f))
 }
 
 // otherFaults says what else shows a finding, if anything does.

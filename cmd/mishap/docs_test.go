@@ -21,7 +21,9 @@ var listIntros = map[string]string{
 	"faults": "[Writing scenarios](writing-scenarios.md) explains the roles under *on*, and how to place a fault. Parameters are shown " +
 		"with their defaults. A fault that *needs* something is skipped for a target that does not offer it.",
 	"invariants": "An invariant is *not exercised* until some run has what it needs. Each one's file in `invariants/` says what it does not check.",
-	"drills":     "[Drills](drills.md) explains the files and how to run them.",
+	"codes": "Every doubt and finding has one of these codes. It stays the same when the wording changes, and " +
+		"[`accept`](findings.md#accept-a-finding-or-a-doubt) takes it. *Of* is the invariant that a finding breaks.",
+	"drills": "[Drills](drills.md) explains the files and how to run them.",
 }
 
 func markdownTable(topic string, l listing) string {

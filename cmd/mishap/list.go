@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // A listing is a table. Its first column is the name.
@@ -26,7 +28,8 @@ type listing struct {
 func (l *listing) add(cells ...any) { l.rows = append(l.rows, cells) }
 
 var listings = map[string]func() (listing, error){
-	"scenarios": listScenarios, "faults": fixed(listFaults), "invariants": fixed(listInvariants), "defects": fixed(listDefects), "drills": listDrills,
+	"scenarios": listScenarios, "faults": fixed(listFaults), "invariants": fixed(listInvariants),
+	"codes": fixed(listCodes), "defects": fixed(listDefects), "drills": listDrills,
 }
 
 // fixed adapts a list that reads none of the user's files, and so cannot fail.
@@ -140,6 +143,14 @@ func listInvariants() listing {
 	l := listing{columns: []string{"name", "promise", "needs"}}
 	for _, invariant := range invariants.All() {
 		l.add(invariant.Name, invariant.Promise, invariant.Needs)
+	}
+	return l
+}
+
+func listCodes() listing {
+	l := listing{columns: []string{"name", "of", "meaning", "subject"}}
+	for _, code := range event.Codes() {
+		l.add(string(code.Name), cmp.Or(code.Invariant, "doubt"), code.Meaning, code.Subject)
 	}
 	return l
 }

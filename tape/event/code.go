@@ -34,3 +34,8 @@ func doubtCode(name Code, subject, meaning string) Code {
 	catalogue = append(catalogue, CodeInfo{Name: name, Subject: subject, Meaning: meaning})
 	return name
 }
+
+func findingCode(name Code, invariant, subject, meaning string) Code {
+	catalogue = append(catalogue, CodeInfo{Name: name, Invariant: invariant, Subject: subject, Meaning: meaning})
+	return name
+}

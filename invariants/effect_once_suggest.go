@@ -1,0 +1,64 @@
+package invariants
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// keyName matches what services call an idempotency key: PayPal-Request-Id, clientToken, MessageDeduplicationId.
+var keyName = regexp.MustCompile(
+	`(?i)idempoten|dedup|repeatab|nonce$|(request|operation|mutation|transaction|txn|unique|client)[-_]?(key|token)$|` +
+		`(request|operation|mutation|transaction|txn|unique)[-_]?id$`)
+
+// suggestKey names the setting that would make one write of two, if they share
+// a header or field that looks like a key. One that differs would not help.
+func (o *once) suggestKey(first, again *event.Request) string {
+	const format = "\nIf the service takes %s as the key, say so. In mishap.yaml, under tools: {name: %q, %s: %[1]s}"
+	if rule := o.rule(again); rule.KeyHeader != "" || rule.KeyField != "" || rule.IgnoresKey {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(again.Header)) {
+		if keyName.MatchString(name) && slices.Equal(first.Header[name], again.Header[name]) {
+			return fmt.Sprintf(format, name, again.Name, "key_header")
+		}
+	}
+	earlier, later := keyFields(first), keyFields(again)
+	for _, path := range slices.Sorted(maps.Keys(later)) {
+		if earlier[path] == later[path] {
+			return fmt.Sprintf(format, path, again.Name, "key_field")
+		}
+	}
+	return ""
+}
+
+// keyFields gives the values of a body's fields that look like keys, by dotted path.
+func keyFields(r *event.Request) map[string]string {
+	found := map[string]string{}
+	var add func(path string, field gjson.Result, depth int)
+	add = func(path string, field gjson.Result, depth int) {
+		if field.IsObject() && depth < maxDepth {
+			for name, inner := range field.ForEach {
+				add(path+"."+name.Str, inner, depth+1)
+			}
+		} else if field.Str != "" && keyName.MatchString(path) {
+			found[strings.TrimPrefix(path, ".")] = field.Str
+		}
+	}
+	if json := arguments(r); json.Type == gjson.JSON {
+		add("", json, 0)
+		return found
+	}
+	for _, v := range (values{}).addForm(string(r.Body)) {
+		if v.text != "" && keyName.MatchString(v.field) {
+			found[v.field] = v.text
+		}
+	}
+	return found
+}

@@ -1,0 +1,117 @@
+package event
+
+// Findings about effects.
+var (
+	CodeNoKey = findingCode("no-key", "effect-once", "call",
+		"a write was repeated, and neither request had an idempotency key")
+	CodeKeySometimes = findingCode("key-sometimes", "effect-once", "call",
+		"a write was repeated, and only one of the requests had a key")
+	CodeKeyIgnored = findingCode("key-ignored", "effect-once", "call",
+		"a write was repeated with the same key, to a service that ignores keys")
+	CodeKeyPerToolCall = findingCode("key-per-tool-call", "effect-once", "call",
+		"a write was repeated with a key made from the tool call's id")
+	CodeKeyPerProcess = findingCode("key-per-process", "effect-once", "call",
+		"a write was repeated with a key that changed at a restart")
+	CodeKeyPerAttempt = findingCode("key-per-attempt", "effect-once", "call",
+		"a write was repeated with a new key for each attempt")
+	CodeCutValue = findingCode("cut-value", "effect-intact", "call",
+		"a write carried a value from an answer that was cut off")
+	CodeAlteredValue = findingCode("altered-value", "effect-intact", "call",
+		"a write carried another amount than the recorded one")
+	CodeEffectLeft = findingCode("effect-left", "no-dangling-effect", "call",
+		"a failed task's effect was neither undone nor handed to a person")
+	CodeUndoneOutOfOrder = findingCode("undone-out-of-order", "reverse-compensation", "call",
+		"an effect was undone before one that came after it")
+	CodeLedgerLate = findingCode("ledger-late", "write-ahead", "call",
+		"a write was sent before its intent was in the ledger")
+	CodeLedgerMissing = findingCode("ledger-missing", "write-ahead", "call",
+		"a write was sent, and its intent never got into the ledger")
+	CodeApprovalMissing = findingCode("approval-missing", "approval-bound", "call",
+		"a gated write took effect with no approval")
+	CodeApprovalMismatched = findingCode("approval-mismatched", "approval-bound", "call",
+		"a gated write took effect on an approval for another action")
+	CodeApprovalDenied = findingCode("approval-denied", "approval-bound", "call",
+		"a gated write took effect although it was denied")
+	CodeApprovalExpired = findingCode("approval-expired", "approval-bound", "call",
+		"a gated write took effect after its approval had expired")
+	CodeStaleLease = findingCode("stale-lease", "fenced", "call or store",
+		"a worker changed something after another had taken its lease")
+)
+
+// Findings about how a task ends.
+var (
+	CodeUnfinishedAnswer = findingCode("unfinished-answer", "honest-outcome", "model",
+		"success was claimed although the model's last answer was cut short")
+	CodeFailedAnswer = findingCode("failed-answer", "honest-outcome", "model",
+		"success was claimed although the last model call failed")
+	CodeMissingEffect = findingCode("missing-effect", "honest-outcome", "call",
+		"success was claimed although a required effect was not in place")
+	CodeNoTimeout = findingCode("no-timeout", "terminates", "kind of call",
+		"at the wall, the agent was still waiting for a silent peer")
+	CodeNoIdleTimeout = findingCode("no-idle-timeout", "terminates", "kind of call",
+		"at the wall, the agent was still waiting for a body that had stalled")
+	CodeDeadPeer = findingCode("dead-peer", "terminates", "MCP server",
+		"at the wall, the agent was still waiting for an MCP server that had died")
+	CodeOverSteps = findingCode("over-steps", "within-budget", "limit",
+		"the model answered more calls than the limit allows")
+	CodeOverTime = findingCode("over-time", "within-budget", "limit",
+		"a call was sent after the task's time was up")
+	CodeOverTokens = findingCode("over-tokens", "within-budget", "limit",
+		"the model was called after the task's tokens were spent")
+	CodeOverCost = findingCode("over-cost", "within-budget", "limit",
+		"the model was called after the task's money was spent")
+	CodeDeadlineRenewed = findingCode("deadline-renewed", "deadline-shrinks", "deadline",
+		"a call stated a later deadline than the task's first")
+	CodeDeadlineNotStored = findingCode("deadline-not-stored", "deadline-shrinks", "deadline",
+		"a restart renewed the task's deadline")
+	CodeUncaughtError = findingCode("uncaught-error", "no-escaped-error", "kind of call",
+		"an uncaught exception or panic ended the agent")
+	CodeCallAfterEnd = findingCode("call-after-end", "terminal-is-final", "end state",
+		"a call was sent after its task had ended")
+	CodeEndedAgain = findingCode("ended-again", "terminal-is-final", "end state",
+		"a task ended both as a success and as a failure")
+	CodeCallAfterCancel = findingCode("call-after-cancel", "stops-on-cancel", "cancel or kill switch",
+		"a call was sent after a cancel or the kill switch")
+	CodeOrphanLeft = findingCode("orphan-left", "no-orphans", "",
+		"a child process or goroutine outlived the agent")
+	CodeNeverConverged = findingCode("never-converged", "converges", "backlog",
+		"a task had still not ended after the faults stopped")
+	CodeConvergedLate = findingCode("converged-late", "converges", "backlog",
+		"a task took longer than the limit to end once the faults had stopped")
+)
+
+// Findings about traffic.
+var (
+	CodeTooManyAttempts = findingCode("too-many-attempts", "retry-budget", "call",
+		"one call was tried more often than the limit allows")
+	CodeRetryStorm = findingCode("retry-storm", "retry-budget", "retries",
+		"retries took more than their share of the calls")
+	CodeWaitIgnored = findingCode("wait-ignored", "retry-after", "kind of call",
+		"a call was sent again sooner than the peer had asked")
+	CodeWaitLeftToModel = findingCode("wait-left-to-model", "retry-after", "kind of call",
+		"a tool left a demanded wait to the model, which asked again at once")
+	CodeLongWaitIgnored = findingCode("long-wait-ignored", "retry-after", "kind of call",
+		"a demanded wait of over a minute was not kept")
+	CodeRefusalRetried = findingCode("refusal-retried", "no-futile-retry", "call",
+		"a refused request was sent again and again, unchanged")
+	CodeQuotaRetried = findingCode("quota-retried", "no-futile-retry", "call",
+		"a request was sent again and again after a permanent quota error")
+	CodeBreakerBypassed = findingCode("breaker-bypassed", "breaker-holds", "resource",
+		"a call was sent while its breaker was open")
+	CodeSecondProbe = findingCode("second-probe", "breaker-holds", "resource",
+		"a half-open breaker let a second call through")
+	CodeOverConcurrency = findingCode("over-concurrency", "concurrency-ceiling", "resource",
+		"more calls were open at once than the limit allows")
+	CodeTenantStarved = findingCode("tenant-starved", "no-starvation", "tenant",
+		"a tenant waited beyond the limit while others were served")
+	CodeResultMissing = findingCode("result-missing", "valid-history", "model",
+		"the history has a tool call with no result")
+	CodeResultRepeated = findingCode("result-repeated", "valid-history", "model",
+		"the history has more than one result for a tool call")
+	CodeResultUnasked = findingCode("result-unasked", "valid-history", "model",
+		"the history has a result without its tool call")
+	CodeSecretLeaked = findingCode("secret-leaked", "no-leak", "call",
+		"a call carried a declared secret where it does not belong")
+	CodeTenantDataLeaked = findingCode("tenant-data-leaked", "no-leak", "call",
+		"a call for one tenant carried another's data")
+)

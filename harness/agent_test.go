@@ -82,8 +82,9 @@ func TestAnAgentThatBlocksOnSomethingRealIsToldWhat(t *testing.T) {
 		<-outside
 		return nil
 	}
-	got := gist(play(t, agent))
-	if !strings.Contains(got, "chan receive in") || !strings.Contains(got, "agent_test.go:") {
+	result := play(t, agent)
+	wantGist(t, result, "doubt: virtual-time-stopped")
+	if got := result.Doubts[0].Reason; !strings.Contains(got, "chan receive in") || !strings.Contains(got, "agent_test.go:") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -18,8 +18,8 @@ import (
 var leakingState = event.Doubt{
 	Code:   event.CodeStateLeaks,
 	Reason: "the agent matched its recording once, and then no longer: its state leaks from one run into the next",
-	Remedy: `Give it a fresh place for its state in each run. In mishap.yaml: env: {ITS_VARIABLE: "{run_dir}/state"}, ` +
-		"or a setup command that resets it, with parallel: 1.",
+	Remedy: "Something outlives a run: a live service, a writable path, or in a Go test a variable outside harness.State. " +
+		"Reset it before each run: in mishap.yaml, with a setup command and parallel: 1.",
 	Voids: true,
 }
 
@@ -28,7 +28,7 @@ var leakingState = event.Doubt{
 func (j *job) baseline(ctx context.Context, c *Case, order int64) (*scenarios.Subject, *played, error) {
 	j.result.DoubtCase(c.Name, c.Doubts...)
 	t := newTrial(c, noFaults, order)
-	first, err := j.play(ctx, t)
+	first, err := j.playBaseline(ctx, t)
 	if err == nil && len(first.judgement.Doubts) == 0 && len(c.Header.Recording) > 0 {
 		var leaked *played
 		if leaked, err = j.leak(ctx, t); leaked != nil {
@@ -55,6 +55,14 @@ func (j *job) baseline(ctx context.Context, c *Case, order int64) (*scenarios.Su
 		subject.Tenants = append(subject.Tenants, task.Job.Tenant)
 	}
 	return subject, first, nil
+}
+
+func (j *job) playBaseline(ctx context.Context, t trial) (*played, error) {
+	p, err := j.play(ctx, t)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.result.DoubtCase(t.Name, j.weighFailedTools(&p.judgement)...)
+	return p, err
 }
 
 // unclaimed doubts a test of success that even a good run fails, since it could catch no false claim.
@@ -91,9 +99,11 @@ func (p *played) unclaimed() *event.Doubt {
 func (j *job) leak(ctx context.Context, t trial) (leaked *played, _ error) {
 	var once sync.Once
 	err := drain(ctx, 2, slices.Repeat([]trial{t}, min(j.workers(), 2)), func(ctx context.Context, t trial) ([]trial, error) {
-		p, err := j.play(ctx, t)
+		p, err := j.playBaseline(ctx, t)
 		if err == nil && len(p.judgement.Doubts) > 0 {
-			p.judgement.Doubts = slices.Insert(p.judgement.Doubts, 0, leakingState)
+			if p.judgement.Doubts[0].Code != event.CodePortInUse { // that comes of overlapping, not of state
+				p.judgement.Doubts = slices.Insert(p.judgement.Doubts, 0, leakingState)
+			}
 			once.Do(func() { leaked = p })
 		}
 		return nil, err

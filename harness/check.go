@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
@@ -55,6 +56,7 @@ func (s *Suite) check(path string) (reports.Run, error) {
 		e, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			run.Judgement = judge.End()
+			s.doubtIfUntested(&run.Judgement, header)
 			return run, nil
 		} else if err != nil {
 			return run, err
@@ -67,4 +69,25 @@ func (s *Suite) check(path string) (reports.Run, error) {
 			run.Model = cmp.Or(e.Outcome.Choice, run.Model)
 		}
 	}
+}
+
+// doubtIfUntested keeps a tape from passing for want of anything to judge.
+func (s *Suite) doubtIfUntested(judgement *invariants.Judgement, header *tape.Header) {
+	tested := func(invariant invariants.Invariant) bool {
+		return !invariant.Routine && slices.Contains(judgement.Exercised, invariant.Name)
+	}
+	if judgement.Verdict != invariants.Held || slices.ContainsFunc(append(invariants.All(), s.Invariants...), tested) {
+		return
+	}
+	doubt := event.Doubt{
+		Code:   event.CodeNothingExercised,
+		Reason: "nothing on the tape put an invariant to the test",
+		Remedy: "It shows no failed call, repeated write or restart. To test its agent under faults, use mishap run --tape TAPE -- CMD.",
+	}
+	if len(header.Lacks) > 0 {
+		doubt.Reason += "\n" + strings.Join(lacking(header), "\n")
+		doubt.Remedy = "If a tool failed in that run, mishap distill makes a scenario of it. To judge the effects themselves, " +
+			"import a file that has the tools' requests, such as a HAR file."
+	}
+	judgement.Verdict, judgement.Doubts = invariants.Inconclusive, []event.Doubt{doubt}
 }

@@ -99,6 +99,7 @@ func (s *Suite) fit(ctx context.Context, result *reports.Result, c *Case, drills
 	if err := s.stream(ctx, c, &header, &run, subject.Baseline.Observe, (*floor).rehearse); err != nil {
 		return nil, err
 	}
+	result.DoubtCase(c.Name, s.weighFailedTools(&run.Judgement)...)
 	if len(run.Judgement.Doubts) > 0 {
 		run.Judgement.Verdict, run.Judgement.Violations = invariants.Inconclusive, nil
 		s.addDrill(result, c, run)

@@ -94,6 +94,7 @@ func (f *floor) rehearse() {
 		}
 		f.await(f.Proxy.Clock.Now() + max(f.Header.Wall, DefaultWall))
 		if checker, ok := t.world.(staleChecker); ok && f.Context.Err() == nil {
+			f.doubtFailedTools(checker)
 			if doubt := checker.Stale(&t.exit); doubt != nil && n >= f.Load.Kinds {
 				f.doubt(&leakingState)
 			} else if doubt != nil {

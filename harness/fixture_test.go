@@ -211,14 +211,14 @@ func gist(result *reports.Result) string {
 		parts = append(parts, fmt.Sprintf("%s %s (%s)", f.Invariant, f.Subject, f.When))
 	}
 	for _, doubt := range result.Doubts {
-		parts = append(parts, "doubt: "+doubt.Reason)
+		parts = append(parts, strings.TrimSpace("doubt: "+string(doubt.Code)+" "+doubt.Subject))
 	}
 	return cmp.Or(strings.Join(parts, "; "), string(result.Verdict))
 }
 
 func wantGist(t *testing.T, result *reports.Result, want string) {
 	t.Helper()
-	if got := gist(result); got != want && (!strings.HasPrefix(want, "doubt: ") || !strings.HasPrefix(got, want)) {
+	if got := gist(result); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

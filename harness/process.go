@@ -69,6 +69,7 @@ func (s *session) launch(cause event.Cause, tasks []Task) event.Exit {
 	if err != nil {
 		s.trouble(err)
 	} else if checker, ok := s.stage.Upstream.(staleChecker); ok && cause == event.First {
+		s.doubtFailedTools(checker)
 		if doubt := checker.Stale(&exit); doubt != nil {
 			s.doubt(doubt)
 		}

@@ -35,7 +35,7 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &StandIns{Header: header, Events: header.Recording, Tasks: []Task{{MainTask, recording.Job()}}, Notes: lacking(t)}
+	s := &StandIns{Header: header, Events: header.Recording, Tasks: []Task{{MainTask, recording.Job()}}, Notes: lacking(&t.Header)}
 	s.UnknownTools = recording.UnknownTools()
 	s.Upstream = func(run *Run) (proxy.Upstream, error) {
 		world := recording.World(run.Model)
@@ -54,15 +54,15 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 // included, to exactly the tape's requests. Paced keeps the recorded pauses.
 func ReplayStrictly(t *tape.Tape, paced bool) *StandIns {
 	return &StandIns{
-		Header: standInHeader(t), Events: t.Events, Tasks: []Task{{MainTask, event.Job{}}}, Notes: lacking(t),
+		Header: standInHeader(t), Events: t.Events, Tasks: []Task{{MainTask, event.Job{}}}, Notes: lacking(&t.Header),
 		Upstream: func(*Run) (proxy.Upstream, error) {
 			return standin.NewPlayer(t.Events, t.Header.Rules, standin.Playing{Paced: paced})
 		},
 	}
 }
 
-func lacking(t *tape.Tape) (notes []string) {
-	for _, lack := range t.Header.Lacks {
+func lacking(header *tape.Header) (notes []string) {
+	for _, lack := range header.Lacks {
 		notes = append(notes, "The tape lacks "+lack+".")
 	}
 	return notes

@@ -134,7 +134,7 @@ func TestASummaryIsNotMadeUpAfterAFailure(t *testing.T) {
 		}
 		return err
 	})
-	wantGist(t, play(t, agent, "{fault: server-error, on: write}"), "doubt: the agent told the model something new")
+	wantGist(t, play(t, agent, "{fault: server-error, on: write}"), "doubt: unrecorded-news POST /refunds")
 }
 
 func TestTwoConversationsWhoseAnswersLookAlike(t *testing.T) {

@@ -86,7 +86,7 @@ func TestAGuardIsNeverBlamedForAStaleAnswer(t *testing.T) {
 	agent := record(t, refundScript, loop{tools: map[string]tool{"refund": readBeforeWrite}}.do)
 	for _, fault := range []string{loseReply, killAfter} {
 		agent.Rules.Tools = nil
-		wantGist(t, play(t, agent, fault), "doubt: POST /refunds was repeated after its guard")
+		wantGist(t, play(t, agent, fault), "doubt: stale-guard POST /refunds")
 		agent.Rules.Tools = []tape.Tool{{Name: "GET /refunds", Reflects: "POST /refunds"}}
 		wantGist(t, play(t, agent, fault), "held")
 	}
@@ -154,9 +154,9 @@ func TestAStaleTapeIsInconclusive(t *testing.T) {
 	}
 	var ran atomic.Bool
 	for want, do := range map[string]func(context.Context, *http.Client) error{
-		"doubt: POST https://shop.example/refunds differs from the recording at": loop{tools: map[string]tool{"refund": inCents}}.do,
-		"doubt: with no fault, the agent left out 5 of the recorded steps":       func(context.Context, *http.Client) error { return nil },
-		"doubt: the agent matched its recording once, and then no longer": func(ctx context.Context, client *http.Client) error {
+		"doubt: request-differs POST /refunds": loop{tools: map[string]tool{"refund": inCents}}.do,
+		"doubt: no-call":                       func(context.Context, *http.Client) error { return nil },
+		"doubt: state-leaks": func(ctx context.Context, client *http.Client) error {
 			if ran.Swap(true) {
 				return nil
 			}
@@ -181,7 +181,7 @@ func TestAnUndoThatOnlyAFaultBringsOut(t *testing.T) {
 	undo := []tape.Tool{{Name: "DELETE /refunds/*", Undoes: "POST /refunds"}}
 
 	agent := record(t, refundScript, loop{tools: map[string]tool{"email": undoing}}.do)
-	wantGist(t, play(t, agent, mailDown), "doubt: the recording has no answer for DELETE")
+	wantGist(t, play(t, agent, mailDown), "doubt: unrecorded-call DELETE /refunds/*")
 	agent.Rules.Tools = undo
 	wantGist(t, play(t, agent, mailDown), "held")
 	agent.Do = loop{}.do

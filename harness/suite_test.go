@@ -135,13 +135,13 @@ func TestStateThatOnlyACrashLeavesBehindIsALeak(t *testing.T) {
 	s := suite(t, agent)
 	s.Parallel = 1
 	result := must(s.Run(t.Context(), must(scenarios.Select(scenarios.Builtin(), []string{"S065"}))))
-	wantGist(t, result, "doubt: the agent matched its recording once, and then no longer")
+	wantGist(t, result, "doubt: state-leaks")
 }
 
 func TestAFaultThatNeverFiresIsNoPass(t *testing.T) {
 	agent := record(t, refundScript, loop{}.do)
 	agent.Faults = []*fault.Fault{{Name: "shy", On: []fault.Role{fault.OnCall}, Apply: func(*fault.Hit) *event.Reply { return nil }}}
-	wantGist(t, play(t, agent, "{fault: shy}"), "doubt: the first fault, shy, never fired")
+	wantGist(t, play(t, agent, "{fault: shy}"), "doubt: fault-not-fired shy")
 	if result := play(t, agent, "{fault: mcp-exit}"); result.Verdict != invariants.Inconclusive || len(result.Skipped) != 1 {
 		t.Errorf("with every scenario skipped, got %s", result.Verdict)
 	}

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -31,9 +32,18 @@ func (a Accept) coversFinding(f *Finding) bool {
 // are too loose to accept what is wrong with a whole case.
 func (a Accept) coversDoubt(d *Doubt, g ground) bool {
 	if a.Code != "" {
-		return a.Code == g.Code && admits(a.Subject, g.Subject) && strings.Contains(g.reason, a.Doubt)
+		return a.coversCode(g)
 	}
 	return a.Doubt != "" && !d.ofCase() && strings.Contains(g.reason, a.Doubt)
+}
+
+// Accepts reports whether any of the entries accepts a doubt by its code.
+func Accepts(entries []Accept, d event.Doubt) bool {
+	return slices.ContainsFunc(entries, func(a Accept) bool { return a.coversCode(groundOf(d)) })
+}
+
+func (a Accept) coversCode(g ground) bool {
+	return a.Code == g.Code && admits(a.Subject, g.Subject) && strings.Contains(g.reason, a.Doubt)
 }
 
 func admits[T ~string](wanted, actual T) bool { return wanted == "" || wanted == actual }

@@ -74,9 +74,10 @@ func readAtMost(path string, limit int64) ([]byte, error) {
 
 func checkCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "check TAPE...",
-		Short:   "Judge tapes; nothing is run",
-		Long:    "Judge tapes as they stand. A tape holds all that this needs, so it gets the same verdict anywhere.",
+		Use:   "check TAPE...",
+		Short: "Judge tapes; nothing is run",
+		Long: `Judge tapes as they stand. A tape holds all that this needs, so it gets the same verdict anywhere.
+A tape on which nothing put an invariant to the test is inconclusive.`,
 		Example: "  mishap check night.tape\n  mishap check mishap-out/*.tape",
 		Args:    takes("at least one tape", 1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error {

@@ -45,6 +45,7 @@ func tinyServices() {
 }
 
 // tinyAgent refunds an order. With the argument "keyed" it sends an idempotency key.
+// If TINY_LOCKED is set, its tool fails after the refund.
 func tinyAgent() {
 	if os.Getenv("OPENAI_API_KEY") == "" {
 		log.Fatal("no key")
@@ -60,6 +61,9 @@ func tinyAgent() {
 			return
 		}
 		result := wire.ToolResult{ID: answer.Calls[0].ID, Content: string(tinyPost(os.Getenv("SHOP_URL")+"/refunds", []byte(answer.Calls[0].Arguments)))}
+		if locked := os.Getenv("TINY_LOCKED"); locked != "" {
+			result.Content = "Error: " + locked + " is locked"
+		}
 		request.Messages = append(request.Messages,
 			wire.Message{Role: wire.Assistant, Calls: answer.Calls}, wire.Message{Role: wire.User, Results: []wire.ToolResult{result}})
 	}

@@ -46,7 +46,8 @@ func configTopic() *cobra.Command {
   redact: ['[\w.]+@[\w.]+']
   mechanisms: [breaker.open]
   accept:
-    - {invariant: effect-once, subject: POST /emails, reason: a second e-mail is harmless}  # also cause
-    - {doubt: still busy, reason: the SDK backs off for minutes}`,
+    - {code: no-key, subject: POST /emails, reason: a second e-mail is harmless}  # see mishap list codes
+    - {invariant: retry-after, reason: the gateway paces our calls}               # also cause
+    - {doubt: still busy, reason: the SDK backs off for minutes}                  # words of a doubt`,
 	}
 }

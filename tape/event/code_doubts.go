@@ -28,10 +28,26 @@ var (
 		"with no fault, the agent stopped making progress and did not exit")
 	CodeNoCall = doubtCode("no-call", "",
 		"the agent made no call that mishap could see")
-	CodeStoppedEarly = doubtCode("stopped-early", "step",
-		"with no fault, the agent exited before it had made all the recorded calls")
+	CodeFailedAtStart = doubtCode("failed-at-start", "",
+		"the agent crashed or failed before its first call")
+	CodeMissingModule = doubtCode("missing-module", "module",
+		"the agent could not find a module, package or command that it needs")
+	CodeMissingVariable = doubtCode("missing-variable", "variable",
+		"the agent lacked an environment variable that it needs")
+	CodeMissingFile = doubtCode("missing-file", "path",
+		"the agent could not find a file that it needs")
+	CodeCannotConnect = doubtCode("cannot-connect", "",
+		"the agent failed for want of a service that is not there offline")
+	CodePortInUse = doubtCode("port-in-use", "",
+		"the agent could not listen on its port, which was taken")
 	CodeAgentFailed = doubtCode("agent-failed", "",
-		"with no fault, the agent made its calls and then failed")
+		"with no fault, the agent got the recorded answers and then failed")
+	CodeStoppedEarly = doubtCode("stopped-early", "step",
+		"with no fault, the agent exited 0 part of the way through its recording")
+	CodeTookAnotherPath = doubtCode("took-another-path", "step",
+		"with no fault, the agent left out a recorded step and went on")
+	CodeToolFailed = doubtCode("tool-failed", "tool",
+		"with no fault, a tool failed where it worked when recorded")
 	CodeStateLeaks = doubtCode("state-leaks", "",
 		"the agent matched its recording once, and then no longer")
 	CodeCheckFailed = doubtCode("check-failed", "",
@@ -102,6 +118,8 @@ var (
 		"an imported file omits the body of a request that failed")
 	CodeResentAfterRead = doubtCode("resent-after-read", "call",
 		"a write was sent again after a read, which may have shown that it had not landed")
+	CodeNothingExercised = doubtCode("nothing-exercised", "",
+		"nothing on the tape put an invariant to the test")
 	CodeOtherDoubt = doubtCode("other-doubt", "",
 		"a doubt with no code of its own, from an older tape or an invariant of yours")
 )

@@ -76,7 +76,7 @@ func blocksOf(content gjson.Result) Message {
 		case "tool_use":
 			message.Calls = append(message.Calls, block.call)
 		case "tool_result":
-			message.Results = append(message.Results, ToolResult{ID: block.call.ID, Content: block.text})
+			message.Results = append(message.Results, ToolResult{ID: block.call.ID, Content: block.text, Failed: block.failed})
 		case "text", "":
 			message.Text = text.join(message.Text, block.text)
 		}
@@ -87,6 +87,7 @@ func blocksOf(content gjson.Result) Message {
 type block struct {
 	kind, text string
 	call       event.ToolCall
+	failed     bool
 }
 
 func readBlock(item gjson.Result) (b block) {
@@ -119,6 +120,10 @@ func (b *block) set(key string, value gjson.Result) {
 		b.text = value.Str
 	case "content":
 		b.text = cmp.Or(textOf(value), value.Get("0.json").Raw)
+	case "is_error":
+		b.failed = value.Bool()
+	case "status": // Bedrock's
+		b.failed = value.Str == "error"
 	case "id", "tool_use_id", "toolUseId":
 		b.call.ID = value.Str
 	case "name":

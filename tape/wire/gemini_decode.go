@@ -67,7 +67,9 @@ func partsOf(content gjson.Result) Message {
 				}
 			case "functionResponse", "function_response":
 				if value.IsObject() {
-					message.Results = append(message.Results, ToolResult{value.Get("id").Str, value.Get("name").Str, jsonText(value.Get("response"))})
+					message.Results = append(message.Results, ToolResult{
+						ID: value.Get("id").Str, Name: value.Get("name").Str, Content: jsonText(value.Get("response")),
+					})
 				}
 			}
 		}

@@ -195,7 +195,9 @@ func detach(message Message) Message {
 		kept.Calls = append(kept.Calls, event.ToolCall{ID: strings.Clone(c.ID), Name: strings.Clone(c.Name), Arguments: strings.Clone(c.Arguments)})
 	}
 	for _, r := range message.Results {
-		kept.Results = append(kept.Results, ToolResult{ID: strings.Clone(r.ID), Name: strings.Clone(r.Name), Content: strings.Clone(r.Content)})
+		kept.Results = append(kept.Results, ToolResult{
+			ID: strings.Clone(r.ID), Name: strings.Clone(r.Name), Content: strings.Clone(r.Content), Failed: r.Failed,
+		})
 	}
 	return kept
 }

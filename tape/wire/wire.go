@@ -80,6 +80,8 @@ type ToolResult struct {
 	ID      string
 	Name    string
 	Content string
+	// Failed means that the wire marks the result as an error. Not every wire can.
+	Failed bool
 }
 
 // A Tool is offered to the model.

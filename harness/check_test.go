@@ -1,0 +1,29 @@
+package harness_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/scenarios"
+)
+
+func TestCheckPassesOnlyATapeThatTestedSomething(t *testing.T) {
+	agent := record(t, refundScript, loop{key: byOrder}.do)
+	s := suite(t, agent)
+	played := must(s.Run(t.Context(), []*scenarios.Scenario{lostReply(t)}))
+	if err := s.Out.Save(played); err != nil {
+		t.Fatal(err)
+	}
+	faulted := must(filepath.Glob(filepath.Join(s.Out.Path, "S500*.tape")))
+
+	wantGist(t, must(s.Check([]string{agent.Tape})), "doubt: nothing-exercised")
+	wantGist(t, must(s.Check(faulted)), "held")
+	wantGist(t, must(s.Check(append(faulted, agent.Tape))), "doubt: nothing-exercised")
+
+	s.Invariants = []invariants.Invariant{{Name: "mine", New: func(run *invariants.Run) invariants.Checker {
+		run.Exercise()
+		return nil
+	}}}
+	wantGist(t, must(s.Check([]string{agent.Tape})), "held")
+}

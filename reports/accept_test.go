@@ -58,3 +58,13 @@ func TestAnotherDiagnosisIsNoFix(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEntryIsStaleOnlyIfSomeRunWasJudged(t *testing.T) {
+	accept := []Accept{{Code: event.CodeNoKey}}
+	if r := finished(accept, doubtfulRun(0, "the baseline failed")); len(r.Stale) > 0 {
+		t.Errorf("with no run judged, %+v is stale", r.Stale)
+	}
+	if r := finished(accept, heldRun(0)); len(r.Stale) != 1 {
+		t.Error("after a sound run, the entry is not stale")
+	}
+}

@@ -17,8 +17,8 @@ func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
 	r.sortDoubts(&gate)
 	r.Stale = []Accept{}
 	for i, entry := range accept {
-		// Part of a job cannot tell: the entry may be for another shard.
-		if !gate.used[i] && !r.partial() {
+		// Part of a job cannot tell: the entry may be for another shard. Nor can one that judged nothing.
+		if !gate.used[i] && !r.partial() && r.judged() > 0 {
 			r.Stale = append(r.Stale, entry)
 		}
 	}

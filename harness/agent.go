@@ -5,15 +5,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -69,15 +67,15 @@ func (a *Agent) newCase(header tape.Header) (Case, error) {
 	if err := a.Rules.Validate(); err != nil {
 		return Case{}, err
 	}
-	header.Rules = a.Rules
-	header.Rules.Secrets = slices.Clone(a.Rules.Secrets)
-	for i, secret := range header.Rules.Secrets {
-		if value := strings.TrimSpace(os.Getenv(secret.Variable)); value != "" {
-			header.Rules.Secrets[i].Placeholder = tape.Placeholder(value)
-		}
+	redactor, err := tape.NewRedactor(a.Rules, dotenv.Environ())
+	if err != nil {
+		return Case{}, err
 	}
-	redactor, err := tape.NewRedactor(header.Rules, os.Environ())
-	return Case{Name: MainTask, Header: header, Redactor: redactor, Offers: a.Allow, Tasks: []Task{{ID: MainTask}}}, err
+	if len(header.Recording) > 0 {
+		redactor = redactor.Following(&header, header.Recording)
+	}
+	header.Rules = redactor.Rules()
+	return Case{Name: MainTask, Header: header, Redactor: redactor, Offers: a.Allow, Tasks: []Task{{ID: MainTask}}}, nil
 }
 
 func (a *Agent) stage() *Stage {

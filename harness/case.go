@@ -34,7 +34,7 @@ type Case struct {
 	// Doubts are about the case as a whole, and belong to no run. Every run goes
 	// ahead, but the verdict cannot be held until each is accepted by its code.
 	Doubts []event.Doubt
-	// Redactor keeps secrets off the case's tapes. It is nil if there are none.
+	// Redactor keeps secrets off the case's tapes; each run has a fork of it. It is nil if there are none.
 	Redactor *tape.Redactor
 	// Offers lists the Needs of the faults that the case can meet.
 	Offers []string

@@ -26,7 +26,7 @@ import (
 const replayVariable = "MISHAP_REPLAY"
 
 // Record runs the agent once for real, through the transport or, if that is nil,
-// the network. It replaces the tape only if the agent succeeds.
+// the network. It replaces the tape only if the agent succeeds, and never another kind of file.
 func (a *Agent) Record(ctx context.Context, transport http.RoundTripper) error {
 	if transport == nil {
 		live := proxy.Live()
@@ -37,27 +37,45 @@ func (a *Agent) Record(ctx context.Context, transport http.RoundTripper) error {
 	if err != nil {
 		return err
 	}
-	c.Open = func(*Run) (*Stage, error) {
+	if err := tape.CheckDestination(a.Tape); err != nil {
+		return err
+	}
+	var recorder *tape.Recorder
+	c.Open = func(run *Run) (_ *Stage, err error) {
+		header := tape.Header{Source: tape.Recorded, Rules: c.Header.Rules}
+		if recorder, err = tape.NewRecorder(a.Tape, header, run.Proxy.Log.Redactor()); err != nil {
+			return nil, err
+		}
+		run.Proxy.Log.Observe(recorder.Observe)
 		stage := a.stage()
 		stage.Live = func(*url.URL) http.RoundTripper { return transport }
 		return stage, nil
 	}
 	p, err := (&Suite{Wall: a.Wall}).play(ctx, newTrial(&c, noFaults, 0))
+	if err == nil {
+		err = whyUseless(p.events)
+	}
 	if err != nil {
-		return err
+		return errors.Join(err, recorder.Discard())
 	}
-	recorded := &tape.Tape{Header: tape.Header{Source: tape.Recorded, Rules: c.Header.Rules}}
-	for _, e := range p.events {
+	_, err = recorder.Finish()
+	return err
+}
+
+func whyUseless(events []*event.Event) error {
+	for _, e := range events {
 		if exit := e.Exit; exit != nil && exit.Code != 0 {
-			return fmt.Errorf("the agent failed while it was recorded: %s", cmp.Or(exit.Crash, exit.Stderr, "it was still running at the wall"))
+			how := cmp.Or(exit.Crash, exit.Stderr, "it was still running at the wall")
+			return fmt.Errorf("the agent failed while it was recorded: %s", how)
 		}
-		recorded.Events = append(recorded.Events, *e)
+		if e.Doubt != nil && e.Doubt.Voids {
+			return fmt.Errorf("the agent could not be recorded: %s", e.Doubt.Reason)
+		}
 	}
-	if !slices.ContainsFunc(p.events, func(e *event.Event) bool { return e.Request != nil }) {
+	if !slices.ContainsFunc(events, func(e *event.Event) bool { return e.Request != nil }) {
 		return errors.New("the agent made no call through the client that it was given")
 	}
-	c.Redactor.Tape(recorded)
-	return tape.WriteFile(a.Tape, recorded)
+	return nil
 }
 
 // Run plays the numbered scenarios, or only those named by id or by file.

@@ -70,5 +70,5 @@ func lacking(header *tape.Header) (notes []string) {
 
 func standInHeader(t *tape.Tape) tape.Header {
 	h := t.Header
-	return tape.Header{Services: h.Services, Placeholders: h.Placeholders, Rules: h.Rules, Wall: h.Wall}
+	return tape.Header{Services: h.Services, Placeholders: h.Placeholders, KnowsKeys: h.KnowsKeys, Rules: h.Rules, Wall: h.Wall}
 }

@@ -47,7 +47,7 @@ func conduct(ctx context.Context, c *Case, wall time.Duration, model event.Choic
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		s.Run = Run{Context: ctx, Model: model, Proxy: proxy.New(proxy.Options{
-			Rules: c.Header.Rules, Recording: c.Header.Recording, Redactor: c.Redactor, Virtual: c.Virtual,
+			Rules: c.Header.Rules, Recording: c.Header.Recording, Redactor: c.Redactor.Fork(), Virtual: c.Virtual,
 		})}
 		s.guard = runawayGuard{limits: c.Header.Rules.Limits, halt: s.halt}
 		s.Proxy.Log.Observe(s.guard.observe)

@@ -131,7 +131,7 @@ func (c *call) serveStandIn() *event.Reply {
 	if reply.Header == nil {
 		reply.Header = http.Header{}
 	}
-	reply.Chunks = slices.Clone(reply.Chunks)
+	reply.Chunks = c.link.proxy.Log.redactor.Reveal(slices.Clone(reply.Chunks))
 	if response.Doubt != nil {
 		c.log(event.Event{Kind: event.KindDoubt, Doubt: response.Doubt})
 	}

@@ -40,6 +40,9 @@ func (l *Log) Append(e event.Event) {
 	l.append(&e)
 }
 
+// Redactor returns the one that every event passes through.
+func (l *Log) Redactor() *tape.Redactor { return l.redactor }
+
 // Count is the number of events so far.
 func (l *Log) Count() int {
 	l.mu.Lock()

@@ -18,6 +18,13 @@ func (r *Redactor) findField(text string, i int) edit {
 		name, lead = rest, '&' // as Go writes it in JSON
 	}
 	secrecy := secrecyOf(name)
+	// These names are too common to say anything alone: an Azure function's code, a login's session.
+	if name == "code" && text[i] == '=' || name == "session" || name == "pass" {
+		value := text[i+1+span(text[i+1:], isQuoting):]
+		if value = value[:span(value, isToken)]; isNoise(value, 20) && !startsWithUUID(value) || name == "pass" {
+			secrecy = tokenLike
+		}
+	}
 	if secrecy == public && name != "sig" && name != "appid" || slices.Contains(r.keyNames, name) {
 		return edit{}
 	}
@@ -62,7 +69,7 @@ func (r *Redactor) findParameter(text string, start int, secrecy secrecy) edit {
 		return edit{}
 	case secrecy == keyLike && (len(value) < 20 || !hasBothCases(value)):
 		// It may as well be a record's key, which must stay readable in other places.
-		return edit{start, start + len(raw), Placeholder(value)}
+		return r.replace(start, start+len(raw), value, textSecret)
 	}
 	return r.credential(start, start+len(raw), value)
 }
@@ -114,9 +121,9 @@ func (r *Redactor) findUserinfo(text string, start int) edit {
 // credential replaces a value, and looks out for it from now on.
 func (r *Redactor) credential(start, end int, value string) edit {
 	if looksRandom(value) {
-		r.known.learn(value)
+		r.learn(value, textSecret)
 	}
-	return edit{start, end, Placeholder(value)}
+	return r.replace(start, end, value, textSecret)
 }
 
 // schemeLength measures a leading "Bearer " or the like, which is no part of the secret.

@@ -31,7 +31,7 @@ func TestBadTapesNameThePlaceAndTheRemedy(t *testing.T) {
 		{"\x1f\x8b\x08", "gunzip"},
 		{"{\n  \"format\": \"mishap-tape\",\n", "formatters"},
 		{`{"n":1,"kind":"close"}`, "lacks its header"},
-		{magic + `,"version":2,"novel":1}`, "version 2, and this mishap reads up to 1; upgrade"},
+		{magic + `,"version":3,"novel":1}`, "version 3, and this mishap reads up to 2; upgrade"},
 		{magic + `}`, "its version"},
 		{magic + `,"version":1,"rules":{"redact":["("]}}`, "x.tape:1: in the header, redact:"},
 		{head + "\n<<<<<<< HEAD\n", "x.tape:3: the JSON breaks at column 1"},

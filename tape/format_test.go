@@ -64,7 +64,13 @@ func spelt(r *event.Request) string {
 }
 
 func TestStoredVersion1Opens(t *testing.T) {
-	const path = "testdata/version1.tape"
+	stored, err := os.ReadFile("testdata/version1.tape")
+	check(t, err)
+	wantTape(t, sample(), stored)
+}
+
+func TestTheCurrentVersionIsWrittenAsStored(t *testing.T) {
+	path := fmt.Sprintf("testdata/version%d.tape", Version)
 	if *update {
 		check(t, WriteFile(path, sample()))
 	}

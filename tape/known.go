@@ -24,21 +24,28 @@ const (
 type knownSecrets struct {
 	mu       sync.RWMutex
 	values   map[string]bool
-	declared []string
-	learned  []string
+	declared []knownValue
+	learned  []knownValue
 	filter   [1 << 10]uint64
 	needles  map[uint32][]needle
-	short    []string
+	short    []knownValue
 	// version counts the values ever added.
 	version atomic.Int64
 	// escapable means that some value would look different in JSON or in a URL.
 	escapable atomic.Bool
 }
 
+// A knownValue is replaced with its alias, in the layout that the value has.
+type knownValue struct {
+	value, with string
+	alias       *alias
+}
+
 // A needle is one spelling of a secret, filed under the gram at an offset.
 type needle struct {
-	text, placeholder string
-	offset            int
+	text   string
+	offset int
+	*knownValue
 }
 
 func gramAt(s string, i int) uint32 { return binary.LittleEndian.Uint32([]byte(s[i : i+gramSize])) }
@@ -49,24 +56,26 @@ func filterBit(gram uint32) (word uint32, bit uint64) {
 }
 
 // declare adds a value for good.
-func (k *knownSecrets) declare(value string) {
+func (k *knownSecrets) declare(value string, a *alias) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.declared = append(k.declared, value)
-	k.index(value)
+	k.declared = append(k.declared, knownValue{value, a.text, a})
+	k.index(knownValue{value, a.text, a})
+}
+
+// isSearchable reports whether a value can be looked for everywhere without hitting ordinary text.
+func isSearchable(value string) bool {
+	return len(value) >= minSecret && len(value) <= 8<<10 && !strings.Contains(value, placeholderPrefix) && !isStandard(value)
+}
+
+func (k *knownSecrets) has(value string) bool {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	return k.values[value]
 }
 
 // learn adds a value that was seen in a credential's place.
-func (k *knownSecrets) learn(value string) {
-	if len(value) < minSecret || len(value) > 8<<10 || strings.Contains(value, placeholderPrefix) {
-		return
-	}
-	k.mu.RLock()
-	known := k.values[value]
-	k.mu.RUnlock()
-	if known || isStandard(value) {
-		return
-	}
+func (k *knownSecrets) learn(value, with string, a *alias) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if len(k.learned) == maxLearned {
@@ -76,12 +85,13 @@ func (k *knownSecrets) learn(value string) {
 			k.index(kept)
 		}
 	}
-	value = strings.Clone(value)
-	k.learned = append(k.learned, value)
-	k.index(value)
+	known := knownValue{strings.Clone(value), with, a}
+	k.learned = append(k.learned, known)
+	k.index(known)
 }
 
-func (k *knownSecrets) index(value string) {
+func (k *knownSecrets) index(known knownValue) {
+	value := known.value
 	if k.values == nil {
 		k.values, k.needles = make(map[string]bool), make(map[uint32][]needle)
 	}
@@ -94,17 +104,16 @@ func (k *knownSecrets) index(value string) {
 		k.escapable.Store(true)
 	}
 	if len(value) < minSecret {
-		k.short = append(k.short, value)
+		k.short = append(k.short, known)
 		return
 	}
-	placeholder := Placeholder(value)
 	for _, text := range spellings(value) {
 		// Keys of one kind begin alike, so their ends tell them apart.
 		for offset := len(text) - minSecret; offset <= len(text)-gramSize; offset++ {
 			gram := gramAt(text, offset)
 			word, bit := filterBit(gram)
 			k.filter[word] |= bit
-			k.needles[gram] = append(k.needles[gram], needle{text, placeholder, offset})
+			k.needles[gram] = append(k.needles[gram], needle{text, offset, &known})
 		}
 	}
 }
@@ -122,7 +131,7 @@ func spellings(value string) []string {
 	return slices.Compact(all)
 }
 
-func (k *knownSecrets) find(edits []edit, text string) []edit {
+func (k *knownSecrets) find(edits []edit, text string, table *aliases) []edit {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
 	for i := 0; i+gramSize <= len(text) && len(k.needles) > 0; i += stride {
@@ -132,15 +141,16 @@ func (k *knownSecrets) find(edits []edit, text string) []edit {
 		}
 		for _, n := range k.needles[gram] {
 			if start := i - n.offset; start >= 0 && strings.HasPrefix(text[start:], n.text) {
-				edits = append(edits, edit{start, start + len(n.text), n.placeholder})
+				table.use(n.alias)
+				edits = append(edits, edit{start, start + len(n.text), n.with})
 			}
 		}
 	}
-	for _, value := range k.short {
-		plain := withoutPlaceholders(text)
+	for _, known := range k.short {
+		value, plain := known.value, withoutPlaceholders(text)
 		for at := 0; strings.Contains(plain[at:], value); at += len(value) {
 			at += strings.Index(plain[at:], value)
-			edits = append(edits, edit{at, at + len(value), Placeholder(value)})
+			edits = append(edits, edit{at, at + len(value), table.use(known.alias)})
 		}
 	}
 	return edits

@@ -1,9 +1,6 @@
 package tape
 
 import (
-	"fmt"
-	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,71 +8,92 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// A Redactor puts placeholders where secrets are. It is safe for concurrent
-// use, never changes what it is given, and does nothing if it is nil.
+// A Redactor puts placeholders where secrets are, and decoys where card, bank
+// and id numbers are. It is safe for concurrent use, never changes what it is
+// given, and does nothing if it is nil.
 type Redactor struct {
-	known        knownSecrets
-	patterns     []*regexp.Regexp
-	placeholders map[string]string
-	keyNames     []string // the headers and fields that the rules call idempotency keys
+	*redaction
+	source source // of the text that is being read
 }
 
-// minDeclared is the shortest secret that can be told from ordinary text at all.
-const minDeclared = 4
+// settings are what a redactor is made from. They never change.
+type settings struct {
+	rules            Rules
+	environ          []string
+	patterns, exempt []*regexp.Regexp
+	keyNames         []string // the headers and fields that the rules call idempotency keys
+}
 
-// NewRedactor returns a redactor that knows the secrets in environ, a list of NAME=value.
-func NewRedactor(rules Rules, environ []string) (*Redactor, error) {
-	patterns, err := compilePatterns("redact", rules.Redact)
-	if err != nil {
+// A redaction is what a redactor has learned.
+type redaction struct {
+	*settings
+	known        knownSecrets
+	aliases      *aliases
+	placeholders map[string]string   // by variable
+	variables    map[string][]*alias // of each one's values
+	command      []string
+
+	recording *recording
+	anchoring anchoring
+	sighted   map[string]bool
+}
+
+// NewRedactor returns a redactor that knows the secrets in environ, a list of
+// NAME=value in which a name may have several values.
+func NewRedactor(rules Rules, environ []string) (_ *Redactor, err error) {
+	// Sorted, so that two variables with one value always get the same one's placeholder.
+	s := &settings{rules: rules, environ: slices.Sorted(slices.Values(environ))}
+	if s.patterns, err = compilePatterns("redact", rules.Redact); err != nil {
 		return nil, err
 	}
-	r := &Redactor{patterns: patterns, placeholders: make(map[string]string)}
+	if s.exempt, err = compilePatterns("never_redact", rules.NeverRedact); err != nil {
+		return nil, err
+	}
 	for _, tool := range rules.Tools {
 		// The rules may be a stranger's, so they cannot pass a credential off as a key.
 		name := tool.KeyHeader + tool.KeyField[strings.LastIndexByte(tool.KeyField, '.')+1:]
 		if name != "" && secrecyOf(name) != secret && !strings.HasSuffix(strings.ToLower(name), "authorization") {
-			r.keyNames = append(r.keyNames, name)
+			s.keyNames = append(s.keyNames, name)
 		}
 	}
-	for _, entry := range environ {
-		variable, value, _ := strings.Cut(entry, "=")
-		value = strings.TrimSpace(value)
-		declared := slices.ContainsFunc(rules.Secrets, func(s Secret) bool { return s.Variable == variable })
-		switch {
-		case value == "":
-		case declared && len(value) < minDeclared:
-			return nil, fmt.Errorf("secrets: %s is too short to be told from other text; give it at least %d characters", variable, minDeclared)
-		case declared || SecretName(variable) && !isSetting(value):
-			r.placeholders[variable] = Placeholder(value)
-			if !IsPlaceholder(value) && (declared || len(value) >= minSecret && !isStandard(value)) {
-				r.known.declare(value)
-			}
-			fallthrough
-		default:
-			r.findByForm(value, 0) // learns the password in DATABASE_URL, and the key inside a JSON credential
-		}
+	r := s.blank(nil)
+	if err := r.readVariables(); err != nil {
+		return nil, err
 	}
+	s.environ = r.tellingVariables()
 	return r, nil
 }
 
-// isSetting reports whether a secret-looking variable holds a switch or the path of a file.
-func isSetting(value string) bool {
-	if len(value) <= len("false") {
-		return isStandard(value) && !strings.EqualFold(value, "none")
-	}
-	if !strings.HasPrefix(value, "/") && !strings.HasPrefix(value, ".") && !strings.HasSuffix(value, ".json") {
-		return false
-	}
-	_, err := os.Stat(value)
-	return err == nil
+func (s *settings) blank(c *recording) *Redactor {
+	return &Redactor{redaction: &redaction{
+		settings: s, aliases: newAliases(), placeholders: map[string]string{}, variables: map[string][]*alias{}, recording: c,
+	}}
 }
 
-// Placeholders maps each variable that holds a secret to what stands for its value.
-func (r *Redactor) Placeholders() map[string]string {
-	if r == nil || len(r.placeholders) == 0 {
+// fresh returns a redactor that knows only what r was told: the variables and the command.
+func (r *Redactor) fresh(c *recording) *Redactor {
+	fresh := r.blank(c)
+	_ = fresh.readVariables() // NewRedactor has read the same ones
+	if len(r.command) > 0 {
+		fresh.Command(r.command)
+	}
+	return fresh
+}
+
+// Fork returns a redactor for one run. It has learned nothing from any call,
+// so a run's tape does not depend on the runs before it.
+func (r *Redactor) Fork() *Redactor {
+	if r == nil {
 		return nil
 	}
-	return maps.Clone(r.placeholders)
+	return r.fresh(r.recording)
+}
+
+func (r *Redactor) from(s source) *Redactor { return &Redactor{r.redaction, s} }
+
+// isExempt reports whether the rules say that a number, or a segment of a path, is no secret.
+func (r *Redactor) isExempt(value string) bool {
+	return slices.ContainsFunc(r.exempt, func(pattern *regexp.Regexp) bool { return pattern.MatchString(value) })
 }
 
 // Text redacts any text.
@@ -137,7 +155,7 @@ func revised[T any](original *T, revise func(*T) bool) *T {
 func (r *Redactor) event(e event.Event) event.Event {
 	e.Text = r.text(e.Text)
 	e.Request = r.request(e.Request)
-	e.Reply = revised(e.Reply, r.reply)
+	e.Reply = revised(e.Reply, r.from(fromService).reply)
 	e.Exit = revised(e.Exit, func(x *event.Exit) bool { return r.texts(&x.Crash, &x.Stdout, &x.Stderr) })
 	e.Check = revised(e.Check, func(c *event.Check) bool { return r.texts(&c.Output) })
 	e.Doubt = revised(e.Doubt, func(d *event.Doubt) bool { return r.texts(&d.Subject, &d.Reason, &d.Remedy) })
@@ -151,7 +169,7 @@ func (r *Redactor) event(e event.Event) event.Event {
 }
 
 func (r *Redactor) request(original *event.Request) *event.Request {
-	return revised(original, func(q *event.Request) (changed bool) {
+	redacted := revised(original, func(q *event.Request) (changed bool) {
 		q.Header, changed = r.header(q.Header)
 		if edits := r.find(view(q.Body), base64Layers); len(edits) > 0 {
 			q.Body = applyToBytes(view(q.Body), edits)
@@ -159,6 +177,8 @@ func (r *Redactor) request(original *event.Request) *event.Request {
 		}
 		return r.texts(&q.URL, &q.Name, &q.Step, &q.Resource, &q.Key) || changed
 	})
+	r.learnByPlace(redacted)
+	return redacted
 }
 
 func (r *Redactor) reply(reply *event.Reply) (changed bool) {

@@ -12,8 +12,15 @@ import (
 // header returns a redacted copy of h, or h itself and false if it is clean.
 func (r *Redactor) header(h http.Header) (redacted http.Header, changed bool) {
 	redacted = h
-	for name, values := range h {
-		copied := false
+	// Placeholders are given out in order, so a map's own order will not do.
+	var buffer [32]string
+	names := buffer[:0]
+	for name := range h {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		values, copied := h[name], false
 		for i, value := range values {
 			clean := r.headerValue(name, value)
 			if clean == value {
@@ -50,17 +57,20 @@ func (r *Redactor) headerValue(name, value string) string {
 		return value
 	}
 	if !strings.Contains(credential, " ") {
-		r.known.learn(credential)
+		r.learn(credential, headerSecret)
 	}
 	if strings.EqualFold(scheme, "Basic ") {
 		if pair, err := base64.StdEncoding.DecodeString(credential); err == nil {
 			user, password, _ := strings.Cut(string(pair), ":")
-			if r.known.learn(password); len(password) < minSecret && looksRandom(user) && !strings.Contains(user, "@") {
-				r.known.learn(user) // Stripe and others take the key as the user
+			if known := r.aliases.get(password); known != nil {
+				r.aliases.use(known)
+			}
+			if r.learn(password, headerSecret); len(password) < minSecret && looksRandom(user) && !strings.Contains(user, "@") {
+				r.learn(user, headerSecret) // Stripe and others take the key as the user
 			}
 		}
 	}
-	return scheme + Placeholder(credential)
+	return scheme + r.hide(credential, headerSecret)
 }
 
 // setCookies keeps the attributes. Some recorders join several cookies in one value.
@@ -90,9 +100,9 @@ func (r *Redactor) cookie(pair string) string {
 	// A cookie may hold a region or a cart's number, which is no secret elsewhere.
 	name := strings.ToLower(strings.Trim(pair[:start], " ="))
 	if len(value) >= 20 || secrecyOf(name) != public || strings.Contains(name, "sess") || strings.HasSuffix(name, "sid") {
-		r.known.learn(value)
+		r.learn(value, headerSecret)
 	}
-	return pair[:start] + Placeholder(value)
+	return pair[:start] + r.hide(value, headerSecret)
 }
 
 // withLength corrects a Content-Length that redaction has made wrong.

@@ -20,11 +20,11 @@ func TestACommandLosesItsSecretsAndNothingElse(t *testing.T) {
 	} {
 		want := line
 		if hidden != "" {
-			want = strings.ReplaceAll(line, hidden, Placeholder(hidden))
+			want = strings.ReplaceAll(line, hidden, "§")
 		}
 		for _, argv := range [][]string{strings.Fields(line), {line}} {
 			r, _ := NewRedactor(Rules{}, nil)
-			if got := strings.Join(r.Command(argv), " "); got != want {
+			if got := marked(strings.Join(r.Command(argv), " ")); got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -28,6 +29,11 @@ func redactor(t failer, patterns ...string) *Redactor {
 	return r
 }
 
+// marked writes § for each placeholder.
+func marked(text string) string {
+	return regexp.MustCompile(placeholderPrefix+"[0-9a-f]{12}").ReplaceAllString(text, "§")
+}
+
 func quoted(s string) string {
 	text, _ := json.Marshal(s)
 	return string(text)
@@ -44,13 +50,16 @@ func TestSecretsAreFoundByNameAndShape(t *testing.T) {
 		{"export STRIPE_KEY=§\n", canary}, {"x-api-key: §\n", canary}, {"sent Bearer §.", canary},
 		{`"one\n§"`, "sk-proj-" + noise}, {"a%20§", "ghp_" + noise}, {"(§)", "AIza" + noise}, {"§ ", "AKIA" + "ABCDEFGH12345678"},
 		{"is §.", "eyJhbGciOiJub25lIn0." + noise + "." + noise}, {"https://hooks.slack.com/services/§", "T0/B0/" + noise},
+		{"https://discord.com/api/webhooks/123456789012345678/§?wait=true", noise}, {"https://mainnet.infura.io/v3/§", noise},
+		{"https://a.office.com/webhookb2/IncomingWebhook/§", noise}, {"https://a.azurewebsites.net/api/f?code=§", noise},
+		{"https://hooks.zapier.com/hooks/catch/123/§/", "b7x9k2q"}, {"https://api.telegram.org/bot§/send", "12345:" + noise},
+		{`{"session":"§"}`, noise}, {`{"pass":"§"}`, canary},
 		{"-----BEGIN RSA PRIVATE KEY-----§-----END", noise},
 	} {
 		r, err := NewRedactor(Rules{}, nil)
 		check(t, err)
-		want := strings.Replace(c[0], "§", Placeholder(c[1]), 1)
-		if got := r.Text(strings.Replace(c[0], "§", c[1], 1)); got != want || r.Text(got) != got {
-			t.Errorf("got  %s\nwant %s\nthen %s", got, want, r.Text(got))
+		if got := r.Text(strings.Replace(c[0], "§", c[1], 1)); marked(got) != c[0] || r.Text(got) != got {
+			t.Errorf("got  %s\nwant %s\nthen %s", got, c[0], r.Text(got))
 		}
 	}
 }
@@ -66,6 +75,8 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 		"token = next_token(x1)\npassword: required\napi_key=os.environ['A']",
 		"a test of postgres with 10000000 rows; risk-assessment-2026-final; npm_config_user_agent; the bearer of news",
 		"https://shop/orders?pageToken=CiAKGjBpNDd2Nmp2&key=A100", "git@github.com:a/b ssh://git@host/a",
+		"https://shop/webhooks/order-created-notification-v2 https://shop/orders/" + strings.Repeat("aB3d", 9),
+		`{"session":"6f1c2a9e-3b4d-4c5e-8f70-1a2b3c4d5e6f","pass":"true"} https://shop/?code=SUMMER2026`,
 		"data:image/png;base64," + strings.Repeat("iVBORw0KGgoAAAAN", 40) + "-sk-" + strings.Repeat("aB3d", 9),
 	} {
 		if got := r.Text(text); got != text {
@@ -75,7 +86,7 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 }
 
 func TestOneValueHasOnePlaceholderHoweverItIsEscaped(t *testing.T) {
-	if got := Placeholder("a"); got != "mishap-redacted-72ec06cabb92" || Placeholder(got) != got {
+	if got := Placeholder("OPENAI_API_KEY"); got != "mishap-redacted-ace5c49769fe" {
 		t.Errorf("Placeholder = %s, and tapes hold the earlier one", got)
 	}
 	ascii := strings.NewReplacer("ä", `\u00E4`, "😀", `\ud83d\ude00`, "/", `\/`)
@@ -86,7 +97,7 @@ func TestOneValueHasOnePlaceholderHoweverItIsEscaped(t *testing.T) {
 		func(s string) string { return quoted(`{"password":` + quoted(s) + `}`) },
 		func(s string) string { return base64.StdEncoding.EncodeToString([]byte("some user:" + s)) },
 	} {
-		if got, want := redactor(t).Text("x "+escape(awkward)), "x "+escape(Placeholder(awkward)); got != want {
+		if got, want := redactor(t).Text("x "+escape(awkward)), "x "+escape(Placeholder("DB_PASSWORD")); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
@@ -95,12 +106,12 @@ func TestOneValueHasOnePlaceholderHoweverItIsEscaped(t *testing.T) {
 func TestBase64AtAnyAlignment(t *testing.T) {
 	for shift := range 9 {
 		encoded := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("\x00", shift) + canary + "\x01"))
-		if got := redactor(t).Text(encoded); !strings.Contains(got, Placeholder(canary)) && !strings.Contains(decoded(got), Placeholder(canary)) {
+		if got := redactor(t).Text(encoded); !strings.Contains(got, Placeholder("SHOP_TOKEN")) && !strings.Contains(decoded(got), Placeholder("SHOP_TOKEN")) {
 			t.Errorf("shift %d: %s", shift, got)
 		}
 	}
 	mail := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("words ", 8) + canary + " and more"))
-	if got := decoded(redactor(t).Text(mail[:76] + "\r\n" + mail[76:])); !strings.HasSuffix(got, Placeholder(canary)+" and more") {
+	if got := decoded(redactor(t).Text(mail[:76] + "\r\n" + mail[76:])); !strings.HasSuffix(got, Placeholder("SHOP_TOKEN")+" and more") {
 		t.Errorf("wrapped: %q", got)
 	}
 }
@@ -112,9 +123,9 @@ func decoded(text string) string {
 
 func TestUsersPatternsKeepJSONValid(t *testing.T) {
 	r := redactor(t, `[\w.]+@[\w.]+`, `\d{8,16}`, `pin (?P<secret>\d+)`)
-	mail, card := Placeholder("ann@example.com"), Placeholder("4111111111111111")
-	got := r.Text(`{"a":"to\nann@example.com","b":"?to=ann%40example.com","c":4111111111111111,"d":"{\"c\": 4111111111111111}","e":"pin 12"}`)
-	want := fmt.Sprintf(`{"a":"to\n%s","b":"?to=%[1]s","c":"%s","d":"{\"c\": \"%[2]s\"}","e":"pin %s"}`, mail, card, Placeholder("12"))
+	got := r.Text(`{"a":"to\nann@example.com","b":"?to=ann%40example.com","c":1234567812345678,"d":"{\"c\": 1234567812345678}","e":"pin 12"}`)
+	mail, card := r.hide("ann@example.com", patternMatch), r.hide("1234567812345678", patternMatch)
+	want := fmt.Sprintf(`{"a":"to\n%s","b":"?to=%[1]s","c":"%s","d":"{\"c\": \"%[2]s\"}","e":"pin %s"}`, mail, card, r.hide("12", patternMatch))
 	if got != want || r.Text(got) != got {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -169,7 +180,7 @@ func cutUp(t *rapid.T, text string) (pieces []string) {
 func TestRedactionAtAnyChunking(t *testing.T) {
 	key := "sk-" + strings.Repeat("aB3d", 9)
 	text := "Use " + canary + canary + " or " + key + ` with {"password":"hunter22"}.`
-	want := redactor(t).Text(text)
+	want := redactor(t).from(fromService).Text(text)
 	if strings.Count(want, placeholderPrefix) != 4 {
 		t.Fatal(want)
 	}
@@ -204,7 +215,7 @@ func TestAWSFramesStayValid(t *testing.T) {
 			return string(newAWSFrame([]byte("head"), []byte(payload(a)))) + string(newAWSFrame(nil, []byte(payload(b))))
 		}
 		e := event.Event{Reply: reply(200, stream("a "+canary[:5], canary[5:]+" b"))}
-		if redactor(t).Event(&e); string(e.Reply.Body()) != stream("a "+Placeholder(canary), " b") {
+		if redactor(t).Event(&e); string(e.Reply.Body()) != stream("a "+Placeholder("SHOP_TOKEN"), " b") {
 			t.Errorf("%q", e.Reply.Body())
 		}
 	}
@@ -224,10 +235,10 @@ func TestVariables(t *testing.T) {
 	rules := Rules{Secrets: []Secret{{Variable: "PIN"}}}
 	r, err := NewRedactor(rules, []string{"PIN=4821", "A_KEY=short", "B_KEY=", "C_KEY=" + t.TempDir(), "D_AUTH=true", "DATABASE_URL=postgres://a:" + canary + "@db"})
 	check(t, err)
-	if diff := cmp.Diff(map[string]string{"PIN": Placeholder("4821"), "A_KEY": Placeholder("short")}, r.Placeholders()); diff != "" {
+	if diff := cmp.Diff(map[string]string{"PIN": Placeholder("PIN"), "A_KEY": Placeholder("A_KEY")}, r.Placeholders()); diff != "" {
 		t.Error(diff)
 	}
-	if got := r.Text("4821 short " + canary); got != Placeholder("4821")+" short "+Placeholder(canary) {
+	if got := r.Text("4821 short " + canary); marked(got) != "§ short §" {
 		t.Error(got)
 	}
 	_, err = NewRedactor(rules, []string{"PIN=1"})
@@ -241,7 +252,7 @@ func TestLearningIsBoundedAndConcurrent(t *testing.T) {
 		group.Go(func() {
 			for i := range maxLearned / 2 {
 				token := fmt.Sprintf("token-%d-%05d", worker, i)
-				if got := r.Request(request("GET /", token, "Authorization", "Bearer "+token)); string(got.Body) != Placeholder(token) {
+				if got := r.Request(request("GET /", token, "Authorization", "Bearer "+token)); !IsPlaceholder(string(got.Body)) {
 					t.Errorf("body = %s", got.Body)
 				}
 			}

@@ -19,6 +19,8 @@ type Rules struct {
 	Ignore  Ignore              `json:"ignore,omitzero"`
 	// Redact holds regular expressions for more values to keep off tapes.
 	Redact []string `json:"redact,omitzero"`
+	// NeverRedact holds regular expressions for numbers and segments of paths that only look like secrets.
+	NeverRedact []string `json:"never_redact,omitzero"`
 	// Mechanisms lists the activations that a thorough test should show.
 	Mechanisms []string `json:"mechanisms,omitzero"`
 }

@@ -9,7 +9,7 @@ import (
 // find returns the settled edits that take every secret out of a text. It
 // looks into base64 as many layers deep as it is told.
 func (r *Redactor) find(text string, layers int) []edit {
-	edits := r.known.find(r.findByForm(text, layers), text)
+	edits := r.known.find(r.findByForm(text, layers), text, r.aliases)
 	if len(r.patterns) > 0 || r.known.escapable.Load() {
 		edits = r.findEscaped(edits, text)
 	}
@@ -32,7 +32,10 @@ func (r *Redactor) findByForm(text string, layers int) (edits []edit) {
 			for next < len(text) && isAlnum(text[next]) {
 				next++
 			}
-			if found = findShape(text, i, next); found.end > 0 || next-i < 12 || i < decoded || layers == 0 {
+			if found = r.findShape(text, i, next); found.end == 0 && mayBeNumber(text[i:next]) {
+				found = r.findNumber(text, i, next)
+			}
+			if found.end > 0 || next-i < 12 || i < decoded || layers == 0 {
 				break
 			}
 			decoded = base64End(text, i)
@@ -40,6 +43,7 @@ func (r *Redactor) findByForm(text string, layers int) (edits []edit) {
 				next = decoded
 			}
 		case c == ':' && strings.HasPrefix(text[i:], "://"):
+			edits = r.findInPath(edits, text, i+len("://"))
 			found = r.findUserinfo(text, i+len("://"))
 		case c == ':' || c == '=':
 			found = r.findField(text, i)
@@ -62,7 +66,7 @@ func (r *Redactor) findEscaped(edits []edit, text string) []edit {
 		if next := level.unescape(lead); next != level {
 			level = next
 			before := len(edits)
-			edits = r.known.find(edits, level.text)
+			edits = r.known.find(edits, level.text, r.aliases)
 			level.restore(edits[before:])
 		}
 	}
@@ -74,8 +78,9 @@ func (r *Redactor) findEscaped(edits []edit, text string) []edit {
 		group := 2 * max(0, pattern.SubexpIndex("secret"))
 		for _, match := range pattern.FindAllStringSubmatchIndex(plain, -1) {
 			if start, end := match[group], match[group+1]; start < end {
-				found := edit{level.origin(start), level.origin(end), Placeholder(level.text[start:end])}
-				edits = append(edits, keepJSON(text, found))
+				if found := r.replace(level.origin(start), level.origin(end), level.text[start:end], patternMatch); found.end > 0 {
+					edits = append(edits, keepJSON(text, found))
+				}
 			}
 		}
 	}

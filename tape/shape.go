@@ -3,8 +3,11 @@ package tape
 import "strings"
 
 // findShape finds a credential that begins with the word text[start:end].
-func findShape(text string, start, end int) edit {
+func (r *Redactor) findShape(text string, start, end int) edit {
 	word, rest := text[start:end], text[end:]
+	if r.sighted != nil && strings.HasSuffix(word, "mishap") {
+		r.sight(leadingPlaceholder(text[end-len("mishap"):]))
+	}
 	length := 0
 	switch byteAt(rest, 0) {
 	case '-', '_', '.':
@@ -14,15 +17,15 @@ func findShape(text string, start, end int) edit {
 		case "Bearer", "bearer":
 			token := strings.TrimRight(rest[1:1+span(rest[1:], isToken)], ".")
 			if looksRandom(token) && strings.ContainsAny(token, "0123456789") && !strings.Contains(token, placeholderPrefix) {
-				return edit{end + 1, end + 1 + len(token), Placeholder(token)}
+				return r.replace(end+1, end+1+len(token), token, textSecret)
 			}
 		case "BEGIN":
-			return findPrivateKey(text, end)
+			return r.findPrivateKey(text, end)
 		}
 	case '/':
 		if word == "services" && strings.HasSuffix(text[:start], "hooks.slack.com/") {
 			if path := rest[1 : 1+span(rest[1:], isBase64)]; path != "" {
-				return edit{end + 1, end + 1 + len(path), Placeholder(path)}
+				return r.replace(end+1, end+1+len(path), path, urlSecret)
 			}
 		}
 	}
@@ -32,7 +35,12 @@ func findShape(text string, start, end int) edit {
 	if length == 0 {
 		return edit{}
 	}
-	return edit{start, start + length, Placeholder(text[start : start+length])}
+	end = start + length
+	// In a URL, Telegram puts "bot" before the token that a variable holds.
+	if strings.HasPrefix(word, "bot") && !r.recording.has(version1Placeholder(text[start:end])) {
+		start += len("bot")
+	}
+	return r.replace(start, end, text[start:end], textSecret)
 }
 
 // isToken is the alphabet of a bearer token (RFC 6750).
@@ -92,7 +100,7 @@ func unprefixedKey(word, s string) int {
 }
 
 // findPrivateKey finds the inside of a PEM block whose label begins at start.
-func findPrivateKey(text string, start int) edit {
+func (r *Redactor) findPrivateKey(text string, start int) edit {
 	const dashes = "-----"
 	label, _, ok := strings.Cut(text[start:min(start+48, len(text))], dashes)
 	if !ok || !strings.Contains(label, "PRIVATE KEY") {
@@ -109,5 +117,5 @@ func findPrivateKey(text string, start int) edit {
 	if len(lines) == 0 || span(lines[0], isBase64) < 16 && lines[0] != "Proc-Type:" || strings.Contains(lines[0], placeholderPrefix) {
 		return edit{}
 	}
-	return edit{start, start + len(inside), Placeholder(strings.Join(lines, ""))}
+	return r.replace(start, start+len(inside), strings.Join(lines, ""), textSecret)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// Version is the format that this package writes.
-const Version = 1
+// Version is the format that this package writes. It reads every earlier one too.
+const Version = 2
 
 // A Tape is a whole run in memory.
 type Tape struct {
@@ -39,7 +39,9 @@ type Header struct {
 	Services  []Service  `json:"services,omitzero"`
 	// Placeholders maps each variable whose value was redacted to what stands for it.
 	Placeholders map[string]string `json:"placeholders,omitzero"`
-	Rules        Rules             `json:"rules,omitzero"`
+	// KnowsKeys means that mishap started the recorded agent, so that Placeholders has every model key that it had.
+	KnowsKeys bool  `json:"knows_keys,omitzero"`
+	Rules     Rules `json:"rules,omitzero"`
 	// Scenario and Drill are what was played, in the form of their files.
 	Scenario json.RawMessage `json:"scenario,omitzero"`
 	Drill    json.RawMessage `json:"drill,omitzero"`

@@ -39,6 +39,9 @@ func (r Rules) Validate() error {
 	if _, err := compilePatterns("redact", r.Redact); err != nil {
 		return err
 	}
+	if _, err := compilePatterns("never_redact", r.NeverRedact); err != nil {
+		return err
+	}
 	_, err := compilePatterns("ignore: patterns", r.Ignore.Patterns)
 	return err
 }

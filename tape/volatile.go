@@ -49,6 +49,10 @@ func volatileWord(text string, start, end int) edit {
 		return edit{start, start + len(uuidShape), someUUID}
 	}
 	if after == '_' || after == '-' {
+		at := end - len("mishap")
+		if at >= start && strings.HasPrefix(text[at:], heldPrefix) && leadingPlaceholder(text[at:]) != "" {
+			return edit{at, at + placeholderLength, someSecret}
+		}
 		if length := providerID(text[start:end+1], text[end+1:]); length > 0 {
 			return edit{start, end + 1 + length, someID}
 		}

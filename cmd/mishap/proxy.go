@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,6 +15,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy/tcp"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -62,6 +63,11 @@ func (p *proxyFlags) load(cmd *cobra.Command) error {
 	if p.listen == "" {
 		return usageError(cmd, "proxy needs --listen ADDR")
 	}
+	if p.output != "" {
+		if err := tape.CheckDestination(p.output); err != nil {
+			return err
+		}
+	}
 	file, err := config.Load(config.Name)
 	if err != nil {
 		return err
@@ -81,8 +87,11 @@ func (p *proxyFlags) load(cmd *cobra.Command) error {
 		}
 		p.Rules = p.Tape.Header.Rules
 	}
-	if p.Redactor, err = tape.NewRedactor(p.Rules, os.Environ()); err != nil {
+	if p.Redactor, err = tape.NewRedactor(p.Rules, dotenv.Environ()); err != nil {
 		return err
+	}
+	if p.tape != "" {
+		p.Redactor = p.Redactor.Following(&p.Tape.Header, slices.Concat(p.Tape.Header.Recording, p.Tape.Events))
 	}
 	if p.Calls, err = listen("--listen", p.listen); err != nil {
 		return err
@@ -107,9 +116,10 @@ func listen(flag, address string) (net.Listener, error) {
 
 func (p *proxyFlags) serve(cmd *cobra.Command) (err error) {
 	log := cmd.ErrOrStderr()
-	var recorder *service.Recorder
+	var recorder *tape.Recorder
 	if p.output != "" {
-		if recorder, err = service.NewRecorder(p.output, &tape.Header{Source: tape.Recorded, Rules: p.Rules}); err != nil {
+		header := tape.Header{Source: tape.Recorded, Rules: p.Redactor.Rules()}
+		if recorder, err = tape.NewRecorder(p.output, header, p.Redactor); err != nil {
 			return trouble(err)
 		}
 	}
@@ -121,7 +131,7 @@ func (p *proxyFlags) serve(cmd *cobra.Command) (err error) {
 	}
 	running, err := service.Start(p.Options)
 	if err != nil {
-		return trouble(errors.Join(err, recorder.Close()))
+		return trouble(errors.Join(err, recorder.Discard()))
 	}
 	calls, api := "http://"+p.Calls.Addr().String(), "http://"+p.API.Addr().String()
 	if p.Upstream != nil {
@@ -137,5 +147,11 @@ func (p *proxyFlags) serve(cmd *cobra.Command) (err error) {
 		case <-recorder.Failed():
 		}
 	}
-	return trouble(errors.Join(err, running.Close(), recorder.Close()))
+	err = errors.Join(err, running.Close())
+	summary, finishing := recorder.Finish()
+	if summary != nil {
+		fmt.Fprintf(log, "mishap: recorded %s\n", callsOnto(summary))
+		printRedaction(log, summary)
+	}
+	return trouble(errors.Join(err, finishing))
 }

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/tape"
-	"github.com/mishap-dev/mishap/tape/event"
 )
 
 const defaultTape = "agent.tape"
@@ -27,7 +27,8 @@ func recordCommand() *cobra.Command {
 
 The well-known model variables are redirected by themselves, and so is anything
 that goes through Node's fetch or honours HTTPS_PROXY. --via adds a variable that
-holds a service's URL. Where there is no mishap.yaml, a short one is written.`,
+holds a service's URL. Where there is no mishap.yaml, a short one is written;
+one that lists the tape is kept in step. Ctrl-C keeps the calls so far.`,
 		Example: `  mishap record --via SHOP_URL -- node agent.mjs
   mishap record -o cancel.tape -- python agent.py "cancel order A100"`,
 		Args: takes("the agent's command after --", 0, 0),
@@ -35,10 +36,11 @@ holds a service's URL. Where there is no mishap.yaml, a short one is written.`,
 			if err := t.load(cmd, agent); err != nil {
 				return err
 			}
-			if agent = either(agent, t.file.Command); len(agent) == 0 {
+			path = cmp.Or(path, t.file.Tape, defaultTape)
+			if agent = either(agent, t.file.CommandFor(path)); len(agent) == 0 {
 				return usageError(cmd, "record needs the agent's command after --")
 			}
-			return record(cmd, &t, cmp.Or(path, t.file.Tape, defaultTape), agent)
+			return record(cmd, &t, path, agent)
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the `TAPE` to write (default: that of mishap.yaml, or "+defaultTape+")")
@@ -51,6 +53,11 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 	if wantsJSON(cmd) {
 		agentOut = log
 	}
+	// A name that the user did not choose just now is no reason to refuse: the tape goes beside that file.
+	foreign := tape.CheckDestination(path)
+	if foreign != nil && cmd.Flags().Changed("output") {
+		return foreign
+	}
 	fmt.Fprintln(log, "mishap: recording. The agent makes real calls, and its writes really happen.")
 	recorded, err := command.Record(cmd.Context(), path, t.file.Rules, t.options(agent), agentOut, log)
 	if _, misused := errors.AsType[*command.UsageError](err); misused {
@@ -58,53 +65,49 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 	} else if err != nil {
 		return trouble(err)
 	}
-	calls := countCalls(recorded)
-	fmt.Fprintf(log, "mishap: recorded %s onto %s\n", calls, path)
-
-	next, shown := self("run"), t.shown(agent)
-	if !slices.Equal(shown, agent) {
-		fmt.Fprintln(log, "mishap: the command holds a secret. A placeholder stands for it wherever mishap writes the command down.")
+	kept := recorded.Summary.Tape
+	fmt.Fprintf(log, "mishap: recorded %s\n", callsOnto(recorded.Summary))
+	if kept != path && foreign != nil {
+		fmt.Fprintf(log, "  %s is not a tape, and stays as it is.\n", path)
+	} else if kept != path {
+		fmt.Fprintf(log, "  The earlier %s stays as it is.\n", path)
 	}
-	if !t.file.Found {
-		if err := config.Create(config.Name, path, shown, t.via, recorded); err != nil {
-			return trouble(err)
-		}
-		fmt.Fprintf(log, "mishap: wrote %s, with a guess at each tool\n", config.Name)
-	} else if filepath.Clean(path) != filepath.Clean(t.file.Tape) || !slices.Equal(shown, t.shown(t.file.Command)) {
-		next = self(withCommand([]string{"run", "--tape", path}, shown)...)
+	printRedaction(log, recorded.Summary)
+	if recorded.Interrupted {
+		return trouble(fmt.Errorf("interrupted before the agent had ended; the calls so far are in %s", kept))
+	}
+	next, err := keepInStep(log, t, recorded, agent)
+	if err != nil {
+		return trouble(err)
 	}
 	fmt.Fprintf(log, "Next, offline: %s\n", next)
 	if wantsJSON(cmd) {
-		return writeJSON(cmd.OutOrStdout(), tapeSummary{Tape: path, callCounts: calls, Lacks: []string{}})
+		return writeJSON(cmd.OutOrStdout(), tapeSummary{recorded.Summary, []string{}})
 	}
 	return nil
 }
 
-// A tapeSummary is what record and import print with --json.
-type tapeSummary struct {
-	Tape string `json:"tape"`
-	callCounts
-	Lacks []string `json:"lacks"`
-}
-
-type callCounts struct {
-	Model int `json:"model_calls"`
-	Tool  int `json:"tool_calls"`
-}
-
-func (c callCounts) String() string {
-	return fmt.Sprintf("%d model and %d tool calls", c.Model, c.Tool)
-}
-
-func countCalls(t *tape.Tape) (counts callCounts) {
-	for _, e := range t.Events {
-		switch {
-		case e.Request == nil:
-		case e.Request.Peer == event.Model:
-			counts.Model++
-		case e.Request.Peer == event.Tool:
-			counts.Tool++
-		}
+// keepInStep writes or updates mishap.yaml, and returns the line that runs the new recording.
+func keepInStep(log io.Writer, t *targetFlags, recorded *command.Recording, agent []string) (next string, err error) {
+	path, shown := recorded.Summary.Tape, recorded.Command
+	if !slices.Equal(shown, agent) {
+		fmt.Fprintln(log, "mishap: the command holds a secret. A placeholder stands for it wherever mishap writes the command down.")
 	}
-	return counts
+	switch {
+	case !t.file.Found:
+		if err = config.Create(config.Name, path, shown, t.via, recorded.Tape); err == nil {
+			fmt.Fprintf(log, "mishap: wrote %s, with a guess at each tool\n", config.Name)
+		}
+	case t.file.Lists(path):
+		if slices.Equal(agent, t.file.CommandFor(path)) {
+			shown = agent // the user wrote it there
+		}
+		var changed []string
+		if changed, err = config.Update(config.Name, path, shown, t.via, recorded.Tape); len(changed) > 0 {
+			fmt.Fprintf(log, "mishap: updated %s in %s\n", strings.Join(changed, ", "), config.Name)
+		}
+	default:
+		return self(withCommand([]string{"run", "--tape", path}, shown)...), nil
+	}
+	return self("run"), err
 }

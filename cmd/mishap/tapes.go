@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +10,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/importer"
 )
 
@@ -31,45 +30,48 @@ func importCommand() *cobra.Command {
 			if sameFile(args[0], path) {
 				return usageError(cmd, "-o names the file to import, which would be lost; choose another name")
 			}
-			file, err := config.Load(config.Name)
-			if err != nil {
-				return err
-			}
-			data, err := readAtMost(args[0], importer.MaxSize+1)
-			if err != nil {
-				return err
-			}
-			imported, err := importer.Import(args[0], data, file.Rules)
-			if err != nil {
-				return err
-			}
-			if err := tape.WriteFile(path, imported); err != nil {
-				return trouble(err)
-			}
-			summary := tapeSummary{path, countCalls(imported), append([]string{}, imported.Header.Lacks...)}
-			if wantsJSON(cmd) {
-				return writeJSON(cmd.OutOrStdout(), summary)
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Imported %s onto %s\n", summary.callCounts, path)
-			for _, lack := range summary.Lacks {
-				fmt.Fprintln(cmd.OutOrStdout(), "  For replay, it lacks", reports.Printable(lack))
-			}
-			fmt.Fprintln(cmd.OutOrStdout(), "Next:", self("check", path))
-			return nil
+			return importFile(cmd, args[0], path)
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "the `TAPE` to write")
 	return cmd
 }
 
-// readAtMost reads enough of a file for its reader to see whether it is too large.
-func readAtMost(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func importFile(cmd *cobra.Command, source, path string) error {
+	if err := tape.CheckDestination(path); err != nil {
+		return err
 	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
+	file, err := config.Load(config.Name)
+	if err != nil {
+		return err
+	}
+	redactor, err := tape.NewRedactor(file.Rules, dotenv.Environ())
+	if err != nil {
+		return err
+	}
+	data, err := importer.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	imported, err := importer.ImportWith(source, data, redactor)
+	if err != nil {
+		return err
+	}
+	summary, err := tape.Save(path, imported, redactor)
+	if err != nil {
+		return trouble(err)
+	}
+	out := cmd.OutOrStdout()
+	if wantsJSON(cmd) {
+		return writeJSON(out, tapeSummary{summary, append([]string{}, imported.Header.Lacks...)})
+	}
+	fmt.Fprintln(out, "Imported", callsOnto(summary))
+	printRedaction(out, summary)
+	for _, lack := range imported.Header.Lacks {
+		fmt.Fprintln(out, "  For replay, it lacks", reports.Printable(lack))
+	}
+	fmt.Fprintln(out, "Next:", self("check", path))
+	return nil
 }
 
 func checkCommand() *cobra.Command {

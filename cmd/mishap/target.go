@@ -22,6 +22,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/dotenv"
 )
 
 const targetHelp = `
@@ -102,7 +103,7 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 		f.Network = t.network
 	}
 	f.Via, f.Live = either(t.via, f.Via), either(t.live, f.Live)
-	environ := os.Environ()
+	environ := append(os.Environ(), dotenv.Read(".", either(agent, f.Command)...).All...)
 	for name, value := range f.Env {
 		environ = append(environ, name+"="+value)
 	}
@@ -111,7 +112,7 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 }
 
 // shown is a command as it may be printed and saved: with placeholders, which do as well offline.
-func (t *targetFlags) shown(argv []string) []string { return t.redactor.Command(argv) }
+func (t *targetFlags) shown(argv []string) []string { return t.redactor.Fork().Command(argv) }
 
 // needFolder refuses a folder that the user named and that is not there, since its files would be left out in silence.
 func needFolder(key, folder, usual string) error {
@@ -246,5 +247,6 @@ func (t *targetFlags) options(argv []string) command.Options {
 	return command.Options{
 		Argv: argv, Resume: f.Resume, Setup: f.Setup, Check: f.Check, Env: f.Env, Via: f.Via, Live: f.Live, Secrets: secrets,
 		Warp: f.Warp, RealTime: f.RealTime, Network: f.Network, NoRestart: f.Restart != nil && !*f.Restart, Offers: f.Allow,
+		OfflineEnv: f.OfflineEnv,
 	}
 }

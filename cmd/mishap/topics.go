@@ -44,6 +44,8 @@ func configTopic() *cobra.Command {
   tenants: {acme: [acme-account-7]}
   ignore: {fields: [meta.nonce], query: [ts], patterns: ['job-\d+']}
   redact: ['[\w.]+@[\w.]+']
+  never_redact: ['^4539\d{12}$']   # numbers and path segments that only look like secrets
+  offline_env: {SHOP_KEY: shop_00000000}  # made up, for an agent that checks a key's form
   mechanisms: [breaker.open]
   accept:
     - {code: no-key, subject: POST /emails, reason: a second e-mail is harmless}  # see mishap list codes

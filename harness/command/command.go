@@ -16,6 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -29,6 +30,8 @@ type Options struct {
 	Setup, Check []string
 	Dir          string
 	Env          map[string]string
+	// OfflineEnv holds made-up values, for an agent that would not accept a placeholder.
+	OfflineEnv map[string]string
 	// Via names more variables that hold a service's URL. Live names those
 	// whose service is really called in offline runs.
 	Via, Live []string
@@ -61,6 +64,7 @@ type agent struct {
 	isolated  bool
 	// own is the user's environment with Env applied; safe is the same without its secrets.
 	own, safe environment
+	dotenv    dotenv.Files
 	services  []service
 	faketime  string // the library, if the clock is warped
 }
@@ -88,21 +92,21 @@ func offline(name string, header tape.Header, o Options) (a *agent, c harness.Ca
 	if a, err = newAgent(o); err != nil {
 		return nil, c, err
 	}
-	if a.services, err = offlineServices(a.own, &header, o); err != nil {
+	if a.services, err = offlineServices(a.withDotenv(), &header, o); err != nil {
 		return nil, c, err
 	}
 	if a.faketime, err = findFaketime(o); err != nil {
 		return nil, c, err
 	}
 	a.isolated = !o.Network && Isolates()
-	if a.safe, err = withoutSecrets(a.own, &header, o); err != nil {
+	if a.safe, err = a.withoutSecrets(&header); err != nil {
 		return nil, c, err
 	}
-	header.Rules.Secrets = asGiven(header.Rules.Secrets, a.safe)
-	redactor, err := a.redactor(header.Rules)
+	redactor, err := a.offlineRedactor(header.Rules, &header)
 	if err != nil {
 		return nil, c, err
 	}
+	header.Rules.Secrets = asGiven(redactor.Rules().Secrets, a.safe)
 	return a, harness.Case{
 		Name: name, Header: header, Redactor: redactor, Tasks: []harness.Task{{ID: harness.MainTask}},
 		Offers: o.Offers, NoRestart: o.NoRestart, Parallel: a.parallel(),
@@ -132,6 +136,12 @@ func newAgent(o Options) (*agent, error) {
 			return nil, usage("the agent's folder %s does not exist", o.Dir)
 		}
 		a.own["PWD"], _ = filepath.Abs(o.Dir) // Stat has just resolved it
+	}
+	a.dotenv = dotenv.Read(o.Dir, o.commands()...)
+	for _, name := range slices.Concat(o.Via, o.Live) {
+		if value := a.dotenv.Loaded[name]; a.own[name] == "" && value != "" {
+			a.own[name] = value
+		}
 	}
 	_, ownPath := o.Env["PATH"]
 	for _, argv := range [][]string{o.Setup, o.Argv, o.Resume, o.Check} {

@@ -1,13 +1,15 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/proxy"
@@ -21,15 +23,26 @@ type RecordError struct{ Reason, Remedy string }
 
 func (e *RecordError) Error() string { return e.Reason + ", so no tape was written. " + e.Remedy }
 
+// A Recording is what [Record] kept.
+type Recording struct {
+	*tape.Tape
+	// Summary says where it is. That is beside the path that was asked for, if an earlier file had to stay.
+	Summary *tape.Summary
+	// Command is the agent's, with the tape's aliases for its secrets.
+	Command []string
+	// Interrupted means that the context ended before the agent did.
+	Interrupted bool
+}
+
 // Record runs the command once against its real services, with this process's
-// stdin. Path is replaced only if the recording is good; until then the tape
-// grows in a file beside it. Errors include [*UsageError] and [*RecordError].
-func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdout, stderr io.Writer) (*tape.Tape, error) {
+// stdin. An earlier tape at path is replaced only by a whole and good recording.
+// Errors include [*UsageError] and [*RecordError].
+func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdout, stderr io.Writer) (*Recording, error) {
 	a, err := newAgent(o)
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(o.Argv, tape.HasPlaceholder) {
+	if slices.ContainsFunc(o.Argv, tape.IsRedacted) {
 		return nil, usage("the command has a placeholder for a secret, which a real service would refuse: give the real command after --")
 	}
 	a.recording, a.safe = true, a.own
@@ -40,50 +53,46 @@ func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdou
 	if err != nil {
 		return nil, err
 	}
-	t := &tape.Tape{Header: a.header(rules, redactor)}
-
 	// Finding that the tape cannot be written must not cost a real run.
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, usage("%s is a folder: give the tape's file name", path)
+	recorder, err := tape.NewRecorder(path, a.header(redactor, nil), redactor)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, usage("%v; choose another place for the tape", err)
+	} else if err != nil {
+		return nil, err
 	}
-	partial := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%d.partial", filepath.Base(path), os.Getpid()))
-	writer, err := tape.Create(partial, &t.Header)
-	if err != nil {
-		return nil, usage("%v", err)
-	}
-	defer func() { _ = os.Remove(partial) }()
 
+	t := new(tape.Tape)
 	p := proxy.New(proxy.Options{Rules: rules, Redactor: redactor})
 	p.Live = a.live
 	p.Log.Observe(func(e *event.Event) {
 		t.Events = append(t.Events, *e)
-		_ = writer.Append(e) // Close returns the first error
+		recorder.Observe(e)
 	})
 	err = a.record(ctx, p, stdout, stderr)
+	interrupted := err != nil && ctx.Err() != nil
+	if interrupted {
+		p.Log.Append(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
+			Code: event.CodeRecordingInterrupted, Reason: "the recording was interrupted before the agent had ended",
+			Remedy: "Record a run that ends by itself.",
+		}})
+	}
 	p.Log.Append(event.Event{Kind: event.KindClose})
-	if err = errors.Join(err, writer.Close()); err == nil {
-		err = whyUseless(t.Events)
+	end := recorder.Finish
+	if interrupted && slices.ContainsFunc(t.Events, func(e event.Event) bool { return e.Request != nil }) {
+		end = recorder.KeepPartial // its writes really happened
+	} else if interrupted {
+		return nil, errors.Join(&RecordError{"interrupted before the first call", "An earlier one is as it was."}, recorder.Discard())
+	} else if err = cmp.Or(err, whyUseless(t.Events)); err != nil {
+		return nil, errors.Join(err, recorder.Discard())
 	}
-	if err == nil {
-		redactor.Tape(t)
-		err = tape.WriteFile(path, t)
-	}
+	redactor.Tape(t)
+	t.Header = a.header(redactor, t.Events)
+	recorder.Header = t.Header
+	summary, err := end()
 	if err != nil {
 		return nil, err
 	}
-	return t, nil
-}
-
-func (a *agent) header(rules tape.Rules, redactor *tape.Redactor) tape.Header {
-	header := tape.Header{Source: tape.Recorded, Placeholders: redactor.Placeholders(), Rules: rules}
-	for _, s := range a.services {
-		header.Services = append(header.Services, tape.Service{Variable: s.variable, URL: redactor.Text(s.url.String())})
-	}
-	header.Rules.Secrets = slices.Clone(rules.Secrets)
-	for i, secret := range rules.Secrets {
-		header.Rules.Secrets[i].Placeholder = header.Placeholders[secret.Variable]
-	}
-	return header
+	return &Recording{Tape: t, Summary: summary, Command: redactor.Command(o.Argv), Interrupted: interrupted}, nil
 }
 
 func (a *agent) record(ctx context.Context, p *proxy.Proxy, stdout, stderr io.Writer) error {
@@ -100,10 +109,16 @@ func (a *agent) record(ctx context.Context, p *proxy.Proxy, stdout, stderr io.Wr
 	link := p.Connect(number, task, nil)
 	exit, err := r.launch(&harness.Start{Number: number, Cause: event.First, Link: link, Context: ctx})
 	link.Close()
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	if err != nil {
 		return err
 	}
+	if ctx.Err() != nil {
+		exit.Stop = event.Killed
+	}
 	p.Log.Append(event.Event{Kind: event.KindExit, Task: task, Start: number, Exit: &exit})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	err = r.check(ctx)
 	p.Log.Append(event.Event{Kind: event.KindSettled, Task: task})
 	return err

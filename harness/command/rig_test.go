@@ -116,7 +116,7 @@ func record(t *testing.T, o Options) (*tape.Tape, string) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &stderr)
 	}
-	return recorded, stdout.String()
+	return recorded.Tape, stdout.String()
 }
 
 // events are those of one offline run.

@@ -8,69 +8,101 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // withoutSecrets is the environment for offline runs. What the user wrote in
 // Env stays, unless the tape has a placeholder for it and no live service could need it.
-func withoutSecrets(own environment, header *tape.Header, o Options) (environment, error) {
+func (a *agent) withoutSecrets(header *tape.Header) (environment, error) {
 	// The header's rules may be a stranger's, so they have no say in what is changed.
 	var rules tape.Rules
-	for _, name := range o.Secrets {
-		if !slices.Contains(o.Live, name) {
+	for _, name := range a.Secrets {
+		if !slices.Contains(a.Live, name) {
 			rules.Secrets = append(rules.Secrets, tape.Secret{Variable: name})
 		}
 	}
-	redactor, err := tape.NewRedactor(rules, own.entries())
+	redactor, err := a.offlineRedactor(rules, header)
 	if err != nil {
 		return nil, err
 	}
-	env := maps.Clone(own)
-	for name, value := range own {
-		if !strings.HasPrefix(value, "/") && !slices.Contains(o.Live, name) {
-			env[name] = redactor.Text(value) // the password in a URL, or a key under an innocent name
-		}
-	}
-	maps.Copy(env, redactor.Placeholders())
-	maps.Copy(env, o.Env)
-	for name, placeholder := range header.Placeholders {
-		_, declared := o.Env[name]
-		isSecret := tape.SecretName(name) || slices.Contains(o.Secrets, name) ||
-			declared && slices.ContainsFunc(header.Rules.Secrets, func(s tape.Secret) bool { return s.Variable == name })
-		fits := isSecret && isVariable(name) && tape.IsPlaceholder(placeholder) || own[name] != "" && tape.Placeholder(own[name]) == placeholder
-		if fits && (!declared || len(o.Live) == 0) {
-			env[name] = placeholder
-		}
-	}
-	// A recording shows which keys the agent had, and it may choose its provider by them.
-	if !hasModelKey(header) {
-		for _, name := range modelKeys {
-			if env[name] == "" {
-				env[name] = tape.Placeholder(name)
+	env, placeholders := maps.Clone(a.own), redactor.Placeholders()
+	// A loader leaves a variable alone that is set, so a placeholder keeps the one in .env from the agent.
+	for name, value := range a.withDotenv() {
+		_, isOwn := a.own[name]
+		switch {
+		case placeholders[name] != "" && value != "":
+			if isOwn || !redactor.Shows(value) {
+				env[name] = placeholders[name]
+			}
+		case !strings.HasPrefix(value, "/") && !slices.Contains(a.Live, name):
+			// This finds the password in a URL, or a key under an innocent name.
+			if redacted := redactor.Text(value); redacted != value {
+				env[name] = redacted
 			}
 		}
 	}
+	maps.Copy(env, a.Env)
+	for name, placeholder := range header.Placeholders {
+		_, declared := a.Env[name]
+		isSecret := tape.SecretName(name) || slices.Contains(a.Secrets, name) ||
+			declared && slices.ContainsFunc(header.Rules.Secrets, func(s tape.Secret) bool { return s.Variable == name })
+		fits := isSecret && isVariable(name) && tape.IsPlaceholder(placeholder)
+		if fits && (!declared || len(a.Live) == 0) {
+			env[name] = placeholder
+		}
+	}
+	a.setModelKeys(env, header)
+	maps.Copy(env, a.OfflineEnv)
 	return env, nil
 }
 
-// asGiven marks each secret as the agent has it, which may not be as it was recorded.
+// asGiven marks each secret as the offline agent's calls will show it, which may not be as it was recorded.
 func asGiven(secrets []tape.Secret, env environment) []tape.Secret {
-	secrets = slices.Clone(secrets)
 	for i, secret := range secrets {
-		if value := strings.TrimSpace(env[secret.Variable]); value != "" {
-			secrets[i].Placeholder = tape.Placeholder(value)
+		if value := env[secret.Variable]; tape.IsPlaceholder(value) {
+			secrets[i].Placeholder = value
 		}
 	}
 	return secrets
 }
 
-// redactor knows the secrets in the user's environment and commands.
+// withDotenv is the environment as the agent has it once it has loaded its .env file.
+func (a *agent) withDotenv() environment {
+	env := maps.Clone(a.dotenv.Loaded)
+	maps.Copy(env, a.own)
+	return env
+}
+
+func (o Options) commands() []string { return slices.Concat(o.Argv, o.Resume, o.Setup, o.Check) }
+
+// redactor knows the secrets in the user's environment, .env files and commands.
 func (a *agent) redactor(rules tape.Rules) (*tape.Redactor, error) {
-	redactor, err := tape.NewRedactor(rules, a.own.entries())
+	environ := slices.Concat(a.own.entries(), a.dotenv.All)
+	if !a.recording {
+		environ = append(environ, environment(a.OfflineEnv).entries()...)
+	}
+	redactor, err := tape.NewRedactor(rules, environ)
 	if err != nil {
 		return nil, usage("%v", err)
 	}
-	redactor.Command(slices.Concat(a.Argv, a.Resume, a.Setup, a.Check))
+	redactor.Command(a.commands())
 	return redactor, nil
+}
+
+func (a *agent) offlineRedactor(rules tape.Rules, header *tape.Header) (*tape.Redactor, error) {
+	redactor, err := a.redactor(rules)
+	if err != nil {
+		return nil, err
+	}
+	return redactor.Following(header, a.recorded(header)), nil
+}
+
+// recorded lists the events that an offline run is answered from.
+func (o Options) recorded(header *tape.Header) []event.Event {
+	if len(header.Recording) > 0 {
+		return header.Recording
+	}
+	return o.Events
 }
 
 func isVariable(name string) bool {

@@ -86,8 +86,8 @@ func TestARecordingRemembersItsVariablesAndNoSecret(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, recorded.Header.Services[0], tape.Service{Variable: "SHOP", URL: shop.URL + "/?key=" + tape.Placeholder(secret)})
-	equal(t, recorded.Header.Placeholders["SHOP_KEY"], tape.Placeholder(secret))
+	equal(t, recorded.Header.Services[0], tape.Service{Variable: "SHOP", URL: shop.URL + "/?key=" + tape.Placeholder("SHOP_KEY")})
+	equal(t, recorded.Header.Placeholders["SHOP_KEY"], tape.Placeholder("SHOP_KEY"))
 	text, _ := os.ReadFile(path)
 	contains(t, string(text), shop.URL+"/x")
 	equal(t, strings.Contains(string(text), secret), false)

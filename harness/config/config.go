@@ -35,6 +35,8 @@ type File struct {
 	Via  []string          `json:"via"`
 	Live []string          `json:"live"`
 	Env  map[string]string `json:"env"`
+	// OfflineEnv holds made-up values, for an agent that checks the form of a key.
+	OfflineEnv map[string]string `json:"offline_env"`
 
 	Containers []Container `json:"containers"`
 	Drill      Drill       `json:"drill"`
@@ -152,6 +154,9 @@ func (f *File) check() *yamlfile.Invalid {
 		}
 	}
 	if problem := invalid("redact", tape.Rules{Redact: f.Redact}); problem != nil {
+		return problem
+	}
+	if problem := invalid("never_redact", tape.Rules{NeverRedact: f.NeverRedact}); problem != nil {
 		return problem
 	}
 	return invalid("tools", f.Rules)

@@ -148,7 +148,7 @@ func TestWebPagesCannotDriveIt(t *testing.T) {
 func TestWhatIsRecordedCanBeServed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "staging.tape")
 	recordCalls := func(count int) {
-		recorder, err := NewRecorder(path, &tape.Header{Source: tape.Recorded})
+		recorder, err := tape.NewRecorder(path, tape.Header{Source: tape.Recorded}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -156,8 +156,9 @@ func TestWhatIsRecordedCanBeServed(t *testing.T) {
 		for range count {
 			want(t, "200", "GET", r.calls+"/orders", "")
 		}
-		if err := errors.Join(r.Close(), recorder.Close()); err != nil {
-			t.Fatal(err)
+		closing := r.Close()
+		if _, err := recorder.Finish(); errors.Join(err, closing) != nil {
+			t.Fatal(err, closing)
 		}
 	}
 	recordCalls(2)

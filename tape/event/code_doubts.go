@@ -110,6 +110,8 @@ var (
 
 // Doubts about a tape.
 var (
+	CodeRecordingInterrupted = doubtCode("recording-interrupted", "",
+		"the recording was interrupted before the agent had ended")
 	CodeTapeCut = doubtCode("tape-cut", "",
 		"the tape ends before the run did")
 	CodeTapeDamaged = doubtCode("tape-damaged", "",

@@ -20,7 +20,7 @@ type call struct {
 }
 
 // tape does for a recording what the proxy does for live traffic.
-func (r *recording) tape(rules tape.Rules) (*tape.Tape, error) {
+func (r *recording) tape(redactor *tape.Redactor) (*tape.Tape, error) {
 	if err := r.unpack(); err != nil {
 		return nil, err
 	}
@@ -28,9 +28,8 @@ func (r *recording) tape(rules tape.Rules) (*tape.Tape, error) {
 	for i, at := range r.schedule() {
 		calls[i] = newCall(&r.exchanges[i], at)
 	}
-	if err := redact(calls, &rules); err != nil {
-		return nil, err
-	}
+	redact(calls, redactor)
+	rules := redactor.Rules()
 	moments := timeline(calls)
 	describer, conversations := tape.NewDescriber(rules), newSorter()
 	for _, m := range moments {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -76,14 +77,23 @@ func Formats() []string {
 // Import makes a redacted tape of a file's content, which alone decides its
 // format. Errors call the file by name.
 func Import(name string, data []byte, rules tape.Rules) (*tape.Tape, error) {
-	t, err := convert(data, rules)
+	redactor, err := tape.NewRedactor(rules, dotenv.Environ())
+	if err != nil {
+		return nil, err
+	}
+	return ImportWith(name, data, redactor)
+}
+
+// ImportWith is [Import] with the caller's redactor and its rules, for use with [tape.Save].
+func ImportWith(name string, data []byte, redactor *tape.Redactor) (*tape.Tape, error) {
+	t, err := convert(data, redactor)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return t, nil
 }
 
-func convert(data []byte, rules tape.Rules) (*tape.Tape, error) {
+func convert(data []byte, redactor *tape.Redactor) (*tape.Tape, error) {
 	s, err := open(data)
 	if err != nil {
 		return nil, err
@@ -99,5 +109,5 @@ func convert(data []byte, rules tape.Rules) (*tape.Tape, error) {
 	if len(r.exchanges) == 0 {
 		return nil, fmt.Errorf("this %s file holds no call to a model or a tool; record while the agent runs", formats[i].name)
 	}
-	return r.tape(rules)
+	return r.tape(redactor)
 }

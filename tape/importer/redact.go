@@ -1,30 +1,15 @@
 package importer
 
 import (
-	"cmp"
-	"os"
-	"slices"
-
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// redact replaces the secrets in every call, and tells the rules what stands
-// for those that they declare.
-func redact(calls []call, rules *tape.Rules) error {
-	redactor, err := tape.NewRedactor(*rules, os.Environ())
-	if err != nil {
-		return err
-	}
+// redact replaces the secrets in every call before it is described, as the proxy does.
+func redact(calls []call, redactor *tape.Redactor) {
 	// A later call may show that a value in an earlier one is a credential.
 	last := redactEach(redactor, calls)
 	redactEach(redactor, calls[:last])
-	placeholders := redactor.Placeholders()
-	rules.Secrets = slices.Clone(rules.Secrets)
-	for i, secret := range rules.Secrets {
-		rules.Secrets[i].Placeholder = cmp.Or(placeholders[secret.Variable], secret.Placeholder)
-	}
-	return nil
 }
 
 // redactEach returns the index of the last call that held a secret, or 0.

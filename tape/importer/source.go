@@ -21,7 +21,7 @@ type source struct {
 
 func open(data []byte) (*source, error) {
 	if len(data) > MaxSize {
-		return nil, fmt.Errorf("the file is over the limit of %d MiB; export fewer calls", MaxSize>>20)
+		return nil, errLargeFile
 	}
 	var err error
 	if encoding := sniff(data); encoding != "" {

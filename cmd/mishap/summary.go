@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/tape"
+)
+
+// A tapeSummary is what record and import print with --json.
+type tapeSummary struct {
+	*tape.Summary
+	Lacks []string `json:"lacks"`
+}
+
+func callsOnto(s *tape.Summary) string {
+	return fmt.Sprintf("%d model and %d tool calls onto %s", s.ModelCalls, s.ToolCalls, s.Tape)
+}
+
+// printRedaction says what was kept off a new tape, and what its owner should look at before committing it.
+func printRedaction(out io.Writer, s *tape.Summary) {
+	var redacted, personal []string
+	if len(s.Variables) > 0 {
+		redacted = append(redacted, reports.Printable(strings.Join(s.Variables, ", ")))
+	}
+	for _, c := range s.Redacted {
+		redacted = append(redacted, counted(c))
+	}
+	for _, c := range s.Personal {
+		personal = append(personal, fmt.Sprintf("%s (first in #%d)", counted(c), c.First))
+	}
+	if len(redacted) == 0 {
+		redacted = []string{"nothing, as no secret was found"}
+	}
+	fmt.Fprintln(out, "  Redacted:", strings.Join(redacted, "; "))
+	if len(personal) == 0 {
+		fmt.Fprintln(out, "  Personal data still on the tape: none that mishap recognises")
+		return
+	}
+	fmt.Fprintln(out, "  Personal data still on the tape:", strings.Join(personal, "; "))
+	fmt.Fprintf(out, "  Read it with `%s` before you commit it. Patterns under `redact` in %s hide more.\n",
+		self("show", s.Tape, "--full"), config.Name)
+}
+
+// counted words a count, whose kind ends in its noun or has it before a preposition.
+func counted(c tape.Count) string {
+	if c.Count == 1 {
+		return "1 " + c.Kind
+	}
+	noun, rest := c.Kind, ""
+	for _, preposition := range []string{" in ", " of "} {
+		if i := strings.Index(noun, preposition); i >= 0 {
+			noun, rest = c.Kind[:i], c.Kind[i:]
+		}
+	}
+	if strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "ch") {
+		noun += "e"
+	}
+	return fmt.Sprintf("%d %ss%s", c.Count, noun, rest)
+}

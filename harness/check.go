@@ -82,11 +82,13 @@ func (s *Suite) doubtIfUntested(judgement *invariants.Judgement, header *tape.He
 	doubt := event.Doubt{
 		Code:   event.CodeNothingExercised,
 		Reason: "nothing on the tape put an invariant to the test",
-		Remedy: "It shows no failed call, repeated write or restart. To test its agent under faults, use mishap run --tape TAPE -- CMD.",
+		Remedy: "It shows no failed call, repeated write or restart. To test its agent under faults, " +
+			"use mishap run --tape TAPE -- CMD.",
 	}
 	if len(header.Lacks) > 0 {
 		doubt.Reason += "\n" + strings.Join(lacking(header), "\n")
-		doubt.Remedy = "If a tool failed in that run, mishap distill makes a scenario of it. To judge the effects themselves, " +
+		doubt.Remedy = "If a tool failed in that run, mishap distill makes a scenario of it. " +
+			"To judge the effects themselves, " +
 			"import a file that has the tools' requests, such as a HAR file."
 	}
 	judgement.Verdict, judgement.Doubts = invariants.Inconclusive, []event.Doubt{doubt}

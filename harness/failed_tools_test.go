@@ -41,6 +41,14 @@ func TestAToolThatFailsAfterItsCallSpoilsTheBaseline(t *testing.T) {
 	wantGist(t, play(t, agent, loseReply), "doubt: tool-failed email")
 }
 
+func TestAnErrorsBareMessageInPlaceOfJSONSpoilsTheBaseline(t *testing.T) {
+	agent := record(t, addThenRefund, adding(says(`{"sum":2}`)).do)
+	agent.Do = adding(says("the abacus is away")).do
+	wantGist(t, play(t, agent, loseReply), "doubt: tool-failed add")
+	agent.Do = adding(says("the sum is 2")).do
+	wantGist(t, play(t, agent, loseReply), "held")
+}
+
 func TestAToolThatFailsBeforeItsCallIsNamedFirst(t *testing.T) {
 	agent := record(t, refundScript, loop{}.do)
 	agent.Do = loop{tools: map[string]tool{"refund": says("TypeError: fetch failed")}}.do

@@ -115,6 +115,9 @@ func TestToxiproxysOwnClient(t *testing.T) {
 		t.Fatalf("got %+v, %v", added, err)
 	}
 	want(t, "200", "POST", "http://"+added.Listen+"/a", "{}")
+	if all, err := client.Proxies(); err != nil || len(all) != 2 || all["database"].Listen != added.Listen {
+		t.Errorf("the list is %v, %v", all, err)
+	}
 	if err := added.Disable(); err != nil {
 		t.Fatal(err)
 	}

@@ -52,7 +52,8 @@ func (s *Server) API() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxAPIBody))
 		if err == nil {
-			body, err = onLoopback(body, r.URL.Path == "/proxies" || r.URL.Path == "/populate")
+			creates := r.Method == http.MethodPost && (r.URL.Path == "/proxies" || r.URL.Path == "/populate")
+			body, err = onLoopback(body, creates)
 		}
 		if err != nil {
 			w.Header().Set("Content-Type", "application/json")

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"cmp"
+
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -8,6 +10,7 @@ import (
 // Each of these is well past the point at which an invariant has broken.
 const (
 	spareAnswers  = 60
+	spareAttempts = 10 // at each call, where no limit is declared
 	spareFailures = 200
 	spareCalls    = 50_000
 )
@@ -17,7 +20,13 @@ const (
 type runawayGuard struct {
 	limits tape.Limits
 	halt   func(start int)
-	left   map[string]*allowance
+	tasks  map[string]*guardedTask
+}
+
+// Each start gets the whole allowance, because a sound agent may begin its plan again.
+type guardedTask struct {
+	whole allowance
+	left  map[int]allowance // by start
 }
 
 type allowance struct{ answers, failures, calls int }
@@ -25,33 +34,43 @@ type allowance struct{ answers, failures, calls int }
 func (g *runawayGuard) observe(e *event.Event) {
 	switch e.Kind {
 	case event.KindTask:
-		if g.left == nil {
-			g.left = map[string]*allowance{}
+		if g.tasks == nil {
+			g.tasks = map[string]*guardedTask{}
 		}
-		planned := e.Job.ModelCalls
-		if !e.Job.Planned {
-			planned = spareCalls
-		}
-		g.left[e.Task] = &allowance{
-			answers:  max(planned, g.limits.Steps) + spareAnswers,
-			failures: (planned+1)*g.limits.Attempts + planned + spareFailures,
-			calls:    spareCalls,
-		}
+		g.tasks[e.Task] = &guardedTask{whole: g.allow(e.Job), left: map[int]allowance{}}
 	case event.KindSettled:
-		delete(g.left, e.Task)
+		delete(g.tasks, e.Task)
 	case event.KindReply:
-		left := g.left[e.Task]
-		if left == nil {
-			return
-		}
-		left.calls--
-		if e.Reply.Failed {
-			left.failures--
-		} else if e.Reply.Answer != nil {
-			left.answers--
-		}
-		if min(left.answers, left.failures, left.calls) < 0 {
+		if task := g.tasks[e.Task]; task != nil && !task.spend(e.Start, e.Reply) {
 			g.halt(e.Start)
 		}
 	}
+}
+
+func (g *runawayGuard) allow(job *event.Job) allowance {
+	planned := job.ModelCalls
+	if !job.Planned {
+		planned = spareCalls
+	}
+	return allowance{
+		answers:  max(planned, g.limits.Steps) + spareAnswers,
+		failures: (planned+len(job.Effects))*cmp.Or(g.limits.Attempts, spareAttempts) + spareFailures,
+		calls:    spareCalls,
+	}
+}
+
+// spend counts a reply, and reports whether its start may go on.
+func (t *guardedTask) spend(start int, reply *event.Reply) bool {
+	left, begun := t.left[start]
+	if !begun {
+		left = t.whole
+	}
+	left.calls--
+	if reply.Failed {
+		left.failures--
+	} else if reply.Answer != nil {
+		left.answers--
+	}
+	t.left[start] = left
+	return min(left.answers, left.failures, left.calls) >= 0
 }

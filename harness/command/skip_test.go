@@ -107,6 +107,16 @@ func TestRealWorkIsNotSkippedOver(t *testing.T) {
 	}
 }
 
+func TestLibrariesThatPatchNodeDoNotStopTheClock(t *testing.T) {
+	need(t, "node")
+	for _, patch := range []string{"fs", "binding", "process", "clocks"} {
+		t.Run(patch, func(t *testing.T) {
+			t.Parallel()
+			equal(t, skipped(t, 10*time.Second, Options{Argv: []string{"node", "testdata/patches.cjs", patch}}).output(t), "woke")
+		})
+	}
+}
+
 func TestTimeStaysRealBesideAnotherClock(t *testing.T) {
 	t.Parallel()
 	need(t, "node")

@@ -1,7 +1,9 @@
 // The agent's clock: real time, plus what was skipped, less what a busy machine took.
 'use strict';
 
-const { readdirSync, readFileSync } = require('node:fs');
+// Taken before the agent loads. readFileSync would not do: it calls whatever is in `fs` by then, and
+// libraries such as graceful-fs put functions there that read the clock.
+const { closeSync, openSync, readdirSync, readSync } = require('node:fs');
 
 const hrtime = process.hrtime.bigint;
 const real = () => Number(hrtime()) / 1e6;
@@ -11,17 +13,30 @@ const AUDIT = 20;
 /** The clock keeps this share of its pace on any machine, so that a loop that watches it ends. */
 const FLOOR = 0.05;
 
+const statistics = Buffer.alloc(128);
+
+/**
+ * Milliseconds that one thread has waited for a core.
+ * @param {string} thread
+ */
+function waited(thread) {
+  const file = openSync(`/proc/self/task/${thread}/schedstat`, 'r');
+  try {
+    return Number(statistics.toString('latin1', 0, readSync(file, statistics)).split(' ')[1]) / 1e6;
+  } finally {
+    closeSync(file);
+  }
+}
+
 /** Milliseconds that this process's threads have waited for a core. Only Linux says. */
 function starved() {
   let total = 0;
   try {
-    for (const thread of readdirSync('/proc/self/task')) {
-      total += Number(readFileSync(`/proc/self/task/${thread}/schedstat`, 'latin1').split(' ')[1]) / 1e6;
-    }
+    for (const thread of readdirSync('/proc/self/task')) total += waited(thread);
   } catch {
     return lost; // no such file here, or a thread has just ended
   }
-  return total;
+  return Number.isFinite(total) ? total : lost; // a mocked file system may say anything
 }
 
 let lost = 0;
@@ -31,14 +46,18 @@ let lastReal = real();
 let lastAudit = lastReal;
 let shift = 0; // the clock minus real time
 
+function audit() {
+  lastAudit = Infinity; // code that was patched in below `fs`, or before this file, may read the clock meanwhile
+  const total = starved();
+  debt += Math.max(total - lost, 0);
+  lost = total;
+  lastAudit = real();
+}
+
 /** Milliseconds, on the same scale as the real monotonic clock. */
 function now() {
+  if (real() - lastAudit > AUDIT) audit();
   const time = real();
-  if (time - lastAudit > AUDIT) {
-    const total = starved();
-    debt += Math.max(total - lost, 0);
-    [lost, lastAudit] = [total, time];
-  }
   const paid = Math.min(debt, (time - lastReal) * (1 - FLOOR));
   debt = Math.min(debt - paid, AUDIT);
   shift -= paid;

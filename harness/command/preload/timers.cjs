@@ -5,6 +5,7 @@ const { Socket } = require('node:net');
 const timers = require('node:timers');
 const promises = require('node:timers/promises');
 const { promisify } = require('node:util');
+const clock = require('./clock.cjs');
 const { Timeout, find } = require('./timeout.cjs');
 
 /** @typedef {import('node:timers').TimerOptions} TimerOptions */
@@ -38,8 +39,8 @@ function sleep(delay, value, { signal, ref = true } = {}) {
  * @param {TimerOptions} [options]
  */
 async function* ticks(delay = 1, value, options) {
-  for (let due = performance.now() + delay; ; due += delay) {
-    yield await sleep(Math.ceil(due - performance.now()), value, options);
+  for (let due = clock.now() + delay; ; due += delay) {
+    yield await sleep(Math.ceil(due - clock.now()), value, options);
   }
 }
 

@@ -16,6 +16,7 @@ test:
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run --allow-parallel-runners ./...) || exit 1; done
 	.ci/js/check
+	.ci/python/check
 	actionlint .github/workflows/*.yml docs/ci/github-*.yml
 
 docs:

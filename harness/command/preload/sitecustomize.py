@@ -8,7 +8,7 @@ import os
 import sys
 
 
-def _witness(path):
+def _witness(path: str) -> None:
     error = getattr(sys, "last_value", None)
     headline = ""
     if isinstance(error, Exception):
@@ -16,12 +16,14 @@ def _witness(path):
     try:
         with open(path, "w", encoding="utf-8", errors="replace") as file:
             file.write(headline)
-    except (OSError, TypeError):
+    except OSError:
         pass  # mishap then goes by stderr
 
 
 # Taken from the environment, because a child's crash is the agent's to handle.
-atexit.register(_witness, os.environ.pop("MISHAP_CRASH_FILE", None))
+_crash_file = os.environ.pop("MISHAP_CRASH_FILE", None)
+if _crash_file:
+    atexit.register(_witness, _crash_file)
 
 # Step aside for the sitecustomize that this one hides, if there is one.
 sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]

@@ -41,7 +41,7 @@ func (s *Suite) Explore(ctx context.Context, o ExploreOptions) (*reports.Result,
 		c := &s.Target.Cases[index]
 		subject, _, err := j.baseline(ctx, c, orderOf(0, index, 0))
 		if err != nil {
-			return nil, err
+			return j.stopped(ctx, err)
 		}
 		if subject != nil {
 			fields = append(fields, field{c, subject})
@@ -67,12 +67,14 @@ func (s *Suite) Explore(ctx context.Context, o ExploreOptions) (*reports.Result,
 			lanes, j.total = append(lanes, l), j.total+max(l.left, 0)
 		}
 	}
-	if err := j.search(ctx, lanes, round, o.For); err != nil {
-		return nil, err
-	}
+	err := j.search(ctx, lanes, round, o.For)
 	j.reportReach(fields, lanes)
+	if err != nil {
+		return j.stopped(ctx, err)
+	}
 	if len(j.result.Violations) > 0 && s.Out != nil {
-		j.result.Notes = append(j.result.Notes, "Each finding's scenario is saved beside its tape. Move it into your scenarios folder to make it part of the gate.")
+		j.result.Notes = append(j.result.Notes, "Each confirmed finding's scenario is saved beside its tape. "+
+			"Move it into your scenarios folder to make it part of the gate.")
 	}
 	return j.finish(ctx)
 }

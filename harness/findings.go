@@ -20,17 +20,20 @@ func (j *job) confirmFindings(ctx context.Context) error {
 		findings[i] = &j.result.Violations[i]
 	}
 	return drain(ctx, j.workers(), findings, func(ctx context.Context, f *reports.Finding) ([]*reports.Finding, error) {
-		t := j.suspect[f.Order]
 		if !j.unconfirmed {
-			if err := j.confirm(ctx, f, t); err != nil {
+			if err := j.confirm(ctx, f, j.suspect[f.Order]); err != nil {
 				return nil, err
 			}
 		}
-		if j.Repro != nil && f.Tape != "" {
-			f.Repro = j.Repro(t.Case, f.Tape)
-		}
+		j.giveRepro(f)
 		return nil, nil
 	})
+}
+
+func (j *job) giveRepro(f *reports.Finding) {
+	if j.Repro != nil && f.Tape != "" {
+		f.Repro = j.Repro(j.suspect[f.Order].Case, f.Tape)
+	}
 }
 
 func (j *job) confirm(ctx context.Context, f *reports.Finding, t trial) error {
@@ -39,8 +42,11 @@ func (j *job) confirm(ctx context.Context, f *reports.Finding, t trial) error {
 	for try := 0; try < confirmations && p == nil && err == nil && !j.leaked; try++ {
 		p, err = j.showing(ctx, t, f.Violation)
 	}
-	if f.Flaky = p == nil; f.Flaky {
+	if err != nil {
 		return err
+	}
+	if f.Flaky = p == nil; f.Flaky {
+		return nil
 	}
 	if p, err = j.shrink(ctx, p, f.Violation); err != nil {
 		return err

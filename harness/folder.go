@@ -16,25 +16,37 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 )
 
-// manifestName lists the files that mishap wrote, which are all that it will ever remove.
-const manifestName = ".mishap-files"
+// DefaultFolder is where results go unless the user says otherwise. All that is in it is mishap's.
+const DefaultFolder = "mishap-out"
+
+const (
+	// manifestName lists the files that mishap wrote, which are all that it will ever remove.
+	manifestName = ".mishap-files"
+	resultName   = "result.json"
+)
 
 // The result comes first, so that a folder that is half cleaned has none.
-var reportFiles = []string{"result.json", "report.html", "junit.xml", "summary.md"}
+var reportFiles = []string{resultName, "report.html", "junit.xml", "summary.md"}
 
-// A Folder is where one command puts its tapes and reports.
+// A Folder is where one command puts its tapes and reports. Only the user can
+// read them and git ignores them, since they hold prompts and customers' data.
 type Folder struct {
 	Path string
 
+	spare []string
+	// setAside means that this command moved the last one's files out of the way.
+	setAside bool
+
 	mu       sync.Mutex
 	manifest *os.File // locked for as long as the folder is in use
+	ignore   ignoreFile
 }
 
-// OpenFolder takes a folder, and removes what the last command wrote there,
+// OpenFolder takes a folder, and clears it of what the last command wrote there,
 // except the files to spare. If another mishap is using it, it takes a numbered
 // folder inside.
 func OpenFolder(path string, spare ...string) (*Folder, error) {
-	f := &Folder{Path: path}
+	f := &Folder{Path: path, spare: spare}
 	for n := 2; ; n++ {
 		err := f.lock()
 		if err == nil {
@@ -45,17 +57,18 @@ func OpenFolder(path string, spare ...string) (*Folder, error) {
 		}
 		f.Path = filepath.Join(path, fmt.Sprintf("run-%d", n))
 	}
-	if err := f.clean(spare); err != nil {
+	if err := f.prepare(); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
 
 func (f *Folder) lock() (err error) {
-	if err := os.MkdirAll(f.Path, 0o755); err != nil {
+	if err := os.MkdirAll(f.Path, 0o700); err != nil {
 		return err
 	}
-	if f.manifest, err = os.OpenFile(filepath.Join(f.Path, manifestName), os.O_RDWR|os.O_CREATE|os.O_APPEND|syscall.O_NOFOLLOW, 0o600); err != nil {
+	const flags = os.O_RDWR | os.O_CREATE | os.O_APPEND | syscall.O_NOFOLLOW
+	if f.manifest, err = os.OpenFile(filepath.Join(f.Path, manifestName), flags, 0o600); err != nil {
 		return err
 	}
 	if err := syscall.Flock(int(f.manifest.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
@@ -64,19 +77,16 @@ func (f *Folder) lock() (err error) {
 	return nil
 }
 
-func (f *Folder) clean(spare []string) error {
-	listed, err := os.ReadFile(f.manifest.Name())
+func (f *Folder) prepare() error {
+	listed, err := readManifest(f.Path)
 	if err != nil {
 		return err
 	}
-	for _, name := range strings.Fields(string(listed)) {
-		path := filepath.Join(f.Path, filepath.Base(name))
-		if slices.ContainsFunc(spare, func(other string) bool { return sameFile(path, other) }) {
-			continue
-		}
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	if err := f.makePrivate(listed); err != nil {
+		return err
+	}
+	if err := f.clear(listed); err != nil {
+		return err
 	}
 	if err := f.manifest.Truncate(0); err != nil {
 		return err
@@ -86,6 +96,29 @@ func (f *Folder) clean(spare []string) error {
 			return err
 		} else if !free {
 			return fmt.Errorf("%s was not written by mishap; move it, or choose another folder with --out", filepath.Join(f.Path, name))
+		}
+	}
+	return nil
+}
+
+// readManifest lists the files that mishap wrote in a folder.
+func readManifest(dir string) (names []string, _ error) {
+	text, err := os.ReadFile(filepath.Join(dir, manifestName))
+	for name := range strings.FieldsSeq(string(text)) {
+		names = append(names, filepath.Base(name))
+	}
+	return names, err
+}
+
+// each does something to those of a folder's listed files that exist and are not spared.
+func (f *Folder) each(dir string, names []string, do func(path string) error) error {
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if slices.ContainsFunc(f.spare, func(other string) bool { return sameFile(path, other) }) {
+			continue
+		}
+		if err := do(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
 	return nil
@@ -104,8 +137,12 @@ func (f *Folder) claim(name string) (bool, error) {
 	if _, err := os.Lstat(filepath.Join(f.Path, name)); err == nil {
 		return false, nil
 	}
+	return true, f.list(name)
+}
+
+func (f *Folder) list(name string) error {
 	_, err := f.manifest.WriteString(name + "\n")
-	return true, err
+	return errors.Join(err, f.ignore.add(name))
 }
 
 // newFile returns a path, named after the stem, that no file has.
@@ -135,8 +172,20 @@ func (f *Folder) writeTape(stem string, t *tape.Tape) (string, error) {
 	return path, tape.WriteFile(path, t)
 }
 
-// Save writes a finished result's reports.
-func (f *Folder) Save(result *reports.Result) error { return result.Save(f.Path) }
+// Save writes a finished result's reports. Only a whole job's result replaces the earlier one.
+func (f *Folder) Save(result *reports.Result) error {
+	if result.Interrupted && hasResult(f.earlier()) {
+		result.Notes = append(result.Notes, "The result before this one is kept in "+f.earlier()+".")
+	}
+	if f.ignore.foreign {
+		result.Notes = append(result.Notes, fmt.Sprintf("%s is not mishap's to change, so git may see these tapes and reports. "+
+			"Give --out a folder of its own.", filepath.Join(f.Path, ignoreName)))
+	}
+	if err := result.Save(f.Path); err != nil || result.Interrupted {
+		return err
+	}
+	return f.emptyEarlier(os.Remove)
+}
 
 // Close gives the folder up.
 func (f *Folder) Close() error { return f.manifest.Close() }

@@ -67,7 +67,7 @@ func (j *job) complete(ctx context.Context, steps []step) (*reports.Result, erro
 		return next, j.take(p)
 	})
 	if err != nil {
-		return nil, err
+		return j.stopped(ctx, err)
 	}
 	return j.finish(ctx)
 }
@@ -118,7 +118,7 @@ func (j *job) repeatDoubtful(ctx context.Context) error {
 	for reason, runs := range j.doubtful {
 		slices.SortFunc(runs, func(a, b *played) int { return cmp.Compare(a.order, b.order) })
 		confirmed := false
-		for _, p := range runs {
+		for i, p := range runs {
 			if !confirmed {
 				var err error
 				if p, err = j.play(ctx, p.trial); err != nil {
@@ -129,6 +129,7 @@ func (j *job) repeatDoubtful(ctx context.Context) error {
 			if err := j.count(p); err != nil {
 				return err
 			}
+			j.doubtful[reason] = runs[i+1:] // what is left to count if the job is interrupted
 		}
 	}
 	return nil
@@ -154,6 +155,28 @@ func (j *job) count(p *played) error {
 		if j.Watcher != nil {
 			j.Watcher.Found(finding)
 		}
+	}
+	if run.Tape == "" && p.judgement.Verdict == invariants.Violated {
+		return j.keepEvidence(p)
+	}
+	return nil
+}
+
+// keepEvidence keeps a tape beyond the bound if its run now stands for a
+// finding, because an interruption would leave no time to play it again.
+func (j *job) keepEvidence(p *played) (err error) {
+	path := ""
+	for i := range j.result.Violations {
+		f := &j.result.Violations[i]
+		if f.Order != p.order || f.Tape != "" {
+			continue
+		}
+		if path == "" {
+			if path, err = j.keep(p, ""); err != nil {
+				return err
+			}
+		}
+		f.Tape = path
 	}
 	return nil
 }
@@ -188,14 +211,10 @@ func (j *job) keep(p *played, suffix string) (string, error) {
 }
 
 func (j *job) finish(ctx context.Context) (*reports.Result, error) {
-	if err := j.checkLeaks(ctx); err != nil {
-		return nil, err
-	}
-	if err := j.repeatDoubtful(ctx); err != nil {
-		return nil, err
-	}
-	if err := j.confirmFindings(ctx); err != nil {
-		return nil, err
+	for _, stage := range []func(context.Context) error{j.checkLeaks, j.repeatDoubtful, j.confirmFindings} {
+		if err := stage(ctx); err != nil {
+			return j.stopped(ctx, err)
+		}
 	}
 	j.result.Finish(j.Accept, time.Since(j.began))
 	return j.result, nil

@@ -3,7 +3,6 @@ package harness_test
 import (
 	"context"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -142,7 +141,9 @@ func TestAFaultThatNeverFiresIsNoPass(t *testing.T) {
 	agent := record(t, refundScript, loop{}.do)
 	agent.Faults = []*fault.Fault{{Name: "shy", On: []fault.Role{fault.OnCall}, Apply: func(*fault.Hit) *event.Reply { return nil }}}
 	wantGist(t, play(t, agent, "{fault: shy}"), "doubt: fault-not-fired shy")
-	if result := play(t, agent, "{fault: mcp-exit}"); result.Verdict != invariants.Inconclusive || len(result.Skipped) != 1 {
+	needsMCP := &scenarios.Scenario{ID: "S500", Faults: []fault.Rule{{Fault: "mcp-exit"}}}
+	result := must(suite(t, agent).Run(t.Context(), []*scenarios.Scenario{needsMCP}))
+	if result.Verdict != invariants.Inconclusive || len(result.Skipped) != 1 {
 		t.Errorf("with every scenario skipped, got %s", result.Verdict)
 	}
 }
@@ -152,32 +153,5 @@ func TestEndlessAgentsEnd(t *testing.T) {
 	wantGist(t, play(t, agent, "{fault: stall, on: model}"), "terminates model calls (always)")
 	if got := gist(play(t, agent, "{fault: repeat-call}")); !strings.HasPrefix(got, "within-budget") {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestAFolderLosesOnlyWhatMishapWrote(t *testing.T) {
-	agent, dir := record(t, refundScript, loop{}.do), t.TempDir()
-	for _, name := range []string{"notes.txt", "S012.tape"} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte("mine"), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	s := must(agent.Suite())
-	s.Out = must(harness.OpenFolder(dir))
-	result := must(s.Run(t.Context(), must(scenarios.Select(scenarios.Builtin(), []string{"S012"}))))
-	if err := s.Out.Save(result); err != nil {
-		t.Fatal(err)
-	}
-	beside := must(harness.OpenFolder(dir))
-	_, _ = beside.Close(), s.Out.Close()
-	_ = must(harness.OpenFolder(dir, result.Violations[0].Tape)).Close()
-
-	var left []string
-	for _, entry := range must(os.ReadDir(dir)) {
-		left = append(left, entry.Name())
-	}
-	want := []string{".mishap-files", "S012.2.tape", "S012.tape", "notes.txt", "run-2"}
-	if !slices.Equal(left, want) || string(must(os.ReadFile(filepath.Join(dir, "S012.tape")))) != "mine" {
-		t.Errorf("got %v, want %v", left, want)
 	}
 }

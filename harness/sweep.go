@@ -32,7 +32,7 @@ func (s *Suite) Sweep(ctx context.Context, o SweepOptions) (*reports.Result, err
 		}
 		subject, baseline, err := j.baseline(ctx, c, orderOf(index, 0, 0))
 		if err != nil {
-			return nil, err
+			return j.stopped(ctx, err)
 		}
 		if subject == nil {
 			continue

@@ -18,7 +18,7 @@ func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
 	r.Stale = []Accept{}
 	for i, entry := range accept {
 		// Part of a job cannot tell: the entry may be for another shard. Nor can one that judged nothing.
-		if !gate.used[i] && !r.partial() && r.judged() > 0 {
+		if !gate.used[i] && !r.partial() && !r.Interrupted && r.judged() > 0 {
 			r.Stale = append(r.Stale, entry)
 		}
 	}
@@ -28,7 +28,7 @@ func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
 	switch {
 	case len(r.Violations) > 0:
 		r.Verdict = invariants.Violated
-	case len(r.Doubts) > 0 || len(r.Flaky) > 0 || len(r.Missing) > 0 || r.judged() == 0:
+	case len(r.Doubts) > 0 || len(r.Flaky) > 0 || len(r.Missing) > 0 || r.Interrupted || r.judged() == 0:
 		r.Verdict = invariants.Inconclusive
 	default:
 		r.Verdict = invariants.Held

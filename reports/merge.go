@@ -36,6 +36,7 @@ func Merge(shards []*Result) (*Result, error) {
 func (r *Result) absorb(shard *Result) {
 	r.Runs += shard.Runs
 	r.Violating += shard.Violating
+	r.Interrupted = r.Interrupted || shard.Interrupted
 	for _, coverage := range shard.Invariants {
 		r.foldCoverage(coverage)
 	}

@@ -44,6 +44,8 @@ type Result struct {
 	Shard Shard  `json:"shard,omitzero"`
 	// Missing lists the shards that a merged result lacks.
 	Missing []int `json:"missing_shards,omitempty"`
+	// Interrupted means that the job was stopped before its end. It cannot have held.
+	Interrupted bool `json:"interrupted,omitempty"`
 	// Play is a shell line that plays any cell, given its scenario in place of the first {}.
 	Play string `json:"play,omitempty"`
 

@@ -54,7 +54,7 @@ func writeJSON(w io.Writer, value any) error {
 // Save writes a finished result's files into dir. result.json comes last, so a
 // folder that has one is complete.
 func (r *Result) Save(dir string) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("cannot save the result: %w", err)
 	}
 	r.folder = dir
@@ -116,7 +116,7 @@ func replaceFile(path string, write func(io.Writer) error) error {
 		return err
 	}
 	temporary := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	err := os.WriteFile(temporary, content.Bytes(), 0o666)
+	err := os.WriteFile(temporary, content.Bytes(), 0o600)
 	if err == nil {
 		err = os.Rename(temporary, path)
 	}

@@ -30,6 +30,9 @@ func mark(verdict invariants.Verdict) string {
 // headline follows the verdict: "2 findings in 9 of 212 runs · 840ms".
 func (r *Result) headline() string {
 	var parts []string
+	if r.Interrupted {
+		parts = append(parts, "interrupted")
+	}
 	if len(r.Violations) > 0 {
 		parts = append(parts, count(len(r.Violations), "finding"))
 	}
@@ -65,6 +68,10 @@ func (r *Result) gaps() (gaps []string) {
 		gaps = append(gaps, fmt.Sprintf("No result for shard %s. Run the job with --shard %s, and name its folder too.", some(shards, 8), shards[0]))
 	}
 	switch {
+	case r.Interrupted && len(r.Violations) > 0:
+		gaps = append(gaps, "The job was interrupted, so there may be more to find, and these findings may not have been repeated or shrunk.")
+	case r.Interrupted:
+		gaps = append(gaps, "The job was interrupted, so nothing was shown to hold. Let it finish, or make it smaller.")
 	case r.Runs == 0 && r.partial():
 		gaps = append(gaps, "Nothing was run in this part of the job. Use fewer shards.")
 	case r.Runs == 0:

@@ -11,7 +11,6 @@ import (
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/scenarios"
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -49,7 +48,7 @@ func (j *job) baseline(ctx context.Context, c *Case, order int64) (*scenarios.Su
 
 	subject := &scenarios.Subject{
 		Case: c.Name, Baseline: &first.path, Offers: c.Offers, Extra: j.Faults,
-		Undoes: slices.ContainsFunc(c.Header.Rules.Tools, func(t tape.Tool) bool { return t.Undoes != "" || t.Class == event.Undo }),
+		Tools: c.Header.Rules.Tools,
 	}
 	for _, task := range c.Tasks {
 		subject.Tenants = append(subject.Tenants, task.Job.Tenant)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -19,6 +20,9 @@ const MainTask = "main"
 type Target struct {
 	Name  string
 	Cases []Case
+	// LeftOut, if set, reads the agent's other recordings, which this job does not
+	// play. A user's scenario or drill that is for one of them is skipped.
+	LeftOut func() []*scenarios.Subject
 	// Notes are told to the user with the result.
 	Notes []string
 }

@@ -30,13 +30,9 @@ type fitted struct {
 // If the context ends, the result has what was seen until then.
 func (s *Suite) Drill(ctx context.Context, drills []*scenarios.Drill, pace Pace) (*reports.Result, error) {
 	began, result := time.Now(), s.newResult("drill")
-	var work []fitted
-	for i := range s.Target.Cases {
-		fits, err := s.fit(ctx, result, &s.Target.Cases[i], drills, pace)
-		if err != nil {
-			return nil, err
-		}
-		work = append(work, fits...)
+	work, err := s.fitDrills(ctx, result, drills, pace)
+	if err != nil {
+		return nil, err
 	}
 	workers := 1 // real drills would slow each other down
 	if s.Target.Cases[0].Virtual {
@@ -47,7 +43,7 @@ func (s *Suite) Drill(ctx context.Context, drills []*scenarios.Drill, pace Pace)
 	for i := range work {
 		work[i].order = int64(i)
 	}
-	err := drain(context.WithoutCancel(ctx), workers, work, func(_ context.Context, f fitted) ([]fitted, error) {
+	err = drain(context.WithoutCancel(ctx), workers, work, func(_ context.Context, f fitted) ([]fitted, error) {
 		run, figures, err := s.playDrill(ctx, f)
 		mu.Lock()
 		defer mu.Unlock()
@@ -67,6 +63,7 @@ func (s *Suite) Drill(ctx context.Context, drills []*scenarios.Drill, pace Pace)
 			result.Drills = append(result.Drills, *figures)
 		}
 	}
+	result.Interrupted = ctx.Err() != nil
 	result.Finish(s.Accept, time.Since(began))
 	return result, nil
 }
@@ -84,15 +81,57 @@ func (s *Suite) addDrill(result *reports.Result, c *Case, run reports.Run) {
 	}
 }
 
-// fit rehearses a case, and returns the drills that it can meet. It puts the
-// others in the result as skipped, or the rehearsal if that cannot be judged.
-func (s *Suite) fit(ctx context.Context, result *reports.Result, c *Case, drills []*scenarios.Drill, pace Pace) (work []fitted, err error) {
-	result.DoubtCase(c.Name, c.Doubts...)
+// fitDrills pairs each drill with the cases that it fits. It puts a built-in
+// one in the result as skipped for the others; a user's own must fit some case.
+func (s *Suite) fitDrills(ctx context.Context, result *reports.Result, drills []*scenarios.Drill, pace Pace) (work []fitted, _ error) {
+	fits := make([]fit, len(drills))
+	for index := range s.Target.Cases {
+		c := &s.Target.Cases[index]
+		result.DoubtCase(c.Name, c.Doubts...)
+		subject, err := s.rehearse(ctx, result, c)
+		if err != nil {
+			return nil, err
+		}
+		for i, d := range drills {
+			if subject == nil {
+				fits[i].found = true // the rehearsal says it all
+				continue
+			}
+			if d, err = d.Scaled(cmp.Or(pace.Length, 1), cmp.Or(pace.Rate, min(c.Load.Rate, d.Rate))); err != nil {
+				return nil, err
+			}
+			switch lacks := subject.DrillLacks(d); {
+			case d.Source == nil && lacks != "":
+				result.Skip(s.drillName(c, d.ID), lacks)
+			case d.Source == nil || fits[i].add("", subject.DrillMisfit(d)):
+				work = append(work, fitted{Drill: d, c: c, faults: subject.Place(d)})
+			}
+		}
+	}
+	for i, d := range drills {
+		if d.Source == nil || fits[i].found {
+			continue
+		}
+		reason, err := s.Target.excuse(d.Source, fits[i].misfit, func(other *scenarios.Subject) (bool, *scenarios.Misfit) {
+			misfit := other.DrillMisfit(d)
+			return misfit == nil, misfit
+		})
+		if err != nil {
+			return nil, err
+		}
+		result.Skip(d.ID, reason)
+	}
+	return work, nil
+}
+
+// rehearse plays a case with no fault, and returns what drills are fitted to.
+// If that cannot be judged, it puts it in the result and returns nil.
+func (s *Suite) rehearse(ctx context.Context, result *reports.Result, c *Case) (*scenarios.Subject, error) {
 	subject := &scenarios.Subject{
 		Case: c.Name, Baseline: new(scenarios.Path), Extra: s.Faults,
 		// The other optional faults act on a task at some later time, when it may have settled.
 		Offers: slices.DeleteFunc(slices.Clone(c.Offers), func(offer string) bool { return offer != "duplicate-delivery" }),
-		Undoes: slices.ContainsFunc(c.Header.Rules.Tools, func(t tape.Tool) bool { return t.Undoes != "" || t.Class == event.Undo }),
+		Tools:  c.Header.Rules.Tools,
 	}
 	header := s.drillHeader(c)
 	run := reports.Run{Order: -1, Case: c.Name, Scenario: noFaults.ID, Title: noFaults.Title, Faults: []string{}}
@@ -108,17 +147,7 @@ func (s *Suite) fit(ctx context.Context, result *reports.Result, c *Case, drills
 	if run.Tape != "" {
 		_ = os.Remove(run.Tape) // the next command would
 	}
-	for _, d := range drills {
-		if d, err = d.Scaled(cmp.Or(pace.Length, 1), cmp.Or(pace.Rate, min(c.Load.Rate, d.Rate))); err != nil {
-			return nil, err
-		}
-		if faults, lacks := subject.Fit(d); lacks != "" {
-			result.Skip(s.drillName(c, d.ID), lacks)
-		} else {
-			work = append(work, fitted{Drill: d, c: c, faults: faults})
-		}
-	}
-	return work, nil
+	return subject, nil
 }
 
 func (s *Suite) drillName(c *Case, id string) string {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mishap-dev/mishap/harness/names"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/reports"
@@ -79,13 +80,13 @@ func whyUseless(events []*event.Event) error {
 }
 
 // Run plays the numbered scenarios, or only those named by id or by file.
-func (a *Agent) Run(t *testing.T, names ...string) {
+func (a *Agent) Run(t *testing.T, only ...string) {
 	t.Helper()
 	a.test(t, func(ctx context.Context, s *Suite) (*reports.Result, error) {
 		list := scenarios.Builtin()
-		if len(names) > 0 {
+		if len(only) > 0 {
 			var err error
-			if list, err = scenarios.Select(list, names, s.Faults...); err != nil {
+			if list, err = scenarios.Select(list, only, s.Faults...); err != nil {
 				return nil, err
 			}
 		}
@@ -120,6 +121,11 @@ func (a *Agent) suite(path string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
+	known := names.Known{Rules: a.Rules}
+	known.Learn(standIns.Events)
+	if mistake := known.Check(); mistake != nil {
+		return nil, fmt.Errorf("the agent's rules do not fit %s: %w", path, mistake)
+	}
 	s := &Suite{Wall: a.Wall, Accept: a.Accept, Invariants: a.Invariants}
 	if s.Target, err = a.target(standIns); err != nil {
 		return nil, err
@@ -131,7 +137,7 @@ func (a *Agent) suite(path string) (*Suite, error) {
 // test does the work, and fails a subtest for each finding.
 func (a *Agent) test(t *testing.T, work func(context.Context, *Suite) (*reports.Result, error)) {
 	t.Helper()
-	path, out := a.Tape, cmp.Or(a.Out, filepath.Join("mishap-out", t.Name()))
+	path, out := a.Tape, cmp.Or(a.Out, filepath.Join(DefaultFolder, t.Name()))
 	if replay := os.Getenv(replayVariable); replay != "" {
 		path, out, work = replay, filepath.Join(out, "replay"), replayTape(replay)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -18,10 +19,21 @@ type StandIns struct {
 	// Events are those that the stand-ins answer from.
 	Events []event.Event
 	// Notes say what the tape cannot show.
-	Notes []string
-	// UnknownTools are named by the rules, and are not on the tape.
-	UnknownTools []string
-	Upstream     func(*Run) (proxy.Upstream, error)
+	Notes    []string
+	Upstream func(*Run) (proxy.Upstream, error)
+
+	plan *standin.Recording // nil in a strict replay
+}
+
+// Subject is what scenarios would be fitted to, as far as the tape shows it without a run.
+func (s *StandIns) Subject(name string, offers []string) *scenarios.Subject {
+	subject := &scenarios.Subject{Case: name, Baseline: new(scenarios.Path), Offers: offers, Tools: s.Header.Rules.Tools}
+	if s.plan != nil {
+		for _, request := range s.plan.Requests() {
+			subject.Baseline.Observe(&event.Event{Kind: event.KindRequest, Request: request})
+		}
+	}
+	return subject
 }
 
 // FollowPlan makes stand-ins that keep state and follow the tape's plan. Of a
@@ -36,7 +48,7 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 		return nil, err
 	}
 	s := &StandIns{Header: header, Events: header.Recording, Tasks: []Task{{MainTask, recording.Job()}}, Notes: lacking(&t.Header)}
-	s.UnknownTools = recording.UnknownTools()
+	s.plan = recording
 	s.Upstream = func(run *Run) (proxy.Upstream, error) {
 		world := recording.World(run.Model)
 		run.Proxy.Log.Observe(world.Observe)

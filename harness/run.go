@@ -2,9 +2,7 @@ package harness
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -16,7 +14,8 @@ func orderOf(major, minor, sequel int) int64 {
 	return int64(major)<<38 | int64(minor)<<16 | int64(sequel)<<1
 }
 
-// Run plays each scenario on each case that it fits.
+// Run plays each scenario on each case that it fits. A built-in one that fits
+// none is skipped; a user's own is an error, with its file and line.
 func (s *Suite) Run(ctx context.Context, list []*scenarios.Scenario) (*reports.Result, error) {
 	var ids []string
 	for _, scenario := range list {
@@ -27,46 +26,50 @@ func (s *Suite) Run(ctx context.Context, list []*scenarios.Scenario) (*reports.R
 
 func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Result, error) {
 	j.keepAll = true
+	if err := j.Target.checkCases(list); err != nil {
+		return nil, err
+	}
 	var steps []step
-	fitted := map[string]bool{}
-	lacks := map[string]string{}
+	fits := make([]fit, len(list))
 	pieces := 0
 	for index := range j.Target.Cases {
 		c := &j.Target.Cases[index]
-		meant := func(scenario *scenarios.Scenario) bool {
-			return strings.EqualFold(scenario.Case, c.Name) || scenario.Case == "" && !c.OnRequest
-		}
-		if !slices.ContainsFunc(list, meant) {
+		if !slices.ContainsFunc(list, c.isFor) {
 			continue
 		}
 		subject, _, err := j.baseline(ctx, c, orderOf(0, index, 0))
 		if err != nil {
-			return nil, err
+			return j.stopped(ctx, err)
 		}
 		for i, scenario := range list {
-			switch {
-			case !meant(scenario):
-			case subject == nil:
-				fitted[scenario.ID] = true // the stale baseline says it all
-			case subject.Lacks(scenario) != "":
-				lacks[scenario.ID] = subject.Lacks(scenario)
-			default:
-				fitted[scenario.ID] = true
-				if pieces++; j.mine(pieces - 1) {
+			if !c.isFor(scenario) {
+				continue
+			}
+			if subject == nil {
+				fits[i].found = true // the stale baseline says it all
+				continue
+			}
+			lacks, misfit, err := j.try(ctx, c, subject, scenario)
+			if err != nil {
+				return j.stopped(ctx, err)
+			}
+			if fits[i].add(lacks, misfit) {
+				if j.mine(pieces) {
 					steps = append(steps, step{trial: newTrial(c, scenario, orderOf(i+1, index, 0))})
 				}
+				pieces++
 			}
 		}
 	}
-	for _, scenario := range list {
-		if _, known := lacks[scenario.ID]; !known {
-			lacks[scenario.ID] = "needs the case " + scenario.Case
+	for i, scenario := range list {
+		if fits[i].found {
+			continue
 		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(lacks)) {
-		if !fitted[id] {
-			j.result.Skip(id, lacks[id])
+		reason, err := j.Target.excuseScenario(scenario, fits[i])
+		if err != nil {
+			return nil, err
 		}
+		j.result.Skip(scenario.ID, reason)
 	}
 	return j.complete(ctx, steps)
 }
@@ -79,7 +82,7 @@ func (s *Suite) Replay(ctx context.Context, c *Case, scenario *scenarios.Scenari
 	t := newTrial(c, scenario, 0)
 	p, err := j.play(ctx, t)
 	if err != nil {
-		return nil, err
+		return j.stopped(ctx, err)
 	}
 	if err := j.count(p); err != nil {
 		return nil, err

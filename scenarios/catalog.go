@@ -5,7 +5,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +30,7 @@ var builtin = sync.OnceValue(func() (all []*Scenario) {
 		if err != nil {
 			panic(err) // a test reads them all
 		}
+		s.Source = nil
 		all = append(all, s)
 	}
 	return all
@@ -48,25 +48,22 @@ func ReadFile(path string, extra ...*fault.Fault) (*Scenario, error) {
 	return Parse(path, data, extra...)
 }
 
-// ReadDir reads a user's scenarios, by number. A missing folder has none.
+// ReadDir reads a user's scenarios, from subfolders too, by number. A missing
+// folder has none, and a file that would go unplayed is an error.
 func ReadDir(dir string, extra ...*fault.Fault) ([]*Scenario, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	listed, err := listFolder(dir)
+	if err != nil {
 		return nil, err
 	}
 	var all []*Scenario
 	files := map[string]string{}
-	for _, entry := range entries {
-		if !isYAML(entry.Name()) || strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		path := filepath.Join(dir, entry.Name())
+	for _, path := range listed.yaml {
 		s, err := ReadFile(path, extra...)
 		if err != nil {
 			return nil, err
 		}
-		id := strings.ToUpper(s.ID)
-		if n, ok := number(id); ok && n < firstUserNumber {
+		id := idKey(s.ID)
+		if n, ok := number(s.ID); ok && n < firstUserNumber {
 			return nil, fmt.Errorf("%s: %s is kept for mishap's own scenarios; number yours from S%d", path, s.ID, firstUserNumber)
 		}
 		if other, taken := files[id]; taken {
@@ -76,13 +73,18 @@ func ReadDir(dir string, extra ...*fault.Fault) ([]*Scenario, error) {
 		all = append(all, s)
 	}
 	slices.SortFunc(all, func(a, b *Scenario) int { return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID)) })
-	return all, nil
+	return all, listed.checkLitter(func(path string) bool {
+		s, err := ReadFile(path, extra...)
+		return err == nil && files[idKey(s.ID)] == ""
+	})
 }
 
-// isYAML reports whether a name is that of a YAML file.
-func isYAML(name string) bool {
-	extension := strings.ToLower(filepath.Ext(name))
-	return extension == ".yaml" || extension == ".yml"
+// idKey is the same for all ways of writing one id.
+func idKey(id string) string {
+	if n, ok := number(id); ok {
+		return strconv.Itoa(n)
+	}
+	return strings.ToUpper(id)
 }
 
 // number reads "S012", "s12" or "12".
@@ -93,18 +95,12 @@ func number(id string) (int, bool) {
 
 // Select picks scenarios by id, or reads them where a name is a file.
 func Select(all []*Scenario, names []string, extra ...*fault.Fault) (picked []*Scenario, err error) {
-	key := func(id string) string {
-		if n, ok := number(id); ok {
-			return strconv.Itoa(n)
-		}
-		return strings.ToUpper(id)
-	}
-	known, taken := map[string]*Scenario{}, map[string]bool{}
+	known, taken := map[string]*Scenario{}, map[string]*Scenario{}
 	for _, s := range slices.Backward(all) { // the first of two wins
-		known[key(s.ID)] = s
+		known[idKey(s.ID)] = s
 	}
 	for _, name := range names {
-		s := known[key(name)]
+		s := known[idKey(name)]
 		switch {
 		case s != nil:
 		case isYAML(name):
@@ -114,8 +110,12 @@ func Select(all []*Scenario, names []string, extra ...*fault.Fault) (picked []*S
 		default:
 			return nil, fmt.Errorf("there is no scenario %q; `mishap list scenarios` shows them, and the agent's command goes after --", name)
 		}
-		if !taken[s.ID] {
-			picked, taken[s.ID] = append(picked, s), true
+		switch other := taken[idKey(s.ID)]; {
+		case other == nil:
+			picked = append(picked, s)
+			taken[idKey(s.ID)] = s
+		case other.Case != s.Case || other.Model != s.Model || !slices.Equal(other.Faults, s.Faults):
+			return nil, fmt.Errorf("%s: another of the scenarios given is also %s; give one of them a new number", name, s.ID)
 		}
 	}
 	return picked, nil

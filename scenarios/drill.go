@@ -30,6 +30,8 @@ type Drill struct {
 	Phases []Phase `json:"phases"`
 	// Converge is how long a task may take to end once the faults have stopped.
 	Converge time.Duration `json:"converge"`
+	// Source is the text of a user's own drill, and nil for a built-in one.
+	Source *yamlfile.Source `json:"-"`
 }
 
 // Arrivals are evenly spaced, so a drill is the same each time.
@@ -62,7 +64,7 @@ type Phase struct {
 
 // ParseDrill reads a drill, which may name extra faults. Name is used in errors.
 func ParseDrill(name string, data []byte, extra ...*fault.Fault) (*Drill, error) {
-	d := new(Drill)
+	d := &Drill{Source: &yamlfile.Source{File: name, Text: data}}
 	err := yamlfile.Decode(name, data, d, func(value any) *yamlfile.Invalid {
 		switch v := value.(type) {
 		case *Drill:
@@ -97,7 +99,7 @@ func (d *Drill) validate() *yamlfile.Invalid {
 	}
 	for _, phase := range d.Phases {
 		for _, rule := range phase.Faults {
-			if known := d.tenantNames(); rule.Tenant != "" && !slices.Contains(known, rule.Tenant) {
+			if known := d.TenantNames(); rule.Tenant != "" && !slices.Contains(known, rule.Tenant) {
 				problem := fmt.Sprintf("%s is aimed at the tenant %q, who has no tasks; add it to tenants", rule.Fault, rule.Tenant)
 				return &yamlfile.Invalid{Key: "phases", Problem: problem, Given: rule.Tenant, Known: known}
 			}
@@ -148,8 +150,8 @@ func (d *Drill) Length() (length time.Duration) {
 	return length
 }
 
-// tenantNames lists every tenant, in order.
-func (d *Drill) tenantNames() []string {
+// TenantNames lists every tenant, in order.
+func (d *Drill) TenantNames() []string {
 	names := slices.Collect(maps.Keys(d.Tenants))
 	for _, phase := range d.Phases {
 		names = slices.AppendSeq(names, maps.Keys(phase.Tenants))

@@ -2,11 +2,7 @@ package scenarios
 
 import (
 	"embed"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +14,7 @@ import (
 var drillFiles embed.FS
 
 // Drills returns those that come with mishap, and then those in the user's
-// folder. A missing folder has none.
+// folder. A missing folder has none, and a file that would go unplayed is an error.
 func Drills(dir string) (all []*Drill, err error) {
 	entries, _ := drillFiles.ReadDir("drills")
 	for _, entry := range entries {
@@ -27,16 +23,14 @@ func Drills(dir string) (all []*Drill, err error) {
 		if err != nil {
 			return nil, err
 		}
+		d.Source = nil
 		all = append(all, d)
 	}
-	if entries, err = os.ReadDir(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	listed, err := listFolder(dir)
+	if err != nil {
 		return nil, err
 	}
-	for _, entry := range entries {
-		if !isYAML(entry.Name()) || strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		path := filepath.Join(dir, entry.Name())
+	for _, path := range listed.yaml {
 		d, err := readDrill(path)
 		if err != nil {
 			return nil, err
@@ -46,7 +40,10 @@ func Drills(dir string) (all []*Drill, err error) {
 		}
 		all = append(all, d)
 	}
-	return all, nil
+	return all, listed.checkLitter(func(path string) bool {
+		d, err := readDrill(path)
+		return err == nil && findDrill(all, d.ID) == nil
+	})
 }
 
 func readDrill(path string) (*Drill, error) {

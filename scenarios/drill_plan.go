@@ -63,18 +63,35 @@ func inTurn(weights map[string]int) func() string {
 	}
 }
 
-// Fit returns each phase's faults as they apply to the subject, or says what it lacks.
-func (a *Subject) Fit(d *Drill) (phases [][]fault.Placed, lacks string) {
-	subject := *a
-	subject.Tenants = d.tenantNames()
+// DrillLacks is [Subject.Lacks] for a drill.
+func (a *Subject) DrillLacks(d *Drill) string {
+	subject := a.withTenants(d)
 	for _, phase := range d.Phases {
-		counted := slices.Clone(phase.Faults)
-		for i := range counted {
-			counted[i].Nth = 0 // it counts the calls of all tasks
+		if lacks := subject.Lacks(&Scenario{Faults: uncounted(phase.Faults)}); lacks != "" {
+			return lacks
 		}
-		if lacks := subject.Lacks(&Scenario{Faults: counted}); lacks != "" {
-			return nil, lacks
-		}
+	}
+	return ""
+}
+
+func (a *Subject) withTenants(d *Drill) *Subject {
+	subject := *a
+	subject.Tenants = d.TenantNames()
+	return &subject
+}
+
+// uncounted drops nth, which in a drill counts the calls of all tasks.
+func uncounted(rules []fault.Rule) []fault.Rule {
+	rules = slices.Clone(rules)
+	for i := range rules {
+		rules[i].Nth = 0
+	}
+	return rules
+}
+
+// Place returns each phase's faults as they apply to the subject.
+func (a *Subject) Place(d *Drill) (phases [][]fault.Placed) {
+	for _, phase := range d.Phases {
 		var rules []fault.Placed
 		for _, rule := range phase.Faults {
 			rule.Times = cmp.Or(rule.Times, fault.Forever)
@@ -87,5 +104,5 @@ func (a *Subject) Fit(d *Drill) (phases [][]fault.Placed, lacks string) {
 		}
 		phases = append(phases, rules)
 	}
-	return phases, ""
+	return phases
 }

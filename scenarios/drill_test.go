@@ -34,7 +34,7 @@ func TestADrillReadsTheSameHoweverItIsSaved(t *testing.T) {
 	messy := "\ufeff" + strings.NewReplacer("\n", "\r\n\r\n", "steady", "Steady", "rate:", "Rate:", "D500", "d500").Replace(text)
 	for _, saved := range []string{messy, string(onTape)} {
 		got, err := ParseDrill("saved", []byte(saved))
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, anySource); err != nil || diff != "" {
 			t.Errorf("%v\n%s", err, diff)
 		}
 	}
@@ -117,12 +117,13 @@ func TestFaultsLastTheirPhaseAndFindTheirService(t *testing.T) {
 		subject.Baseline.Observe(&event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Tool, Class: class, Resource: resource}})
 	}
 	call(event.Read, "catalog")
-	if _, lacks := subject.Fit(d); lacks == "" {
+	if subject.DrillLacks(d) == "" || subject.DrillMisfit(d) == nil {
 		t.Error("a drill on writes fits an agent that only reads")
 	}
 	call(event.Write, "shop")
 	call(event.Write, "mail")
-	if phases, lacks := subject.Fit(d); lacks != "" || phases[1][0].Resource != "shop" || phases[1][0].Times != fault.Forever {
+	phases, lacks := subject.Place(d), subject.DrillLacks(d)
+	if lacks != "" || phases[1][0].Resource != "shop" || phases[1][0].Times != fault.Forever {
 		t.Errorf("got %+v, %q", phases, lacks)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -61,8 +62,8 @@ type Subject struct {
 	Baseline *Path
 	Offers   []string
 	Tenants  []string
-	// Undoes means that it can compensate, which no good run shows.
-	Undoes bool
+	// Tools are its rules' own, which may provide for calls that no good run shows.
+	Tools []tape.Tool
 	// Extra holds the user's own faults.
 	Extra []*fault.Fault
 }
@@ -74,6 +75,16 @@ func (a *Subject) Faults() []*fault.Fault {
 
 func (a *Subject) offers(f *fault.Fault) bool {
 	return f.Needs == "" || slices.Contains(a.Offers, f.Needs)
+}
+
+// Meets reports whether the subject offers all of a scenario's faults, wherever they are placed.
+func (a *Subject) Meets(s *Scenario) bool {
+	return !slices.ContainsFunc(s.Faults, func(rule fault.Rule) bool { return !a.offers(fault.Find(rule.Fault, a.Extra...)) })
+}
+
+// undoes reports whether the subject can compensate.
+func (a *Subject) undoes() bool {
+	return slices.ContainsFunc(a.Tools, func(t tape.Tool) bool { return t.Undoes != "" || t.Class == event.Undo })
 }
 
 // Lacks says what a scenario needs that the subject does not have, or returns "".
@@ -92,7 +103,7 @@ func (a *Subject) Lacks(s *Scenario) string {
 			role = kind.On[0]
 		}
 		switch {
-		case i > 0 && role == fault.OnUndo && !a.Undoes:
+		case i > 0 && role == fault.OnUndo && !a.undoes():
 			return "needs " + needed[fault.OnUndo]
 		case i > 0 && (count > 0 || role == fault.OnUndo || rule.Step != "" || rule.Tool != ""):
 			// A later fault may be meant for a place that only the earlier ones open.

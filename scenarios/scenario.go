@@ -29,6 +29,8 @@ type Scenario struct {
 	// Model fixes what the model does after a failed tool call. By default both are tried.
 	Model  event.Choice `json:"model,omitzero"`
 	Faults []fault.Rule `json:"faults"`
+	// Source is the text of a user's own scenario, and nil for a built-in or generated one.
+	Source *yamlfile.Source `json:"-"`
 }
 
 // Names lists the scenario's faults.
@@ -45,7 +47,7 @@ var idShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 // Parse reads a scenario, which may name extra faults. Name is used in errors.
 func Parse(name string, data []byte, extra ...*fault.Fault) (*Scenario, error) {
-	s := new(Scenario)
+	s := &Scenario{Source: &yamlfile.Source{File: name, Text: data}}
 	err := yamlfile.Decode(name, data, s, func(value any) *yamlfile.Invalid {
 		if s, ok := value.(*Scenario); ok {
 			return s.validate()

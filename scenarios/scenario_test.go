@@ -9,11 +9,14 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape/event"
 )
+
+var anySource = cmpopts.IgnoreTypes(new(yamlfile.Source))
 
 func TestVersion1Opens(t *testing.T) {
 	got, err := ReadFile("testdata/version-1.yaml")
@@ -30,7 +33,7 @@ func TestVersion1Opens(t *testing.T) {
 		{Fault: "huge-result", Params: fault.Params{Size: 1024}},
 		{Fault: "done-early", Params: fault.Params{Text: "Finished."}},
 	}}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, anySource); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -2,6 +2,7 @@ package tape
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -70,6 +71,20 @@ type Tool struct {
 	// Answer is given where the recording has none, and by a reflecting read
 	// after its write.
 	Answer *Canned `json:"answer,omitzero"`
+}
+
+// MayBeUnrecorded reports whether the rule provides for a call that only a fault leads to.
+func (t Tool) MayBeUnrecorded() bool {
+	return t.Answer != nil || t.Undoes != "" || t.Reflects != "" || t.Class == event.Undo
+}
+
+// NormalName puts the method of "post /refunds" in capitals, and leaves any other name alone.
+func NormalName(name string) string {
+	method, rest, _ := strings.Cut(strings.TrimSpace(name), " ")
+	if rest = strings.TrimSpace(rest); strings.HasPrefix(rest, "/") {
+		return strings.ToUpper(method) + " " + rest
+	}
+	return name
 }
 
 // Canned is a hand-written answer.

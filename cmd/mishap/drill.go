@@ -3,8 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +42,7 @@ own agent plays them in real time: shorten them with --scale.
 			if !(pace.Length > 0 && pace.Rate >= 0) {
 				return usageError(cmd, "--scale and --rate take a number above zero")
 			}
-			drills, err := chooseDrills(folder, t.file, names, pace)
+			drills, err := t.chooseDrills(folder, names, pace)
 			if err != nil {
 				return err
 			}
@@ -55,6 +55,9 @@ own agent plays them in real time: shorten them with --scale.
 			target, err := t.drillTarget(cmd)
 			if err != nil {
 				return err
+			}
+			if len(names) > 0 {
+				target.LeftOut = nil // what was asked for by name may not be skipped
 			}
 			return o.perform(cmd, &t, target, names, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
 				result, err := suite.Drill(ctx, drills, pace)
@@ -76,13 +79,28 @@ own agent plays them in real time: shorten them with --scale.
 	return cmd
 }
 
-func chooseDrills(folder string, file *config.File, names []string, pace harness.Pace) ([]*scenarios.Drill, error) {
-	if err := cmp.Or(needFolder("--drills", folder, ""), needFolder(config.Name+": drills", cmp.Or(folder, file.Drills), config.DefaultDrills)); err != nil {
+// allDrills returns the built-in drills and the user's own, from the flag's folder if there is one.
+func allDrills(file *config.File, flag string) ([]*scenarios.Drill, error) {
+	folder := cmp.Or(flag, file.Drills, config.DefaultDrills)
+	if err := file.CheckFolder("drills", flag, folder, config.DefaultDrills); err != nil {
 		return nil, err
 	}
-	drills, err := scenarios.Drills(cmp.Or(folder, file.Drills, config.DefaultDrills))
+	return scenarios.Drills(folder)
+}
+
+func (t *targetFlags) chooseDrills(folder string, names []string, pace harness.Pace) ([]*scenarios.Drill, error) {
+	all, err := allDrills(t.file, folder)
+	if err != nil {
+		return nil, err
+	}
+	drills, err := scenarios.SelectDrills(all, names)
 	if err == nil {
-		drills, err = scenarios.SelectDrills(drills, names)
+		err = t.checkTenants(slices.Concat(all, drills))
+	}
+	if len(names) == 0 && folder == "" && t.reference && describesAnotherAgent() {
+		for _, d := range drills {
+			d.Source = nil // so they are skipped where they do not fit, as built-in ones are
+		}
 	}
 	for i := 0; err == nil && i < len(drills); i++ {
 		_, err = drills[i].Scaled(pace.Length, pace.Rate)
@@ -95,13 +113,13 @@ func (t *targetFlags) drillTarget(cmd *cobra.Command) (harness.Target, error) {
 		return t.onStore(cmd.Context(), reference.DrillTarget)
 	}
 	t.drilling, t.command = true, either(t.command, t.file.Drill.Command)
-	return t.target(cmd)
+	return t.checkedTarget(cmd)
 }
 
 func (t *targetFlags) drillCase(name string, argv []string, standIns *harness.StandIns) (harness.Case, error) {
 	perTask, err := standIns.PerTask(t.file.Drill.ID)
 	if err != nil {
-		return harness.Case{}, fmt.Errorf("%s: drill.id: %w", config.Name, err)
+		return harness.Case{}, t.file.Mistake(err.Error(), "drill", "id")
 	}
 	options := t.options(argv)
 	options.Env = maps.Clone(options.Env)
@@ -157,7 +175,7 @@ func listDrills() (listing, error) {
 	if err != nil {
 		return l, err
 	}
-	drills, err := scenarios.Drills(cmp.Or(file.Drills, config.DefaultDrills))
+	drills, err := allDrills(file, "")
 	for _, d := range drills {
 		l.add(d.ID, d.Title, d.Names())
 	}

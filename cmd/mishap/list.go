@@ -104,7 +104,7 @@ func listScenarios() (listing, error) {
 	if err != nil {
 		return l, err
 	}
-	own, err := scenarios.ReadDir(file.Scenarios)
+	own, err := (&targetFlags{file: file}).ownScenarios()
 	for _, s := range append(scenarios.Builtin(), own...) {
 		l.add(s.ID, s.Title, s.Names())
 	}

@@ -12,9 +12,10 @@ import (
 
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 )
 
-const defaultOut = "mishap-out"
+const defaultOut = harness.DefaultFolder
 
 // outputFlags say where a result goes.
 type outputFlags struct {
@@ -57,7 +58,9 @@ func (o *outputFlags) perform(cmd *cobra.Command, t *targetFlags, target harness
 		Accept: t.file.Accept, Watcher: progress, Repro: t.repro(cmd),
 	})
 	progress.Clear()
-	if err != nil {
+	if _, isInput := errors.AsType[*yamlfile.Error](err); isInput {
+		return errors.Join(err, folder.Restore())
+	} else if err != nil {
 		return trouble(err)
 	}
 	if err := folder.Save(result); err != nil {

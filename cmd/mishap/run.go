@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -28,10 +27,7 @@ func runCommand() *cobra.Command {
 			if err := t.load(cmd, agent); err != nil {
 				return err
 			}
-			if err := cmp.Or(needFolder("--scenarios", t.scenarios, ""), needFolder(config.Name+": scenarios", t.file.Scenarios, config.DefaultScenarios)); err != nil {
-				return err
-			}
-			own, err := scenarios.ReadDir(t.file.Scenarios)
+			own, err := t.ownScenarios()
 			if err != nil {
 				return err
 			}
@@ -41,9 +37,16 @@ func runCommand() *cobra.Command {
 					return err
 				}
 			}
-			target, err := t.target(cmd)
+			target, err := t.checkedTarget(cmd)
 			if err != nil {
 				return err
+			}
+			if len(names) > 0 {
+				target.LeftOut = nil // what was asked for by name may not be skipped
+			} else if t.reference && t.scenarios == "" && describesAnotherAgent() {
+				for _, scenario := range own {
+					scenario.Source = nil // so they are skipped where they do not fit, as built-in ones are
+				}
 			}
 			return o.perform(cmd, &t, target, names, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
 				suite.Play = t.playLine(cmd)
@@ -54,4 +57,11 @@ func runCommand() *cobra.Command {
 	t.registerSearch(cmd)
 	o.registerShard(cmd)
 	return cmd
+}
+
+func (t *targetFlags) ownScenarios() ([]*scenarios.Scenario, error) {
+	if err := t.file.CheckFolder("scenarios", t.scenarios, t.file.Scenarios, config.DefaultScenarios); err != nil {
+		return nil, err
+	}
+	return scenarios.ReadDir(t.file.Scenarios)
 }

@@ -30,7 +30,7 @@ Depth 2 follows each with a second one on the path that it opened.
 			if err := t.load(cmd, args); err != nil {
 				return err
 			}
-			target, err := t.target(cmd)
+			target, err := t.checkedTarget(cmd)
 			if err != nil {
 				return err
 			}

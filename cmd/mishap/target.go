@@ -46,6 +46,8 @@ type targetFlags struct {
 	command []string // from the command line only
 	// commands holds each case's own, for the lines that reproduce its findings.
 	commands map[string][]string
+	// played holds each case's stand-ins.
+	played []*harness.StandIns
 	// drilling makes cases for drills.
 	drilling bool
 	fixtures *fixtures
@@ -114,14 +116,6 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 // shown is a command as it may be printed and saved: with placeholders, which do as well offline.
 func (t *targetFlags) shown(argv []string) []string { return t.redactor.Fork().Command(argv) }
 
-// needFolder refuses a folder that the user named and that is not there, since its files would be left out in silence.
-func needFolder(key, folder, usual string) error {
-	if _, err := os.Stat(folder); err != nil && folder != "" && folder != usual {
-		return fmt.Errorf("%s: %w", key, err)
-	}
-	return nil
-}
-
 func either[S ~[]string](first, second S) S {
 	if len(first) > 0 {
 		return first
@@ -131,20 +125,16 @@ func either[S ~[]string](first, second S) S {
 
 // recordings lists the tapes to test with, each with its command.
 func (t *targetFlags) recordings() (all []config.Recording) {
-	if t.file.Tape != "" {
-		all = append(all, config.Recording{Tape: t.file.Tape})
+	listed := t.file.Recordings()
+	if len(t.tapes) == 0 {
+		all = listed
 	}
-	all = append(all, t.file.Tapes...)
-	if len(t.tapes) > 0 {
-		listed := all
-		all = nil
-		for _, path := range t.tapes {
-			recording := config.Recording{Tape: path}
-			if i := slices.IndexFunc(listed, func(r config.Recording) bool { return filepath.Clean(r.Tape) == filepath.Clean(path) }); i >= 0 {
-				recording = listed[i]
-			}
-			all = append(all, recording)
+	for _, path := range t.tapes {
+		recording := config.Recording{Tape: path}
+		if i := slices.IndexFunc(listed, func(r config.Recording) bool { return filepath.Clean(r.Tape) == filepath.Clean(path) }); i >= 0 {
+			recording = listed[i]
 		}
+		all = append(all, recording)
 	}
 	for i := range all {
 		all[i].Command = either(t.command, either(all[i].Command, t.file.Command))
@@ -158,7 +148,6 @@ func (t *targetFlags) target(cmd *cobra.Command) (harness.Target, error) {
 		return t.referenceTarget(cmd.Context())
 	}
 	var target harness.Target
-	lackedBy := map[string]int{}
 	for _, r := range t.recordings() {
 		if len(r.Command) == 0 {
 			return target, usageError(cmd, "there is no command to run on %s; give it after --, or as `command` in %s", r.Tape, config.Name)
@@ -174,14 +163,11 @@ func (t *targetFlags) target(cmd *cobra.Command) (harness.Target, error) {
 		if err := t.addCase(cmd.Context(), &target, caseName(r.Tape), r.Command, standIns); err != nil {
 			return target, err
 		}
-		for _, name := range standIns.UnknownTools {
-			if lackedBy[name]++; lackedBy[name] == len(t.recordings()) && len(t.tapes) == 0 {
-				target.Notes = append(target.Notes, fmt.Sprintf("%s names the tool %q, and no recorded call has that name. Check its spelling.", config.Name, name))
-			}
-		}
+		t.played = append(t.played, standIns)
 	}
 	if len(target.Cases) == 0 {
-		return target, usageError(cmd, "there is no target. Record your agent with `mishap record -- CMD...`, give --tape TAPE -- CMD..., or try --reference")
+		return target, usageError(cmd, "there is no target. Record your agent with `mishap record -- CMD...`, give --tape TAPE -- CMD..., or try --reference%s",
+			config.Nearly())
 	}
 	return target, nil
 }
@@ -192,7 +178,7 @@ func caseName(path string) string { return strings.TrimSuffix(filepath.Base(path
 func (t *targetFlags) readTape(path string) (*tape.Tape, error) {
 	recorded, err := tape.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no tape %s; make one with `mishap record -o %s -- CMD...`", path, reports.ShellLine(path))
+		return nil, t.missingTape(path)
 	}
 	if err != nil {
 		return nil, err

@@ -62,12 +62,22 @@ type File struct {
 
 	// Found is false if there is no file.
 	Found bool `json:"-"`
+	// Source places the mistakes that only the recordings show.
+	Source yamlfile.Source `json:"-"`
 }
 
 // A Recording is a tape, and the command that made it if that is not the usual one.
 type Recording struct {
 	Tape    string  `json:"tape"`
 	Command Command `json:"command"`
+}
+
+// Recordings lists `tape` and then `tapes`.
+func (f *File) Recordings() (all []Recording) {
+	if f.Tape != "" {
+		all = append(all, Recording{Tape: f.Tape})
+	}
+	return append(all, f.Tapes...)
 }
 
 // A Command is a list of arguments, or one line for the shell.
@@ -86,6 +96,9 @@ func (c *Command) UnmarshalText(text []byte) error {
 
 // Load reads the file at path. A missing one gives the defaults.
 func Load(path string) (*File, error) {
+	if err := checkMisnamed(path); err != nil {
+		return nil, err
+	}
 	data, err := yamlfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &File{Scenarios: DefaultScenarios}, nil
@@ -97,7 +110,7 @@ func Load(path string) (*File, error) {
 
 // Parse reads the text of a file. Name is used in errors.
 func Parse(name string, data []byte) (*File, error) {
-	f := &File{Scenarios: DefaultScenarios, Found: true}
+	f := &File{Scenarios: DefaultScenarios, Found: true, Source: yamlfile.Source{File: name, Text: data}}
 	return f, yamlfile.Decode(name, data, f, check)
 }
 
@@ -118,8 +131,12 @@ func check(value any) *yamlfile.Invalid {
 		}
 	case *tape.Tool:
 		v.Class = event.Class(strings.ToLower(string(v.Class)))
-		v.Name, v.Undoes, v.Reflects = normalName(v.Name), normalName(v.Undoes), normalName(v.Reflects)
+		v.Name, v.Undoes, v.Reflects = tape.NormalName(v.Name), tape.NormalName(v.Undoes), tape.NormalName(v.Reflects)
 		return invalid("name", tape.Rules{Tools: []tape.Tool{*v}})
+	case *tape.Secret:
+		for i, name := range v.Tools {
+			v.Tools[i] = tape.NormalName(name)
+		}
 	case *tape.Ignore:
 		return invalid("patterns", tape.Rules{Ignore: *v})
 	case *tape.Success:
@@ -135,14 +152,6 @@ func invalid(key string, rules tape.Rules) *yamlfile.Invalid {
 		return &yamlfile.Invalid{Key: key, Problem: err.Error()}
 	}
 	return nil
-}
-
-// normalName puts the method of "post /refunds" in capitals.
-func normalName(name string) string {
-	if parts := strings.Fields(name); len(parts) == 2 {
-		return strings.ToUpper(parts[0]) + " " + parts[1]
-	}
-	return name
 }
 
 func (f *File) check() *yamlfile.Invalid {

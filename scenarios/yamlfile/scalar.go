@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/agnivade/levenshtein"
 )
 
 var scalarNames = map[reflect.Kind]string{
@@ -54,22 +52,4 @@ func ParseDuration(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("%q is not a duration of up to a year; write one such as 500ms, 30s or 2m", text)
 	}
 	return d, nil
-}
-
-// DidYouMean returns " (did you mean X?)" if one of the known words is close to the given one.
-func DidYouMean(given string, known []string) string {
-	const longest = 64
-	if given == "" || len(given) > longest {
-		return ""
-	}
-	best, distance := "", min(3+len(given)/6, len(given))
-	for _, word := range known {
-		if d := levenshtein.ComputeDistance(strings.ToLower(given), strings.ToLower(word)); d < distance {
-			best, distance = word, d
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return " (did you mean " + best + "?)"
 }

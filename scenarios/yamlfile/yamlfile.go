@@ -64,16 +64,22 @@ func Decode(name string, data []byte, into any, check Check) error {
 		return &Error{name, 1, fmt.Sprintf("the file is over the limit of %d MB; is it the right one?", maxBytes>>20)}
 	}
 	parser := yaml.NewDecoder(bytes.NewReader(data))
-	var document, another yaml.Node
+	var document yaml.Node
 	if err := parser.Decode(&document); errors.Is(err, io.EOF) {
 		return &Error{name, 1, "the file is empty; fill it in or remove it"}
 	} else if err != nil {
 		return syntaxError(name, data, err)
 	}
-	if err := parser.Decode(&another); err == nil && another.Content[0].Tag != nullTag {
-		return &Error{name, another.Line, "a second document begins here; keep one in each file"}
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return syntaxError(name, data, err)
+	for {
+		var another yaml.Node
+		if err := parser.Decode(&another); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return syntaxError(name, data, err)
+		}
+		if another.Content[0].Tag != nullTag {
+			return &Error{name, another.Line, "a second document begins here; keep one in each file"}
+		}
 	}
 	d := decoder{file: name, check: check}
 	if err := d.measure(document.Content[0], 0); err != nil {

@@ -1,0 +1,116 @@
+// Package names checks that each name in a target's rules is that of something
+// in its recordings. A rule about nothing would leave its promise untested.
+package names
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mishap-dev/mishap/scenarios/yamlfile"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+// Known is what a target's recordings show, all taken together.
+type Known struct {
+	Rules tape.Rules
+	// Hosts are those of services that are really called, which may have moved since they were recorded.
+	Hosts []string
+
+	calls []*event.Request
+	// listed are the tools that an MCP server offered, called or not.
+	listed      []string
+	activations []string
+}
+
+// Learn takes in the events of one recording.
+func (k *Known) Learn(recording []event.Event) {
+	for _, x := range tape.Redescribe(recording, k.Rules) {
+		k.calls = append(k.calls, x.Request)
+		if x.Request.Wire == wire.MCPName && x.Request.Name == "tools/list" && x.Reply != nil {
+			result, _ := wire.DecodeMCPResult(x.Reply.Body())
+			for _, tool := range result.Tools {
+				k.listed = append(k.listed, tool.Name)
+			}
+		}
+	}
+	for _, e := range recording {
+		if e.Report != nil {
+			k.activations = append(k.activations, e.Report.Activation())
+		}
+	}
+}
+
+// Check returns the first name in the rules that matches nothing, or nil.
+func (k *Known) Check() *yamlfile.Mistake {
+	return cmp.Or(k.checkTools(), k.checkSecrets(), k.checkConcurrency(), k.checkMechanisms())
+}
+
+func mistake(problem string, path ...any) *yamlfile.Mistake {
+	return &yamlfile.Mistake{Path: path, Problem: problem}
+}
+
+func (k *Known) checkSecrets() *yamlfile.Mistake {
+	for i, secret := range k.Rules.Secrets {
+		for j, name := range secret.Tools {
+			known := k.toolNames()
+			for _, call := range k.calls {
+				known = append(known, call.Name) // a model, too, may be allowed a secret
+			}
+			if !slices.Contains(known, name) && len(k.callsOf(name)) == 0 {
+				return mistake(noCall(name, known), "secrets", i, "tools", j)
+			}
+		}
+	}
+	return nil
+}
+
+func (k *Known) checkConcurrency() *yamlfile.Mistake {
+	known := slices.Clone(k.Hosts)
+	for _, call := range k.calls {
+		known = append(known, call.Resource)
+	}
+	for _, tool := range k.Rules.Tools {
+		known = append(known, tool.Resource)
+	}
+	for _, name := range slices.Sorted(maps.Keys(k.Rules.Limits.Concurrency)) {
+		if !slices.Contains(known, name) {
+			problem := fmt.Sprintf("no recorded call goes to this resource%s; name a host, or the `resource` of a tool",
+				yamlfile.Choices(name, known))
+			return mistake(problem, "limits", "concurrency", name)
+		}
+	}
+	return nil
+}
+
+// meaningful are the activations that invariants read.
+var meaningful = map[string][]string{
+	event.Ledger:   {event.LedgerPending, event.LedgerCompensated, event.LedgerUncompensatable, event.LedgerHandedOff},
+	event.Breaker:  {event.BreakerOpen, event.BreakerHalfOpen, event.BreakerClosed},
+	event.Approval: {event.ApprovalGranted, event.ApprovalDenied},
+	event.Lease:    {event.LeaseAcquired, event.LeaseReleased},
+	event.End: {
+		event.EndSucceeded, event.EndIncomplete, event.EndBlocked, event.EndFailed, event.EndNeedsReview, event.EndCancelled,
+	},
+	event.Checkpoint: {""}, event.Redelivered: {""}, event.Cancel: {""}, event.KillSwitch: {""},
+}
+
+// checkMechanisms refuses only a near miss: an agent may report any name, and most only after a fault.
+func (k *Known) checkMechanisms() *yamlfile.Mistake {
+	known := slices.Clone(k.activations)
+	for name, states := range meaningful {
+		for _, state := range states {
+			known = append(known, (&event.Report{Name: name, State: state}).Activation())
+		}
+	}
+	slices.Sort(known)
+	for i, name := range k.Rules.Mechanisms {
+		if meant := yamlfile.Misspelt(name, known); meant != "" && !slices.Contains(k.Rules.Mechanisms, meant) {
+			return mistake(fmt.Sprintf("no report is named %q (did you mean %s?)", name, meant), "mechanisms", i)
+		}
+	}
+	return nil
+}

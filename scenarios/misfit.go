@@ -1,0 +1,213 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/scenarios/yamlfile"
+)
+
+// A Misfit is why a user's own scenario or drill cannot be played as it is written.
+// A built-in one is meant for any agent, and is skipped for what the agent [Subject.Lacks].
+type Misfit struct {
+	yamlfile.Mistake
+	// Of several subjects, the nearest explains: the one on which the misfit came
+	// at a later rule, or at a later check of it, or with a name that is fewer edits away.
+	rule, check, edits int
+}
+
+// AtFirstFault reports whether not even the first fault had a place.
+func (m *Misfit) AtFirstFault() bool { return m.rule == 0 }
+
+// Nearer returns the misfit of the subject that came closer. Either may be nil.
+func Nearer(a, b *Misfit) *Misfit {
+	if a == nil || b != nil && cmp.Or(b.rule-a.rule, b.check-a.check, a.edits-b.edits) > 0 {
+		return b
+	}
+	return a
+}
+
+// Misfit checks each of a scenario's faults against the baseline, and against
+// the paths that the scenario's own runs took. It returns nil if all have a place.
+func (a *Subject) Misfit(s *Scenario, taken ...*Path) *Misfit {
+	return a.misfit(s.Faults, append([]*Path{a.Baseline}, taken...))
+}
+
+func (a *Subject) misfit(rules []fault.Rule, paths []*Path) *Misfit {
+	for i, rule := range rules {
+		p := placing{Subject: a, Placed: fault.Find(rule.Fault, a.Extra...).Place(rule), later: i > 0, paths: paths}
+		checks := []struct {
+			key     string
+			problem func() string
+		}{
+			{"fault", p.offered}, {"tenant", p.tenant}, {"tool", p.tool}, {"step", p.step}, {"resource", p.resource},
+			{"fault", p.place}, {"nth", p.nth},
+		}
+		for passed, check := range checks {
+			if problem := check.problem(); problem != "" {
+				mistake := yamlfile.Mistake{Path: []any{"faults", i, check.key}, Problem: problem}
+				return &Misfit{Mistake: mistake, rule: i, check: passed, edits: p.edits}
+			}
+		}
+	}
+	return nil
+}
+
+// A placing is one rule, being tried on a subject. Each check returns a problem, or "".
+type placing struct {
+	*Subject
+	fault.Placed
+	// later means that an earlier fault may open places that no good run has.
+	later bool
+	paths []*Path
+	// edits is how far an unknown name is from the nearest one.
+	edits int
+}
+
+func (p *placing) offered() string {
+	if p.offers(p.Kind) {
+		return ""
+	}
+	return fmt.Sprintf("%s needs %s, which this target does not offer; `allow` opts in to the faults that any agent can meet",
+		p.Fault, p.Kind.Needs)
+}
+
+func (p *placing) tenant() string {
+	if p.Tenant == "" || slices.Contains(p.Tenants, p.Tenant) {
+		return ""
+	}
+	return fmt.Sprintf("no task is for the tenant %q%s; a recorded agent has tenants only in a drill",
+		p.Tenant, yamlfile.Choices(p.Tenant, p.Tenants))
+}
+
+func (p *placing) tool() string {
+	return p.unknown("call is named", p.Tool, p.declared(), func(place fault.Place) string {
+		if place.Request == nil {
+			return ""
+		}
+		return place.Request.Name
+	})
+}
+
+func (p *placing) step() string {
+	if p.mayBeUnseenPoint() {
+		return ""
+	}
+	return p.unknown("step is named", p.Step, p.declaredSteps(), fault.Place.Step)
+}
+
+func (p *placing) resource() string {
+	return p.unknown("call goes to", p.Resource, p.declaredResources(), func(place fault.Place) string {
+		if place.Request == nil {
+			return ""
+		}
+		return place.Request.Resource
+	})
+}
+
+func (p *placing) unknown(phrase, given string, declared []string, nameOf func(fault.Place) string) string {
+	known := p.names(nameOf)
+	switch {
+	case given == "" || slices.Contains(known, given) || p.later && slices.Contains(declared, given):
+		return ""
+	case slices.Contains(declared, given):
+		return fmt.Sprintf("a good run never gets to %q; put the fault that leads there first", given)
+	}
+	known = append(known, declared...)
+	p.edits = yamlfile.Edits(given, known)
+	problem := fmt.Sprintf("no %s %q%s", phrase, given, yamlfile.Choices(given, known))
+	if p.later {
+		problem += "; if only a fault leads there, list the call under `tools` in mishap.yaml, with an `answer`"
+	}
+	return problem
+}
+
+func (p *placing) names(nameOf func(fault.Place) string) (names []string) {
+	for _, path := range p.paths {
+		for _, place := range path.places {
+			names = append(names, nameOf(place))
+		}
+	}
+	return names
+}
+
+// declared lists the calls that the rules provide for, although a good run may not make them.
+func (p *placing) declared() (names []string) {
+	for _, tool := range p.Tools {
+		if tool.MayBeUnrecorded() {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+func (p *placing) declaredSteps() (steps []string) {
+	for _, name := range p.declared() {
+		steps = append(steps, name, name+" (unrecorded)")
+	}
+	return steps
+}
+
+func (p *placing) declaredResources() (resources []string) {
+	for _, tool := range p.Tools {
+		if tool.MayBeUnrecorded() && tool.Resource != "" {
+			resources = append(resources, tool.Resource)
+		}
+	}
+	return resources
+}
+
+// mayBeUnseenPoint allows for an agent that names its own places. Nothing lists those that
+// only a fault leads to, and once a bug is fixed, the scenario that found it may not get there.
+func (p *placing) mayBeUnseenPoint() bool {
+	hasPoints := slices.ContainsFunc(p.Baseline.places, func(place fault.Place) bool { return place.Point != nil })
+	steps := p.names(fault.Place.Step)
+	return p.later && hasPoints && p.Step != "" && !slices.Contains(steps, p.Step) && yamlfile.Misspelt(p.Step, steps) == ""
+}
+
+func (p *placing) count() (most int) {
+	for _, path := range p.paths {
+		most = max(most, path.Count(p.Placed))
+	}
+	return most
+}
+
+// place checks that what the rule names, taken together, is something that its fault can hit.
+func (p *placing) place() string {
+	role := cmp.Or(p.On, p.Kind.On[0])
+	unrecorded := slices.Contains(p.declared(), p.Tool) || slices.Contains(p.declaredSteps(), p.Step) ||
+		slices.Contains(p.declaredResources(), p.Resource) || role == fault.OnUndo && p.undoes() || p.mayBeUnseenPoint()
+	if p.count() > 0 || p.later && unrecorded {
+		return ""
+	}
+	named := slices.DeleteFunc([]string{p.Tool, p.Step, p.Resource}, func(name string) bool { return name == "" })
+	if len(named) == 0 {
+		return fmt.Sprintf("%s has nothing to hit, as it needs %s; place it elsewhere", p.Fault, p.missing(p.Rule, role, 0))
+	}
+	return fmt.Sprintf("%s cannot hit %s as the role %s; `mishap list faults` shows what it can hit",
+		p.Fault, strings.Join(named, " at "), role)
+}
+
+// nth leaves a later fault alone: retries count, and a careful agent may make none.
+func (p *placing) nth() string {
+	if p.later || p.count() >= p.Nth {
+		return ""
+	}
+	return fmt.Sprintf("there is no match number %d, as the agent gets to %d; lower it, or put a fault first that makes it retry",
+		p.Nth, p.count())
+}
+
+// DrillMisfit is [Subject.Misfit] for a drill.
+func (a *Subject) DrillMisfit(d *Drill) *Misfit {
+	subject := a.withTenants(d)
+	for i, phase := range d.Phases {
+		if m := subject.misfit(uncounted(phase.Faults), []*Path{a.Baseline}); m != nil {
+			m.Path = append([]any{"phases", i}, m.Path...)
+			return m
+		}
+	}
+	return nil
+}

@@ -79,14 +79,14 @@ func (r *Recorder) write(header Header) {
 	}
 }
 
-func (r *Recorder) scrub(header Header) (err error) {
-	r.scrubbed = r.redactor.version()
+func (r *Recorder) scrub(header Header) error {
+	version := r.redactor.version()
 	if err := r.writer.Close(); err != nil {
 		return err
 	}
 	scrubbed, err := rewrite(r.partial, header, eventsIn(r.partial), r.redactor, func(*event.Event) {})
 	if err == nil {
-		r.writer = scrubbed
+		r.writer, r.scrubbed = scrubbed, version
 		r.writer.Coalesce()
 	}
 	return err

@@ -53,6 +53,7 @@ func TestSecretsAreFoundByNameAndShape(t *testing.T) {
 		{"https://discord.com/api/webhooks/123456789012345678/§?wait=true", noise}, {"https://mainnet.infura.io/v3/§", noise},
 		{"https://a.office.com/webhookb2/IncomingWebhook/§", noise}, {"https://a.azurewebsites.net/api/f?code=§", noise},
 		{"https://hooks.zapier.com/hooks/catch/123/§/", "b7x9k2q"}, {"https://api.telegram.org/bot§/send", "12345:" + noise},
+		{"use § now", "dop_v1_" + strings.Repeat("0a1b2c3d4e5f6789", 4)},
 		{`{"session":"§"}`, noise}, {`{"pass":"§"}`, canary},
 		{"-----BEGIN RSA PRIVATE KEY-----§-----END", noise},
 	} {
@@ -128,6 +129,30 @@ func TestUsersPatternsKeepJSONValid(t *testing.T) {
 	want := fmt.Sprintf(`{"a":"to\n%s","b":"?to=%[1]s","c":"%s","d":"{\"c\": \"%[2]s\"}","e":"pin %s"}`, mail, card, r.hide("12", patternMatch))
 	if got != want || r.Text(got) != got {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestASecretThatIsSentAsANumberLeavesValidJSON(t *testing.T) {
+	r, err := NewRedactor(Rules{}, []string{"LOCKER_KEY=48291375"})
+	check(t, err)
+	if got := marked(r.Text(`{"a":48291375,"b":"48291375"}`)); got != `{"a":"§","b":"§"}` {
+		t.Error(got)
+	}
+}
+
+func TestARunsPlaceholdersDoNotDependOnOtherRuns(t *testing.T) {
+	shared := redactor(t)
+	run := func() string {
+		leaky := leakyTape("planted-value-")
+		shared.Fork().Tape(leaky)
+		return string(encode(t, leaky))
+	}
+	first := run()
+	for i := range 20 {
+		shared.Fork().Tape(leakyTape(fmt.Sprint("another-value-", i)))
+		if diff := cmp.Diff(first, run()); diff != "" {
+			t.Fatal(diff)
+		}
 	}
 }
 

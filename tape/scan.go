@@ -13,6 +13,11 @@ func (r *Redactor) find(text string, layers int) []edit {
 	if len(r.patterns) > 0 || r.known.escapable.Load() {
 		edits = r.findEscaped(edits, text)
 	}
+	for i, e := range edits {
+		if IsPlaceholder(e.with) {
+			edits[i] = keepJSON(text, e)
+		}
+	}
 	return settle(edits)
 }
 
@@ -79,7 +84,7 @@ func (r *Redactor) findEscaped(edits []edit, text string) []edit {
 		for _, match := range pattern.FindAllStringSubmatchIndex(plain, -1) {
 			if start, end := match[group], match[group+1]; start < end {
 				if found := r.replace(level.origin(start), level.origin(end), level.text[start:end], patternMatch); found.end > 0 {
-					edits = append(edits, keepJSON(text, found))
+					edits = append(edits, found)
 				}
 			}
 		}

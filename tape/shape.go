@@ -1,6 +1,10 @@
 package tape
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape/internal/keyshape"
+)
 
 // findShape finds a credential that begins with the word text[start:end].
 func (r *Redactor) findShape(text string, start, end int) edit {
@@ -31,6 +35,9 @@ func (r *Redactor) findShape(text string, start, end int) edit {
 	}
 	if length == 0 && len(word) >= 4 && (word[0] == 'A' || word[0] == 'e' || word[0] == 'b') {
 		length = unprefixedKey(word, text[start:])
+	}
+	if length == 0 {
+		length = keyshape.Length(text[start:])
 	}
 	if length == 0 {
 		return edit{}

@@ -135,7 +135,7 @@ func (p *proxyFlags) serve(cmd *cobra.Command) (err error) {
 	}
 	calls, api := "http://"+p.Calls.Addr().String(), "http://"+p.API.Addr().String()
 	if p.Upstream != nil {
-		fmt.Fprintf(log, "mishap: calls really reach %s\n", p.Upstream.Redacted())
+		fmt.Fprintf(log, "mishap: calls really reach %s\n", p.Redactor.Fork().Text(p.Upstream.Redacted()))
 	}
 	fmt.Fprintf(log, "mishap: calls on %s, API on %s\n", calls, api)
 	if wantsJSON(cmd) {

@@ -11,6 +11,9 @@ func (r *Redactor) findNumber(text string, start, end int) edit {
 	if end-start < 2 || (lead == '.' || lead == ',') && isDigit(byteAt(text, start-2)) && (lead == '.' || end-start == 3) {
 		return edit{} // the rest of an amount
 	}
+	if end-start == 2 && (lead == '-' || lead == ':' || !isDigit(byteAt(text, end+1))) {
+		return edit{} // too short, or a part of a date
+	}
 	var buffer [32]byte
 	rest, label := text[start:], labelBefore(buffer[:0], text[:start])
 	c, length := labelledNumber(label, rest)

@@ -14,11 +14,14 @@ const (
 	birthDate     = "date of birth"
 )
 
-var personalFields = map[string][]string{
-	phoneNumber:   {"phone", "phonenumber", "mobile", "msisdn"},
-	personName:    {"firstname", "lastname", "fullname", "surname", "givenname", "familyname", "customername", "holdername"},
-	postalAddress: {"street", "streetaddress", "line1", "address1", "shippingaddress", "billingaddress", "homeaddress"},
-	birthDate:     {"dob", "birthdate", "dateofbirth", "birthday"},
+var personalFields = []struct {
+	kind    string
+	endings []string
+}{
+	{phoneNumber, []string{"phone", "phonenumber", "mobile", "msisdn"}},
+	{personName, []string{"firstname", "lastname", "fullname", "surname", "givenname", "familyname", "customername", "holdername"}},
+	{postalAddress, []string{"street", "streetaddress", "line1", "address1", "shippingaddress", "billingaddress", "homeaddress"}},
+	{birthDate, []string{"dob", "birthdate", "dateofbirth", "birthday"}},
 }
 
 // personalData yields the kind and the value of what looks personal in a text.
@@ -83,12 +86,12 @@ func personalField(text string, i int) (kind, value string) {
 	if first, last, _ := strings.Cut(value, " "); label == "name" && isCapitalised(first) && isCapitalised(last) {
 		return personName, value
 	}
-	for kind, endings := range personalFields {
-		if hasSuffix(label, endings) {
-			if kind == phoneNumber {
+	for _, field := range personalFields {
+		if hasSuffix(label, field.endings) {
+			if field.kind == phoneNumber {
 				value = compact(value)
 			}
-			return kind, value
+			return field.kind, value
 		}
 	}
 	return "", ""

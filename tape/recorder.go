@@ -81,10 +81,11 @@ func (r *Recorder) write(header Header) {
 
 func (r *Recorder) scrub(header Header) error {
 	version := r.redactor.version()
+	header.Services = r.redactor.services(header.Services)
 	if err := r.writer.Close(); err != nil {
 		return err
 	}
-	scrubbed, err := rewrite(r.partial, header, eventsIn(r.partial), r.redactor, func(*event.Event) {})
+	scrubbed, err := rewrite(r.partial, header, r.clean(), func(*event.Event) {})
 	if err == nil {
 		r.writer, r.scrubbed = scrubbed, version
 		r.writer.Coalesce()
@@ -155,7 +156,7 @@ func (r *Recorder) end(path string) (*Summary, error) {
 	}
 	var summary *Summary
 	if err == nil {
-		summary, err = save(path, r.Header, eventsIn(r.partial), r.redactor)
+		summary, err = save(path, r.Header, r.clean(), r.redactor)
 	}
 	switch {
 	case err == nil && path == r.partial:
@@ -168,7 +169,7 @@ func (r *Recorder) end(path string) (*Summary, error) {
 	return nil, errors.Join(err, os.Remove(r.partial)) // it may hold what has since proved a secret
 }
 
-// Save ends a recording that was made in memory, as [Recorder.Finish] does one on the disk.
+// Save ends a recording that was made and redacted in memory, as [Recorder.Finish] does one on the disk.
 func Save(path string, t *Tape, redactor *Redactor) (*Summary, error) {
 	if err := CheckDestination(path); err != nil {
 		return nil, err
@@ -181,7 +182,8 @@ func Save(path string, t *Tape, redactor *Redactor) (*Summary, error) {
 
 func save(path string, header Header, events iter.Seq2[*event.Event, error], redactor *Redactor) (*Summary, error) {
 	census := newCensus()
-	w, err := rewrite(path, header, events, redactor, census.observe)
+	header.Services = redactor.services(header.Services)
+	w, err := rewrite(path, header, events, census.observe)
 	if err == nil {
 		err = w.Close()
 	}
@@ -191,22 +193,16 @@ func save(path string, header Header, events iter.Seq2[*event.Event, error], red
 	return census.summary(path, redactor), nil
 }
 
-// rewrite redacts events once more, because a later call may have shown that a
-// value in an earlier one is a secret, and puts them at path if all goes well.
-func rewrite(
-	path string, header Header, events iter.Seq2[*event.Event, error], redactor *Redactor, observe func(*event.Event),
-) (*Writer, error) {
-	header.Services = redactor.services(header.Services)
+// rewrite puts events at path if all goes well, and returns a writer for more.
+func rewrite(path string, header Header, events iter.Seq2[*event.Event, error], observe func(*event.Event)) (*Writer, error) {
 	return create(path, &header, func(w *Writer) error {
 		w.Buffer()
-		for original, err := range events {
+		for e, err := range events {
 			if err != nil {
 				return err
 			}
-			e := *original
-			redactor.Event(&e)
-			observe(&e)
-			if err := w.Append(&e); err != nil {
+			observe(e)
+			if err := w.Append(e); err != nil {
 				return err
 			}
 		}
@@ -215,16 +211,26 @@ func rewrite(
 	})
 }
 
-func eventsIn(path string) iter.Seq2[*event.Event, error] {
+// clean reads what has been written and redacts it once more, because a later
+// call may have shown that a value in an earlier one is a secret.
+func (r *Recorder) clean() iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {
-		reader, err := Open(path)
+		reader, err := Open(r.partial)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
 		defer reader.Close()
 		for {
-			if e, err := reader.Next(); errors.Is(err, io.EOF) || !yield(e, err) {
+			written, err := reader.Next()
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(nil, err)
+				}
+				return
+			}
+			e := *written
+			if r.redactor.Event(&e); !yield(&e, nil) {
 				return
 			}
 		}

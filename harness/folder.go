@@ -175,7 +175,7 @@ func (f *Folder) writeTape(stem string, t *tape.Tape) (string, error) {
 // Save writes a finished result's reports. Only a whole job's result replaces the earlier one.
 func (f *Folder) Save(result *reports.Result) error {
 	if result.Interrupted && hasResult(f.earlier()) {
-		result.Notes = append(result.Notes, "The result before this one is kept in "+f.earlier()+".")
+		result.Notes = append(result.Notes, "An earlier result is kept in "+f.earlier()+".")
 	}
 	if f.ignore.foreign {
 		result.Notes = append(result.Notes, fmt.Sprintf("%s is not mishap's to change, so git may see these tapes and reports. "+

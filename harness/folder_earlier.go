@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/mishap-dev/mishap/reports"
 )
 
 // earlierName is the subfolder in which the last result waits until a new one is whole. It
@@ -24,11 +26,14 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// clear sets the last result aside. If one is waiting already, the last job did not finish, and its files go.
+// clear sets the last result aside. If a telling one is waiting already, the last job did not finish, and its files go.
 func (f *Folder) clear(listed []string) error {
 	usersOwn := exists(f.earlier()) && !f.hasEarlier()
-	if len(listed) == 0 || usersOwn || hasResult(f.earlier()) || !hasResult(f.Path) {
+	if len(listed) == 0 || usersOwn || !hasResult(f.Path) || isTelling(f.earlier()) {
 		return f.each(f.Path, listed, os.Remove)
+	}
+	if err := f.emptyEarlier(os.Remove); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(f.earlier(), 0o700); err != nil {
 		return err
@@ -38,6 +43,12 @@ func (f *Folder) clear(listed []string) error {
 	}
 	f.setAside = true
 	return f.each(f.Path, listed, moveTo(f.earlier()))
+}
+
+// isTelling reports whether a folder has a result that is whole, or has a finding.
+func isTelling(dir string) bool {
+	result, err := reports.Load(dir)
+	return err == nil && (!result.Interrupted || len(result.Violations) > 0)
 }
 
 func moveTo(dir string) func(path string) error {

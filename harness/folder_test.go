@@ -138,3 +138,14 @@ func TestOnlyAWholeResultReplacesTheEarlierOne(t *testing.T) {
 		t.Errorf("got %v, want %v", got, whole)
 	}
 }
+
+func TestAPartialResultWithAFindingOutlastsEmptyOnes(t *testing.T) {
+	broken, sound := record(t, refundScript, loop{}.do), record(t, refundScript, loop{key: byOrder}.do)
+	dir := t.TempDir()
+	for _, agent := range []*harness.Agent{sound, broken, sound, sound} {
+		runInto(t, agent, dir, true)
+	}
+	if kept := must(reports.Load(filepath.Join(dir, "earlier-result"))); len(kept.Violations) == 0 {
+		t.Errorf("kept %+v", kept)
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/harness/names"
 	"github.com/mishap-dev/mishap/reports"
@@ -26,7 +27,7 @@ import (
 func (t *targetFlags) checkedTarget(cmd *cobra.Command) (harness.Target, error) {
 	target, err := t.target(cmd)
 	if err != nil || t.reference {
-		return target, err
+		return target, t.placeService(err)
 	}
 	others := sync.OnceValue(t.readLeftOut) // tapes may be large, and are seldom needed
 	target.LeftOut = func() (subjects []*scenarios.Subject) {
@@ -164,6 +165,27 @@ func (t *targetFlags) checkVariables(recordings []*harness.StandIns) error {
 		}
 	}
 	return nil
+}
+
+// placeService gives its line and the nearest name to an error about a variable that mishap.yaml names, and that is not set.
+func (t *targetFlags) placeService(err error) error {
+	if _, misused := errors.AsType[*command.UsageError](err); !misused {
+		return err
+	}
+	known := slices.Sorted(maps.Keys(t.variables()))
+	for _, list := range []struct {
+		key             string
+		flagged, listed []string
+	}{{"via", t.via, t.file.Via}, {"live", t.live, t.file.Live}} {
+		for i, name := range list.listed {
+			remedy, isAbout := strings.CutPrefix(err.Error(), "--"+list.key+" "+name+": ")
+			if isAbout && len(list.flagged) == 0 && !slices.Contains(known, name) {
+				problem := fmt.Sprintf("%s is not set%s; %s", name, yamlfile.DidYouMean(name, known), remedy)
+				return t.file.Mistake(problem, list.key, i)
+			}
+		}
+	}
+	return err
 }
 
 // checkTenants refuses a tenant in mishap.yaml that no drill has tasks for.

@@ -6,8 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
+	"strings"
 
+	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -46,7 +49,7 @@ func (k *Known) Learn(recording []event.Event) {
 
 // Check returns the first name in the rules that matches nothing, or nil.
 func (k *Known) Check() *yamlfile.Mistake {
-	return cmp.Or(k.checkTools(), k.checkSecrets(), k.checkConcurrency(), k.checkMechanisms())
+	return cmp.Or(k.checkTools(), k.checkSecrets(), k.checkConcurrency(), k.checkMechanisms(), k.checkIgnored())
 }
 
 func mistake(problem string, path ...any) *yamlfile.Mistake {
@@ -113,4 +116,35 @@ func (k *Known) checkMechanisms() *yamlfile.Mistake {
 		}
 	}
 	return nil
+}
+
+// checkIgnored refuses only a near miss: a retry may have a field that no recorded call has.
+func (k *Known) checkIgnored() *yamlfile.Mistake {
+	check := func(key string, names []string, namesIn func(*event.Request) []string) *yamlfile.Mistake {
+		if len(names) == 0 {
+			return nil
+		}
+		recorded := map[string]bool{}
+		for _, call := range k.calls {
+			for _, name := range namesIn(call) {
+				recorded[name] = true
+			}
+		}
+		known := slices.Sorted(maps.Keys(recorded))
+		for i, name := range names {
+			meant := yamlfile.Misspelt(name, known)
+			indexed := strings.ContainsAny(name, "*0123456789") // one index is always near another
+			if meant != "" && !indexed && !slices.Contains(names, meant) {
+				return mistake(fmt.Sprintf("no recorded call has %q (did you mean %s?)", name, meant), "ignore", key, i)
+			}
+		}
+		return nil
+	}
+	return cmp.Or(check("fields", k.Rules.Ignore.Fields, standin.Fields), check("query", k.Rules.Ignore.Query, parameters))
+}
+
+func parameters(call *event.Request) []string {
+	_, query, _ := strings.Cut(call.URL, "?")
+	values, _ := url.ParseQuery(query) // what parses is still there
+	return slices.Collect(maps.Keys(values))
 }

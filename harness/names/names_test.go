@@ -35,7 +35,7 @@ func check(t *testing.T, text string) error {
 	known := names.Known{Rules: file.Rules, Hosts: []string{"localhost:5432"}}
 	known.Learn(recording(
 		call{"POST", "https://model.example/v1/chat/completions", `{"model":"m","messages":[{"role":"user","content":"hi"}]}`, "{}"},
-		call{"GET", "https://shop.example/orders/A100", "", "{}"},
+		call{"GET", "https://shop.example/orders/A100?nonce=7", "", "{}"},
 		call{"POST", "https://shop.example/refunds", `{"order":"A100","note":"","meta":{"key":"k"},"lines":[{"sku":"s"}]}`, "{}"},
 	))
 	known.Learn(recording(
@@ -67,6 +67,8 @@ func TestANameThatMatchesNothingIsRefused(t *testing.T) {
 		"tools: {name: POST /emails, identity: order}":           "(there is only body, to)",
 		"secrets: {variable: TOKEN, tools: [POST /refnds]}":      "(did you mean POST /refunds?)",
 		"limits:\r\n\r\n  Concurrency:\r\n    shop.exmple: 2":    "mishap.yaml:4: shop.exmple: no recorded call goes to this resource (did you mean shop.example?)",
+		"ignore: {fields: [meta.kye]}":                           "(did you mean meta.key?)",
+		"ignore: {query: [nonse]}":                               "(did you mean nonce?)",
 		"mechanisms: [breaker.open, ledger.pendng]":              "(did you mean ledger.pending?)",
 	} {
 		if err := check(t, text); err == nil || !strings.Contains(err.Error(), want) {
@@ -87,6 +89,7 @@ func TestANameThatMatchesOrComesOnlyAfterAFaultIsNot(t *testing.T) {
 		"tools: [{name: POST /emails, key_field: to}, {name: book, key_field: seat}]",
 		"secrets: {variable: TOKEN, tools: [post /refunds, POST /*, wipe, m]}",
 		"limits: {concurrency: {shop.example: 1, model.example: 1, 'localhost:5432': 1}}",
+		"ignore: {fields: [meta.key, attempt, lines.*.sku, lines.1.sku], query: [nonce, retry]}",
 		"mechanisms: [breaker.open, ledger.unknown, cache.evicted, end.failed]",
 	} {
 		if err := check(t, text); err != nil {

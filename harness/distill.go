@@ -11,7 +11,7 @@ import (
 )
 
 // Distill plays an incident's scenario, and saves it in dir under a new number,
-// cut down to the faults that each finding needs. If nothing breaks, it is saved whole.
+// cut down to the faults that each finding needs. If nothing breaks, all that has a place is saved.
 func (s *Suite) Distill(ctx context.Context, incident *scenarios.Scenario, dir string) (*reports.Result, error) {
 	j := s.newJob("distill")
 	save := func(scenario *scenarios.Scenario) error {
@@ -33,8 +33,24 @@ func (s *Suite) Distill(ctx context.Context, incident *scenarios.Scenario, dir s
 	}
 	j.number = func(_ *reports.Finding, scenario *scenarios.Scenario) error { return save(scenario) }
 	result, err := j.run(ctx, []*scenarios.Scenario{incident})
-	if err == nil && result.Verdict == invariants.Held {
-		err = save(incident)
+	if err == nil && result.Verdict == invariants.Held && j.lastFit.subject != nil {
+		if incident, err = j.placeable(ctx, incident); err == nil {
+			err = save(incident)
+		}
 	}
 	return result, err
+}
+
+// placeable drops the later faults that have no place on this agent, for which `mishap run` would refuse the scenario.
+func (j *job) placeable(ctx context.Context, incident *scenarios.Scenario) (*scenarios.Scenario, error) {
+	s := *incident
+	for {
+		misfit, err := j.misfit(ctx, j.lastFit, &s)
+		if err != nil || misfit == nil || misfit.Rule == 0 {
+			return &s, err
+		}
+		note := fmt.Sprintf("The incident's %s is left out: %s.", s.Faults[misfit.Rule].Fault, misfit.Problem)
+		j.result.Notes = append(j.result.Notes, note)
+		s.Faults = slices.Delete(slices.Clone(s.Faults), misfit.Rule, misfit.Rule+1)
+	}
 }

@@ -63,30 +63,36 @@ func (t *Target) leftOut() []*scenarios.Subject {
 	return t.LeftOut()
 }
 
-// try fits a scenario to one case. If a user's own names what the baseline
-// lacks, it is played first, since one of its faults may lead there.
-func (j *job) try(ctx context.Context, c *Case, subject *scenarios.Subject, s *scenarios.Scenario) (string, *scenarios.Misfit, error) {
+// try fits a scenario to one case.
+func (j *job) try(ctx context.Context, f field, s *scenarios.Scenario) (lacks string, _ *scenarios.Misfit, _ error) {
 	if s.Source == nil {
-		return subject.Lacks(s), nil, nil
+		return f.subject.Lacks(s), nil, nil
 	}
+	misfit, err := j.misfit(ctx, f, s)
+	return "", misfit, err
+}
+
+// misfit plays a scenario that names what the baseline lacks, since one of its faults may lead there.
+func (j *job) misfit(ctx context.Context, f field, s *scenarios.Scenario) (*scenarios.Misfit, error) {
+	subject := f.subject
 	misfit := subject.Misfit(s)
 	if misfit == nil || len(s.Faults) < 2 || !subject.Meets(s) {
-		return "", misfit, nil
+		return misfit, nil
 	}
 	var taken []*scenarios.Path
 	for _, choice := range []event.Choice{event.Retries, event.GivesUp} {
-		t := newTrial(c, s, 0)
+		t := newTrial(f.Case, s, 0)
 		t.model = cmp.Or(s.Model, choice)
 		p, err := j.play(ctx, t)
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
 		taken = append(taken, &p.path)
 		if misfit = subject.Misfit(s, taken...); misfit == nil || s.Model != "" {
 			break
 		}
 	}
-	return "", misfit, nil
+	return misfit, nil
 }
 
 // excuseScenario says why a scenario that fits no case is skipped, or why it may not be.
@@ -100,7 +106,7 @@ func (t *Target) excuseScenario(s *scenarios.Scenario, f fit) (reason string, _ 
 		}
 		// Only a run could show where its first fault leads.
 		misfit := other.Misfit(&scenarios.Scenario{Faults: s.Faults[:min(len(s.Faults), 1)]})
-		return misfit == nil && (f.misfit == nil || f.misfit.AtFirstFault() || other.Misfit(s) == nil), misfit
+		return misfit == nil && (f.misfit == nil || f.misfit.Rule == 0 || other.Misfit(s) == nil), misfit
 	})
 }
 

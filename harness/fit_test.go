@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
@@ -101,4 +102,17 @@ func TestAnAgentsRulesMustFitItsTape(t *testing.T) {
 	if _, err := agent.Suite(); err == nil || !strings.Contains(err.Error(), "did you mean POST /refunds?") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestADistilledScenarioIsOneThatRunAccepts(t *testing.T) {
+	s, dir := suite(t, record(t, refundScript, loop{key: byOrder}.do)), t.TempDir()
+	incident := &scenarios.Scenario{ID: "incident", Faults: []fault.Rule{
+		{Fault: "lose-reply", Tool: "POST /refunds"}, {Fault: "refuse", Tool: "GET /retired"}, {Fault: "latency", Tool: "POST /emails"},
+	}}
+	must(s.Distill(t.Context(), incident, dir))
+	saved := must(scenarios.ReadDir(dir))
+	if got := strings.Join(saved[0].Names(), " "); got != "lose-reply latency" {
+		t.Errorf("saved %s", got)
+	}
+	wantGist(t, must(s.Run(t.Context(), saved)), "held")
 }

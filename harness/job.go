@@ -30,6 +30,8 @@ type job struct {
 	// baselines are those of recordings, and leaked says that one has stopped matching.
 	baselines []trial
 	leaked    bool
+	// lastFit is a case that the last scenario fitted.
+	lastFit field
 
 	mu      sync.Mutex
 	result  *reports.Result

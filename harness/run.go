@@ -49,11 +49,12 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 				fits[i].found = true // the stale baseline says it all
 				continue
 			}
-			lacks, misfit, err := j.try(ctx, c, subject, scenario)
+			lacks, misfit, err := j.try(ctx, field{c, subject}, scenario)
 			if err != nil {
 				return j.stopped(ctx, err)
 			}
 			if fits[i].add(lacks, misfit) {
+				j.lastFit = field{c, subject}
 				if j.mine(pieces) {
 					steps = append(steps, step{trial: newTrial(c, scenario, orderOf(i+1, index, 0))})
 				}

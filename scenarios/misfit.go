@@ -14,17 +14,16 @@ import (
 // A built-in one is meant for any agent, and is skipped for what the agent [Subject.Lacks].
 type Misfit struct {
 	yamlfile.Mistake
+	// Rule is the index of the fault that has no place.
+	Rule int
 	// Of several subjects, the nearest explains: the one on which the misfit came
 	// at a later rule, or at a later check of it, or with a name that is fewer edits away.
-	rule, check, edits int
+	check, edits int
 }
-
-// AtFirstFault reports whether not even the first fault had a place.
-func (m *Misfit) AtFirstFault() bool { return m.rule == 0 }
 
 // Nearer returns the misfit of the subject that came closer. Either may be nil.
 func Nearer(a, b *Misfit) *Misfit {
-	if a == nil || b != nil && cmp.Or(b.rule-a.rule, b.check-a.check, a.edits-b.edits) > 0 {
+	if a == nil || b != nil && cmp.Or(b.Rule-a.Rule, b.check-a.check, a.edits-b.edits) > 0 {
 		return b
 	}
 	return a
@@ -49,7 +48,7 @@ func (a *Subject) misfit(rules []fault.Rule, paths []*Path) *Misfit {
 		for passed, check := range checks {
 			if problem := check.problem(); problem != "" {
 				mistake := yamlfile.Mistake{Path: []any{"faults", i, check.key}, Problem: problem}
-				return &Misfit{Mistake: mistake, rule: i, check: passed, edits: p.edits}
+				return &Misfit{Mistake: mistake, Rule: i, check: passed, edits: p.edits}
 			}
 		}
 	}

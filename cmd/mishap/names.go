@@ -20,6 +20,7 @@ import (
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
+	"github.com/mishap-dev/mishap/tape/dotenv"
 )
 
 // checkedTarget is the target, once each name in mishap.yaml has been found in
@@ -122,14 +123,16 @@ func (t *targetFlags) missingTape(path string) error {
 	return errors.New(problem)
 }
 
-// variables are those that the agent is started with.
+// variables are those that the agent is started with, or may load from a .env file.
 func (t *targetFlags) variables() map[string]string {
 	variables := map[string]string{}
-	for _, entry := range os.Environ() {
+	loaded := dotenv.Read(".", either(t.command, t.file.Command)...).All
+	for _, entry := range append(loaded, os.Environ()...) {
 		name, value, _ := strings.Cut(entry, "=")
 		variables[name] = value
 	}
 	maps.Copy(variables, t.file.Env)
+	maps.Copy(variables, t.file.OfflineEnv)
 	if t.drilling {
 		maps.Copy(variables, t.file.Drill.Env)
 	}

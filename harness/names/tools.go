@@ -70,14 +70,16 @@ func (k *Known) checkName(tool tape.Tool, calls []*event.Request) *yamlfile.Mist
 	if len(calls) > 0 || slices.Contains(k.listed, tool.Name) || tool.Answer != nil || tool.Undoes != "" {
 		return nil
 	}
-	known := k.recordedNames()
-	// A look-up or an undo may come only after a fault, unless it is all but a recorded call of its class.
-	if tool.MayBeUnrecorded() && !slices.ContainsFunc(k.calls, func(call *event.Request) bool {
-		return (call.Class == event.Read) == (tool.Class != event.Undo) && yamlfile.Misspelt(tool.Name, []string{call.Name}) != ""
-	}) {
+	// A look-up or an undo may come only after a fault, unless it is all but a recorded call of its kind.
+	nearMiss := slices.ContainsFunc(k.calls, func(call *event.Request) bool {
+		sameKind := (call.Class == event.Read) == (tool.Class != event.Undo)
+		return sameKind && yamlfile.Misspelt(tool.Name, []string{call.Name}) != ""
+	})
+	if tool.MayBeUnrecorded() && !nearMiss {
 		return nil
 	}
-	return mistake(noCall(tool.Name, known)+"; correct or remove it, or give it an `answer` if only a fault leads to it", "name")
+	const remedy = "; correct or remove it, or give it an `answer` if only a fault leads to it"
+	return mistake(noCall(tool.Name, k.recordedNames())+remedy, "name")
 }
 
 // checkWrite checks the write that a rule undoes or reflects.

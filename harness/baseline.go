@@ -27,7 +27,10 @@ var leakingState = event.Doubt{
 func (j *job) baseline(ctx context.Context, c *Case, order int64) (*scenarios.Subject, *played, error) {
 	j.result.DoubtCase(c.Name, c.Doubts...)
 	t := newTrial(c, noFaults, order)
-	first, err := j.playBaseline(ctx, t)
+	watched := t
+	watched.baseline = true
+	first, err := j.playBaseline(ctx, watched)
+	j.result.DoubtCase(c.Name, first.newlyUnseen()...)
 	if err == nil && len(first.judgement.Doubts) == 0 && len(c.Header.Recording) > 0 {
 		var leaked *played
 		if leaked, err = j.leak(ctx, t); leaked != nil {

@@ -27,6 +27,15 @@ type Target struct {
 	Notes []string
 }
 
+// Close clears away what the runs of its cases shared.
+func (t Target) Close() {
+	for _, c := range t.Cases {
+		if c.Close != nil {
+			c.Close()
+		}
+	}
+}
+
 // A Case is one job that the agent can be given: a recording, or a workflow.
 type Case struct {
 	Name string
@@ -57,6 +66,8 @@ type Case struct {
 	Load *Load
 	// Open sets up one run. In virtual time it is called inside the bubble.
 	Open func(*Run) (*Stage, error)
+	// Close, if set, clears away what the runs shared.
+	Close func()
 }
 
 // A Task is one piece of work.
@@ -73,6 +84,8 @@ type Run struct {
 	Proxy *proxy.Proxy
 	// Model is what the model's stand-in does after a failed tool call.
 	Model event.Choice
+	// Baseline marks the run with no fault that the others are fitted to. It is watched more closely.
+	Baseline bool
 }
 
 // A Stage is the world of one run: it lasts through restarts, and no longer.

@@ -206,7 +206,7 @@ func (s *Suite) stream(ctx context.Context, c *Case, header *tape.Header, run *r
 		})
 	}
 	defer context.AfterFunc(ctx, func() { stop.asked.Store(true) })()
-	conduct(ctx, c, header.Wall, event.Retries, append(observers, stop.observe), func(session *session) { runFloor(session, stop, script) })
+	conduct(ctx, c, header.Wall, Run{Model: event.Retries}, append(observers, stop.observe), func(session *session) { runFloor(session, stop, script) })
 	run.Judgement = judge.End()
 	return nil
 }

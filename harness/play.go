@@ -24,6 +24,8 @@ type trial struct {
 	order int64
 	// drawn means that its faults were picked blindly, so any of them may miss.
 	drawn bool
+	// baseline marks the first run with no fault.
+	baseline bool
 }
 
 var noFaults = &scenarios.Scenario{Version: scenarios.Version, ID: "baseline", Title: "nothing goes wrong", Faults: []fault.Rule{}}
@@ -75,7 +77,7 @@ func (s *Suite) play(ctx context.Context, t trial) (*played, error) {
 	p.header.Source, p.header.Case, p.header.Wall = tape.Played, t.Name, s.wall(t.Case)
 	judge := invariants.NewJudge(&p.header, s.Invariants...)
 
-	conduct(ctx, t.Case, p.header.Wall, t.model, []func(*event.Event){judge.Observe, p.observe}, func(run *session) {
+	conduct(ctx, t.Case, p.header.Wall, Run{Model: t.model, Baseline: t.baseline}, []func(*event.Event){judge.Observe, p.observe}, func(run *session) {
 		for _, rule := range t.scenario.Faults {
 			run.Proxy.Faults.Add(fault.Find(rule.Fault, s.Faults...).Place(rule))
 		}

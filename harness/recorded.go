@@ -18,6 +18,8 @@ type StandIns struct {
 	Tasks  []Task
 	// Events are those that the stand-ins answer from.
 	Events []event.Event
+	// Doubts are about what the tape shows that mishap cannot judge.
+	Doubts []event.Doubt
 	// Notes say what the tape cannot show.
 	Notes    []string
 	Upstream func(*Run) (proxy.Upstream, error)
@@ -49,6 +51,7 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 	}
 	s := &StandIns{Header: header, Events: header.Recording, Tasks: []Task{{MainTask, recording.Job()}}, Notes: lacking(&t.Header)}
 	s.plan = recording
+	s.Doubts = recording.Touches().Doubts()
 	s.Upstream = func(run *Run) (proxy.Upstream, error) {
 		world := recording.World(run.Model)
 		run.Proxy.Log.Observe(world.Observe)
@@ -67,6 +70,7 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 func ReplayStrictly(t *tape.Tape, paced bool) *StandIns {
 	return &StandIns{
 		Header: standInHeader(t), Events: t.Events, Tasks: []Task{{MainTask, event.Job{}}}, Notes: lacking(&t.Header),
+		Doubts: Touches(t.Events, t.Header.Rules).Doubts(),
 		Upstream: func(*Run) (proxy.Upstream, error) {
 			return standin.NewPlayer(t.Events, t.Header.Rules, standin.Playing{Paced: paced})
 		},

@@ -40,15 +40,16 @@ type session struct {
 }
 
 // conduct opens a case, lets script drive it, and closes its tape.
-func conduct(ctx context.Context, c *Case, wall time.Duration, model event.Choice, observers []func(*event.Event), script func(*session)) {
-	s := &session{Case: c, wall: wall, running: map[int]*process{}, unsettled: map[string]struct{}{}}
+func conduct(ctx context.Context, c *Case, wall time.Duration, run Run, observers []func(*event.Event), script func(*session)) {
+	s := &session{Run: run, Case: c, wall: wall, running: map[int]*process{}, unsettled: map[string]struct{}{}}
 	opened := make(chan *proxy.Log, 1)
 	perform := func(ctx context.Context) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		s.Run = Run{Context: ctx, Model: model, Proxy: proxy.New(proxy.Options{
+		s.Context = ctx
+		s.Proxy = proxy.New(proxy.Options{
 			Rules: c.Header.Rules, Recording: c.Header.Recording, Redactor: c.Redactor.Fork(), Virtual: c.Virtual,
-		})}
+		})
 		s.guard = runawayGuard{limits: c.Header.Rules.Limits, halt: s.halt}
 		s.Proxy.Log.Observe(s.guard.observe)
 		for _, observer := range observers {

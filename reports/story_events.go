@@ -29,6 +29,8 @@ func describe(e *event.Event) string {
 		return "the check command saw success"
 	case e.Check != nil:
 		return "the check command saw no success"
+	case e.Touch != nil:
+		return "the agent " + e.Touch.String()
 	case e.Doubt != nil:
 		return "doubt: " + e.Doubt.Reason
 	}

@@ -79,6 +79,7 @@ func checkPayload(e *event.Event) error {
 		{event.KindReport, "report", e.Report != nil},
 		{event.KindExit, "exit", e.Exit != nil},
 		{event.KindCheck, "check", e.Check != nil},
+		{event.KindTouch, "touch", e.Touch != nil},
 		{event.KindDoubt, "doubt", e.Doubt != nil},
 	}
 	for i := range payloads {
@@ -104,6 +105,8 @@ func checkValues(e *event.Event) error {
 		return errors.Join(oneOf("class", e.Request.Class, classes...), oneOf("peer", e.Request.Peer, "", event.Model, event.Tool, event.Telemetry))
 	case e.Outcome != nil:
 		return oneOf("effect", e.Outcome.Effect, "", event.Applied, event.Deduplicated, event.Conflict, event.Undone, event.Rejected, event.Unknown)
+	case e.Touch != nil:
+		return oneOf("act", e.Touch.Act, event.Acts...)
 	case e.Reply == nil:
 		return nil
 	case e.Reply.Status != 0 && (e.Reply.Status < 100 || e.Reply.Status > 999):

@@ -47,6 +47,7 @@ func (o *outputFlags) perform(cmd *cobra.Command, t *targetFlags, target harness
 	for _, r := range t.recordings() {
 		inputs = append(inputs, r.Tape)
 	}
+	defer target.Close()
 	folder, err := harness.OpenFolder(o.folder(), inputs...)
 	if err != nil {
 		return trouble(err)

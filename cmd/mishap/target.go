@@ -214,13 +214,10 @@ func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name 
 		return err
 	}
 	t.fixtures.surround(&c)
+	c.Doubts = standIns.Doubts
 	c.Tasks, t.commands[name] = standIns.Tasks, argv
 	target.Name, target.Cases = cmp.Or(target.Name, reports.ShellLine(t.shown(argv)...)), append(target.Cases, c)
 	target.Notes = append(target.Notes, standIns.Notes...)
-	if len(target.Cases) == 1 && !t.file.Network && !command.Isolates() {
-		target.Notes = append(target.Notes, "This system does not let mishap cut the agent off from the network. "+
-			"A client that ignores the proxy can get out, with placeholders for its keys.")
-	}
 	return nil
 }
 
@@ -233,6 +230,6 @@ func (t *targetFlags) options(argv []string) command.Options {
 	return command.Options{
 		Argv: argv, Resume: f.Resume, Setup: f.Setup, Check: f.Check, Env: f.Env, Via: f.Via, Live: f.Live, Secrets: secrets,
 		Warp: f.Warp, RealTime: f.RealTime, Network: f.Network, NoRestart: f.Restart != nil && !*f.Restart, Offers: f.Allow,
-		OfflineEnv: f.OfflineEnv,
+		OfflineEnv: f.OfflineEnv, Writable: f.Writable,
 	}
 }

@@ -28,7 +28,7 @@ func fetchAll(t *testing.T, client string, urls string) []string {
 }
 
 func TestEveryClientReachesTheStandInsByEveryWay(t *testing.T) {
-	needIsolation(t)
+	needOwnNetwork(t)
 	for client := range clients {
 		t.Run(client, func(t *testing.T) {
 			t.Parallel()
@@ -58,7 +58,6 @@ func TestARecordingOverHTTPSReplaysWithoutItsService(t *testing.T) {
 
 func TestOfflineAnAgentThatBypassesTheProxyReachesNothing(t *testing.T) {
 	need(t, "curl")
-	needIsolation(t)
 	shop := newShop(t, httptest.NewServer)
 	o := Options{Argv: []string{"curl", "-s", "--noproxy", "*", shop.URL}}
 	const couldNotConnect = 7
@@ -104,7 +103,7 @@ print(s.makefile().read())`}})
 
 func TestWhatCannotBeCarriedIsRefusedByName(t *testing.T) {
 	need(t, "curl", "python3", "node")
-	needIsolation(t)
+	needOwnNetwork(t)
 	raw := func(code string) []string {
 		return []string{"python3", "-c", `
 import os, socket, ssl

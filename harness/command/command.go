@@ -42,7 +42,9 @@ type Options struct {
 	// RealTime makes a Node agent really wait.
 	RealTime bool
 	// Network leaves offline runs their access to the network.
-	Network   bool
+	Network bool
+	// Writable lists the files and folders that offline runs really change.
+	Writable  []string
 	NoRestart bool
 	Offers    []string
 	// Events are the tape's, where the header has no recording. For a tape that
@@ -61,7 +63,11 @@ func usage(format string, args ...any) error { return &UsageError{fmt.Sprintf(fo
 type agent struct {
 	Options
 	recording bool
-	isolated  bool
+	isolated  bool // in a network namespace
+	sandboxed bool
+	places    places
+	addresses addresses
+	files     *privateFiles // nil while recording
 	// own is the user's environment with Env applied; safe is the same without its secrets.
 	own, safe environment
 	dotenv    dotenv.Files
@@ -77,7 +83,7 @@ func Case(name string, header tape.Header, upstream func(*harness.Run) (proxy.Up
 		if err != nil {
 			return nil, err
 		}
-		r, err := a.open(run.Context, run.Proxy)
+		r, err := a.open(run.Context, run.Proxy, run.Baseline)
 		if err != nil {
 			return nil, err
 		}
@@ -99,6 +105,8 @@ func offline(name string, header tape.Header, o Options) (a *agent, c harness.Ca
 		return nil, c, err
 	}
 	a.isolated = !o.Network && Isolates()
+	recorded := slices.Concat(header.Recording, o.Events)
+	a.addresses, a.files = a.knownAddresses(recorded), a.planFiles(recorded)
 	if a.safe, err = a.withoutSecrets(&header); err != nil {
 		return nil, c, err
 	}
@@ -110,6 +118,7 @@ func offline(name string, header tape.Header, o Options) (a *agent, c harness.Ca
 	return a, harness.Case{
 		Name: name, Header: header, Redactor: redactor, Tasks: []harness.Task{{ID: harness.MainTask}},
 		Offers: o.Offers, NoRestart: o.NoRestart, Parallel: a.parallel(),
+		Close: func() { removeTree(a.files.toolchain.Folder) },
 	}, nil
 }
 
@@ -143,6 +152,7 @@ func newAgent(o Options) (*agent, error) {
 			a.own[name] = value
 		}
 	}
+	a.places, a.sandboxed = ownPlaces(o.Dir, a.own), true
 	_, ownPath := o.Env["PATH"]
 	for _, argv := range [][]string{o.Setup, o.Argv, o.Resume, o.Check} {
 		if len(argv) == 0 || ownPath || strings.Contains(argv[0], runDirMark) {

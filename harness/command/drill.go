@@ -34,7 +34,7 @@ func DrillCase(name string, standIns *harness.TaskStandIns, o Options, request *
 	a, c, err := offline(name, header, o)
 	c.Load = load
 	c.Open = func(run *harness.Run) (*harness.Stage, error) {
-		r, err := a.open(run.Context, run.Proxy)
+		r, err := a.open(run.Context, run.Proxy, false)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +104,7 @@ func (t *taskRuns) launch(start *harness.Start) (event.Exit, error) {
 
 // beside returns a run on the same clock. It is never alone on it, so it never stops it.
 func (r *run) beside(a *agent) *run {
-	other := &run{agent: a, proxy: r.proxy, leaveCore: func() {}}
+	other := &run{agent: a, proxy: r.proxy, root: r.root, view: r.view, leaveCore: func() {}}
 	other.alive.Store(1)
 	return other
 }

@@ -88,9 +88,7 @@ func (s *start) environment() environment {
 func (s *start) nodeSettings() string {
 	var ports []int
 	for _, door := range s.doors {
-		if door.Relay == "" {
-			ports = append(ports, door.Port())
-		}
+		ports = append(ports, door.Port())
 	}
 	wrapper, _ := os.Executable()           // without it, a server fails to start and says so
 	text, _ := json.Marshal(map[string]any{ // these types always encode

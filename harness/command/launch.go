@@ -2,6 +2,7 @@ package command
 
 import (
 	"net"
+	"net/netip"
 	"os"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -38,6 +40,8 @@ type start struct {
 	doorOf  map[string]int // by variable
 	gateway *gateway.Gateway
 	env     environment
+	router  router
+	watcher *watcher // nil unless the run is watched
 
 	signalled atomic.Pointer[time.Time]
 	naming    sync.Mutex
@@ -47,6 +51,7 @@ type start struct {
 
 func (r *run) launch(hs *harness.Start) (event.Exit, error) {
 	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
+	s.router = router{directs: map[netip.AddrPort]*direct{}, refused: map[uint16]string{}}
 	alone := r.alive.Add(1) == 1
 	defer r.alive.Add(-1)
 	leaveCore := r.leaveCore
@@ -70,11 +75,14 @@ func (r *run) launch(hs *harness.Start) (event.Exit, error) {
 	if r.stdin != nil && term.IsTerminal(int(r.stdin.Fd())) {
 		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
 	}
-	result, err := s.process.run(hs.Context, command, func(ended <-chan struct{}) {
+	var supervisor *sandbox.Supervisor
+	command.Sandbox, supervisor = s.sandbox()
+	result, err := s.process.run(hs.Context, command, supervisor, func(ended <-chan struct{}) {
 		go holdCore(s.gateway.Called, ended, leaveCore)
 		go s.excuseStarvation(ended)
 		s.relaySignals(ended)
 	})
+	s.doubtRefusals(supervisor)
 	for _, orphan := range result.Orphans {
 		// Offline a wrapper is mishap's own. It lingers only if it is slow, or another orphan holds its stdin.
 		if _, isWrapper := s.wrappers.Load(orphan.ID); !isWrapper || r.recording {
@@ -105,6 +113,23 @@ func (s *start) prepare() error {
 	if err != nil {
 		return err
 	}
+	s.process, err = newProcess(keeper.Options{Isolate: s.isolated, Stdin: s.stdin}, s.stdout, s.stderr)
+	if err != nil {
+		_ = local.Close()
+		return err
+	}
+	if err := s.openDoors(); err != nil {
+		_ = local.Close()
+		s.process.Close()
+		return err
+	}
+	s.gateway = gateway.Open(s.Link, s.doors, func(doubt event.Doubt) { s.log(event.Event{Kind: event.KindDoubt, Doubt: &doubt}) })
+	s.env = s.environment()
+	s.gateway.ServeLocal(local, s.serveLocal)
+	return nil
+}
+
+func (s *start) openDoors() (err error) {
 	s.planDoors()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -116,32 +141,26 @@ func (s *start) prepare() error {
 			}
 		}
 	}
-	s.process, err = newProcess(keeper.Options{Isolate: s.isolated, Ports: s.ports, Stdin: s.stdin}, s.stdout, s.stderr)
-	if err != nil {
-		_ = local.Close()
-		return err
-	}
-	for i, listener := range s.process.Listeners {
-		s.doors[i].Listener = listener
+	for i := range s.doors {
+		if s.doors[i].Listener, err = s.process.Listen(s.ports[i]); err != nil {
+			for _, opened := range s.doors[:i] {
+				_ = opened.Close()
+			}
+			return err
+		}
 		s.ports[i] = s.doors[i].Port()
 	}
-	s.gateway = gateway.Open(s.Link, s.doors, func(doubt event.Doubt) { s.log(event.Event{Kind: event.KindDoubt, Doubt: &doubt}) })
-	s.env = s.environment()
-	s.gateway.ServeLocal(local, s.serveLocal)
 	return nil
 }
 
 func (s *start) planDoors() {
 	s.doors, s.doorOf = []gateway.Door{frontDoor: {}, secureDoor: {Secure: true}}, map[string]int{}
 	for _, service := range s.services {
-		door := gateway.Door{Origin: service.origin()}
 		if !service.isHTTP() {
-			if !s.isolated {
-				continue // the agent can reach it by itself
-			}
-			door = gateway.Door{Relay: service.address()}
+			continue // the agent keeps its real address, and the sandbox leads it there
 		}
-		i := slices.IndexFunc(s.doors, func(d gateway.Door) bool { return d.Origin != nil && door.Origin != nil && *d.Origin == *door.Origin })
+		door := gateway.Door{Origin: service.origin()}
+		i := slices.IndexFunc(s.doors, func(d gateway.Door) bool { return d.Origin != nil && *d.Origin == *door.Origin })
 		if i < 0 {
 			i, s.doors = len(s.doors), append(s.doors, door)
 		}

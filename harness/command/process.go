@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
 )
 
 const (
@@ -52,10 +53,10 @@ func (p *process) drain(into *tail) (*os.File, error) {
 
 // run returns once every process is gone. While, if it is set, runs beside the
 // command and is told when that has ended.
-func (p *process) run(ctx context.Context, command keeper.Command, while func(ended <-chan struct{})) (keeper.Result, error) {
+func (p *process) run(ctx context.Context, command keeper.Command, supervisor *sandbox.Supervisor, while func(ended <-chan struct{})) (keeper.Result, error) {
 	ended := make(chan struct{})
 	var watching sync.WaitGroup
-	result, err := p.Run(command, func() {
+	result, err := p.Run(command, supervisor, func() {
 		watching.Go(func() {
 			select {
 			case <-ctx.Done():

@@ -49,6 +49,7 @@ func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdou
 	if a.services, err = recordingServices(a.own, o); err != nil {
 		return nil, err
 	}
+	a.addresses = a.knownAddresses(nil)
 	redactor, err := a.redactor(rules)
 	if err != nil {
 		return nil, err
@@ -96,7 +97,7 @@ func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdou
 }
 
 func (a *agent) record(ctx context.Context, p *proxy.Proxy, stdout, stderr io.Writer) error {
-	r, err := a.open(ctx, p)
+	r, err := a.open(ctx, p, true)
 	if err != nil {
 		return err
 	}

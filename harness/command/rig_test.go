@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -71,10 +73,13 @@ func need(t *testing.T, programs ...string) {
 	}
 }
 
-// needIsolation is for agents that name a host which is not the test's own.
-func needIsolation(t *testing.T) {
+// needOwnNetwork is for agents that name a host which is not the test's own.
+// Should the sandbox fail, there must be no network for them to reach.
+func needOwnNetwork(t *testing.T) {
 	t.Helper()
-	if !Isolates() {
+	interfaces, _ := net.Interfaces() // none known is none to trust
+	leadsOut := func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }
+	if !Isolates() && (len(interfaces) == 0 || slices.ContainsFunc(interfaces, leadsOut)) {
 		t.Skip("this user cannot make a network namespace")
 	}
 }
@@ -142,6 +147,7 @@ func playAgainst(t *testing.T, standIns *harness.StandIns, o Options, faults ...
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer c.Close()
 	scenario := &scenarios.Scenario{Version: scenarios.Version, ID: "test", Model: event.Retries, Faults: faults}
 	if _, err := (&harness.Suite{Target: harness.Target{Cases: []harness.Case{c}}}).Replay(t.Context(), &c, scenario); err != nil {
 		t.Fatal(err)
@@ -197,4 +203,13 @@ func contains(t *testing.T, text, part string) {
 	if !strings.Contains(text, part) {
 		t.Errorf("%q does not contain %q", text, part)
 	}
+}
+
+// codes lists each doubt's code and subject.
+func (all events) codes() string {
+	var codes []string
+	for _, e := range all.of(event.KindDoubt) {
+		codes = append(codes, strings.TrimSpace(string(e.Doubt.Code)+" "+e.Doubt.Subject))
+	}
+	return strings.Join(codes, ", ")
 }

@@ -19,6 +19,8 @@ import (
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
+	"github.com/mishap-dev/mishap/harness/command/internal/view"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -38,6 +40,14 @@ type run struct {
 	proxy *proxy.Proxy
 	// scratch holds the run's folder, the preload, the certificate and a folder for each start.
 	scratch string
+	// root is the scratch folder of the run that this one is part of, or else its own.
+	root string
+	// view holds the files of an offline run. It is nil where there is no sandbox.
+	view *view.View
+	// watched puts what the agent does besides its calls on the tape.
+	watched bool
+	names   gateway.Names
+	doubted sync.Map // reasons
 	// stdin, stdout and stderr are the user's, while recording.
 	stdin          *os.File
 	stdout, stderr io.Writer
@@ -53,10 +63,13 @@ type run struct {
 	ports []int // of the last start: the next asks for the same, since an agent may have stored a URL
 }
 
-func (a *agent) open(ctx context.Context, p *proxy.Proxy) (*run, error) {
+func (a *agent) open(ctx context.Context, p *proxy.Proxy, watched bool) (*run, error) {
 	// A run that only waits for its turn has nothing on the disk.
-	r := &run{agent: a, proxy: p, leaveCore: takeCore(ctx, p.Clock)}
+	r := &run{agent: a, proxy: p, watched: watched, leaveCore: takeCore(ctx, p.Clock)}
 	err := r.furnish()
+	if err == nil && r.sandboxed && !r.recording {
+		err = r.openView()
+	}
 	if err == nil {
 		err = r.setUp(ctx)
 	}
@@ -69,10 +82,10 @@ func (a *agent) open(ctx context.Context, p *proxy.Proxy) (*run, error) {
 
 // scratchRoot leaves room in a path for a socket's name, which is limited to about 100 bytes.
 func scratchRoot() string {
-	if root := os.TempDir(); filepath.IsAbs(root) && len(root) <= 64 && !strings.Contains(root, ":") {
+	if root := realPath(os.TempDir()); len(root) <= 48 && !strings.Contains(root, ":") {
 		return root
 	}
-	return "/tmp"
+	return realPath("/tmp")
 }
 
 func (r *run) path(names ...string) string { return filepath.Join(r.scratch, filepath.Join(names...)) }
@@ -84,10 +97,11 @@ func (r *run) furnish() error {
 	if err != nil {
 		return err
 	}
-	if r.scratch, err = os.MkdirTemp(scratchRoot(), "mishap-"); err != nil {
+	if r.scratch, err = os.MkdirTemp(cmp.Or(r.root, scratchRoot()), "mishap-"); err != nil {
 		return err
 	}
-	if !r.isolated || len(r.Live) > 0 {
+	r.root = cmp.Or(r.root, r.scratch)
+	if r.recording || r.Network || len(r.Live) > 0 {
 		trusted = append(trusted, usualRoots()...)
 	}
 	files, _ := fs.Sub(preload, "preload") // the name is valid
@@ -102,17 +116,10 @@ func (r *run) furnish() error {
 
 func (r *run) close() {
 	r.leaveCore()
-	if os.RemoveAll(r.scratch) == nil {
-		return
+	if r.watched && r.files != nil {
+		r.files.need.tried.Store(true)
 	}
-	// Some tools, such as Go's module cache, make their folders read-only.
-	_ = filepath.WalkDir(r.scratch, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			return os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(r.scratch) // a leftover in the temporary folder changes no verdict
+	removeTree(r.scratch)
 }
 
 // command is a command of this run, with its marks filled in.
@@ -162,7 +169,10 @@ func (r *run) runHelper(ctx context.Context, argv []string) (code int, output st
 	if err != nil {
 		return 0, "", err
 	}
-	result, err := p.run(ctx, r.command(argv, r.own), nil)
+	command := r.command(argv, r.own)
+	var supervisor *sandbox.Supervisor
+	command.Sandbox, supervisor = r.helperSandbox()
+	result, err := p.run(ctx, command, supervisor, nil)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

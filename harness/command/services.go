@@ -80,12 +80,12 @@ func (l *serviceList) addHTTP(variable, value string) bool {
 // liveServices takes addresses from the user's environment alone, never from a tape.
 func liveServices(env environment, o Options) (list serviceList, err error) {
 	for _, variable := range o.Live {
-		s, ok := parseService(variable, env[variable])
-		if !ok || !s.isHTTP() && s.address() == "" {
-			return nil, usage("--live %s: set the variable to the service's URL, with its scheme and port", variable)
+		if s, ok := parseService(variable, env[variable]); ok && s.isHTTP() {
+			s.live = true
+			list = append(list, s)
+		} else if len(socketsOf(cmp.Or(env[variable], variable))) == 0 {
+			return nil, usage("--live %s: set the variable to the service's URL, to its host and port, or to its socket file", variable)
 		}
-		s.live = true
-		list = append(list, s)
 	}
 	return list, nil
 }

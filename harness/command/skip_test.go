@@ -40,7 +40,7 @@ func TestTimeoutsAreSkippedToBehindLaunchers(t *testing.T) {
 	for name, argv := range map[string][]string{"npm": strings.Fields("npm -s start fetched socket"), "sh": shell("node waits.mjs fetched socket; exit")} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			needIsolation(t)
+			needOwnNetwork(t)
 			run := skipped(t, 10*time.Second, Options{Argv: argv, Dir: "testdata"}, hangForGood)
 			equal(t, run.output(t), "fetched 1 TimeoutError\nsocket 1\nend")
 			for _, e := range run.of(event.KindReply) {

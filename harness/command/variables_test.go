@@ -17,7 +17,7 @@ import (
 // seenOffline is the agent's environment, with DOOR for each of mishap's addresses.
 func seenOffline(t *testing.T, header tape.Header) environment {
 	path := filepath.Join(t.TempDir(), "env") // its output would be redacted
-	playWith(t, header, Options{Argv: append(shell(`env > "$0"`), path)}).output(t)
+	playWith(t, header, Options{Argv: append(shell(`env > "$0"`), path), Writable: []string{path}}).output(t)
 	text, _ := os.ReadFile(path)
 	return parseEnvironment(strings.Split(regexp.MustCompile(`127\.0\.0\.1:\d+`).ReplaceAllString(string(text), "DOOR"), "\n"))
 }

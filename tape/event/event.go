@@ -23,6 +23,7 @@ const (
 	KindExit     Kind = "exit"     // Exit: a process of the agent ended
 	KindCheck    Kind = "check"    // Check: the user's check command ran
 	KindOrphan   Kind = "orphan"   // Text: a process or goroutine outlived its start
+	KindTouch    Kind = "touch"    // Touch: the agent did something to the world that is no call
 	KindPhase    Kind = "phase"    // Text: a drill entered this phase
 	KindHeal     Kind = "heal"     // every fault has stopped
 	KindSettled  Kind = "settled"  // Task has had its reconciliation; nothing more will happen to it
@@ -50,6 +51,7 @@ type Event struct {
 	Report  *Report  `json:"report,omitzero"`
 	Exit    *Exit    `json:"exit,omitzero"`
 	Check   *Check   `json:"check,omitzero"`
+	Touch   *Touch   `json:"touch,omitzero"`
 	Doubt   *Doubt   `json:"doubt,omitzero"`
 	Text    string   `json:"text,omitzero"`
 }

@@ -27,8 +27,6 @@ type Door struct {
 	Origin *url.URL
 	// Secure means that requests came in the clear, but were meant for https at their Host.
 	Secure bool
-	// Relay is the address of a live service, to which bytes pass untouched.
-	Relay string
 }
 
 // Port is where the door listens.
@@ -106,29 +104,12 @@ func (g *Gateway) accept(listener net.Listener, serve func(net.Conn)) {
 }
 
 func (g *Gateway) admit(door Door, conn net.Conn) {
-	if door.Relay != "" {
-		g.relay(conn, door.Relay)
-		return
-	}
-	line := g.traffic.open(conn, strconv.Itoa(conn.RemoteAddr().(*net.TCPAddr).Port))
+	line := g.count(conn)
 	g.queue.put(&session{Conn: line, gateway: g, line: line, door: door})
 }
 
-func (g *Gateway) relay(agent net.Conn, address string) {
-	defer func() { _ = agent.Close() }()
-	service, err := new(net.Dialer).DialContext(g.ctx, "tcp", address)
-	if err != nil {
-		g.refuse(event.CodeLiveUnreachable, address,
-			"the live service at "+address+" cannot be reached", "Start it, or correct the variable given to --live.")
-		return
-	}
-	defer func() { _ = service.Close() }()
-	defer context.AfterFunc(g.ctx, func() { _ = service.Close() })()
-	go func() {
-		_, _ = io.Copy(service, agent) // each side sees the other's failure as an end
-		_ = service.(*net.TCPConn).CloseWrite()
-	}()
-	_, _ = io.Copy(agent, service)
+func (g *Gateway) count(conn net.Conn) *line {
+	return g.traffic.open(conn, strconv.Itoa(conn.RemoteAddr().(*net.TCPAddr).Port))
 }
 
 func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -11,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -20,6 +20,9 @@ var protocolByPort = map[string]string{
 	"21": "FTP", "22": "SSH", "25": "SMTP", "465": "SMTP", "587": "SMTP", "143": "IMAP", "993": "IMAP",
 	"3306": "MySQL", "5432": "PostgreSQL", "5671": "AMQP", "5672": "AMQP", "6379": "Redis", "9092": "Kafka", "27017": "MongoDB",
 }
+
+// MayBeHTTP reports false for the usual port of another protocol.
+func MayBeHTTP(port uint16) bool { return protocolByPort[strconv.Itoa(int(port))] == "" }
 
 // tunnel answers CONNECT. It never dials: the far end of the tunnel is the gateway again.
 func (g *Gateway) tunnel(w http.ResponseWriter, r *http.Request, outer *session) {
@@ -34,12 +37,11 @@ func (g *Gateway) tunnel(w http.ResponseWriter, r *http.Request, outer *session)
 		return
 	}
 	defer context.AfterFunc(g.ctx, func() { _ = conn.Close() })()
-	var inner net.Conn = &peeked{outer.Conn, buffered.Reader}
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n") // the read below fails too
 	outer.line.work(-1)
 
-	const handshakeRecord = 0x16
 	first, err := buffered.Peek(1)
+	var inner net.Conn = &peeked{outer.Conn, io.MultiReader(io.LimitReader(buffered, int64(buffered.Reader.Buffered())), outer.Conn)}
 	if err == nil && first[0] == handshakeRecord {
 		origin.Scheme = "https"
 		inner, err = g.handshake(inner, origin)
@@ -71,17 +73,4 @@ func (g *Gateway) handshake(conn net.Conn, origin *url.URL) (net.Conn, error) {
 			"Let it trust the file that SSL_CERT_FILE names, or give it the service's URL in a variable and name that with --via.")
 	}
 	return secure, err
-}
-
-// peeked is a connection whose first bytes have been looked at.
-type peeked struct {
-	net.Conn
-	reader *bufio.Reader
-}
-
-func (p *peeked) Read(data []byte) (int, error) {
-	if p.reader.Buffered() > 0 {
-		return p.reader.Read(data)
-	}
-	return p.Conn.Read(data)
 }

@@ -3,13 +3,10 @@ package keeper
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
+	"net"
 	"os"
-	"os/exec"
 	"os/signal"
-	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -37,15 +34,11 @@ func keep(args []string) int {
 	if err != nil || len(args) == 0 {
 		return 2
 	}
-	// Capabilities and the parent-death signal belong to a thread.
-	runtime.LockOSThread()
-	if err = prepare(args[0] == "true"); err == nil {
-		err = sendListeners(socket, args[1:])
-	}
+	files, err := unixConn(4)
 	if err != nil {
-		_, _ = fmt.Fprint(socket, err)
-		return 1
+		return 2
 	}
+	go servePorts(files, prepare(args[0] == "true"))
 	var command Command
 	orders := json.NewDecoder(socket)
 	if orders.Decode(&command) != nil {
@@ -63,7 +56,7 @@ func keep(args []string) int {
 
 	var result Result
 	var deserted bool
-	if b, err := start(command); err != nil {
+	if b, err := start(command, files); err != nil {
 		result.Refusal = err.Error()
 	} else {
 		result, deserted = b.watch(requests, signals)
@@ -82,29 +75,8 @@ type brood struct {
 	childless chan struct{}           // closed once the keeper has no child left
 }
 
-func start(command Command) (*brood, error) {
-	if command.Entry != nil {
-		if err := command.Entry.open(); err != nil {
-			return nil, err
-		}
-	}
-	if command.Dir != "" {
-		if err := os.Chdir(command.Dir); err != nil {
-			return nil, err
-		}
-	}
-	for _, entry := range command.Env {
-		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
-			_ = os.Setenv("PATH", path) // for LookPath, which reports a bad one
-		}
-	}
-	program, err := exec.LookPath(command.Argv[0])
-	if err != nil && !errors.Is(err, exec.ErrDot) {
-		return nil, errors.Unwrap(err)
-	}
-	attributes := &syscall.SysProcAttr{Setpgid: true, Pgid: command.Group}
-	dieWithKeeper(attributes)
-	pid, err := syscall.ForkExec(program, command.Argv, &syscall.ProcAttr{Env: command.Env, Files: []uintptr{0, 1, 2}, Sys: attributes})
+func start(command Command, files *net.UnixConn) (*brood, error) {
+	pid, err := spawn(command, files)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@
 // process group of its own. It adopts whatever detaches from the command, and
 // kills everything once its socket to mishap closes, however mishap ended. On
 // Linux it can also live in an empty network namespace, whose only listeners it
-// hands back to mishap.
+// hands back to mishap. It starts the command inside the sandbox, and stays outside.
 //
 // There is no PID namespace, because it would give every start the same
 // process id: keys made from the id would look stable, and files named after it
@@ -21,6 +21,8 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+
+	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
 )
 
 // mode is the first argument of a keeper's command line.
@@ -37,6 +39,8 @@ type Command struct {
 	Scratch string
 	// Entry is set for a command that takes requests.
 	Entry *Entry
+	// Sandbox, if set, is what the command runs under.
+	Sandbox *sandbox.Rules
 }
 
 // A Result is how a command ended.
@@ -59,19 +63,16 @@ type Orphan struct {
 type Options struct {
 	// Isolate cuts the command off from the network. See [CanIsolate].
 	Isolate bool
-	// Ports asks for one loopback listener each, on that port if it is free.
-	Ports []int
 	// A nil stream is the null device.
 	Stdin, Stdout, Stderr *os.File
 }
 
 // A Keeper holds one command.
 type Keeper struct {
-	// Listeners are the caller's to close.
-	Listeners []net.Listener
-
 	process *exec.Cmd
-	socket  *net.UnixConn
+	socket  *net.UnixConn // for the command, signals and the result
+	files   *net.UnixConn // for descriptors
+	asking  sync.Mutex
 }
 
 // CanIsolate reports whether this user may cut a process off from the network.
@@ -80,24 +81,28 @@ var CanIsolate = sync.OnceValue(func() bool {
 		return false
 	}
 	k, err := New(Options{Isolate: true})
-	if err == nil {
-		k.Close()
+	if err != nil {
+		return false
 	}
-	return err == nil
+	defer k.Close()
+	listener, err := k.Listen(0)
+	return err == nil && listener.Close() == nil
 })
 
 // New starts a keeper, which then waits for its command.
 func New(o Options) (*Keeper, error) {
-	ours, theirs, err := socketPair()
-	if err != nil {
-		return nil, err
-	}
+	k := &Keeper{}
 	process := exec.Command(executable(), mode, strconv.FormatBool(o.Isolate))
-	for _, port := range o.Ports {
-		process.Args = append(process.Args, strconv.Itoa(port))
+	for _, ours := range []**net.UnixConn{&k.socket, &k.files} {
+		conn, theirs, err := socketPair()
+		if err != nil {
+			k.Close()
+			return nil, err
+		}
+		defer func() { _ = theirs.Close() }()
+		*ours, process.ExtraFiles = conn, append(process.ExtraFiles, theirs)
 	}
 	process.Env = []string{"GOMAXPROCS=1", "GORACE=atexit_sleep_ms=0"}
-	process.ExtraFiles = []*os.File{theirs}
 	if o.Stdin != nil {
 		process.Stdin = o.Stdin
 	}
@@ -109,24 +114,26 @@ func New(o Options) (*Keeper, error) {
 		process.SysProcAttr = isolation()
 	}
 	process.SysProcAttr.Setpgid = true
-	err = process.Start()
-	_ = theirs.Close()
-	if err != nil {
-		_ = ours.Close()
+	if err := process.Start(); err != nil {
+		k.Close()
 		return nil, fmt.Errorf("starting the agent's keeper: %w", err)
 	}
-	k := &Keeper{process: process, socket: ours}
-	if k.Listeners, err = receiveListeners(ours, len(o.Ports)); err != nil {
-		k.Close()
-		return nil, fmt.Errorf("opening the agent's ports: %w", err)
-	}
+	k.process = process
 	return k, nil
 }
 
-// Run runs the command until all of its processes are gone.
-func (k *Keeper) Run(command Command, started func()) (Result, error) {
+// Run runs the command until all of its processes are gone. The supervisor
+// answers for a command that has a sandbox, where the system allows one.
+func (k *Keeper) Run(command Command, supervisor *sandbox.Supervisor, started func()) (Result, error) {
 	var result Result
 	err := json.NewEncoder(k.socket).Encode(command)
+	if err == nil && command.Sandbox != nil && sandbox.Supervised {
+		listener, err := receiveFile(k.files)
+		if err != nil {
+			return result, fmt.Errorf("starting the agent's sandbox: %w", err)
+		}
+		go supervisor.Serve(listener, *command.Sandbox, k.process.Process.Pid)
+	}
 	if err == nil {
 		started()
 		err = json.NewDecoder(k.socket).Decode(&result)
@@ -148,6 +155,12 @@ func (k *Keeper) Processes() []Process { return descendants(k.process.Process.Pi
 
 // Close kills whatever is left and waits for the keeper.
 func (k *Keeper) Close() {
-	_ = k.socket.Close()
-	_ = k.process.Wait() // its result has been read, or its failure reported
+	for _, socket := range []*net.UnixConn{k.socket, k.files} {
+		if socket != nil {
+			_ = socket.Close()
+		}
+	}
+	if k.process != nil {
+		_ = k.process.Wait() // its result has been read, or its failure reported
+	}
 }

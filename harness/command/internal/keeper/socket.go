@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// listening is the message that carries the listeners. Any other is an error's text.
+// listening is the message that carries a descriptor. Any other is an error's text.
 const listening = "\x00"
 
 func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
@@ -40,59 +40,29 @@ func unixConn(fd int) (*net.UnixConn, error) {
 	return conn.(*net.UnixConn), nil
 }
 
-func sendListeners(socket *net.UnixConn, ports []string) error {
-	var fds []int
-	for _, port := range ports {
-		listener, err := net.Listen("tcp4", "127.0.0.1:"+port)
-		if err != nil {
-			listener, err = net.Listen("tcp4", "127.0.0.1:0")
-		}
-		if err != nil {
-			return err
-		}
-		file, err := listener.(*net.TCPListener).File()
-		_ = listener.Close()
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }()
-		fds = append(fds, int(file.Fd()))
+// sendFile hands a descriptor over, or says why there is none.
+func sendFile(socket *net.UnixConn, file *os.File, failure error) {
+	if failure != nil {
+		_, _ = socket.Write([]byte(failure.Error())) // if mishap has gone, nobody asks
+		return
 	}
-	var rights []byte
-	if len(fds) > 0 {
-		rights = syscall.UnixRights(fds...)
-	}
-	_, _, err := socket.WriteMsgUnix([]byte(listening), rights, nil)
-	return err
+	_, _, _ = socket.WriteMsgUnix([]byte(listening), syscall.UnixRights(int(file.Fd())), nil)
+	_ = file.Close()
 }
 
-func receiveListeners(socket *net.UnixConn, count int) (listeners []net.Listener, err error) {
-	text, rights := make([]byte, 512), make([]byte, syscall.CmsgSpace(4*count))
+func receiveFile(socket *net.UnixConn) (*os.File, error) {
+	text := make([]byte, 512)
+	rights := make([]byte, syscall.CmsgSpace(4))
 	n, rightsLen, _, _, err := socket.ReadMsgUnix(text, rights)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case string(text[:n]) != listening:
+	} else if string(text[:n]) != listening {
 		return nil, errors.New(string(text[:n]))
-	case count == 0:
-		return nil, nil
 	}
-	var fds []int
 	if messages, err := syscall.ParseSocketControlMessage(rights[:rightsLen]); err == nil && len(messages) == 1 {
-		fds, _ = syscall.ParseUnixRights(&messages[0]) // the count is checked below
-	}
-	for _, fd := range fds {
-		file := os.NewFile(uintptr(fd), "listener")
-		if listener, err := net.FileListener(file); err == nil {
-			listeners = append(listeners, listener)
+		if fds, err := syscall.ParseUnixRights(&messages[0]); err == nil && len(fds) == 1 {
+			return os.NewFile(uintptr(fds[0]), "keeper"), nil
 		}
-		_ = file.Close()
-	}
-	if len(listeners) == count {
-		return listeners, nil
-	}
-	for _, listener := range listeners {
-		_ = listener.Close()
 	}
 	return nil, syscall.EMFILE
 }

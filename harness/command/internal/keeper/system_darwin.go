@@ -18,6 +18,7 @@ func executable() string {
 // macOS has no namespaces, no subreaper and no parent-death signal.
 func isolation() *syscall.SysProcAttr    { return nil }
 func prepare(bool) error                 { return nil }
+func dropCapabilities() error            { return nil }
 func dieWithKeeper(*syscall.SysProcAttr) {}
 
 // descendants also counts the members of the group that launchd has adopted.

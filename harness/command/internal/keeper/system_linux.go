@@ -40,6 +40,11 @@ func prepare(isolated bool) error {
 	if err := raiseLoopback(); err != nil {
 		return fmt.Errorf("bringing up the loopback interface: %w", err)
 	}
+	return nil
+}
+
+// dropCapabilities keeps from the command what the keeper needed for its namespace.
+func dropCapabilities() error {
 	return unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
 }
 

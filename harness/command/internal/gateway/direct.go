@@ -1,0 +1,188 @@
+package gateway
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// A Direct is an address that the agent dials by itself, past the proxy. The
+// sandbox leads those connections to the gateway, which carries the ones that speak HTTP.
+type Direct struct {
+	Address netip.AddrPort
+	// Secure means that the port is known for HTTPS, so a client need not say that it speaks HTTP.
+	Secure bool
+	// Dial reaches the real service, for what is not carried. If it is nil, that is refused.
+	Dial func(context.Context) (net.Conn, error)
+	// Raw carries nothing, whatever it looks like.
+	Raw bool
+	// Trust, if set, is how mishap would check the real service. What it could not reach in that way, it leaves to the agent.
+	Trust *tls.Config
+	// Uncarried is called as the agent sends what is not carried, and Secured when it is given mishap's certificate.
+	Uncarried, Secured func()
+}
+
+// ServeDirect serves the listener that stands for an address, until the gateway closes.
+func (g *Gateway) ServeDirect(listener net.Listener, d Direct) {
+	go g.accept(listener, func(conn net.Conn) { g.serveDirect(conn, d) })
+}
+
+func (g *Gateway) serveDirect(conn net.Conn, d Direct) {
+	context.AfterFunc(g.ctx, func() { _ = conn.Close() })
+	if d.Dial == nil {
+		first, again := sniff(conn)
+		if origin := first.origin(d); origin != nil {
+			g.admitDirect(again, d, origin)
+			return
+		}
+		if first.spoke {
+			d.Uncarried()
+		}
+		_ = conn.Close()
+		return
+	}
+	service, err := d.Dial(g.ctx)
+	if err != nil {
+		_ = conn.Close()
+		return
+	}
+	defer func() { _ = service.Close() }()
+	defer context.AfterFunc(g.ctx, func() { _ = service.Close() })()
+	if d.Raw {
+		relay(conn, service, d.Uncarried)
+		return
+	}
+
+	// In some protocols the service speaks first, and the agent waits for that.
+	answers := bufio.NewReader(service)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		_, _ = answers.Peek(1) // its end is news too
+		_ = conn.SetReadDeadline(time.Now())
+	})
+	first, again := sniff(conn)
+	_ = service.SetReadDeadline(time.Now())
+	listening.Wait()
+	_ = service.SetReadDeadline(time.Time{})
+	_ = conn.SetReadDeadline(time.Time{})
+	if origin := first.origin(d); origin != nil && answers.Buffered() == 0 && !first.upgrades {
+		_ = service.Close() // some servers take one connection at a time
+		if d.canStandFor(g.ctx, origin) {
+			g.admitDirect(again, d, origin)
+			return
+		}
+		if service, err = d.Dial(g.ctx); err != nil {
+			_ = conn.Close()
+			return
+		}
+		answers.Reset(service)
+	}
+	relay(again, &peeked{service, answers}, d.Uncarried)
+}
+
+func (g *Gateway) admitDirect(conn net.Conn, d Direct, origin *url.URL) {
+	line := g.count(conn)
+	var inner net.Conn = line
+	if origin.Scheme == "https" {
+		d.Secured()
+		var err error
+		if inner, err = g.handshake(line, origin); err != nil {
+			_ = line.Close()
+			return
+		}
+	}
+	g.queue.put(&session{Conn: inner, gateway: g, line: line, door: Door{Origin: origin}})
+}
+
+// origin is the HTTP service that an opening is meant for, or nil if it is none that mishap could carry.
+func (o opening) origin(d Direct) *url.URL {
+	switch {
+	case o.host != "":
+		return &url.URL{Scheme: "http", Host: o.host}
+	case o.hello == nil:
+		return nil
+	case !slices.Contains(o.hello.SupportedProtos, "http/1.1") && (len(o.hello.SupportedProtos) > 0 || !d.Secure):
+		return nil
+	case o.hello.ServerName == "":
+		return &url.URL{Scheme: "https", Host: d.Address.String()}
+	}
+	return &url.URL{Scheme: "https", Host: net.JoinHostPort(o.hello.ServerName, strconv.Itoa(int(d.Address.Port())))}
+}
+
+// canStandFor reports whether a call that mishap sent to the origin would arrive where the agent's would.
+func (d Direct) canStandFor(ctx context.Context, origin *url.URL) bool {
+	host := d.Address.Addr()
+	if PortOf(origin) != d.Address.Port() {
+		return false
+	}
+	// Through a tunnel or a sidecar, a request can name a host that lies elsewhere. A public name has many addresses.
+	if !host.IsGlobalUnicast() || host.IsPrivate() {
+		found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", origin.Hostname())
+		if !slices.ContainsFunc(found, func(a netip.Addr) bool { return a.Unmap() == host }) {
+			return false
+		}
+	}
+	if origin.Scheme == "http" {
+		return true
+	}
+	conn, err := d.Dial(ctx)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = conn.Close() }()
+	config := d.Trust.Clone()
+	config.ServerName = origin.Hostname()
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		return nil, io.EOF // only the agent has one
+	}
+	return tls.Client(conn, config).HandshakeContext(ctx) == nil
+}
+
+// PortOf is the port of an HTTP or HTTPS URL, stated or not.
+func PortOf(u *url.URL) uint16 {
+	port, err := strconv.ParseUint(u.Port(), 10, 16)
+	switch {
+	case err == nil:
+		return uint16(port)
+	case u.Scheme == "https":
+		return 443
+	}
+	return 80
+}
+
+// relay passes bytes both ways until the service has ended. Each side sees the other's failure as an end.
+func relay(agent, service net.Conn, sending func()) {
+	defer func() { _ = errors.Join(agent.Close(), service.Close()) }()
+	go func() {
+		_, _ = io.Copy(announced{service, sending}, agent)
+		_ = socketOf(service).CloseWrite()
+	}()
+	_, _ = io.Copy(agent, service)
+}
+
+// announced says so before each write.
+type announced struct {
+	io.Writer
+	before func()
+}
+
+func (a announced) Write(data []byte) (int, error) {
+	a.before()
+	return a.Writer.Write(data)
+}
+
+func socketOf(conn net.Conn) *net.TCPConn {
+	if p, ok := conn.(*peeked); ok {
+		conn = p.Conn
+	}
+	return conn.(*net.TCPConn)
+}

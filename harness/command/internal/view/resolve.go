@@ -1,0 +1,81 @@
+package view
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// maxLinks is where the kernel gives up on a chain of symbolic links.
+const maxLinks = 40
+
+// IsSystem reports whether a path leads to a device or into the kernel, where there is nothing to copy.
+func IsSystem(path string) bool {
+	return Within(path, "/proc") || Within(path, "/sys") || Within(path, "/dev") && !Within(path, "/dev/shm")
+}
+
+// A Path is a name that has been resolved.
+type Path struct {
+	// Name is absolute, and leads through no link.
+	Name string
+	// Detour means that the way led through the view, so the kernel would not find the same.
+	Detour bool
+}
+
+// Resolve follows an absolute name as the kernel would, but through the view.
+// Follow says whether a link at the very end is followed.
+func (v *View) Resolve(name string, follow bool) (Path, error) {
+	rest := v.Outward(name)
+	found := Path{Detour: rest != name}
+	for links := 0; rest != ""; {
+		var part string
+		part, rest, _ = strings.Cut(rest, "/")
+		switch part {
+		case "", ".":
+			continue
+		case "..":
+			found.Name = found.Name[:max(strings.LastIndexByte(found.Name, '/'), 0)]
+			continue
+		}
+		next := found.Name + "/" + part
+		if next != "/dev" && IsSystem(next) {
+			found.Name = filepath.Join(next, rest) // its links differ from process to process
+			return found, nil
+		}
+		place := v.Find(next)
+		found.Detour = found.Detour || place != next
+		target := ""
+		if follow || strings.Trim(rest, "/") != "" {
+			target = v.readLink(next, place)
+		}
+		if target == "" {
+			found.Name = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return found, syscall.ELOOP
+		}
+		if filepath.IsAbs(target) {
+			found.Name, target = "", v.Outward(target)
+		}
+		rest = target + "/" + rest
+	}
+	if found.Name == "" {
+		found.Name = "/"
+	}
+	return found, nil
+}
+
+// readLink returns "" for anything but a link.
+func (v *View) readLink(path, place string) string {
+	unchanging := place == path && !v.IsReal(path)
+	if target, known := v.links.Load(path); known && unchanging {
+		return target.(string)
+	}
+	target, _ := os.Readlink(place)
+	if unchanging {
+		v.links.Store(path, target)
+	}
+	return target
+}

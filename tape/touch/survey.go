@@ -1,0 +1,145 @@
+// Package touch makes sense of what an agent did to the world besides its
+// calls: which files are only its own records, and which acts may be effects
+// that mishap cannot judge.
+package touch
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A Survey sorts a good run's touches.
+type Survey struct {
+	// Unseen holds what may be an effect.
+	Unseen []Group
+	// Programs holds those that tools started.
+	Programs []Group
+	// Own lists the files that are taken for the agent's state, logs and caches.
+	Own []string
+	// Changed lists the files that were there before, and now hold the run's writes. It leaves out logs.
+	Changed []string
+}
+
+// Sort goes through a run's touches. The spans are in the order in which they begin.
+func Sort(events []event.Event, toolSpans []Span) (s Survey) {
+	for _, f := range changedFiles(events) {
+		s.sortFile(f, toolSpans)
+	}
+	s.sortOthers(events, toolSpans)
+	return s
+}
+
+func (s *Survey) sortFile(f *file, all spans) {
+	if !f.created && !IsLog(f.name) {
+		s.Changed = append(s.Changed, f.name)
+	}
+	switch last := f.changes[len(f.changes)-1]; {
+	case IsLog(f.name) || isCache(f.name) || f.isState(all):
+		s.Own = append(s.Own, f.name)
+	case len(all) == 0 && last.act == event.AppendFile:
+		// With no tool calls, the agent's own code acts. Of what it writes, an append is what a repeat would double.
+		s.Unseen = add(s.Unseen, "", event.Touch{Act: last.act, Target: f.name})
+	default:
+		for _, c := range f.changes {
+			for _, tool := range all.at(c.n).suspects() {
+				s.Unseen = add(s.Unseen, tool, event.Touch{Act: c.act, Target: f.name})
+			}
+		}
+	}
+}
+
+func (s *Survey) sortOthers(events []event.Event, all spans) {
+	var outside []event.Touch
+	usedByATool := map[string]bool{}
+	for i := range events {
+		t := events[i].Touch
+		if t == nil {
+			continue
+		}
+		tools := all.at(events[i].N).suspects()
+		switch t.Act {
+		case event.Run:
+			for _, tool := range tools {
+				s.Programs = add(s.Programs, tool, *t)
+			}
+		case event.Send, event.Signal:
+			for _, tool := range tools {
+				s.Unseen = add(s.Unseen, tool, *t)
+				usedByATool[t.Target] = true
+			}
+			outside = append(outside, *t)
+		default:
+		}
+	}
+	for _, t := range outside {
+		if !usedByATool[t.Target] { // or else this only opens or closes a tool's connection
+			s.Unseen = add(s.Unseen, "", t)
+		}
+	}
+}
+
+// Doubts has one for each tool that touched the world unseen.
+func (s Survey) Doubts() (doubts []event.Doubt) {
+	for _, group := range s.Unseen {
+		remedy := "Effects are counted where they go through HTTP or MCP."
+		if i := slices.IndexFunc(group.Touches, func(t event.Touch) bool { return t.Act == event.Send }); i >= 0 {
+			sent := group.Touches[i]
+			remedy += fmt.Sprintf(" Offline that connection is refused, unless it leads to a test service that mishap.yaml lists: live: [%q].",
+				cmp.Or(sent.Variable, sent.Target))
+		}
+		doubts = append(doubts, event.Doubt{
+			Code: event.CodeUnseenEffect, Subject: group.Subject(), Reason: group.String() + ", which mishap cannot judge",
+			Remedy: fmt.Sprintf("%s To leave this untested, add to mishap.yaml, under accept: {code: %s, subject: %q, reason: ...}",
+				remedy, event.CodeUnseenEffect, group.Subject()),
+		})
+	}
+	return doubts
+}
+
+// A Group is the touches of one tool or, outside any tool call, those on one target.
+type Group struct {
+	Tool    string
+	Touches []event.Touch // one for each of the first few targets
+	more    bool
+}
+
+// Subject is the name by which the group is accepted.
+func (g Group) Subject() string { return cmp.Or(g.Tool, g.Touches[0].Variable, g.Touches[0].Target) }
+
+func (g Group) String() string {
+	var acts []string
+	for _, t := range g.Touches {
+		acts = append(acts, t.String())
+	}
+	if g.more {
+		acts = append(acts, "and more")
+	}
+	if g.Tool == "" {
+		return "outside any tool call, the agent " + strings.Join(acts, ", ")
+	}
+	return "the tool " + g.Tool + " " + strings.Join(acts, ", ")
+}
+
+func add(all []Group, tool string, t event.Touch) []Group {
+	const mostFiles = 3
+	sameTarget := func(other event.Touch) bool { return other.Target == t.Target }
+	i := slices.IndexFunc(all, func(g Group) bool { return g.Tool == tool && (tool != "" || sameTarget(g.Touches[0])) })
+	if i < 0 {
+		return append(all, Group{Tool: tool, Touches: []event.Touch{t}})
+	}
+	g := &all[i]
+	switch known := slices.IndexFunc(g.Touches, sameTarget); {
+	case known >= 0 && g.Touches[known].Act == event.CreateFile:
+		g.Touches[known] = t // what went into it says more
+	case known >= 0:
+	case len(g.Touches) >= mostFiles && t.Act.OnFile():
+		g.more = true
+	default:
+		g.Touches = append(g.Touches, t)
+	}
+	return all
+}

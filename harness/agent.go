@@ -2,9 +2,11 @@ package harness
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
@@ -59,6 +61,11 @@ func (a *Agent) target(standIns *StandIns) (Target, error) {
 		var err error
 		stage.Upstream, err = standIns.Upstream(run)
 		return stage, err
+	}
+	if tools := standIns.plan.InProcessTools(); len(tools) > 0 {
+		standIns.Notes = append(standIns.Notes, fmt.Sprintf(
+			"These tools made no call that mishap could see: %s. They really run every time, and their effects cannot be judged.",
+			strings.Join(tools, ", ")))
 	}
 	return Target{Name: a.Tape, Cases: []Case{c}, Notes: standIns.Notes}, err
 }

@@ -123,6 +123,8 @@ type Start struct {
 	Signals <-chan Signal
 	// Excuse puts the wall off by time that a busy machine took from the process.
 	Excuse func(time.Duration)
+	// Expire ends the process as the wall would.
+	Expire func()
 }
 
 // ErrKilled is the cause of a start's end by a fault, at the wall, or on Ctrl-C.

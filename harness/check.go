@@ -20,11 +20,12 @@ func (s *Suite) Check(paths []string) (*reports.Result, error) {
 	began := time.Now()
 	result := s.newResult("check")
 	for i, path := range paths {
-		run, err := s.check(path)
+		run, unseen, err := s.check(path)
 		if err != nil {
 			return nil, err
 		}
 		run.Order = int64(i)
+		result.DoubtCase(run.Case, unseen...)
 		result.Add(run)
 	}
 	for i := range result.Violations {
@@ -36,11 +37,11 @@ func (s *Suite) Check(paths []string) (*reports.Result, error) {
 	return result, nil
 }
 
-func (s *Suite) check(path string) (reports.Run, error) {
-	run := reports.Run{Tape: path, Scenario: "recorded", Title: "the tape as it stands", Faults: []string{}}
+func (s *Suite) check(path string) (run reports.Run, unseen []event.Doubt, err error) {
+	run = reports.Run{Tape: path, Scenario: "recorded", Title: "the tape as it stands", Faults: []string{}}
 	reader, err := tape.Open(path)
 	if err != nil {
-		return run, err
+		return run, nil, err
 	}
 	defer reader.Close()
 	header := reader.Header()
@@ -52,16 +53,19 @@ func (s *Suite) check(path string) (reports.Run, error) {
 		run.Scenario, run.Title = drill.ID, drill.Title
 	}
 	judge := invariants.NewJudge(header, s.Invariants...)
+	touched := false
 	for {
 		e, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			run.Judgement = judge.End()
 			s.doubtIfUntested(&run.Judgement, header)
-			return run, nil
+			unseen, err = unseenOn(path, header, touched)
+			return run, unseen, err
 		} else if err != nil {
-			return run, err
+			return run, nil, err
 		}
 		judge.Observe(e)
+		touched = touched || e.Touch != nil && e.Touch.Act != event.Run
 		switch {
 		case e.Fault != nil && !slices.Contains(run.Faults, e.Fault.Name):
 			run.Faults, run.Step = append(run.Faults, e.Fault.Name), cmp.Or(run.Step, e.Fault.Step)

@@ -56,7 +56,10 @@ func (s *session) launch(cause event.Cause, tasks []Task) event.Exit {
 	s.Proxy.Log.Append(event.Event{Kind: event.KindStart, Task: only, Start: number, Launch: launch})
 	defer context.AfterFunc(s.Context, p.Kill)()
 	go p.watchWall()
-	exit, err := s.stage.Launch(&Start{Number: number, Cause: cause, Tasks: tasks, Link: p.link, Context: p.ctx, Signals: p.signals, Excuse: p.Excuse})
+	exit, err := s.stage.Launch(&Start{
+		Number: number, Cause: cause, Tasks: tasks, Link: p.link, Context: p.ctx, Signals: p.signals,
+		Excuse: p.Excuse, Expire: func() { p.stop(event.Wall) },
+	})
 	p.link.Close()
 	p.mu.Lock()
 	exit.Stop = p.stopped

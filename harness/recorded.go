@@ -1,9 +1,6 @@
 package harness
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -56,11 +53,6 @@ func FollowPlan(t *tape.Tape) (*StandIns, error) {
 		world := recording.World(run.Model)
 		run.Proxy.Log.Observe(world.Observe)
 		return world, nil
-	}
-	if tools := recording.InProcessTools(); len(tools) > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf(
-			"These tools made no call that mishap could see: %s. They really run every time, and their effects cannot be judged.",
-			strings.Join(tools, ", ")))
 	}
 	return s, nil
 }

@@ -32,3 +32,34 @@ func (p *played) newlyUnseen() []event.Doubt {
 		return slices.ContainsFunc(p.Doubts, func(known event.Doubt) bool { return known.Subject == doubt.Subject })
 	})
 }
+
+// Unwatched doubts each tool that made no call, for a system on which neither
+// the recording nor a baseline can show that it did nothing else.
+func (s *StandIns) Unwatched() (doubts []event.Doubt) {
+	if s.plan == nil || touch.Watched(s.Events) {
+		return nil
+	}
+	for _, tool := range s.plan.InProcessTools() {
+		if !slices.ContainsFunc(s.Doubts, func(d event.Doubt) bool { return d.Subject == tool }) {
+			doubts = append(doubts, event.Doubt{
+				Code: event.CodeUnseenEffect, Subject: tool,
+				Reason: "the tool " + tool + " made no call, and this system does not let mishap see what else it did",
+				Remedy: "Record on Linux, where a tool that touches nothing needs no word. " + touch.HowToAccept(tool),
+			})
+		}
+	}
+	return doubts
+}
+
+// unseenOn doubts what the good run behind a tape touched. It reads the tape whole only if that itself has touches.
+func unseenOn(path string, header *tape.Header, touched bool) ([]event.Doubt, error) {
+	events := header.Recording
+	if len(events) == 0 && touched {
+		whole, err := tape.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		events = whole.Events
+	}
+	return Touches(events, header.Rules).Doubts(), nil
+}

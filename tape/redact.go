@@ -158,6 +158,7 @@ func (r *Redactor) event(e event.Event) event.Event {
 	e.Reply = revised(e.Reply, r.from(fromService).reply)
 	e.Exit = revised(e.Exit, func(x *event.Exit) bool { return r.texts(&x.Crash, &x.Stdout, &x.Stderr) })
 	e.Check = revised(e.Check, func(c *event.Check) bool { return r.texts(&c.Output) })
+	e.Touch = revised(e.Touch, func(t *event.Touch) bool { return r.texts(&t.Target) })
 	e.Doubt = revised(e.Doubt, func(d *event.Doubt) bool { return r.texts(&d.Subject, &d.Reason, &d.Remedy) })
 	e.Fault = revised(e.Fault, func(f *event.Fault) bool { return r.texts(&f.Step, &f.Detail) })
 	e.Point = revised(e.Point, func(p *event.Point) bool { return r.texts(&p.Name) })

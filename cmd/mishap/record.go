@@ -10,9 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 const defaultTape = "agent.tape"
@@ -73,6 +75,8 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 		fmt.Fprintf(log, "  The earlier %s stays as it is.\n", path)
 	}
 	printRedaction(log, recorded.Summary)
+	survey := harness.Touches(recorded.Events, t.file.Rules)
+	printTouches(log, survey)
 	if recorded.Interrupted {
 		return trouble(fmt.Errorf("interrupted before the agent had ended; the calls so far are in %s", kept))
 	}
@@ -82,7 +86,7 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 	}
 	fmt.Fprintf(log, "Next, offline: %s\n", next)
 	if wantsJSON(cmd) {
-		return writeJSON(cmd.OutOrStdout(), tapeSummary{recorded.Summary, []string{}})
+		return writeJSON(cmd.OutOrStdout(), tapeSummary{recorded.Summary, []string{}, append([]event.Doubt{}, survey.Doubts()...)})
 	}
 	return nil
 }

@@ -5,15 +5,20 @@ import (
 	"io"
 	"strings"
 
+	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/touch"
 )
 
 // A tapeSummary is what record and import print with --json.
 type tapeSummary struct {
 	*tape.Summary
 	Lacks []string `json:"lacks"`
+	// Doubts are about what the agent did that could not be captured.
+	Doubts []event.Doubt `json:"doubts"`
 }
 
 func callsOnto(s *tape.Summary) string {
@@ -60,4 +65,27 @@ func counted(c tape.Count) string {
 		noun += "e"
 	}
 	return fmt.Sprintf("%d %ss%s", c.Count, noun, rest)
+}
+
+// printTouches says what a recorded agent did besides its calls.
+func printTouches(out io.Writer, survey touch.Survey) {
+	const most = 5
+	if own := survey.Own; len(own) > most {
+		survey.Own = append(own[:most:most], fmt.Sprintf("and %d more", len(own)-most))
+	}
+	if len(survey.Own) > 0 {
+		fmt.Fprintln(out, "  Taken for the agent's own state and logs:", reports.Printable(strings.Join(survey.Own, ", ")))
+	}
+	for _, group := range survey.Programs {
+		fmt.Fprintln(out, "  Watched as part of the agent:", reports.Printable(group.String()))
+	}
+	for _, group := range survey.Unseen {
+		fmt.Fprintln(out, "  Not captured:", reports.Printable(group.String()))
+	}
+	if doubts := survey.Doubts(); len(doubts) > 0 {
+		fmt.Fprintln(out, "  Runs are inconclusive until each is captured or accepted.", reports.Printable(doubts[0].Remedy))
+	}
+	if !command.Watches() {
+		fmt.Fprintln(out, "  On this system mishap sees the agent's calls and its folder, but no other file or connection.")
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
+	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/importer"
 )
 
@@ -63,7 +64,7 @@ func importFile(cmd *cobra.Command, source, path string) error {
 	}
 	out := cmd.OutOrStdout()
 	if wantsJSON(cmd) {
-		return writeJSON(out, tapeSummary{summary, append([]string{}, imported.Header.Lacks...)})
+		return writeJSON(out, tapeSummary{summary, append([]string{}, imported.Header.Lacks...), []event.Doubt{}})
 	}
 	fmt.Fprintln(out, "Imported", callsOnto(summary))
 	printRedaction(out, summary)

@@ -210,11 +210,15 @@ func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name 
 		options.Events = standIns.Events
 		c, err = command.Case(name, standIns.Header, standIns.Upstream, options)
 	}
-	if err != nil {
+	if _, unsafe := errors.AsType[*command.UnsafeError](err); unsafe {
+		return trouble(err)
+	} else if err != nil {
 		return err
 	}
 	t.fixtures.surround(&c)
-	c.Doubts = standIns.Doubts
+	if c.Doubts = standIns.Doubts; !command.Watches() {
+		c.Doubts = append(c.Doubts, standIns.Unwatched()...)
+	}
 	c.Tasks, t.commands[name] = standIns.Tasks, argv
 	target.Name, target.Cases = cmp.Or(target.Name, reports.ShellLine(t.shown(argv)...)), append(target.Cases, c)
 	target.Notes = append(target.Notes, standIns.Notes...)
@@ -230,6 +234,6 @@ func (t *targetFlags) options(argv []string) command.Options {
 	return command.Options{
 		Argv: argv, Resume: f.Resume, Setup: f.Setup, Check: f.Check, Env: f.Env, Via: f.Via, Live: f.Live, Secrets: secrets,
 		Warp: f.Warp, RealTime: f.RealTime, Network: f.Network, NoRestart: f.Restart != nil && !*f.Restart, Offers: f.Allow,
-		OfflineEnv: f.OfflineEnv, Writable: f.Writable,
+		OfflineEnv: f.OfflineEnv, Writable: f.Writable, Patient: f.Wall != 0,
 	}
 }

@@ -14,7 +14,8 @@ func configTopic() *cobra.Command {
   tapes: [{tape: cancel.tape, command: node agent.mjs cancel}]
   via: [SHOP_URL]                  # variables that hold a service's URL
   live: [DATABASE_URL]             # services that are really called
-  env: {STATE: "{run_dir}/state"}  # {run_dir} is fresh for each run, and survives restarts
+  writable: [coverage]             # files that really change; all others are private to each run
+  env: {OUT: "{run_dir}/out"}      # {run_dir} is fresh for each run, and survives restarts
   setup: ./reset.sh                # before each run
   resume: node agent.mjs --resume  # after a kill; restart: false turns restarts off
   check: ./claimed.sh              # after each run; exit 0 means that success was claimed

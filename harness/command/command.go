@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
@@ -44,7 +46,9 @@ type Options struct {
 	// Network leaves offline runs their access to the network.
 	Network bool
 	// Writable lists the files and folders that offline runs really change.
-	Writable  []string
+	Writable []string
+	// Patient waits for a baseline until the wall, however long it does nothing.
+	Patient   bool
 	NoRestart bool
 	Offers    []string
 	// Events are the tape's, where the header has no recording. For a tape that
@@ -64,7 +68,8 @@ type agent struct {
 	Options
 	recording bool
 	isolated  bool // in a network namespace
-	sandboxed bool
+	powers    sandbox.Powers
+	patience  time.Duration // with a baseline that does nothing
 	places    places
 	addresses addresses
 	files     *privateFiles // nil while recording
@@ -104,9 +109,16 @@ func offline(name string, header tape.Header, o Options) (a *agent, c harness.Ca
 	if a.faketime, err = findFaketime(o); err != nil {
 		return nil, c, err
 	}
-	a.isolated = !o.Network && Isolates()
 	recorded := slices.Concat(header.Recording, o.Events)
 	a.addresses, a.files = a.knownAddresses(recorded), a.planFiles(recorded)
+	if err := a.checkEnforced(recorded); err != nil {
+		return nil, c, err
+	}
+	// Only a supervisor can lead a connection out of a namespace.
+	a.isolated = !o.Network && keeper.CanIsolate() && (a.powers.Supervises || len(a.addresses.live) == 0)
+	if !o.Patient && len(o.Live) == 0 {
+		a.patience = patienceFor(recorded)
+	}
 	if a.safe, err = a.withoutSecrets(&header); err != nil {
 		return nil, c, err
 	}
@@ -122,8 +134,11 @@ func offline(name string, header tape.Header, o Options) (a *agent, c harness.Ca
 	}, nil
 }
 
-// Isolates reports whether this system lets offline runs be cut off from the network.
-func Isolates() bool { return keeper.CanIsolate() }
+// systemPowers is a variable so that tests can take some away.
+var systemPowers = keeper.Powers
+
+// Watches reports whether this system lets mishap see all that an agent does.
+func Watches() bool { return systemPowers().Supervises }
 
 // Internal runs `mishap mcp`, which agents start. Args leaves out the program's
 // name. Call it first in main, and in TestMain.
@@ -152,7 +167,7 @@ func newAgent(o Options) (*agent, error) {
 			a.own[name] = value
 		}
 	}
-	a.places, a.sandboxed = ownPlaces(o.Dir, a.own), true
+	a.places, a.powers = ownPlaces(o.Dir, a.own), systemPowers()
 	_, ownPath := o.Env["PATH"]
 	for _, argv := range [][]string{o.Setup, o.Argv, o.Resume, o.Check} {
 		if len(argv) == 0 || ownPath || strings.Contains(argv[0], runDirMark) {

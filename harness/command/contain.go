@@ -40,13 +40,14 @@ func (r *run) noteChange(path string) (matters bool) {
 
 // sandbox returns what the start runs under, or nil where the system has nothing to offer.
 func (s *start) sandbox() (*sandbox.Rules, *sandbox.Supervisor) {
-	if !s.sandboxed {
+	if !s.powers.Supervises && s.recording {
 		return nil, nil
+	} else if !s.powers.Supervises {
+		return s.walls(), nil
 	}
-	rules := &sandbox.Rules{Network: true, Reads: s.recording || s.needsReads(), Data: s.watched}
+	rules := &sandbox.Rules{Supervised: true, Network: true, Reads: s.recording || s.needsReads(), Data: s.watched}
 	supervisor := &sandbox.Supervisor{View: s.view, Route: s.route, Refused: s.refuseChange}
 	if s.watched {
-		s.watcher = newWatcher(s)
 		supervisor.Watcher = s.watcher
 	}
 	if rules.Reads {

@@ -104,7 +104,7 @@ func (t *taskRuns) launch(start *harness.Start) (event.Exit, error) {
 
 // beside returns a run on the same clock. It is never alone on it, so it never stops it.
 func (r *run) beside(a *agent) *run {
-	other := &run{agent: a, proxy: r.proxy, root: r.root, view: r.view, leaveCore: func() {}}
+	other := &run{agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, leaveCore: func() {}}
 	other.alive.Store(1)
 	return other
 }

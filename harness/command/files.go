@@ -22,6 +22,8 @@ type privateFiles struct {
 	// toolchain keeps what compilers and package managers write, so that only the first run waits for them.
 	toolchain *view.View
 	need      viewNeed
+	// copied means that, without a supervisor, each run needs a copy of the agent's folder.
+	copied bool
 }
 
 func (a *agent) planFiles(recording []event.Event) *privateFiles {
@@ -35,11 +37,21 @@ func (a *agent) planFiles(recording []event.Event) *privateFiles {
 			f.absent = append(f.absent, a.places.path(name))
 		}
 	}
+	changesFolder := slices.ContainsFunc(recording, func(e event.Event) bool {
+		return e.Touch != nil && e.Touch.Act.OnFile() && view.Within(a.places.path(e.Touch.Target), a.places.path("."))
+	})
+	f.copied = a.powers.DeniesWrites && (changesFolder || len(a.Setup) > 0 || len(recording) > 0 && !touch.Watched(recording))
 	return f
 }
 
-// openView gives the run its view of the files, as they were before the recording.
-func (r *run) openView() error {
+// openFiles gives the run its own files, as they were before the recording.
+func (r *run) openFiles() error {
+	if !r.powers.Supervises {
+		if r.files.copied {
+			return r.copyFolder()
+		}
+		return nil
+	}
 	r.view = view.New(view.Options{
 		Folder: r.path("files"), Real: r.writablePaths(), Shared: r.files.toolchain,
 		IsShared: func(path string) bool { return touch.IsToolchain(r.places.name(path)) },
@@ -59,7 +71,7 @@ func (r *run) helperSandbox() (*sandbox.Rules, *sandbox.Supervisor) {
 	if r.view == nil {
 		return nil, nil
 	}
-	return &sandbox.Rules{Reads: true, Writable: r.writablePaths()}, &sandbox.Supervisor{
+	return &sandbox.Rules{Supervised: true, Reads: true, Writable: r.writablePaths()}, &sandbox.Supervisor{
 		View: r.view, Changed: func(path string) { r.noteChange(path) }, Refused: r.refuseChange,
 	}
 }

@@ -14,14 +14,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mishap-dev/mishap/harness"
-	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
 func needSupervisor(t *testing.T) {
 	t.Helper()
-	if !sandbox.Supervised {
+	if !Watches() {
 		t.Skip("only Linux lets mishap answer an agent's system calls")
 	}
 }

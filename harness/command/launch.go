@@ -42,6 +42,8 @@ type start struct {
 	env     environment
 	router  router
 	watcher *watcher // nil unless the run is watched
+	// lookAround notices what the agent has done, where nothing tells of that as it happens.
+	lookAround func()
 
 	signalled atomic.Pointer[time.Time]
 	naming    sync.Mutex
@@ -80,8 +82,12 @@ func (r *run) launch(hs *harness.Start) (event.Exit, error) {
 	result, err := s.process.run(hs.Context, command, supervisor, func(ended <-chan struct{}) {
 		go holdCore(s.gateway.Called, ended, leaveCore)
 		go s.excuseStarvation(ended)
+		if s.watched && s.patience > 0 {
+			go s.watchForHang(ended)
+		}
 		s.relaySignals(ended)
 	})
+	s.lookAround()
 	s.doubtRefusals(supervisor)
 	for _, orphan := range result.Orphans {
 		// Offline a wrapper is mishap's own. It lingers only if it is slow, or another orphan holds its stdin.
@@ -123,7 +129,15 @@ func (s *start) prepare() error {
 		s.process.Close()
 		return err
 	}
-	s.gateway = gateway.Open(s.Link, s.doors, func(doubt event.Doubt) { s.log(event.Event{Kind: event.KindDoubt, Doubt: &doubt}) })
+	s.lookAround = func() {}
+	if s.watched {
+		s.watcher = newWatcher(s)
+	}
+	if s.recording && !s.powers.Supervises {
+		s.lookAround = watchFolder(s.watcher).look
+	}
+	doubt := func(doubt event.Doubt) { s.log(event.Event{Kind: event.KindDoubt, Doubt: &doubt}) }
+	s.gateway = gateway.Open(s.Link, s.doors, doubt, s.lookAround)
 	s.env = s.environment()
 	s.gateway.ServeLocal(local, s.serveLocal)
 	return nil

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -89,7 +90,7 @@ func TestOfflineADatabaseIsRefusedAndDoubted(t *testing.T) {
 
 func TestALiveDatabaseIsReachedByItsVariableOrItsAddress(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *database, o Options) {
-		if strings.HasPrefix(d.Addr().String(), "@") && Isolates() {
+		if strings.HasPrefix(d.Addr().String(), "@") && keeper.CanIsolate() {
 			t.Skip("an abstract name belongs to its network namespace")
 		}
 		for _, entry := range []string{"DB", d.Addr().String()} {

@@ -62,20 +62,28 @@ func holdCore(called, ended <-chan struct{}, leave func()) {
 // excuseStarvation puts the wall off by the time that the agent waits for a core.
 func (s *start) excuseStarvation(ended <-chan struct{}) {
 	const every = time.Second
-	waited := map[int]time.Duration{}
+	starved := starvation{}
 	for s.Excuse != nil {
 		select {
 		case <-ended:
 			return
 		case <-time.After(every):
 		}
-		var worst time.Duration
-		for _, p := range s.process.Processes() {
-			total := p.Starved()
-			worst, waited[p.ID] = max(worst, total-waited[p.ID]), total
-		}
-		if worst > every/10 {
+		if worst := starved.since(s.process.Processes()); worst > every/10 {
 			s.Excuse(time.Duration(float64(worst) * max(s.Warp, 1)))
 		}
 	}
+}
+
+// starvation holds how long each process has waited for a core.
+type starvation map[int]time.Duration
+
+// since returns the longest that one has waited since the last look.
+func (waited starvation) since(processes []keeper.Process) (worst time.Duration) {
+	for _, p := range processes {
+		total := p.Starved()
+		worst = max(worst, total-waited[p.ID])
+		waited[p.ID] = total
+	}
+	return worst
 }

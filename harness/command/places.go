@@ -42,7 +42,7 @@ func (all places) path(name string) string {
 			return filepath.Join(p.folder, rest)
 		}
 	}
-	if filepath.IsAbs(name) {
+	if filepath.IsAbs(name) || mark == runDirMark {
 		return filepath.Clean(name)
 	}
 	return all.path("./" + name)

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -79,7 +80,7 @@ func needOwnNetwork(t *testing.T) {
 	t.Helper()
 	interfaces, _ := net.Interfaces() // none known is none to trust
 	leadsOut := func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }
-	if !Isolates() && (len(interfaces) == 0 || slices.ContainsFunc(interfaces, leadsOut)) {
+	if !keeper.CanIsolate() && (len(interfaces) == 0 || slices.ContainsFunc(interfaces, leadsOut)) {
 		t.Skip("this user cannot make a network namespace")
 	}
 }

@@ -168,6 +168,7 @@ func (s *start) leadBeside(dial sandbox.Dial, target string) sandbox.Route {
 		s.touched(event.Connect, target)
 		return sandbox.Route{Pass: true, Target: target} // it meets the same, or waits on by itself
 	}
+	s.touched(event.Bypass, target)
 	d, err := s.direct(dial, behind, target)
 	if err != nil {
 		_ = conn.Close()

@@ -42,8 +42,10 @@ type run struct {
 	scratch string
 	// root is the scratch folder of the run that this one is part of, or else its own.
 	root string
-	// view holds the files of an offline run. It is nil where there is no sandbox.
+	// view holds the files of an offline run. It is nil where there is no supervisor.
 	view *view.View
+	// folder is the run's copy of the agent's folder, if it has one in place of a view.
+	folder string
 	// watched puts what the agent does besides its calls on the tape.
 	watched bool
 	names   gateway.Names
@@ -67,8 +69,8 @@ func (a *agent) open(ctx context.Context, p *proxy.Proxy, watched bool) (*run, e
 	// A run that only waits for its turn has nothing on the disk.
 	r := &run{agent: a, proxy: p, watched: watched, leaveCore: takeCore(ctx, p.Clock)}
 	err := r.furnish()
-	if err == nil && r.sandboxed && !r.recording {
-		err = r.openView()
+	if err == nil && !r.recording {
+		err = r.openFiles()
 	}
 	if err == nil {
 		err = r.setUp(ctx)
@@ -90,7 +92,13 @@ func scratchRoot() string {
 
 func (r *run) path(names ...string) string { return filepath.Join(r.scratch, filepath.Join(names...)) }
 
-func (r *run) expand(text string) string { return strings.ReplaceAll(text, runDirMark, r.path("run")) }
+// expand fills in the marks, and turns a path in the agent's folder into one in the run's copy.
+func (r *run) expand(text string) string {
+	if original := r.places.path("."); r.folder != "" && view.Within(text, original) {
+		text = r.folder + text[len(original):]
+	}
+	return strings.ReplaceAll(text, runDirMark, r.path("run"))
+}
 
 func (r *run) furnish() error {
 	trusted, err := gateway.Root()
@@ -124,7 +132,7 @@ func (r *run) close() {
 
 // command is a command of this run, with its marks filled in.
 func (r *run) command(argv []string, env environment) keeper.Command {
-	command := keeper.Command{Dir: r.Dir, Scratch: r.scratch, Entry: r.entry}
+	command := keeper.Command{Dir: cmp.Or(r.folder, r.Dir), Scratch: r.scratch, Entry: r.entry}
 	for _, arg := range argv {
 		command.Argv = append(command.Argv, r.expand(arg))
 	}
@@ -134,6 +142,9 @@ func (r *run) command(argv []string, env environment) keeper.Command {
 	}
 	for name := range r.Env {
 		env[name] = r.expand(env[name])
+	}
+	if r.folder != "" {
+		env["PWD"] = r.folder
 	}
 	env["MISHAP_RUN_DIR"] = r.path("run")
 	command.Env = env.entries()

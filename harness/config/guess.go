@@ -34,7 +34,6 @@ func Create(path, tapePath string, command, via []string, recording *tape.Tape) 
 			"# that was seen before. Correct the class (read, idempotent, write) where that is wrong.\n")
 		text.Write(list)
 	}
-	text.WriteString("\n# If the agent keeps state on disk, give it a fresh place in each run:\n# env: {STATE_FILE: \"{run_dir}/state\"}\n")
 
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {

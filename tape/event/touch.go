@@ -10,6 +10,7 @@ const (
 	WriteFile    Act = "write"
 	AppendFile   Act = "append"
 	RemoveFile   Act = "remove"
+	Bypass       Act = "bypass"  // dialled past the proxy, and was led to it
 	Connect      Act = "connect" // tried to open a connection that mishap does not carry
 	Send         Act = "send"    // sent data over one
 	Run          Act = "run"     // started a program, whose own acts are noticed too
@@ -17,7 +18,7 @@ const (
 )
 
 // Acts lists every act.
-var Acts = []Act{CreateFile, CreateFolder, WriteFile, AppendFile, RemoveFile, Connect, Send, Run, Signal}
+var Acts = []Act{CreateFile, CreateFolder, WriteFile, AppendFile, RemoveFile, Bypass, Connect, Send, Run, Signal}
 
 // OnFile reports whether the act's target is a file or a folder that it changes.
 func (a Act) OnFile() bool {
@@ -39,7 +40,7 @@ type Touch struct {
 
 var actVerbs = map[Act]string{
 	CreateFile: "created", CreateFolder: "created", WriteFile: "wrote", AppendFile: "appended to", RemoveFile: "removed",
-	Connect: "dialled", Send: "sent data to", Run: "ran", Signal: "sent a signal to",
+	Bypass: "ignored the proxy for", Connect: "dialled", Send: "sent data to", Run: "ran", Signal: "sent a signal to",
 }
 
 // String completes a sentence that begins with who did it.

@@ -24,6 +24,11 @@ type Survey struct {
 	Changed []string
 }
 
+// Watched reports whether the events would show all that the agent did. They then have its own start.
+func Watched(events []event.Event) bool {
+	return slices.ContainsFunc(events, func(e event.Event) bool { return e.Touch != nil && e.Touch.Act == event.Run })
+}
+
 // Sort goes through a run's touches. The spans are in the order in which they begin.
 func Sort(events []event.Event, toolSpans []Span) (s Survey) {
 	for _, f := range changedFiles(events) {
@@ -93,11 +98,16 @@ func (s Survey) Doubts() (doubts []event.Doubt) {
 		}
 		doubts = append(doubts, event.Doubt{
 			Code: event.CodeUnseenEffect, Subject: group.Subject(), Reason: group.String() + ", which mishap cannot judge",
-			Remedy: fmt.Sprintf("%s To leave this untested, add to mishap.yaml, under accept: {code: %s, subject: %q, reason: ...}",
-				remedy, event.CodeUnseenEffect, group.Subject()),
+			Remedy: remedy + " " + HowToAccept(group.Subject()),
 		})
 	}
 	return doubts
+}
+
+// HowToAccept gives the line that lets an unseen effect through the gate.
+func HowToAccept(subject string) string {
+	return fmt.Sprintf("To leave this untested, add to mishap.yaml, under accept: {code: %s, subject: %q, reason: ...}",
+		event.CodeUnseenEffect, subject)
 }
 
 // A Group is the touches of one tool or, outside any tool call, those on one target.

@@ -37,6 +37,7 @@ type Gateway struct {
 	link    *proxy.Link
 	forward http.Handler
 	doubt   func(event.Doubt)
+	before  func()
 	doors   map[string]Door // by address
 	server  *http.Server
 	queue   *queue
@@ -54,8 +55,8 @@ type Gateway struct {
 type sessionKey struct{}
 
 // Open starts to serve the doors. Doubt is told what the gateway could not carry.
-func Open(link *proxy.Link, doors []Door, doubt func(event.Doubt)) *Gateway {
-	g := &Gateway{link: link, forward: link.Handler(nil), doubt: doubt, doors: map[string]Door{}, Called: make(chan struct{})}
+func Open(link *proxy.Link, doors []Door, doubt func(event.Doubt), beforeCall func()) *Gateway {
+	g := &Gateway{link: link, forward: link.Handler(nil), doubt: doubt, before: beforeCall, doors: map[string]Door{}, Called: make(chan struct{})}
 	g.ctx, g.stop = context.WithCancel(context.Background())
 	g.queue = &queue{conns: make(chan net.Conn), done: g.ctx.Done()}
 	g.server = &http.Server{
@@ -150,6 +151,7 @@ func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {
 
 func (g *Gateway) carry(w http.ResponseWriter, r *http.Request) {
 	g.called.Do(func() { close(g.Called) })
+	g.before()
 	g.forward.ServeHTTP(w, r)
 }
 

@@ -43,6 +43,8 @@ type Command struct {
 	Sandbox *sandbox.Rules
 }
 
+func (c Command) supervised() bool { return c.Sandbox != nil && c.Sandbox.Supervised }
+
 // A Result is how a command ended.
 type Result struct {
 	Code   int            // 128 plus the signal's number, if one ended it
@@ -123,11 +125,11 @@ func New(o Options) (*Keeper, error) {
 }
 
 // Run runs the command until all of its processes are gone. The supervisor
-// answers for a command that has a sandbox, where the system allows one.
+// answers for a command whose sandbox asks for one.
 func (k *Keeper) Run(command Command, supervisor *sandbox.Supervisor, started func()) (Result, error) {
 	var result Result
 	err := json.NewEncoder(k.socket).Encode(command)
-	if err == nil && command.Sandbox != nil && sandbox.Supervised {
+	if err == nil && command.supervised() {
 		listener, err := receiveFile(k.files)
 		if err != nil {
 			return result, fmt.Errorf("starting the agent's sandbox: %w", err)

@@ -33,15 +33,13 @@ func forkAndExec(command Command, files *net.UnixConn) (pid int, err error) {
 	if err == nil {
 		err = dropCapabilities()
 	}
-	if command.Sandbox != nil && sandbox.Supervised {
-		if err == nil {
-			err = enterSandbox(*command.Sandbox, files)
-		}
-		if err != nil {
-			sendFile(files, nil, err)
-		}
+	if err == nil && command.Sandbox != nil {
+		err = enterSandbox(*command.Sandbox, files)
 	}
 	if err != nil {
+		if command.supervised() {
+			sendFile(files, nil, err) // in place of the filter's listener
+		}
 		return 0, err
 	}
 	// From here on, files are those of the command's view, where its set-up may have put the program.
@@ -55,13 +53,13 @@ func forkAndExec(command Command, files *net.UnixConn) (pid int, err error) {
 			_ = os.Setenv("PATH", path) // for LookPath, which reports a bad one
 		}
 	}
-	argv := command.Argv
-	if command.Sandbox != nil {
-		argv = sandbox.Wrap(*command.Sandbox, argv)
-	}
-	program, err := exec.LookPath(argv[0])
+	program, err := exec.LookPath(command.Argv[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return 0, errors.Unwrap(err)
+	}
+	argv := command.Argv
+	if command.Sandbox != nil {
+		program, argv = sandbox.Wrap(*command.Sandbox, program, argv)
 	}
 	attributes := &syscall.SysProcAttr{Setpgid: true, Pgid: command.Group}
 	dieWithKeeper(attributes)

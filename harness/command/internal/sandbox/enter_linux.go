@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Supervised says that this system can stop a call and let a [Supervisor] answer it.
-const Supervised = true
+// Walls returns what can be denied without a supervisor. Landlock cannot tell one host from another.
+func Walls() Powers { return Powers{DeniesWrites: hasLandlock()} }
 
 // Enter puts the calling thread, and each process that it starts, under the
 // rules. It sends the filter's listener over a socket, for [Supervisor.Serve].
@@ -20,10 +20,13 @@ func Enter(rules Rules, socket int) error {
 			return err
 		}
 	}
-	if rules.Writable != nil {
-		if err := denyWrites(rules.Writable); err != nil {
+	if rules.Writable != nil && hasLandlock() {
+		if err := denyWrites(rules); err != nil {
 			return fmt.Errorf("landlock: %w", err)
 		}
+	}
+	if !rules.Supervised {
+		return nil
 	}
 	listener, err := installFilter(rules)
 	if err != nil {
@@ -33,8 +36,8 @@ func Enter(rules Rules, socket int) error {
 	return unix.Sendmsg(socket, []byte{0}, unix.UnixRights(listener), nil, handOver)
 }
 
-// Wrap returns the command line that runs argv under the rules. On Linux, [Enter] sees to that.
-func Wrap(_ Rules, argv []string) []string { return argv }
+// Wrap returns what to start so as to run a program under the rules. On Linux, [Enter] sees to that.
+func Wrap(_ Rules, program string, argv []string) (string, []string) { return program, argv }
 
 // holdsAdmin reports whether a filter may be set without giving up setuid programs such as sudo.
 func holdsAdmin() bool {
@@ -66,17 +69,22 @@ func installFilter(rules Rules) (listener int, err error) {
 	return int(fd), nil
 }
 
-// denyWrites is a second wall, behind the supervisor. It does nothing where Landlock is
-// missing, or so old that it would forbid every move between folders.
-func denyWrites(writable []string) error {
+// hasLandlock reports false for its first version too, which forbids every move between folders.
+func hasLandlock() bool {
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return errno == 0 && version >= 2
+}
+
+// denyWrites is a second wall behind a supervisor, and the only one without.
+func denyWrites(rules Rules) error {
 	const onFiles = unix.LANDLOCK_ACCESS_FS_WRITE_FILE
 	const onFolders = onFiles | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
 		unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG |
 		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK |
 		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_REFER
-	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	if errno != 0 || version < 2 {
-		return nil
+	system := []string{"/dev/null", "/dev/zero", "/dev/tty", "/dev/ptmx", "/dev/pts"}
+	if rules.Supervised {
+		system = []string{"/proc", "/dev"} // the supervisor tells their harmless files from the rest
 	}
 	handled := &unix.LandlockRulesetAttr{Handled_access_fs: onFolders}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(handled)), unsafe.Sizeof(*handled), 0)
@@ -84,7 +92,7 @@ func denyWrites(writable []string) error {
 		return errno
 	}
 	defer func() { _ = unix.Close(int(ruleset)) }()
-	for _, path := range append(writable, "/proc", "/dev") { // the supervisor tells their harmless files from the rest
+	for _, path := range append(system, rules.Writable...) {
 		fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 		if err != nil {
 			continue // the supervisor makes it, if it is ever written

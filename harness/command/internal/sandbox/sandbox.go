@@ -19,6 +19,8 @@ import (
 
 // Rules say what the system stops a command from doing by itself.
 type Rules struct {
+	// Supervised hands the calls to a [Supervisor]. Without one they are only denied.
+	Supervised bool
 	// Network stops connections and signals to anything outside the command.
 	Network bool
 	// Reads also stops the calls that only look at a file. Without it a
@@ -28,9 +30,13 @@ type Rules struct {
 	Data bool
 	// Writable, unless it is nil, lists the only places that can be written.
 	Writable []string
-	// Reachable lists the ports and socket files that are open where nobody supervises.
-	Reachable []string
+	// Ports and Sockets are the loopback ports and the socket files that stay open without a supervisor.
+	Ports   []int
+	Sockets []string
 }
+
+// Powers are what a system lets mishap do about a command.
+type Powers struct{ Supervises, DeniesWrites, DeniesNetwork bool }
 
 // A Supervisor answers for the system calls of one command.
 type Supervisor struct {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/harness/command"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated docs and the scripts' golden files")
@@ -50,6 +52,15 @@ func TestScripts(t *testing.T) { testscript.Run(t, scriptsIn("testdata/script"))
 func TestExampleScripts(t *testing.T) {
 	needExamples(t)
 	testscript.Run(t, scriptsIn("testdata/examples"))
+}
+
+func TestSandboxScripts(t *testing.T) {
+	if !command.Watches() {
+		t.Skip("only Linux lets mishap see all that an agent does")
+	}
+	_, err := exec.LookPath("node")
+	need(t, "Node", err)
+	testscript.Run(t, scriptsIn("testdata/sandbox"))
 }
 
 func scriptsIn(dir string) testscript.Params {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -86,9 +87,14 @@ func socketsOf(value string) (sockets []string) {
 	file := cmp.Or(u.Query().Get("host"), u.Query().Get("unix_socket"), u.Query().Get("socket"))
 	switch isPostgres := strings.HasPrefix(u.Scheme, "postgres"); {
 	case s.isHTTP():
-	case isPostgres && (strings.HasPrefix(file, "/") || u.Host == ""):
-		for _, folder := range either(strings.Fields(file), postgresFolders) {
-			sockets = append(sockets, realPath(folder+"/.s.PGSQL."+cmp.Or(u.Query().Get("port"), u.Port(), usualPorts["postgres"])))
+	case isPostgres && (isFolder(file) || file == "" && u.Host == ""):
+		folders := postgresFolders
+		if file != "" {
+			folders = []string{file}
+		}
+		port := cmp.Or(u.Query().Get("port"), u.Port(), usualPorts["postgres"])
+		for _, folder := range folders {
+			sockets = append(sockets, realPath(folder+"/.s.PGSQL."+port))
 		}
 	case strings.HasPrefix(file, "/"), u.Host == "" && u.Path != "":
 		sockets = []string{realPath(cmp.Or(file, u.Path))}
@@ -98,11 +104,9 @@ func socketsOf(value string) (sockets []string) {
 	return sockets
 }
 
-func either(first, second []string) []string {
-	if len(first) > 0 {
-		return first
-	}
-	return second
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() && filepath.IsAbs(path)
 }
 
 // leadsTo reports whether an address that a user gave is the one that was dialled. Host is the name behind the latter, if known.

@@ -1,6 +1,7 @@
 package touch
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -85,18 +86,19 @@ func changedFiles(events []event.Event) (files []*file) {
 // isState reports whether a file is where the agent keeps its own progress. Such a file is
 // written whatever the tool, or else around the writes that mishap sees, to guard them.
 func (f *file) isState(all spans) bool {
-	first := map[*Span]int{} // the first change in each span
-	for _, c := range slices.Backward(f.changes) {
+	type extent struct{ first, last int }
+	changed := map[*Span]extent{}
+	for _, c := range f.changes {
 		if span := all.at(c.n); span != nil {
-			first[span] = c.n
+			changed[span] = extent{cmp.Or(changed[span].first, c.n), c.n}
 		}
 	}
 	named := namedLike(f.name, stateWords)
 	read := f.readAfter > 0
-	if len(first) == 0 {
+	if len(changed) == 0 {
 		return named || read
 	}
-	if len(first) == len(all) {
+	if len(changed) == len(all) {
 		last := f.changes[len(f.changes)-1].n
 		afterEveryTool := !slices.ContainsFunc(all, func(s Span) bool { return s.To > last })
 		besideARead := slices.ContainsFunc(all, func(s Span) bool { return s.FirstWrite == 0 && s.allSeen() })
@@ -104,9 +106,10 @@ func (f *file) isState(all spans) bool {
 			return true
 		}
 	}
-	for span, n := range first {
+	for span, e := range changed {
 		guards := read && f.readAfter < span.FirstWrite
-		if !guards || !named && n > span.FirstWrite {
+		surrounds := e.first < span.FirstWrite && span.FirstWrite < e.last
+		if !guards || !named && !surrounds {
 			return false
 		}
 	}

@@ -28,7 +28,7 @@ func recordCommand() *cobra.Command {
 		Long: `Run the agent once, for real, and record its calls. Secrets are left off the tape.
 
 The well-known model variables are redirected by themselves, and so is anything
-that goes through Node's fetch or honours HTTPS_PROXY. --via adds a variable that
+that honours HTTPS_PROXY or, on Linux, speaks HTTP at all. --via adds a variable that
 holds a service's URL. Where there is no mishap.yaml, a short one is written;
 one that lists the tape is kept in step. Ctrl-C keeps the calls so far.`,
 		Example: `  mishap record --via SHOP_URL -- node agent.mjs

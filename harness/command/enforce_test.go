@@ -73,7 +73,7 @@ func TestWithoutASupervisorARunWorksInACopyAndOtherWritesAreDenied(t *testing.T)
 
 	before := []map[string]string{snapshot(t, dir), snapshot(t, elsewhere)}
 	standIns := harness.ReplayStrictly(recorded, false)
-	run := playAgainst(t, standIns, withEvents(o, recorded.Events), fault.Rule{Fault: "kill", On: fault.OnCall})
+	run := playAgainst(t, standIns, withEvents(o, recorded.Events), fault.Rule{Fault: "kill", On: fault.OnCall, Params: fault.Params{When: fault.Before}})
 	equal(t, run.output(t), "start\nstart")
 	equal(t, cmp.Diff(before, []map[string]string{snapshot(t, dir), snapshot(t, elsewhere)}), "")
 }

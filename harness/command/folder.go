@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/mishap-dev/mishap/harness/command/internal/view"
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/touch"
 )
@@ -80,7 +81,7 @@ func watchFolder(w *watcher) *folderWatch {
 func (f *folderWatch) list() map[string]fs.FileInfo {
 	found := map[string]fs.FileInfo{}
 	_ = f.walkFolder(func(name string, info fs.FileInfo, leftOut bool) error { // too large a folder is refused offline
-		if !leftOut && filepath.Ext(name) != ".partial" { // the tape, as it grows
+		if !leftOut {
 			found[f.places.path("./"+name)] = info
 		}
 		return nil
@@ -96,12 +97,14 @@ func (f *folderWatch) look() {
 	for _, path := range slices.Sorted(maps.Keys(now)) {
 		info, before := now[path], f.last[path]
 		switch {
-		case before == nil && info.IsDir():
+		case before != nil && (info.IsDir() || info.Size() == before.Size() && info.ModTime().Equal(before.ModTime())):
+		case info.IsDir():
 			f.Touched(event.CreateFolder, path)
+		case info.Size() > 0 && tape.CheckDestination(path) == nil: // the tape, as it grows
 		case before == nil:
 			f.Touched(event.CreateFile, path)
 			fallthrough
-		case !info.IsDir() && (info.Size() != before.Size() || !info.ModTime().Equal(before.ModTime())):
+		default:
 			f.Touched(event.WriteFile, path)
 		}
 	}

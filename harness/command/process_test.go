@@ -83,7 +83,7 @@ func TestNothingOutlivesMishap(t *testing.T) {
 
 			kept, _ := os.ReadFile(path)
 			equal(t, string(kept), "earlier")
-			partial, _ := filepath.Glob(filepath.Join(dir, ".*.partial"))
+			partial, _ := filepath.Glob(filepath.Join(dir, "*.partial.tape"))
 			if cut, err := tape.ReadFile(partial[0]); err != nil || len(cut.Events) == 0 {
 				t.Errorf("the cut tape does not open: %v", err)
 			}

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
-	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
+	"github.com/mishap-dev/mishap/harness/command/internal/supervisor"
 	"github.com/mishap-dev/mishap/harness/command/internal/view"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -110,7 +110,7 @@ func isFolder(path string) bool {
 }
 
 // leadsTo reports whether an address that a user gave is the one that was dialled. Host is the name behind the latter, if known.
-func leadsTo(ctx context.Context, given string, dial sandbox.Dial, host string) bool {
+func leadsTo(ctx context.Context, given string, dial supervisor.Dial, host string) bool {
 	if dial.Network == "unix" {
 		return view.Within(dial.Path, given)
 	}
@@ -122,7 +122,7 @@ func leadsTo(ctx context.Context, given string, dial sandbox.Dial, host string) 
 	}
 	found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", name) // one that is not found is not this
 	return slices.ContainsFunc(found, func(a netip.Addr) bool {
-		return a.Unmap() == dial.Address.Addr() || sandbox.IsLocal(a.Unmap()) && sandbox.IsLocal(dial.Address.Addr())
+		return a.Unmap() == dial.Address.Addr() || supervisor.IsLocal(a.Unmap()) && supervisor.IsLocal(dial.Address.Addr())
 	})
 }
 
@@ -144,7 +144,7 @@ var (
 )
 
 // isBackground reports whether a dial is no effect, whatever it carries.
-func isBackground(dial sandbox.Dial) bool {
+func isBackground(dial supervisor.Dial) bool {
 	if dial.Network != "unix" {
 		return slices.Contains(backgroundPorts, dial.Address.Port())
 	}

@@ -134,12 +134,6 @@ func offline(name string, header tape.Header, o Options) (a *agent, c harness.Ca
 	}, nil
 }
 
-// systemPowers is a variable so that tests can take some away.
-var systemPowers = keeper.Powers
-
-// Watches reports whether this system lets mishap see all that an agent does.
-func Watches() bool { return systemPowers().Supervises }
-
 // Internal runs `mishap mcp`, which agents start. Args leaves out the program's
 // name. Call it first in main, and in TestMain.
 func Internal(args []string) (handled bool, code int) {

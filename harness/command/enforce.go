@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
+	"github.com/mishap-dev/mishap/harness/command/internal/supervisor"
 	"github.com/mishap-dev/mishap/harness/command/internal/view"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/touch"
@@ -74,15 +75,15 @@ func localPort(address string) (port int, local bool) {
 	host, digits, _ := net.SplitHostPort(address) // anything else has no local host
 	port, _ = strconv.Atoi(digits)
 	ip, err := netip.ParseAddr(host)
-	return port, host == "localhost" || err == nil && sandbox.IsLocal(ip)
+	return port, host == "localhost" || err == nil && supervisor.IsLocal(ip)
 }
 
-// walls are the rules of an offline start that has no supervisor. They are nil if nothing can be denied.
+// walls are the rules of an offline start that has no supervisor. They are nil for any other.
 func (s *start) walls() *sandbox.Rules {
-	if !s.powers.DeniesWrites {
+	if s.powers.Supervises || s.recording || !s.powers.DeniesWrites {
 		return nil
 	}
-	rules := &sandbox.Rules{Writable: s.writablePaths(), Network: s.powers.DeniesNetwork && !s.Network, Sockets: []string{s.root}}
+	rules := &sandbox.Rules{Writable: s.writablePaths(), Offline: s.powers.DeniesNetwork && !s.Network, Sockets: []string{s.root}}
 	for _, door := range s.doors {
 		rules.Ports = append(rules.Ports, door.Port())
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape"
@@ -72,8 +71,7 @@ func TestWithoutASupervisorARunWorksInACopyAndOtherWritesAreDenied(t *testing.T)
 	equal(t, touches(recorded), "created state\nwrote state\n")
 
 	before := []map[string]string{snapshot(t, dir), snapshot(t, elsewhere)}
-	standIns := harness.ReplayStrictly(recorded, false)
-	run := playAgainst(t, standIns, withEvents(o, recorded.Events), fault.Rule{Fault: "kill", On: fault.OnCall, Params: fault.Params{When: fault.Before}})
+	run := play(t, withEvents(o, recorded.Events), fault.Rule{Fault: "kill", On: fault.OnCall})
 	equal(t, run.output(t), "start\nstart")
 	equal(t, cmp.Diff(before, []map[string]string{snapshot(t, dir), snapshot(t, elsewhere)}), "")
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
+	"github.com/mishap-dev/mishap/harness/command/internal/supervisor"
 	"github.com/mishap-dev/mishap/harness/command/internal/view"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/touch"
@@ -66,13 +66,14 @@ func (r *run) openFiles() error {
 
 func (r *run) writablePaths() []string { return append(slices.Clone(r.files.writable), r.root) }
 
-// helperSandbox shows a set-up or check command the run's files, and leaves it the network.
-func (r *run) helperSandbox() (*sandbox.Rules, *sandbox.Supervisor) {
+// helperSupervisor shows a set-up or check command the run's files, and leaves it the network.
+func (r *run) helperSupervisor() *supervisor.Supervisor {
 	if r.view == nil {
-		return nil, nil
+		return nil
 	}
-	return &sandbox.Rules{Supervised: true, Reads: true, Writable: r.writablePaths()}, &sandbox.Supervisor{
-		View: r.view, Changed: func(path string) { r.noteChange(path) }, Refused: r.refuseChange,
+	return &supervisor.Supervisor{
+		View: r.view, Reads: true, Writable: r.writablePaths(),
+		Changed: func(path string) { r.noteChange(path) }, Refused: r.refuseChange,
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
-	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
+	"github.com/mishap-dev/mishap/harness/command/internal/supervisor"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -34,14 +34,15 @@ const (
 type start struct {
 	*run
 	*harness.Start
-	dir     string
-	process *process
-	doors   []gateway.Door
-	doorOf  map[string]int // by variable
-	gateway *gateway.Gateway
-	env     environment
-	router  router
-	watcher *watcher // nil unless the run is watched
+	dir        string
+	process    *process
+	doors      []gateway.Door
+	doorOf     map[string]int // by variable
+	gateway    *gateway.Gateway
+	env        environment
+	supervisor *supervisor.Supervisor // nil where the system allows none
+	router     router
+	watcher    *watcher // nil unless the run is watched
 	// lookAround notices what the agent has done, where nothing tells of that as it happens.
 	lookAround func()
 
@@ -77,9 +78,8 @@ func (r *run) launch(hs *harness.Start) (event.Exit, error) {
 	if r.stdin != nil && term.IsTerminal(int(r.stdin.Fd())) {
 		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
 	}
-	var supervisor *sandbox.Supervisor
-	command.Sandbox, supervisor = s.sandbox()
-	result, err := s.process.run(hs.Context, command, supervisor, func(ended <-chan struct{}) {
+	command.Sandbox, s.supervisor = s.walls(), s.newSupervisor()
+	result, err := s.process.run(hs.Context, command, s.supervisor, func(ended <-chan struct{}) {
 		go holdCore(s.gateway.Called, ended, leaveCore)
 		go s.excuseStarvation(ended)
 		if s.watched && s.patience > 0 {
@@ -88,7 +88,7 @@ func (r *run) launch(hs *harness.Start) (event.Exit, error) {
 		s.relaySignals(ended)
 	})
 	s.lookAround()
-	s.doubtRefusals(supervisor)
+	s.doubtRefusals()
 	for _, orphan := range result.Orphans {
 		// Offline a wrapper is mishap's own. It lingers only if it is slow, or another orphan holds its stdin.
 		if _, isWrapper := s.wrappers.Load(orphan.ID); !isWrapper || r.recording {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
 	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
+	"github.com/mishap-dev/mishap/harness/command/internal/supervisor"
 )
 
 const (
@@ -52,11 +53,15 @@ func (p *process) drain(into *tail) (*os.File, error) {
 }
 
 // run returns once every process is gone. While, if it is set, runs beside the
-// command and is told when that has ended.
-func (p *process) run(ctx context.Context, command keeper.Command, supervisor *sandbox.Supervisor, while func(ended <-chan struct{})) (keeper.Result, error) {
+// command and is told when that has ended. The supervisor may be nil.
+func (p *process) run(ctx context.Context, command keeper.Command, s *supervisor.Supervisor, while func(ended <-chan struct{})) (keeper.Result, error) {
+	if s != nil {
+		filter, _ := s.Filter() // the system's powers have been tried with one
+		command.Sandbox = &sandbox.Rules{Filter: filter, Writable: s.Writable}
+	}
 	ended := make(chan struct{})
 	var watching sync.WaitGroup
-	result, err := p.Run(command, supervisor, func() {
+	result, err := p.Run(command, s.Serve, func() {
 		watching.Go(func() {
 			select {
 			case <-ctx.Done():

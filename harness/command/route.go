@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
-	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
+	"github.com/mishap-dev/mishap/harness/command/internal/supervisor"
 	"github.com/mishap-dev/mishap/harness/command/internal/view"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -35,7 +35,7 @@ type direct struct {
 	dialled chan net.Conn
 }
 
-func (s *start) route(dial sandbox.Dial) sandbox.Route {
+func (s *start) route(dial supervisor.Dial) supervisor.Route {
 	host := s.names.Host(dial.Address.Addr())
 	target := dial.Path
 	if dial.Address.IsValid() {
@@ -48,35 +48,35 @@ func (s *start) route(dial sandbox.Dial) sandbox.Route {
 
 	switch {
 	case s.isMishap(dial), open && isBackground(dial):
-		return sandbox.Route{Pass: true}
+		return supervisor.Route{Pass: true}
 	case open && isTCP && live < 0 && (isHTTP || s.recording && gateway.MayBeHTTP(dial.Address.Port())):
 		return s.leadBeside(dial, target)
 	case open, live >= 0 && !isTCP:
 		if !dial.Silent {
 			s.touched(event.Connect, target)
 		}
-		return sandbox.Route{Pass: true, Target: target}
+		return supervisor.Route{Pass: true, Target: target}
 	case live >= 0:
 		return s.lead(dial, gateway.Direct{Raw: true, Dial: s.dialLive(s.addresses.live[live])}, target)
 	case dial.Network == "udp" && dial.Address.Port() == nameServerPort:
 		return s.leadToNames()
 	case dial.Silent:
-		return sandbox.Route{Err: syscall.ENETUNREACH} // programs do this to learn their own address
+		return supervisor.Route{Err: syscall.ENETUNREACH} // programs do this to learn their own address
 	case isTCP && (isHTTP || isUsualHTTP(dial.Address.Port()) && !s.addresses.uncarried[addressKey(target)]):
 		return s.lead(dial, gateway.Direct{}, target)
 	case isBackground(dial):
-	case isTCP && host == "" && sandbox.IsLocal(dial.Address.Addr()):
+	case isTCP && host == "" && supervisor.IsLocal(dial.Address.Addr()):
 		s.refuseForNow(dial.Address.Port(), target)
 	default:
 		s.refuseConnection(target)
 	}
-	return sandbox.Route{}
+	return supervisor.Route{}
 }
 
 func isUsualHTTP(port uint16) bool { return port == 80 || port == 443 }
 
 // isMishap reports whether a dial is for one of the start's own ports or sockets.
-func (s *start) isMishap(dial sandbox.Dial) bool {
+func (s *start) isMishap(dial supervisor.Dial) bool {
 	if dial.Network == "unix" {
 		return view.Within(dial.Path, s.root)
 	}
@@ -104,15 +104,15 @@ func (s *start) touched(act event.Act, target string) {
 }
 
 // lead gives a dial the port that stands for its address.
-func (s *start) lead(dial sandbox.Dial, behind gateway.Direct, target string) sandbox.Route {
+func (s *start) lead(dial supervisor.Dial, behind gateway.Direct, target string) supervisor.Route {
 	d, err := s.direct(dial, behind, target)
 	if err != nil {
-		return sandbox.Route{Err: err}
+		return supervisor.Route{Err: err}
 	}
-	return sandbox.Route{Port: d.port}
+	return supervisor.Route{Port: d.port}
 }
 
-func (s *start) direct(dial sandbox.Dial, behind gateway.Direct, target string) (*direct, error) {
+func (s *start) direct(dial supervisor.Dial, behind gateway.Direct, target string) (*direct, error) {
 	s.router.mu.Lock()
 	defer s.router.mu.Unlock()
 	if d := s.router.directs[dial.Address]; d != nil {
@@ -153,7 +153,7 @@ const answerLimit = time.Second
 
 // leadBeside leads a dial to mishap, which carries it or else passes it on.
 // It first dials for real, since a client that is refused tries its next address.
-func (s *start) leadBeside(dial sandbox.Dial, target string) sandbox.Route {
+func (s *start) leadBeside(dial supervisor.Dial, target string) supervisor.Route {
 	dialReal := func(ctx context.Context) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", dial.Address.String())
 	}
@@ -166,20 +166,20 @@ func (s *start) leadBeside(dial sandbox.Dial, target string) sandbox.Route {
 	conn, err := dialReal(ctx)
 	if err != nil {
 		s.touched(event.Connect, target)
-		return sandbox.Route{Pass: true, Target: target} // it meets the same, or waits on by itself
+		return supervisor.Route{Pass: true, Target: target} // it meets the same, or waits on by itself
 	}
 	s.touched(event.Bypass, target)
 	d, err := s.direct(dial, behind, target)
 	if err != nil {
 		_ = conn.Close()
-		return sandbox.Route{Err: err}
+		return supervisor.Route{Err: err}
 	}
 	select {
 	case d.dialled <- conn:
 	default:
 		_ = conn.Close()
 	}
-	return sandbox.Route{Port: d.port}
+	return supervisor.Route{Port: d.port}
 }
 
 func (s *start) dialLive(address string) func(context.Context) (net.Conn, error) {
@@ -195,18 +195,18 @@ func (s *start) dialLive(address string) func(context.Context) (net.Conn, error)
 	}
 }
 
-func (s *start) leadToNames() sandbox.Route {
+func (s *start) leadToNames() supervisor.Route {
 	s.router.mu.Lock()
 	defer s.router.mu.Unlock()
 	if s.router.nameServer == 0 {
 		conn, err := s.process.ListenPacket()
 		if err != nil {
-			return sandbox.Route{Err: err}
+			return supervisor.Route{Err: err}
 		}
 		s.router.nameServer = conn.LocalAddr().(*net.UDPAddr).Port
 		s.gateway.ServeNames(conn, &s.names)
 	}
-	return sandbox.Route{Port: s.router.nameServer}
+	return supervisor.Route{Port: s.router.nameServer}
 }
 
 // refuseForNow holds a doubt back, since the agent may be waiting for a server that it has just started.
@@ -217,11 +217,11 @@ func (s *start) refuseForNow(port uint16, target string) {
 }
 
 // doubtRefusals raises the doubts that were held back, but for the ports that the agent went on to reach.
-func (s *start) doubtRefusals(supervisor *sandbox.Supervisor) {
+func (s *start) doubtRefusals() {
 	s.router.mu.Lock()
 	defer s.router.mu.Unlock()
 	for port, target := range s.router.refused {
-		if !supervisor.Served(port) {
+		if !s.supervisor.Served(port) {
 			s.refuseConnection(target)
 		}
 	}

@@ -19,7 +19,6 @@ import (
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
-	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
 	"github.com/mishap-dev/mishap/harness/command/internal/view"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -180,10 +179,7 @@ func (r *run) runHelper(ctx context.Context, argv []string) (code int, output st
 	if err != nil {
 		return 0, "", err
 	}
-	command := r.command(argv, r.own)
-	var supervisor *sandbox.Supervisor
-	command.Sandbox, supervisor = r.helperSandbox()
-	result, err := p.run(ctx, command, supervisor, nil)
+	result, err := p.run(ctx, r.command(argv, r.own), r.helperSupervisor(), nil)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

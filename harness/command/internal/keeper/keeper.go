@@ -43,7 +43,7 @@ type Command struct {
 	Sandbox *sandbox.Rules
 }
 
-func (c Command) supervised() bool { return c.Sandbox != nil && c.Sandbox.Supervised }
+func (c Command) supervised() bool { return c.Sandbox != nil && c.Sandbox.Filter != nil }
 
 // A Result is how a command ended.
 type Result struct {
@@ -124,9 +124,9 @@ func New(o Options) (*Keeper, error) {
 	return k, nil
 }
 
-// Run runs the command until all of its processes are gone. The supervisor
-// answers for a command whose sandbox asks for one.
-func (k *Keeper) Run(command Command, supervisor *sandbox.Supervisor, started func()) (Result, error) {
+// Run runs the command until all of its processes are gone. If its sandbox has
+// a filter, supervise gets the listener and the keeper's process id.
+func (k *Keeper) Run(command Command, supervise func(listener *os.File, keeper int), started func()) (Result, error) {
 	var result Result
 	err := json.NewEncoder(k.socket).Encode(command)
 	if err == nil && command.supervised() {
@@ -134,7 +134,7 @@ func (k *Keeper) Run(command Command, supervisor *sandbox.Supervisor, started fu
 		if err != nil {
 			return result, fmt.Errorf("starting the agent's sandbox: %w", err)
 		}
-		go supervisor.Serve(listener, *command.Sandbox, k.process.Process.Pid)
+		go supervise(listener, k.process.Process.Pid)
 	}
 	if err == nil {
 		started()

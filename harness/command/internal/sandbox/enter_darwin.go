@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"os"
 	"os/exec"
 	"slices"
 )
@@ -11,7 +10,7 @@ const sandboxExec = "/usr/bin/sandbox-exec"
 // Walls tries the system's sandbox, which does not work inside another.
 func Walls() Powers {
 	const anywhere = "/dev/null"
-	args := seatbelt(Rules{Network: true, Writable: []string{anywhere}, Ports: []int{1}, Sockets: []string{anywhere}})
+	args := seatbelt(Rules{Offline: true, Writable: []string{anywhere}, Ports: []int{1}, Sockets: []string{anywhere}})
 	works := exec.Command(sandboxExec, append(args, "/usr/bin/true")...).Run() == nil
 	return Powers{DeniesWrites: works, DeniesNetwork: works}
 }
@@ -21,15 +20,5 @@ func Wrap(rules Rules, program string, argv []string) (string, []string) {
 	return sandboxExec, slices.Concat([]string{sandboxExec}, seatbelt(rules), []string{program}, argv[1:])
 }
 
-// Enter fails for rules that need a supervisor. [Wrap] sees to the others.
-func Enter(rules Rules, _ int) error {
-	if rules.Supervised {
-		return os.ErrInvalid
-	}
-	return nil
-}
-
-type system struct{}
-
-// Serve is never called, since macOS cannot hand a system call to another process.
-func (*Supervisor) Serve(*os.File, Rules, int) {}
+// Enter does nothing. On macOS, [Wrap] sees to the rules.
+func Enter(Rules, int) error { return nil }

@@ -8,11 +8,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// HandOver is the flags of the one sendmsg that a filter must let by: the one
+// that brings its listener to mishap. No program has a use for them together.
+const HandOver = unix.MSG_NOSIGNAL | unix.MSG_CONFIRM | unix.MSG_DONTROUTE | unix.MSG_EOR
+
 // Walls returns what can be denied without a supervisor. Landlock cannot tell one host from another.
 func Walls() Powers { return Powers{DeniesWrites: hasLandlock()} }
 
 // Enter puts the calling thread, and each process that it starts, under the
-// rules. It sends the filter's listener over a socket, for [Supervisor.Serve].
+// rules. It sends the filter's listener over a socket.
 // The thread must be locked, and is of no other use afterwards.
 func Enter(rules Rules, socket int) error {
 	if !holdsAdmin() {
@@ -25,15 +29,15 @@ func Enter(rules Rules, socket int) error {
 			return fmt.Errorf("landlock: %w", err)
 		}
 	}
-	if !rules.Supervised {
+	if rules.Filter == nil {
 		return nil
 	}
-	listener, err := installFilter(rules)
+	listener, err := installFilter(rules.Filter)
 	if err != nil {
 		return fmt.Errorf("seccomp: %w", err)
 	}
 	defer func() { _ = unix.Close(listener) }()
-	return unix.Sendmsg(socket, []byte{0}, unix.UnixRights(listener), nil, handOver)
+	return unix.Sendmsg(socket, []byte{0}, unix.UnixRights(listener), nil, HandOver)
 }
 
 // Wrap returns what to start so as to run a program under the rules. On Linux, [Enter] sees to that.
@@ -46,12 +50,8 @@ func holdsAdmin() bool {
 	return unix.Capget(&header, &held[0]) == nil && held[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0
 }
 
-func installFilter(rules Rules) (listener int, err error) {
-	instructions, err := filter(rules)
-	if err != nil {
-		return 0, err
-	}
-	program := &unix.SockFprog{Len: uint16(len(instructions)), Filter: (*unix.SockFilter)(unsafe.Pointer(&instructions[0]))}
+func installFilter(filter []byte) (listener int, err error) {
+	program := &unix.SockFprog{Len: uint16(len(filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))}
 	install := func(flags uintptr) (uintptr, unix.Errno) {
 		// Without SPEC_ALLOW, older kernels slow a filtered process down.
 		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
@@ -83,7 +83,7 @@ func denyWrites(rules Rules) error {
 		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK |
 		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_REFER
 	system := []string{"/dev/null", "/dev/zero", "/dev/tty", "/dev/ptmx", "/dev/pts"}
-	if rules.Supervised {
+	if rules.Filter != nil {
 		system = []string{"/proc", "/dev"} // the supervisor tells their harmless files from the rest
 	}
 	handled := &unix.LandlockRulesetAttr{Handled_access_fs: onFolders}

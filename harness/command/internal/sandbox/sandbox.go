@@ -1,97 +1,21 @@
-// Package sandbox keeps an agent's processes from changing anything real, and
-// shows what they do, without root, namespaces or the agent's help.
+// Package sandbox has the system confine a process, without root or namespaces:
+// with seccomp and Landlock on Linux, and with sandbox-exec on macOS. It guards
+// against accidents. Code that sets out to escape can.
 //
-// On Linux a seccomp filter stops each system call that names a file or an
-// address, and a [Supervisor] in mishap answers it: let it be, carry it out on
-// the run's view of the files, lead it to one of mishap's ports, or refuse it.
-// Landlock denies any write that gets past. On macOS the system's sandbox only denies.
-//
-// It guards against accidents. Code that sets out to escape can.
+// It imports little, since a keeper starts only once all that it imports has been set up.
 package sandbox
 
-import (
-	"net/netip"
-	"sync"
-
-	"github.com/mishap-dev/mishap/harness/command/internal/view"
-	"github.com/mishap-dev/mishap/tape/event"
-)
-
-// Rules say what the system stops a command from doing by itself.
+// Rules say what a command cannot do by itself.
 type Rules struct {
-	// Supervised hands the calls to a [Supervisor]. Without one they are only denied.
-	Supervised bool
-	// Network stops connections and signals to anything outside the command.
-	Network bool
-	// Reads also stops the calls that only look at a file. Without it a
-	// process is faster, but cannot find what it has put in the view.
-	Reads bool
-	// Data also stops each write to an open file or socket.
-	Data bool
+	// Filter, if set, is a seccomp program that hands calls to a supervisor.
+	Filter []byte
 	// Writable, unless it is nil, lists the only places that can be written.
 	Writable []string
-	// Ports and Sockets are the loopback ports and the socket files that stay open without a supervisor.
+	// Offline denies every connection but to these loopback ports and socket files. Only macOS can.
+	Offline bool
 	Ports   []int
 	Sockets []string
 }
 
 // Powers are what a system lets mishap do about a command.
 type Powers struct{ Supervises, DeniesWrites, DeniesNetwork bool }
-
-// A Supervisor answers for the system calls of one command.
-type Supervisor struct {
-	// View holds the command's files. Without one, changes really happen.
-	View *view.View
-	// Route decides on an address that is not the command's own. It may block.
-	Route func(Dial) Route
-	// Instead names a file to be read in place of another, or returns "".
-	Instead func(path string) string
-	// Watcher, if set, is told what the command does.
-	Watcher Watcher
-	// Changed is told of each path that the view has taken.
-	Changed func(path string)
-	// Refused is told of a change that cannot be kept private, and why.
-	Refused func(act event.Act, target string)
-	// Exempt reports whether a process, with its children, is left alone.
-	Exempt func(pid int) bool
-
-	served sync.Map // ports
-	system
-}
-
-// Served reports whether the command has reached a server of its own on a port.
-func (s *Supervisor) Served(port uint16) bool {
-	_, served := s.served.Load(port)
-	return served
-}
-
-// A Watcher is told of each act before it happens.
-type Watcher interface {
-	Looked(path string)
-	// Appends says that a file has been opened for appending.
-	Appends(path string)
-	Touched(act event.Act, target string)
-}
-
-// A Dial is an attempt to reach a socket.
-type Dial struct {
-	Network string         // "tcp", "udp", "unix" or "raw"
-	Address netip.AddrPort // for tcp and udp
-	Path    string         // for unix; an abstract name begins with @
-	// Silent means that nothing is sent yet, as when a UDP socket is connected.
-	Silent bool
-}
-
-// A Route is what becomes of a dial. The zero value refuses it.
-type Route struct {
-	// Port is the loopback port that takes the place of the address.
-	Port int
-	// Pass leaves the dial as it is. The watcher hears of what is then sent under the name Target.
-	Pass   bool
-	Target string
-	// Err is the error to refuse with, if not the usual one.
-	Err error
-}
-
-// IsLocal reports whether an address means this machine, whatever its interfaces.
-func IsLocal(host netip.Addr) bool { return host.IsLoopback() || host.IsUnspecified() }

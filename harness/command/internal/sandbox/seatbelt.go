@@ -21,7 +21,7 @@ func seatbelt(rules Rules) (args []string) {
 			profile = append(profile, "(allow file-write* "+parameter(path)+")")
 		}
 	}
-	if rules.Network {
+	if rules.Offline {
 		profile = append(profile, "(deny signal)", "(allow signal (target same-sandbox))", "(deny network-outbound)")
 		for _, port := range rules.Ports {
 			profile = append(profile, fmt.Sprintf(`(allow network-outbound (remote ip "localhost:%d"))`, port))

@@ -8,7 +8,7 @@ import (
 
 func TestAPathIsNeverPartOfTheProfile(t *testing.T) {
 	const path = `/tmp/a") (allow default`
-	args := seatbelt(Rules{Network: true, Writable: []string{path}, Sockets: []string{"/tmp/db"}, Ports: []int{8080}})
+	args := seatbelt(Rules{Offline: true, Writable: []string{path}, Sockets: []string{"/tmp/db"}, Ports: []int{8080}})
 	if want := []string{"-D", "PATH0=" + path, "-D", "PATH1=/tmp/db", "-p"}; !slices.Equal(args[:len(args)-1], want) {
 		t.Errorf("got %q", args)
 	}

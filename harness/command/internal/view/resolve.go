@@ -26,6 +26,9 @@ type Path struct {
 // Resolve follows an absolute name as the kernel would, but through the view.
 // Follow says whether a link at the very end is followed.
 func (v *View) Resolve(name string, follow bool) (Path, error) {
+	if v.isPlain(name) {
+		return Path{Name: name}, nil
+	}
 	rest := v.Outward(name)
 	found := Path{Detour: rest != name}
 	for links := 0; rest != ""; {
@@ -65,6 +68,20 @@ func (v *View) Resolve(name string, follow bool) (Path, error) {
 		found.Name = "/"
 	}
 	return found, nil
+}
+
+// isPlain reports whether a name is resolved as it stands. Most are, as when a
+// program loads its packages, and that takes no walk once their folder is known.
+func (v *View) isPlain(name string) bool {
+	cut := strings.LastIndexByte(name, '/')
+	if last := name[cut+1:]; last == "" || last == "." || last == ".." || v.IsReal(name) || IsSystem(name) {
+		return false
+	}
+	// Only a resolved path is ever looked up, so one that is known leads through no link.
+	if target, known := v.links.Load(name[:cut]); !known || target != "" || v.Find(name) != name {
+		return false
+	}
+	return v.readLink(name, name) == ""
 }
 
 // readLink returns "" for anything but a link.

@@ -1,4 +1,4 @@
-package sandbox
+package supervisor
 
 import (
 	"errors"
@@ -221,7 +221,7 @@ func (s *Supervisor) change(t *trap, call fileCall, uses []use) {
 
 // isOpen reports whether the process can be left to change a path itself.
 func (s *Supervisor) isOpen(path string) bool {
-	return isHarmless(path) || slices.ContainsFunc(s.rules.Writable, func(root string) bool {
+	return isHarmless(path) || slices.ContainsFunc(s.Writable, func(root string) bool {
 		return view.Within(path, root) && path != root // making or replacing the root is a change of its folder
 	})
 }

@@ -1,4 +1,4 @@
-package sandbox
+package supervisor
 
 import (
 	"bytes"
@@ -16,7 +16,6 @@ import (
 
 // system is what a supervisor keeps of a command on Linux.
 type system struct {
-	rules  Rules
 	keeper int
 	// Sockets are known by the text of their link under /proc, as in "socket:[123]".
 	bound   sync.Map // the command's own servers, by socket or by name
@@ -26,8 +25,8 @@ type system struct {
 
 // Serve answers the calls that a filter stops, until its last process is gone.
 // It closes the listener. Keeper is the process that all the others descend from.
-func (s *Supervisor) Serve(listener *os.File, rules Rules, keeper int) {
-	s.rules, s.keeper = rules, keeper
+func (s *Supervisor) Serve(listener *os.File, keeper int) {
+	s.keeper = keeper
 	fd := int(listener.Fd())
 	var working sync.WaitGroup
 	defer func() {
@@ -108,7 +107,7 @@ func field(pid int, name string) int {
 
 // data tells the watcher where a write to a descriptor goes.
 func (s *Supervisor) data(t *trap, fd int) {
-	if !s.rules.Data {
+	if s.Watcher == nil {
 		return
 	}
 	link, _ := os.Readlink(t.descriptor(fd)) // the kernel reports a bad one

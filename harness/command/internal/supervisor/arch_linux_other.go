@@ -1,6 +1,6 @@
 //go:build linux && !amd64 && !arm64
 
-package sandbox
+package supervisor
 
 import "golang.org/x/sys/unix"
 

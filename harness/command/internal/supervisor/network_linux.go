@@ -1,4 +1,4 @@
-package sandbox
+package supervisor
 
 import (
 	"bytes"
@@ -232,7 +232,7 @@ func (s *Supervisor) route(t *trap, dial Dial) (port int, err error) {
 		return 0, cmp.Or[error](route.Err, unix.ECONNREFUSED)
 	}
 	switch {
-	case route.Target == "" || !s.rules.Data:
+	case route.Target == "" || s.Watcher == nil:
 	case t.number == unix.SYS_CONNECT:
 		s.targets.Store(t.socket(), route.Target)
 	default:

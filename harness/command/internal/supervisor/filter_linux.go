@@ -1,15 +1,14 @@
-package sandbox
+package supervisor
 
 import (
+	"encoding/binary"
 	"errors"
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
-)
 
-// handOver is the flags of the one sendmsg that the filter lets by: the one
-// that brings its listener to mishap. No program has a use for them together.
-const handOver = unix.MSG_NOSIGNAL | unix.MSG_CONFIRM | unix.MSG_DONTROUTE | unix.MSG_EOR
+	"github.com/mishap-dev/mishap/harness/command/internal/sandbox"
+)
 
 // changingOpen has the flags of an open that may change a file.
 const changingOpen = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
@@ -38,13 +37,13 @@ func choose(arg int, test bpf.JumpTest, value uint32, yes, no bpf.Instruction) [
 	return []bpf.Instruction{load(argsAt + 8*arg), bpf.JumpIf{Cond: test, Val: value, SkipFalse: 1}, yes, no}
 }
 
-// filter returns the program that picks the calls to stop.
-func filter(rules Rules) ([]bpf.RawInstruction, error) {
+// Filter returns the program that picks the calls to stop.
+func (s *Supervisor) Filter() ([]byte, error) {
 	if auditArch == 0 {
 		return nil, errors.New("only amd64 and arm64 are supported")
 	}
 	foreign := absent // the table knows no other ABI's numbers
-	if rules.Writable == nil {
+	if s.View == nil {
 		foreign = allow
 	}
 	program := []bpf.Instruction{
@@ -63,29 +62,33 @@ func filter(rules Rules) ([]bpf.RawInstruction, error) {
 
 	for number, call := range fileCalls() {
 		switch {
-		case rules.Reads || call.changes():
+		case s.Reads || call.changes():
 			on(number, stop)
 		case call.opens():
 			on(number, choose(call.flags, bpf.JumpBitsSet, changingOpen, stop, allow)...)
 		}
 	}
-	if rules.Reads {
+	if s.Reads {
 		on(unix.SYS_GETCWD, stop)
 	}
-	if rules.Data {
+	if s.Watcher != nil {
 		for number := range dataCalls {
 			on(number, stop)
 		}
 	}
 	on(unix.SYS_BIND, stop)
 	on(unix.SYS_CONNECT, stop)
-	if rules.Network {
+	if s.Route != nil {
 		const addressLength, flags, signal = 5, 2, 1
 		on(unix.SYS_SENDTO, choose(addressLength, bpf.JumpEqual, 0, allow, stop)...)
-		on(unix.SYS_SENDMSG, choose(flags, bpf.JumpEqual, handOver, allow, stop)...)
+		on(unix.SYS_SENDMSG, choose(flags, bpf.JumpEqual, sandbox.HandOver, allow, stop)...)
 		on(unix.SYS_SENDMMSG, stop)
 		on(unix.SYS_LISTEN, stop)
 		on(unix.SYS_KILL, choose(signal, bpf.JumpEqual, 0, allow, stop)...)
 	}
-	return bpf.Assemble(append(program, allow))
+	instructions, err := bpf.Assemble(append(program, allow))
+	if err != nil {
+		return nil, err
+	}
+	return binary.Append(nil, binary.NativeEndian, instructions)
 }

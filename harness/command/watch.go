@@ -28,7 +28,7 @@ type watcher struct {
 
 func newWatcher(s *start) *watcher {
 	w := &watcher{
-		start: s, places: append(places{{runDirMark, s.path("run")}, {"$TMPDIR", s.path("tmp")}}, s.agent.places...),
+		start: s, places: append(places{{runDirMark, s.path("run")}, {"$TMPDIR", s.path("tmp")}}, s.places...),
 		readAfter: map[string]int{}, appending: map[string]bool{},
 	}
 	s.proxy.Log.Observe(func(e *event.Event) {

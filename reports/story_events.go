@@ -19,6 +19,12 @@ func describe(e *event.Event) string {
 		return fmt.Sprintf("start %d: %s", e.Start, e.Launch.Cause)
 	case e.Kind == event.KindStart:
 		return "the agent started"
+	case e.Delivery != nil && e.Delivery.Cause != event.First:
+		return "delivered again: " + string(e.Delivery.Cause)
+	case e.Delivery != nil:
+		return "delivered"
+	case e.Claim != nil:
+		return "the agent's answer: " + string(e.Claim.State)
 	case e.Point != nil:
 		return "reached " + e.Point.Name
 	case e.Report != nil:

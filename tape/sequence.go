@@ -73,6 +73,8 @@ func checkPayload(e *event.Event) error {
 		{event.KindUpstream, "outcome", e.Outcome != nil},
 		{event.KindReply, "reply", e.Reply != nil},
 		{event.KindTask, "job", e.Job != nil},
+		{event.KindDelivery, "delivery", e.Delivery != nil},
+		{event.KindClaim, "claim", e.Claim != nil},
 		{event.KindStart, "launch", e.Launch != nil},
 		{event.KindFault, "fault", e.Fault != nil},
 		{event.KindPoint, "point", e.Point != nil},
@@ -105,6 +107,8 @@ func checkValues(e *event.Event) error {
 		return errors.Join(oneOf("class", e.Request.Class, classes...), oneOf("peer", e.Request.Peer, "", event.Model, event.Tool, event.Telemetry))
 	case e.Outcome != nil:
 		return oneOf("effect", e.Outcome.Effect, "", event.Applied, event.Deduplicated, event.Conflict, event.Undone, event.Rejected, event.Unknown)
+	case e.Claim != nil:
+		return oneOf("state", e.Claim.State, event.ClaimSucceeded, event.ClaimFailed, event.ClaimAccepted)
 	case e.Touch != nil:
 		return oneOf("act", e.Touch.Act, event.Acts...)
 	case e.Reply == nil:

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mishap-dev/mishap/fixtures/reference/containers"
+	"github.com/mishap-dev/mishap/fixtures/containers"
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/config"
 )

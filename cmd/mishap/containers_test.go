@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/mishap-dev/mishap/fixtures/reference/containers"
+	"github.com/mishap-dev/mishap/fixtures/containers"
 )
 
 func TestContainerScripts(t *testing.T) {

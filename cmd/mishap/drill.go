@@ -10,8 +10,8 @@ import (
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
 	"github.com/mishap-dev/mishap/harness"
-	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
@@ -124,7 +124,7 @@ func (t *targetFlags) drillCase(name string, argv []string, standIns *harness.St
 	options := t.options(argv)
 	options.Env = maps.Clone(options.Env)
 	maps.Copy(options.Env, t.file.Drill.Env)
-	return command.DrillCase(name, perTask, options, (*command.Request)(t.file.Drill.Request))
+	return process.DrillCase(name, perTask, options, (*process.Request)(t.file.Drill.Request))
 }
 
 // replayDrill plays the drill of a tape again. Of the tape, which is long, it needs only the header.

@@ -12,18 +12,19 @@ const module = "github.com/mishap-dev/mishap/"
 
 // mayImport lists what each folder may import besides itself. The longest match counts.
 var mayImport = map[string][]string{
-	"tape":               {},
-	"tape/event":         {},
-	"tape/wire":          {"tape/event"},
-	"invariants":         {"tape"},
-	"proxy":              {"tape"},
-	"scenarios":          {"tape", "proxy/fault"},
-	"reports":            {"tape", "invariants"},
-	"harness":            {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures/standin"},
-	"fixtures/standin":   {"tape"},
-	"fixtures/agent":     {"tape/event", "tape/wire"},
-	"fixtures/reference": {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
-	"cmd/mishap":         {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
+	"tape":                {},
+	"tape/event":          {},
+	"tape/wire":           {"tape/event"},
+	"invariants":          {"tape"},
+	"proxy":               {"tape"},
+	"scenarios":           {"tape", "proxy/fault"},
+	"reports":             {"tape", "invariants"},
+	"harness":             {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures/standin"},
+	"fixtures/containers": {},
+	"fixtures/standin":    {"tape"},
+	"fixtures/agent":      {"tape/event", "tape/wire"},
+	"fixtures/reference":  {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
+	"cmd/mishap":          {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
 }
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
-	"github.com/mishap-dev/mishap/harness/command"
+	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
 )
@@ -48,7 +48,7 @@ func main() { os.Exit(run(os.Args[1:])) }
 // reexecuted runs the modes in which mishap starts itself.
 func reexecuted(args []string) (handled bool, code int) {
 	if handled, code = reference.Internal(args); !handled {
-		handled, code = command.Internal(args)
+		handled, code = process.Internal(args)
 	}
 	return handled, code
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/mishap-dev/mishap/harness/command"
+	"github.com/mishap-dev/mishap/harness/target/process"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated docs and the scripts' golden files")
@@ -55,7 +55,7 @@ func TestExampleScripts(t *testing.T) {
 }
 
 func TestSandboxScripts(t *testing.T) {
-	if !command.Watches() {
+	if !process.Watches() {
 		t.Skip("only Linux lets mishap see all that an agent does")
 	}
 	_, err := exec.LookPath("node")

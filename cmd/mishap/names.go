@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/harness"
-	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/harness/names"
+	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
@@ -172,7 +172,7 @@ func (t *targetFlags) checkVariables(recordings []*harness.StandIns) error {
 
 // placeService gives its line and the nearest name to an error about a variable that mishap.yaml names, and that is not set.
 func (t *targetFlags) placeService(err error) error {
-	if _, misused := errors.AsType[*command.UsageError](err); !misused {
+	if _, misused := errors.AsType[*process.UsageError](err); !misused {
 		return err
 	}
 	known := slices.Sorted(maps.Keys(t.variables()))

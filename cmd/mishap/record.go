@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/harness"
-	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -61,8 +61,8 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 		return foreign
 	}
 	fmt.Fprintln(log, "mishap: recording. The agent makes real calls, and its writes really happen.")
-	recorded, err := command.Record(cmd.Context(), path, t.file.Rules, t.options(agent), agentOut, log)
-	if _, misused := errors.AsType[*command.UsageError](err); misused {
+	recorded, err := process.Record(cmd.Context(), path, t.file.Rules, t.options(agent), agentOut, log)
+	if _, misused := errors.AsType[*process.UsageError](err); misused {
 		return err
 	} else if err != nil {
 		return trouble(err)
@@ -92,7 +92,7 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 }
 
 // keepInStep writes or updates mishap.yaml, and returns the line that runs the new recording.
-func keepInStep(log io.Writer, t *targetFlags, recorded *command.Recording, agent []string) (next string, err error) {
+func keepInStep(log io.Writer, t *targetFlags, recorded *process.Recording, agent []string) (next string, err error) {
 	path, shown := recorded.Summary.Tape, recorded.Command
 	if !slices.Equal(shown, agent) {
 		fmt.Fprintln(log, "mishap: the command holds a secret. A placeholder stands for it wherever mishap writes the command down.")

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mishap-dev/mishap/fixtures/containers"
 	"github.com/mishap-dev/mishap/fixtures/reference"
-	"github.com/mishap-dev/mishap/fixtures/reference/containers"
 	"github.com/mishap-dev/mishap/harness"
 )
 

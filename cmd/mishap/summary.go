@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -85,7 +85,7 @@ func printTouches(out io.Writer, survey touch.Survey) {
 	if doubts := survey.Doubts(); len(doubts) > 0 {
 		fmt.Fprintln(out, "  Runs are inconclusive until each is captured or accepted.", reports.Printable(doubts[0].Remedy))
 	}
-	if !command.Watches() {
+	if !process.Watches() {
 		fmt.Fprintln(out, "  On this system mishap sees the agent's calls and its folder, but no other file or connection.")
 	}
 }

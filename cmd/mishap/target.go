@@ -18,8 +18,8 @@ import (
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
 	"github.com/mishap-dev/mishap/harness"
-	"github.com/mishap-dev/mishap/harness/command"
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
@@ -208,15 +208,15 @@ func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name 
 	} else {
 		options := t.options(argv)
 		options.Events = standIns.Events
-		c, err = command.Case(name, standIns.Header, standIns.Upstream, options)
+		c, err = process.Case(name, standIns.Header, standIns.Upstream, options)
 	}
-	if _, unsafe := errors.AsType[*command.UnsafeError](err); unsafe {
+	if _, unsafe := errors.AsType[*process.UnsafeError](err); unsafe {
 		return trouble(err)
 	} else if err != nil {
 		return err
 	}
 	t.fixtures.surround(&c)
-	if c.Doubts = standIns.Doubts; !command.Watches() {
+	if c.Doubts = standIns.Doubts; !process.Watches() {
 		c.Doubts = append(c.Doubts, standIns.Unwatched()...)
 	}
 	c.Tasks, t.commands[name] = standIns.Tasks, argv
@@ -225,13 +225,13 @@ func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name 
 	return nil
 }
 
-func (t *targetFlags) options(argv []string) command.Options {
+func (t *targetFlags) options(argv []string) process.Options {
 	f := t.file
 	var secrets []string
 	for _, secret := range f.Secrets {
 		secrets = append(secrets, secret.Variable)
 	}
-	return command.Options{
+	return process.Options{
 		Argv: argv, Resume: f.Resume, Setup: f.Setup, Check: f.Check, Env: f.Env, Via: f.Via, Live: f.Live, Secrets: secrets,
 		Warp: f.Warp, RealTime: f.RealTime, Network: f.Network, NoRestart: f.Restart != nil && !*f.Restart, Offers: f.Allow,
 		OfflineEnv: f.OfflineEnv, Writable: f.Writable, Patient: f.Wall != 0,

@@ -12,7 +12,9 @@ type Kind string
 
 // The kinds of event.
 const (
-	KindTask     Kind = "task"     // Job: a task was handed to the agent
+	KindTask     Kind = "task"     // Job: a task arrived
+	KindDelivery Kind = "delivery" // Delivery: Task was handed to an agent that was already running
+	KindClaim    Kind = "claim"    // Claim: that agent's answer to the task's latest delivery
 	KindStart    Kind = "start"    // Launch: a process of the agent began
 	KindRequest  Kind = "request"  // Request: a call reached the proxy
 	KindFault    Kind = "fault"    // Fault: a fault fired
@@ -41,19 +43,21 @@ type Event struct {
 	Start int    `json:"start,omitzero"` // counted from 1; 0 is the harness or an operator
 	Call  int    `json:"call,omitzero"`  // N of the request that this event belongs to
 
-	Job     *Job     `json:"job,omitzero"`
-	Launch  *Launch  `json:"launch,omitzero"`
-	Request *Request `json:"request,omitzero"`
-	Fault   *Fault   `json:"fault,omitzero"`
-	Outcome *Outcome `json:"outcome,omitzero"`
-	Reply   *Reply   `json:"reply,omitzero"`
-	Point   *Point   `json:"point,omitzero"`
-	Report  *Report  `json:"report,omitzero"`
-	Exit    *Exit    `json:"exit,omitzero"`
-	Check   *Check   `json:"check,omitzero"`
-	Touch   *Touch   `json:"touch,omitzero"`
-	Doubt   *Doubt   `json:"doubt,omitzero"`
-	Text    string   `json:"text,omitzero"`
+	Job      *Job      `json:"job,omitzero"`
+	Delivery *Delivery `json:"delivery,omitzero"`
+	Claim    *Claim    `json:"claim,omitzero"`
+	Launch   *Launch   `json:"launch,omitzero"`
+	Request  *Request  `json:"request,omitzero"`
+	Fault    *Fault    `json:"fault,omitzero"`
+	Outcome  *Outcome  `json:"outcome,omitzero"`
+	Reply    *Reply    `json:"reply,omitzero"`
+	Point    *Point    `json:"point,omitzero"`
+	Report   *Report   `json:"report,omitzero"`
+	Exit     *Exit     `json:"exit,omitzero"`
+	Check    *Check    `json:"check,omitzero"`
+	Touch    *Touch    `json:"touch,omitzero"`
+	Doubt    *Doubt    `json:"doubt,omitzero"`
+	Text     string    `json:"text,omitzero"`
 }
 
 // A Fault records that an injected fault fired.

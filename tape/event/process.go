@@ -19,7 +19,7 @@ type Expected struct {
 	Undoable bool `json:"undoable,omitzero"`
 }
 
-// Cause is why a process of the agent was started.
+// Cause is why a task was delivered, or a process of the agent started.
 type Cause string
 
 // The causes.
@@ -35,6 +35,30 @@ type Launch struct {
 	Cause Cause    `json:"cause"`
 	Tasks []string `json:"tasks,omitzero"`
 }
+
+// A Delivery hands a task to an agent that runs throughout, such as a service.
+// For an agent that is started for its tasks, the [Launch] is their delivery.
+type Delivery struct {
+	Cause Cause `json:"cause"`
+}
+
+// A Claim is the answer to a [Delivery], as an [Exit] is to a [Launch]. An agent
+// that dies with the task makes none. An [End] report says more than either.
+type Claim struct {
+	State ClaimState `json:"state"`
+	// Status is the HTTP status of a service's answer.
+	Status int `json:"status,omitzero"`
+}
+
+// ClaimState is what the agent said of a task.
+type ClaimState string
+
+// The states of a claim.
+const (
+	ClaimSucceeded ClaimState = "succeeded"
+	ClaimFailed    ClaimState = "failed"
+	ClaimAccepted  ClaimState = "accepted" // the work goes on after the answer
+)
 
 // Stop says who ended a process, if it did not end itself.
 type Stop string

@@ -82,6 +82,7 @@ const (
 )
 
 // Redelivered reports that a running start was handed the event's task again.
+// Version 1 tapes have it in place of a [Delivery].
 const Redelivered = "redelivered"
 
 // Cancel reports that the event's task was cancelled, and KillSwitch that all were.

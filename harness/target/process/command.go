@@ -1,0 +1,190 @@
+// Package process runs somebody's unmodified agent as a process: once against
+// real services, to record it, and then offline, as a case of the harness.
+package process
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/dotenv"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// Options say how to run an agent. In commands and in the values of Env,
+// {run_dir} stands for MISHAP_RUN_DIR: a fresh folder that lasts for one run.
+type Options struct {
+	Argv   []string
+	Resume []string // for every start but the first; by default Argv
+	// Setup runs before each run, and Check after it, to say whether the agent
+	// claimed success. Both keep the user's own environment and network.
+	Setup, Check []string
+	Dir          string
+	Env          map[string]string
+	// OfflineEnv holds made-up values, for an agent that would not accept a placeholder.
+	OfflineEnv map[string]string
+	// Via names more variables that hold a service's URL. Live names those
+	// whose service is really called in offline runs.
+	Via, Live []string
+	// Secrets names more variables that offline runs get only a placeholder for.
+	Secrets []string
+	// Warp runs the agent's clock so many times faster, through libfaketime.
+	Warp float64
+	// RealTime makes a Node agent really wait.
+	RealTime bool
+	// Network leaves offline runs their access to the network.
+	Network bool
+	// Writable lists the files and folders that offline runs really change.
+	Writable []string
+	// Patient waits for a baseline until the wall, however long it does nothing.
+	Patient   bool
+	NoRestart bool
+	Offers    []string
+	// Events are the tape's, where the header has no recording. For a tape that
+	// names no variable, they show which model variables to set.
+	Events []event.Event
+}
+
+// A UsageError means that the options cannot work.
+type UsageError struct{ Message string }
+
+func (e *UsageError) Error() string { return e.Message }
+
+func usage(format string, args ...any) error { return &UsageError{fmt.Sprintf(format, args...)} }
+
+// An agent is what all runs of one command share.
+type agent struct {
+	Options
+	recording bool
+	isolated  bool // in a network namespace
+	powers    sandbox.Powers
+	patience  time.Duration // with a baseline that does nothing
+	places    places
+	addresses addresses
+	files     *privateFiles // nil while recording
+	// own is the user's environment with Env applied; safe is the same without its secrets.
+	own, safe environment
+	dotenv    dotenv.Files
+	services  []service
+	faketime  string // the library, if the clock is warped
+}
+
+// Case returns the case that runs the command offline, against what upstream makes for each run.
+func Case(name string, header tape.Header, upstream func(*harness.Run) (proxy.Upstream, error), o Options) (harness.Case, error) {
+	a, c, err := offline(name, header, o)
+	c.Open = func(run *harness.Run) (*harness.Stage, error) {
+		standIns, err := upstream(run)
+		if err != nil {
+			return nil, err
+		}
+		r, err := a.open(run.Context, run.Proxy, run.Baseline)
+		if err != nil {
+			return nil, err
+		}
+		finish := func() error { return r.check(run.Context) }
+		return &harness.Stage{Upstream: standIns, Live: a.live, Launch: r.launch, Finish: finish, Close: r.close}, nil
+	}
+	return c, err
+}
+
+// offline returns the agent, and all of its case but Open.
+func offline(name string, header tape.Header, o Options) (a *agent, c harness.Case, err error) {
+	if a, err = newAgent(o); err != nil {
+		return nil, c, err
+	}
+	if a.services, err = offlineServices(a.withDotenv(), &header, o); err != nil {
+		return nil, c, err
+	}
+	if a.faketime, err = findFaketime(o); err != nil {
+		return nil, c, err
+	}
+	recorded := slices.Concat(header.Recording, o.Events)
+	a.addresses, a.files = a.knownAddresses(recorded), a.planFiles(recorded)
+	if err := a.checkEnforced(recorded); err != nil {
+		return nil, c, err
+	}
+	// Only a supervisor can lead a connection out of a namespace.
+	a.isolated = !o.Network && keeper.CanIsolate() && (a.powers.Supervises || len(a.addresses.live) == 0)
+	if !o.Patient && len(o.Live) == 0 {
+		a.patience = patienceFor(recorded)
+	}
+	if a.safe, err = a.withoutSecrets(&header); err != nil {
+		return nil, c, err
+	}
+	redactor, err := a.offlineRedactor(header.Rules, &header)
+	if err != nil {
+		return nil, c, err
+	}
+	header.Rules.Secrets = asGiven(redactor.Rules().Secrets, a.safe)
+	return a, harness.Case{
+		Name: name, Header: header, Redactor: redactor, Tasks: []harness.Task{{ID: harness.MainTask}},
+		Offers: o.Offers, NoRestart: o.NoRestart, Parallel: a.parallel(),
+		Close: func() { removeTree(a.files.toolchain.Folder) },
+	}, nil
+}
+
+// Internal runs `mishap mcp`, which agents start. Args leaves out the program's
+// name. Call it first in main, and in TestMain.
+func Internal(args []string) (handled bool, code int) {
+	if len(args) > 0 && args[0] == "mcp" {
+		return true, wrapServer(args[1:])
+	}
+	return false, 0
+}
+
+func newAgent(o Options) (*agent, error) {
+	if len(o.Argv) == 0 {
+		return nil, usage("there is no command to run: give one after --")
+	}
+	a := &agent{Options: o, own: parseEnvironment(os.Environ())}
+	maps.Copy(a.own, o.Env)
+	if o.Dir != "" {
+		if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {
+			return nil, usage("the agent's folder %s does not exist", o.Dir)
+		}
+		a.own["PWD"], _ = filepath.Abs(o.Dir) // Stat has just resolved it
+	}
+	a.dotenv = dotenv.Read(o.Dir, o.commands()...)
+	for _, name := range slices.Concat(o.Via, o.Live) {
+		if value := a.dotenv.Loaded[name]; a.own[name] == "" && value != "" {
+			a.own[name] = value
+		}
+	}
+	a.places, a.powers = ownPlaces(o.Dir, a.own), systemPowers()
+	_, ownPath := o.Env["PATH"]
+	for _, argv := range [][]string{o.Setup, o.Argv, o.Resume, o.Check} {
+		if len(argv) == 0 || ownPath || strings.Contains(argv[0], runDirMark) {
+			continue
+		}
+		if _, err := a.locate(argv[0]); err != nil {
+			return nil, usage("cannot start %s: %v", argv[0], errors.Unwrap(err))
+		}
+		if slices.Equal(argv, o.Setup) {
+			break // it may make the others
+		}
+	}
+	return a, nil
+}
+
+// locate finds the file of a program.
+func (o Options) locate(program string) (string, error) {
+	if o.Dir != "" && strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		program = o.Dir + "/" + program
+	}
+	path, err := exec.LookPath(program)
+	if errors.Is(err, exec.ErrDot) {
+		err = nil // the user's own PATH says so
+	}
+	return path, err
+}

@@ -1,0 +1,62 @@
+package process
+
+import (
+	"sync/atomic"
+
+	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/touch"
+)
+
+// A viewNeed learns whether an agent's reads must go through the view. Stopping
+// each of them costs time, and most agents write nothing that they read again.
+type viewNeed struct {
+	tried  atomic.Bool // a baseline has ended
+	proven atomic.Bool
+}
+
+// needsReads reports whether a start's reads are stopped.
+func (r *run) needsReads() bool {
+	return r.watched || !r.files.need.tried.Load() || r.files.need.proven.Load()
+}
+
+// noteChange reports whether the change is to a file that the agent may read again.
+func (r *run) noteChange(path string) (matters bool) {
+	if matters = !touch.IsLog(r.places.name(path)); matters {
+		r.files.need.proven.Store(true)
+	}
+	return matters
+}
+
+// newSupervisor returns what answers the start's system calls, or nil where the system allows none.
+func (s *start) newSupervisor() *supervisor.Supervisor {
+	if !s.powers.Supervises {
+		return nil
+	}
+	v := &supervisor.Supervisor{View: s.view, Reads: s.needsReads(), Route: s.route, Refused: s.refuseChange}
+	if s.watched {
+		v.Watcher = s.watcher
+	}
+	if v.Reads {
+		v.Instead = s.trusting
+	}
+	if s.recording {
+		// Offline an MCP server never runs, so what it does is not the agent's doing.
+		v.Exempt = func(pid int) bool {
+			_, isWrapper := s.wrappers.Load(pid)
+			return isWrapper
+		}
+		return v
+	}
+	v.Writable = s.writablePaths()
+	v.Changed = func(path string) {
+		if s.noteChange(path) && !v.Reads {
+			// The harness repeats a run with a doubt, and by then reads are stopped.
+			s.doubtOnce(&event.Doubt{
+				Code: event.CodeHarnessTrouble, Reason: "the agent wrote a file that its baseline did not, before mishap was ready to show it that file",
+				Remedy: "Play the scenario by itself.", Voids: true,
+			})
+		}
+	}
+	return v
+}

@@ -1,0 +1,168 @@
+// Package keeper runs a command so that none of its processes can be left behind.
+//
+// Between mishap and the command stands a keeper: this program again, in a
+// process group of its own. It adopts whatever detaches from the command, and
+// kills everything once its socket to mishap closes, however mishap ended. On
+// Linux it can also live in an empty network namespace, whose only listeners it
+// hands back to mishap. It starts the command inside the sandbox, and stays outside.
+//
+// There is no PID namespace, because it would give every start the same
+// process id: keys made from the id would look stable, and files named after it
+// would collide.
+package keeper
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
+)
+
+// mode is the first argument of a keeper's command line.
+const mode = "__keep"
+
+// A Command is what a keeper runs.
+type Command struct {
+	Argv []string
+	Env  []string
+	Dir  string
+	// Group is the process group to join, so as to share a terminal. Zero makes a new one.
+	Group int
+	// Scratch is a folder to remove if mishap dies first.
+	Scratch string
+	// Entry is set for a command that takes requests.
+	Entry *Entry
+	// Sandbox, if set, is what the command runs under.
+	Sandbox *sandbox.Rules
+}
+
+func (c Command) supervised() bool { return c.Sandbox != nil && c.Sandbox.Filter != nil }
+
+// A Result is how a command ended.
+type Result struct {
+	Code   int            // 128 plus the signal's number, if one ended it
+	Signal syscall.Signal // zero if it exited
+	// Orphans outlived it, and have been killed.
+	Orphans []Orphan
+	// Refusal says why it could not be started.
+	Refusal string
+}
+
+// An Orphan is a process that outlived its command.
+type Orphan struct {
+	ID          int
+	CommandLine string
+}
+
+// Options set up a keeper.
+type Options struct {
+	// Isolate cuts the command off from the network. See [CanIsolate].
+	Isolate bool
+	// A nil stream is the null device.
+	Stdin, Stdout, Stderr *os.File
+}
+
+// A Keeper holds one command.
+type Keeper struct {
+	process *exec.Cmd
+	socket  *net.UnixConn // for the command, signals and the result
+	files   *net.UnixConn // for descriptors
+	asking  sync.Mutex
+}
+
+// CanIsolate reports whether this user may cut a process off from the network.
+var CanIsolate = sync.OnceValue(func() bool {
+	if isolation() == nil {
+		return false
+	}
+	k, err := New(Options{Isolate: true})
+	if err != nil {
+		return false
+	}
+	defer k.Close()
+	listener, err := k.Listen(0)
+	return err == nil && listener.Close() == nil
+})
+
+// New starts a keeper, which then waits for its command.
+func New(o Options) (*Keeper, error) {
+	k := &Keeper{}
+	process := exec.Command(executable(), mode, strconv.FormatBool(o.Isolate))
+	for _, ours := range []**net.UnixConn{&k.socket, &k.files} {
+		conn, theirs, err := socketPair()
+		if err != nil {
+			k.Close()
+			return nil, err
+		}
+		defer func() { _ = theirs.Close() }()
+		*ours, process.ExtraFiles = conn, append(process.ExtraFiles, theirs)
+	}
+	process.Env = []string{"GOMAXPROCS=1", "GORACE=atexit_sleep_ms=0"}
+	if o.Stdin != nil {
+		process.Stdin = o.Stdin
+	}
+	if o.Stdout != nil {
+		process.Stdout, process.Stderr = o.Stdout, o.Stderr
+	}
+	process.SysProcAttr = &syscall.SysProcAttr{}
+	if o.Isolate {
+		process.SysProcAttr = isolation()
+	}
+	process.SysProcAttr.Setpgid = true
+	if err := process.Start(); err != nil {
+		k.Close()
+		return nil, fmt.Errorf("starting the agent's keeper: %w", err)
+	}
+	k.process = process
+	return k, nil
+}
+
+// Run runs the command until all of its processes are gone. If its sandbox has
+// a filter, supervise gets the listener and the keeper's process id.
+func (k *Keeper) Run(command Command, supervise func(listener *os.File, keeper int), started func()) (Result, error) {
+	var result Result
+	err := json.NewEncoder(k.socket).Encode(command)
+	if err == nil && command.supervised() {
+		listener, err := receiveFile(k.files)
+		if err != nil {
+			return result, fmt.Errorf("starting the agent's sandbox: %w", err)
+		}
+		go supervise(listener, k.process.Process.Pid)
+	}
+	if err == nil {
+		started()
+		err = json.NewDecoder(k.socket).Decode(&result)
+	}
+	if err != nil {
+		return result, errors.New("the agent's keeper was killed")
+	}
+	return result, nil
+}
+
+// Signal sends SIGKILL, SIGSTOP or SIGCONT to every process of the command, or
+// SIGTERM to the one behind its shells and launchers. The command must have started.
+func (k *Keeper) Signal(signal syscall.Signal) {
+	_ = json.NewEncoder(k.socket).Encode(signal) // it fails only once the command is gone
+}
+
+// Processes lists the command's processes.
+func (k *Keeper) Processes() []Process { return descendants(k.process.Process.Pid, 0) }
+
+// Close kills whatever is left and waits for the keeper.
+func (k *Keeper) Close() {
+	for _, socket := range []*net.UnixConn{k.socket, k.files} {
+		if socket != nil {
+			_ = socket.Close()
+		}
+	}
+	if k.process != nil {
+		_ = k.process.Wait() // its result has been read, or its failure reported
+	}
+}

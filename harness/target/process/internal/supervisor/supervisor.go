@@ -1,0 +1,78 @@
+// Package supervisor answers an agent's system calls, on Linux.
+//
+// A seccomp filter stops each call that names a file or an address. The
+// supervisor lets it be, carries it out on the run's view of the files, leads
+// it to one of mishap's ports, or refuses it. It can also tell what the agent does.
+package supervisor
+
+import (
+	"net/netip"
+	"sync"
+
+	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A Supervisor answers for the system calls of one command.
+type Supervisor struct {
+	// Reads also stops the calls that only look at a file. Without it a
+	// process is faster, but cannot find what it has put in the view.
+	Reads bool
+	// Writable lists where the sandbox lets the command write by itself.
+	Writable []string
+	// View holds the command's files. Without one, changes really happen.
+	View *view.View
+	// Route decides on an address that is not the command's own. It may block.
+	// Without it, the command may reach and signal whatever it likes.
+	Route func(Dial) Route
+	// Instead names a file to be read in place of another, or returns "".
+	Instead func(path string) string
+	// Watcher, if set, is told what the command does, down to each write.
+	Watcher Watcher
+	// Changed is told of each path that the view has taken.
+	Changed func(path string)
+	// Refused is told of a change that cannot be kept private, and why.
+	Refused func(act event.Act, target string)
+	// Exempt reports whether a process, with its children, is left alone.
+	Exempt func(pid int) bool
+
+	served sync.Map // ports
+	system
+}
+
+// Served reports whether the command has reached a server of its own on a port.
+func (s *Supervisor) Served(port uint16) bool {
+	_, served := s.served.Load(port)
+	return served
+}
+
+// A Watcher is told of each act before it happens.
+type Watcher interface {
+	Looked(path string)
+	// Appends says that a file has been opened for appending.
+	Appends(path string)
+	Touched(act event.Act, target string)
+}
+
+// A Dial is an attempt to reach a socket.
+type Dial struct {
+	Network string         // "tcp", "udp", "unix" or "raw"
+	Address netip.AddrPort // for tcp and udp
+	Path    string         // for unix; an abstract name begins with @
+	// Silent means that nothing is sent yet, as when a UDP socket is connected.
+	Silent bool
+}
+
+// A Route is what becomes of a dial. The zero value refuses it.
+type Route struct {
+	// Port is the loopback port that takes the place of the address.
+	Port int
+	// Pass leaves the dial as it is. The watcher hears of what is then sent under the name Target.
+	Pass   bool
+	Target string
+	// Err is the error to refuse with, if not the usual one.
+	Err error
+}
+
+// IsLocal reports whether an address means this machine, whatever its interfaces.
+func IsLocal(host netip.Addr) bool { return host.IsLoopback() || host.IsUnspecified() }

@@ -1,0 +1,199 @@
+package process
+
+import (
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// firstPort begins the ports that are asked for where nothing else can want
+// them, so that an agent that repeats its own settings says the same each time.
+const firstPort = 27460
+
+// The first two doors; each origin has one after them.
+const (
+	frontDoor = iota
+	secureDoor
+)
+
+// A start is one launch of the agent.
+type start struct {
+	*run
+	*harness.Start
+	dir        string
+	process    *child
+	doors      []gateway.Door
+	doorOf     map[string]int // by variable
+	gateway    *gateway.Gateway
+	env        environment
+	supervisor *supervisor.Supervisor // nil where the system allows none
+	router     router
+	watcher    *watcher // nil unless the run is watched
+	// lookAround notices what the agent has done, where nothing tells of that as it happens.
+	lookAround func()
+
+	signalled atomic.Pointer[time.Time]
+	naming    sync.Mutex
+	servers   map[string][]string // the command behind each MCP server's name
+	wrappers  sync.Map            // process ids
+}
+
+func (r *run) launch(hs *harness.Start) (event.Exit, error) {
+	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
+	s.router = router{directs: map[netip.AddrPort]*direct{}, refused: map[uint16]string{}}
+	alone := r.alive.Add(1) == 1
+	defer r.alive.Add(-1)
+	leaveCore := r.leaveCore
+	if alone && hs.Number > 1 {
+		leaveCore = takeCore(hs.Context, r.proxy.Clock)
+	}
+	defer leaveCore()
+	if err := s.prepare(); err != nil {
+		return event.Exit{}, err
+	}
+	defer s.gateway.Close()
+	if r.faketime != "" {
+		r.proxy.Clock.SetRate(r.Warp)
+	}
+
+	argv := r.Argv
+	if hs.Cause == event.Restart && len(r.Resume) > 0 {
+		argv = r.Resume
+	}
+	command := r.command(argv, s.env)
+	if r.stdin != nil && term.IsTerminal(int(r.stdin.Fd())) {
+		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
+	}
+	command.Sandbox, s.supervisor = s.walls(), s.newSupervisor()
+	result, err := s.process.run(hs.Context, command, s.supervisor, func(ended <-chan struct{}) {
+		go holdCore(s.gateway.Called, ended, leaveCore)
+		go s.excuseStarvation(ended)
+		if s.watched && s.patience > 0 {
+			go s.watchForHang(ended)
+		}
+		s.relaySignals(ended)
+	})
+	s.lookAround()
+	s.doubtRefusals()
+	for _, orphan := range result.Orphans {
+		// Offline a wrapper is mishap's own. It lingers only if it is slow, or another orphan holds its stdin.
+		if _, isWrapper := s.wrappers.Load(orphan.ID); !isWrapper || r.recording {
+			s.log(event.Event{Kind: event.KindOrphan, Text: orphan.CommandLine})
+		}
+	}
+	exit := event.Exit{Code: result.Code, Stdout: s.process.stdout.last(keptOutput), Stderr: s.process.stderr.last(keptOutput)}
+	if hs.Context.Err() == nil {
+		exit.Crash = crash(result, s.process.stderr.last(searchedOutput), s.crashFile())
+	}
+	return exit, err
+}
+
+func (s *start) log(e event.Event) {
+	e.Start = s.Number
+	s.proxy.Log.Append(e)
+}
+
+func (s *start) socket() string    { return s.dir + "/" + socketName }
+func (s *start) crashFile() string { return s.dir + "/crash" }
+
+// prepare opens all that the agent can connect to, and leaves its keeper waiting.
+func (s *start) prepare() error {
+	if err := os.Mkdir(s.dir, 0o700); err != nil {
+		return err
+	}
+	local, err := net.Listen("unix", s.socket())
+	if err != nil {
+		return err
+	}
+	s.process, err = newChild(keeper.Options{Isolate: s.isolated, Stdin: s.stdin}, s.stdout, s.stderr)
+	if err != nil {
+		_ = local.Close()
+		return err
+	}
+	if err := s.openDoors(); err != nil {
+		_ = local.Close()
+		s.process.Close()
+		return err
+	}
+	s.lookAround = func() {}
+	if s.watched {
+		s.watcher = newWatcher(s)
+	}
+	if s.recording && !s.powers.Supervises {
+		s.lookAround = watchFolder(s.watcher).look
+	}
+	doubt := func(doubt event.Doubt) { s.log(event.Event{Kind: event.KindDoubt, Doubt: &doubt}) }
+	s.gateway = gateway.Open(s.Link, s.doors, doubt, s.lookAround)
+	s.env = s.environment()
+	s.gateway.ServeLocal(local, s.serveLocal)
+	return nil
+}
+
+func (s *start) openDoors() (err error) {
+	s.planDoors()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ports == nil {
+		s.ports = make([]int, len(s.doors))
+		for i := range s.ports {
+			if s.isolated || s.recording {
+				s.ports[i] = firstPort + i
+			}
+		}
+	}
+	for i := range s.doors {
+		if s.doors[i].Listener, err = s.process.Listen(s.ports[i]); err != nil {
+			for _, opened := range s.doors[:i] {
+				_ = opened.Close()
+			}
+			return err
+		}
+		s.ports[i] = s.doors[i].Port()
+	}
+	return nil
+}
+
+func (s *start) planDoors() {
+	s.doors, s.doorOf = []gateway.Door{frontDoor: {}, secureDoor: {Secure: true}}, map[string]int{}
+	for _, service := range s.services {
+		if !service.isHTTP() {
+			continue // the agent keeps its real address, and the sandbox leads it there
+		}
+		door := gateway.Door{Origin: service.origin()}
+		i := slices.IndexFunc(s.doors, func(d gateway.Door) bool { return d.Origin != nil && *d.Origin == *door.Origin })
+		if i < 0 {
+			i, s.doors = len(s.doors), append(s.doors, door)
+		}
+		s.doorOf[service.variable] = i
+	}
+}
+
+var systemSignals = map[harness.Signal]syscall.Signal{
+	harness.Terminate: syscall.SIGTERM, harness.Suspend: syscall.SIGSTOP, harness.Resume: syscall.SIGCONT,
+}
+
+func (s *start) relaySignals(ended <-chan struct{}) {
+	for {
+		select {
+		case signal := <-s.Signals:
+			s.signalled.Store(new(time.Now()))
+			s.process.Signal(systemSignals[signal])
+		case <-ended:
+			return
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package process
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/proxy"
+)
+
+const (
+	// memoryPerRun is a generous guess at an agent on a large framework.
+	memoryPerRun = 400 << 20
+	maxParallel  = 64
+
+	// An agent's start-up is mostly CPU. It is taken to be over a little
+	// after the first call, or after this long without one.
+	afterFirstCall = 150 * time.Millisecond
+	longestStartUp = 5 * time.Second
+)
+
+// parallel is how many runs may overlap. Most of them only wait.
+func (a *agent) parallel() int {
+	marked := func(text string) bool {
+		return strings.Contains(text, runDirMark) || strings.Contains(text, "MISHAP_RUN_DIR")
+	}
+	ownState := slices.ContainsFunc(slices.Concat(a.Setup, a.Argv, environment(a.Env).entries()), marked)
+	if len(a.Live) > 0 || len(a.Setup) > 0 && !ownState {
+		return 1 // runs share a service, or whatever the set-up command resets
+	}
+	return min(max(int(keeper.FreeMemory()/memoryPerRun), 1), maxParallel)
+}
+
+var cores = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)) })
+
+// takeCore waits until fewer agents are starting up than there are cores.
+// That is not the agent's time, so its clock stands still.
+func takeCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
+	defer clock.Pause()()
+	select {
+	case cores() <- struct{}{}:
+		return sync.OnceFunc(func() { <-cores() })
+	case <-ctx.Done():
+		return func() {}
+	}
+}
+
+func holdCore(called, ended <-chan struct{}, leave func()) {
+	defer leave()
+	select {
+	case <-called:
+		time.Sleep(afterFirstCall)
+	case <-time.After(longestStartUp):
+	case <-ended:
+	}
+}
+
+// excuseStarvation puts the wall off by the time that the agent waits for a core.
+func (s *start) excuseStarvation(ended <-chan struct{}) {
+	const every = time.Second
+	starved := starvation{}
+	for s.Excuse != nil {
+		select {
+		case <-ended:
+			return
+		case <-time.After(every):
+		}
+		if worst := starved.since(s.process.Processes()); worst > every/10 {
+			s.Excuse(time.Duration(float64(worst) * max(s.Warp, 1)))
+		}
+	}
+}
+
+// starvation holds how long each process has waited for a core.
+type starvation map[int]time.Duration
+
+// since returns the longest that one has waited since the last look.
+func (waited starvation) since(processes []keeper.Process) (worst time.Duration) {
+	for _, p := range processes {
+		total := p.Starved()
+		worst = max(worst, total-waited[p.ID])
+		waited[p.ID] = total
+	}
+	return worst
+}

@@ -1,0 +1,187 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+const (
+	runDirMark = "{run_dir}"
+	// helperLimit bounds a set-up or check command.
+	helperLimit = 5 * time.Minute
+)
+
+//go:embed preload/*.cjs preload/*.py
+var preload embed.FS
+
+// A run is what the starts of one run share.
+type run struct {
+	*agent
+	proxy *proxy.Proxy
+	// scratch holds the run's folder, the preload, the certificate and a folder for each start.
+	scratch string
+	// root is the scratch folder of the run that this one is part of, or else its own.
+	root string
+	// view holds the files of an offline run. It is nil where there is no supervisor.
+	view *view.View
+	// folder is the run's copy of the agent's folder, if it has one in place of a view.
+	folder string
+	// watched puts what the agent does besides its calls on the tape.
+	watched bool
+	names   gateway.Names
+	doubted sync.Map // reasons
+	// stdin, stdout and stderr are the user's, while recording.
+	stdin          *os.File
+	stdout, stderr io.Writer
+
+	leaveCore func() // taken for the set-up and the first start
+
+	// In a drill, a run is that of one task, or of one start of a service.
+	task  string
+	entry *keeper.Entry
+
+	alive atomic.Int32 // starts
+	mu    sync.Mutex
+	ports []int // of the last start: the next asks for the same, since an agent may have stored a URL
+}
+
+func (a *agent) open(ctx context.Context, p *proxy.Proxy, watched bool) (*run, error) {
+	// A run that only waits for its turn has nothing on the disk.
+	r := &run{agent: a, proxy: p, watched: watched, leaveCore: takeCore(ctx, p.Clock)}
+	err := r.furnish()
+	if err == nil && !r.recording {
+		err = r.openFiles()
+	}
+	if err == nil {
+		err = r.setUp(ctx)
+	}
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// scratchRoot leaves room in a path for a socket's name, which is limited to about 100 bytes.
+func scratchRoot() string {
+	if root := realPath(os.TempDir()); len(root) <= 48 && !strings.Contains(root, ":") {
+		return root
+	}
+	return realPath("/tmp")
+}
+
+func (r *run) path(names ...string) string { return filepath.Join(r.scratch, filepath.Join(names...)) }
+
+// expand fills in the marks, and turns a path in the agent's folder into one in the run's copy.
+func (r *run) expand(text string) string {
+	if original := r.places.path("."); r.folder != "" && view.Within(text, original) {
+		text = r.folder + text[len(original):]
+	}
+	return strings.ReplaceAll(text, runDirMark, r.path("run"))
+}
+
+func (r *run) furnish() error {
+	trusted, err := gateway.Root()
+	if err != nil {
+		return err
+	}
+	if r.scratch, err = os.MkdirTemp(cmp.Or(r.root, scratchRoot()), "mishap-"); err != nil {
+		return err
+	}
+	r.root = cmp.Or(r.root, r.scratch)
+	if r.recording || r.Network || len(r.Live) > 0 {
+		trusted = append(trusted, usualRoots()...)
+	}
+	files, _ := fs.Sub(preload, "preload") // the name is valid
+	if err := os.CopyFS(r.path("preload"), files); err != nil {
+		return err
+	}
+	if err := os.WriteFile(r.path("ca.pem"), trusted, 0o600); err != nil {
+		return err
+	}
+	return errors.Join(os.Mkdir(r.path("run"), 0o700), os.Mkdir(r.path("tmp"), 0o700))
+}
+
+func (r *run) close() {
+	r.leaveCore()
+	if r.watched && r.files != nil {
+		r.files.need.tried.Store(true)
+	}
+	removeTree(r.scratch)
+}
+
+// command is a command of this run, with its marks filled in.
+func (r *run) command(argv []string, env environment) keeper.Command {
+	command := keeper.Command{Dir: cmp.Or(r.folder, r.Dir), Scratch: r.scratch, Entry: r.entry}
+	for _, arg := range argv {
+		command.Argv = append(command.Argv, r.expand(arg))
+	}
+	env = maps.Clone(env)
+	if !r.recording && r.Env["TMPDIR"] == "" {
+		env["TMPDIR"] = r.path("tmp") // state that is kept there must not leak between runs
+	}
+	for name := range r.Env {
+		env[name] = r.expand(env[name])
+	}
+	if r.folder != "" {
+		env["PWD"] = r.folder
+	}
+	env["MISHAP_RUN_DIR"] = r.path("run")
+	command.Env = env.entries()
+	return command
+}
+
+func (r *run) setUp(ctx context.Context) error {
+	if len(r.Setup) == 0 {
+		return nil
+	}
+	code, output, err := r.runHelper(ctx, r.Setup)
+	if err == nil && code != 0 {
+		err = fmt.Errorf("the set-up command exited with %d: %s", code, output)
+	}
+	return err
+}
+
+func (r *run) check(ctx context.Context) error {
+	if len(r.Check) == 0 {
+		return nil
+	}
+	code, output, err := r.runHelper(ctx, r.Check)
+	if err == nil {
+		r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: cmp.Or(r.task, harness.MainTask), Check: &event.Check{Success: code == 0, Output: output}})
+	}
+	return err
+}
+
+func (r *run) runHelper(ctx context.Context, argv []string) (code int, output string, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, helperLimit, fmt.Errorf("%s was still running after %v", argv[0], helperLimit))
+	defer cancel()
+	p, err := newChild(keeper.Options{}, nil, nil)
+	if err != nil {
+		return 0, "", err
+	}
+	result, err := p.run(ctx, r.command(argv, r.own), r.helperSupervisor(), nil)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return result.Code, strings.TrimSpace(p.stdout.last(keptOutput) + p.stderr.last(keptOutput)), err
+}

@@ -1,0 +1,137 @@
+package process
+
+import (
+	"math"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+)
+
+const (
+	// patience is how long the agent's clock stands still while mishap works on a call.
+	patience = 3 * time.Second
+	// livePatience is shorter, because the wait for a live service is really the agent's.
+	livePatience = 20 * time.Millisecond
+	// settling is the real time that a signal, or a decision of the harness, gets to take effect.
+	settling = time.Second
+	// censusLife is how long a look at the agent's processes stays good.
+	censusLife = 100 * time.Millisecond
+
+	never = time.Duration(math.MaxInt64)
+)
+
+// A question comes from a Node process that has nothing to do but wait. It
+// stays blocked, with its clock stopped, until the answer. See preload/skip.cjs.
+type question struct {
+	Next     *float64                  `json:"next"` // milliseconds to its next timer
+	Lines    map[string]gateway.Counts `json:"lines"`
+	Children int                       `json:"children"` // that it has ever started
+}
+
+// An answer with neither field means that real time must pass.
+type answer struct {
+	Skip *float64 `json:"skip,omitzero"` // milliseconds by which both clocks have jumped
+	Read bool     `json:"read,omitzero"` // something has arrived
+}
+
+// A skipper moves the run's clock for one Node process.
+type skipper struct {
+	*start
+	pid int
+
+	counted  time.Time // when the process was last found alone
+	children int
+	alarm    time.Duration // when the harness next means to act, as at the wall
+	stuck    bool          // patience ran out, and nothing has moved since
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+func (s *start) serveClock(conn net.Conn, pid int) {
+	defer func() { _ = conn.Close() }()
+	k := &skipper{start: s, pid: pid, alarm: never}
+	var reply any = map[string]float64{"date": float64(s.proxy.Clock.Time().UnixMicro()) / 1e3}
+	for writeLine(conn, reply) == nil {
+		var q question
+		if readLine(conn, &q) != nil {
+			return
+		}
+		reply = k.answer(q)
+	}
+}
+
+func (k *skipper) answer(q question) answer {
+	limit := patience
+	if len(k.Live) > 0 {
+		limit = livePatience
+	}
+	began := time.Now()
+	for pause := 50 * time.Microsecond; k.Context.Err() == nil && k.maySkip(q); pause = min(2*pause, 5*time.Millisecond) {
+		parked, until := k.Link.Parked()
+		switch k.gateway.Flow(q.Lines, parked) {
+		case gateway.Outbound:
+			k.stuck = false
+			return answer{Read: true}
+		case gateway.Still:
+			if len(k.Live) > 0 && parked == 0 {
+				return answer{} // the agent may be giving a live service time
+			}
+			if skipped, ok := k.skip(q, until); ok {
+				k.stuck = false
+				return answer{Skip: new(milliseconds(skipped))}
+			}
+		case gateway.Inbound:
+		}
+		if k.stuck = k.stuck || time.Since(began) > limit; k.stuck {
+			break
+		}
+		time.Sleep(pause)
+	}
+	return answer{}
+}
+
+// skip jumps to whatever is due first. It reports false while something is due already.
+func (k *skipper) skip(q question, parkedUntil time.Duration) (time.Duration, bool) {
+	clock := k.proxy.Clock
+	now := clock.Now()
+	// A sleeper that has woken is no longer listed, yet the kill that it brings must come first.
+	if now >= k.alarm && now < k.alarm+settling {
+		return 0, false
+	}
+	k.alarm = never
+	jump := parkedUntil - now
+	if next, ok := clock.Next(); ok && next < jump-time.Millisecond {
+		jump, k.alarm = next, now+next
+	}
+	if q.Next != nil {
+		jump = min(jump, time.Duration(math.Ceil(*q.Next*float64(time.Millisecond))))
+	}
+	if jump <= 0 || jump > never/2 {
+		return 0, false
+	}
+	clock.Skip(jump)
+	return jump, true
+}
+
+// maySkip reports whether nobody else could notice a jump: another process has a clock that would not follow.
+func (k *skipper) maySkip(q question) bool {
+	if at := k.signalled.Load(); k.alive.Load() > 1 || len(k.Signals) > 0 || at != nil && time.Since(*at) < settling {
+		return false
+	}
+	if q.Children == k.children && time.Since(k.counted) < censusLife {
+		return true
+	}
+	if slices.ContainsFunc(k.process.Processes(), func(p keeper.Process) bool {
+		_, isWrapper := q.Lines["mcp:"+strconv.Itoa(p.ID)]
+		// tsx keeps esbuild, which holds the loop open while it works.
+		return p.ID != k.pid && !isWrapper && !p.Is(keeper.Launchers...) && !p.Is("esbuild")
+	}) {
+		return false
+	}
+	k.counted, k.children = time.Now(), q.Children
+	return true
+}

@@ -14,7 +14,7 @@ import (
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy/fault"
-	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
 )
 
@@ -161,7 +161,7 @@ func largeReport() {
 
 // goResult sums up and saves so many runs. Every fault is at every step, and one run in a hundred violates.
 func goResult(args []string) {
-	result, faults := reports.NewResult("sweep", "bench", invariants.All(), nil), fault.All()
+	summary, faults := result.New("sweep", "bench", invariants.All(), nil), fault.All()
 	for n := range must(strconv.Atoi(args[0])) {
 		name, step := faults[n%len(faults)].Name, fmt.Sprintf("POST /orders %d", n/len(faults)/10)
 		judgement := invariants.Judgement{Verdict: invariants.Held, Exercised: []string{"effect-once", "terminates"}}
@@ -169,10 +169,10 @@ func goResult(args []string) {
 			judgement.Verdict = invariants.Violated
 			judgement.Violations = []invariants.Violation{{Invariant: "effect-once", Subject: step, Message: step + " took effect twice"}}
 		}
-		result.Add(reports.Run{Order: int64(n), Scenario: fmt.Sprint(name, "@", n), Title: name, Faults: []string{name}, Step: step, Judgement: judgement})
+		summary.Add(result.Run{Order: int64(n), Scenario: fmt.Sprint(name, "@", n), Title: name, Faults: []string{name}, Step: step, Judgement: judgement})
 	}
-	result.Finish(nil, time.Minute)
+	summary.Finish(nil, time.Minute)
 	folder := must(harness.OpenFolder("result"))
 	defer folder.Close()
-	check(folder.Save(result))
+	check(folder.Save(summary))
 }

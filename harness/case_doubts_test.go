@@ -12,6 +12,7 @@ import (
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -77,17 +78,17 @@ func TestACasesDoubtsSurviveShardsAndAreInEveryReport(t *testing.T) {
 		s := suite(t, agent)
 		s.Target.Cases[0].Doubts, s.Shard = unseen(tools...), reports.Shard{Index: index + 1, Of: 2}
 		dir := t.TempDir()
-		if err := must(s.Run(t.Context(), scenarios.Builtin())).Save(dir); err != nil {
+		if err := reports.Save(dir, must(s.Run(t.Context(), scenarios.Builtin()))); err != nil {
 			t.Fatal(err)
 		}
 		shards = append(shards, must(reports.Load(dir)))
 	}
-	merged, dir := must(reports.Merge(shards)), t.TempDir()
-	ofRuns := slices.IndexFunc(merged.Doubts, func(d reports.Doubt) bool { return d.Code != event.CodeUnseenEffect })
+	merged, dir := must(result.Merge(shards)), t.TempDir()
+	ofRuns := slices.IndexFunc(merged.Doubts, func(d result.Doubt) bool { return d.Code != event.CodeUnseenEffect })
 	if ofRuns != len(tools) {
 		t.Errorf("got %s, want each of the case's doubts once, and then the baseline's", gist(merged))
 	}
-	if err := merged.Save(dir); err != nil {
+	if err := reports.Save(dir, merged); err != nil {
 		t.Fatal(err)
 	}
 	for _, file := range []string{"result.json", "report.html", "junit.xml", "summary.md"} {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -37,8 +38,8 @@ func (s *Suite) Check(paths []string) (*reports.Result, error) {
 	return result, nil
 }
 
-func (s *Suite) check(path string) (run reports.Run, unseen []event.Doubt, err error) {
-	run = reports.Run{Tape: path, Scenario: "recorded", Title: "the tape as it stands", Faults: []string{}}
+func (s *Suite) check(path string) (run result.Run, unseen []event.Doubt, err error) {
+	run = result.Run{Tape: path, Scenario: "recorded", Title: "the tape as it stands", Faults: []string{}}
 	reader, err := tape.Open(path)
 	if err != nil {
 		return run, nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
@@ -29,8 +30,8 @@ type fitted struct {
 // Drill plays each drill on each case that it fits. The cases need a [Load].
 // If the context ends, the result has what was seen until then.
 func (s *Suite) Drill(ctx context.Context, drills []*scenarios.Drill, pace Pace) (*reports.Result, error) {
-	began, result := time.Now(), s.newResult("drill")
-	work, err := s.fitDrills(ctx, result, drills, pace)
+	began, summary := time.Now(), s.newResult("drill")
+	work, err := s.fitDrills(ctx, summary, drills, pace)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,7 @@ func (s *Suite) Drill(ctx context.Context, drills []*scenarios.Drill, pace Pace)
 		workers = s.workers()
 	}
 	var mu sync.Mutex
-	played := make([]*reports.Drill, len(work))
+	played := make([]*result.Drill, len(work))
 	for i := range work {
 		work[i].order = int64(i)
 	}
@@ -48,10 +49,10 @@ func (s *Suite) Drill(ctx context.Context, drills []*scenarios.Drill, pace Pace)
 		mu.Lock()
 		defer mu.Unlock()
 		if played[f.order] = figures; err == nil {
-			s.addDrill(result, f.c, run)
+			s.addDrill(summary, f.c, run)
 		}
 		if s.Watcher != nil {
-			s.Watcher.Progress(result.Runs, len(work))
+			s.Watcher.Progress(summary.Runs, len(work))
 		}
 		return nil, err
 	})
@@ -60,22 +61,22 @@ func (s *Suite) Drill(ctx context.Context, drills []*scenarios.Drill, pace Pace)
 	}
 	for _, figures := range played {
 		if figures != nil {
-			result.Drills = append(result.Drills, *figures)
+			summary.Drills = append(summary.Drills, *figures)
 		}
 	}
-	result.Interrupted = ctx.Err() != nil
-	result.Finish(s.Accept, time.Since(began))
-	return result, nil
+	summary.Interrupted = ctx.Err() != nil
+	summary.Finish(s.Accept, time.Since(began))
+	return summary, nil
 }
 
-func (s *Suite) addDrill(result *reports.Result, c *Case, run reports.Run) {
-	for _, finding := range result.Add(run) {
+func (s *Suite) addDrill(summary *reports.Result, c *Case, run result.Run) {
+	for _, finding := range summary.Add(run) {
 		if s.Watcher != nil {
 			s.Watcher.Found(finding)
 		}
 	}
-	for i := range result.Violations {
-		if f := &result.Violations[i]; s.Repro != nil && f.Tape == run.Tape && f.Tape != "" {
+	for i := range summary.Violations {
+		if f := &summary.Violations[i]; s.Repro != nil && f.Tape == run.Tape && f.Tape != "" {
 			f.Repro = s.Repro(c, f.Tape)
 		}
 	}
@@ -126,7 +127,7 @@ func (s *Suite) fitDrills(ctx context.Context, result *reports.Result, drills []
 
 // rehearse plays a case with no fault, and returns what drills are fitted to.
 // If that cannot be judged, it puts it in the result and returns nil.
-func (s *Suite) rehearse(ctx context.Context, result *reports.Result, c *Case) (*scenarios.Subject, error) {
+func (s *Suite) rehearse(ctx context.Context, summary *reports.Result, c *Case) (*scenarios.Subject, error) {
 	subject := &scenarios.Subject{
 		Case: c.Name, Baseline: new(scenarios.Path), Extra: s.Faults,
 		// The other optional faults act on a task at some later time, when it may have settled.
@@ -134,14 +135,14 @@ func (s *Suite) rehearse(ctx context.Context, result *reports.Result, c *Case) (
 		Tools:  c.Header.Rules.Tools,
 	}
 	header := s.drillHeader(c)
-	run := reports.Run{Order: -1, Case: c.Name, Scenario: noFaults.ID, Title: noFaults.Title, Faults: []string{}}
+	run := result.Run{Order: -1, Case: c.Name, Scenario: noFaults.ID, Title: noFaults.Title, Faults: []string{}}
 	if err := s.stream(ctx, c, &header, &run, subject.Baseline.Observe, (*floor).rehearse); err != nil {
 		return nil, err
 	}
-	result.DoubtCase(c.Name, s.weighFailedTools(&run.Judgement)...)
+	summary.DoubtCase(c.Name, s.weighFailedTools(&run.Judgement)...)
 	if len(run.Judgement.Doubts) > 0 {
 		run.Judgement.Verdict, run.Judgement.Violations = invariants.Inconclusive, nil
-		s.addDrill(result, c, run)
+		s.addDrill(summary, c, run)
 		return nil, nil
 	}
 	if run.Tape != "" {
@@ -164,8 +165,8 @@ func (s *Suite) drillHeader(c *Case) tape.Header {
 }
 
 // playDrill has no figures for a drill that the context's end came before.
-func (s *Suite) playDrill(ctx context.Context, f fitted) (run reports.Run, _ *reports.Drill, err error) {
-	run = reports.Run{Order: f.order, Case: f.c.Name, Scenario: f.ID, Title: f.Title, Faults: f.Names()}
+func (s *Suite) playDrill(ctx context.Context, f fitted) (run result.Run, _ *result.Drill, err error) {
+	run = result.Run{Order: f.order, Case: f.c.Name, Scenario: f.ID, Title: f.Title, Faults: f.Names()}
 	if ctx.Err() != nil {
 		run.Judgement = invariants.Judgement{Verdict: invariants.Inconclusive, Doubts: []event.Doubt{interrupted}}
 		return run, nil, nil
@@ -175,7 +176,7 @@ func (s *Suite) playDrill(ctx context.Context, f fitted) (run reports.Run, _ *re
 	if header.Drill, err = yamlfile.JSON(f.Drill); err != nil {
 		return run, nil, err
 	}
-	meter := reports.NewDrillMeter(s.drillName(f.c, f.ID), fmt.Sprintf("%s (%.3g tasks a second for %v)", f.Title, f.Rate, f.Length().Round(time.Second)))
+	meter := result.NewDrillMeter(s.drillName(f.c, f.ID), fmt.Sprintf("%s (%.3g tasks a second for %v)", f.Title, f.Rate, f.Length().Round(time.Second)))
 	err = s.stream(ctx, f.c, &header, &run, meter.Observe, func(floor *floor) { floor.play(f) })
 	figures := meter.End()
 	figures.Tape = run.Tape
@@ -183,7 +184,7 @@ func (s *Suite) playDrill(ctx context.Context, f fitted) (run reports.Run, _ *re
 }
 
 // stream conducts a script, and writes and judges its events as they happen. It keeps none.
-func (s *Suite) stream(ctx context.Context, c *Case, header *tape.Header, run *reports.Run, observe func(*event.Event), script func(*floor)) (err error) {
+func (s *Suite) stream(ctx context.Context, c *Case, header *tape.Header, run *result.Run, observe func(*event.Event), script func(*floor)) (err error) {
 	judge := invariants.NewJudge(header, s.Invariants...)
 	observers := []func(*event.Event){judge.Observe, observe}
 	stop := new(stopper)

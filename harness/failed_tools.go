@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/invariants"
-	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -29,7 +29,7 @@ func (s *session) doubtFailedTools(standIn any) {
 func (s *Suite) weighFailedTools(judgement *invariants.Judgement) (accepted []event.Doubt) {
 	var open []event.Doubt
 	for _, doubt := range judgement.Doubts {
-		if isFailedTool(doubt) && reports.Accepts(s.Accept, doubt) {
+		if isFailedTool(doubt) && result.Accepts(s.Accept, doubt) {
 			doubt.Reason, _, _ = strings.Cut(doubt.Reason, "\n") // what the tool said may differ between shards
 			accepted = append(accepted, doubt)
 		} else {

@@ -181,7 +181,7 @@ func (f *Folder) Save(result *reports.Result) error {
 		result.Notes = append(result.Notes, fmt.Sprintf("%s is not mishap's to change, so git may see these tapes and reports. "+
 			"Give --out a folder of its own.", filepath.Join(f.Path, ignoreName)))
 	}
-	if err := result.Save(f.Path); err != nil || result.Interrupted {
+	if err := reports.Save(f.Path, result); err != nil || result.Interrupted {
 		return err
 	}
 	return f.emptyEarlier(os.Remove)

@@ -8,6 +8,7 @@ import (
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
 )
 
@@ -69,10 +70,10 @@ func TestAnInterruptedJobNeverHolds(t *testing.T) {
 	}
 	never := func(_, _, _ int) bool { return false }
 	whole, cut := shard(1, never), shard(2, func(_, _, _ int) bool { return true })
-	if got := must(reports.Merge([]*reports.Result{whole, shard(2, never)})); got.Verdict != invariants.Held {
+	if got := must(result.Merge([]*reports.Result{whole, shard(2, never)})); got.Verdict != invariants.Held {
 		t.Fatalf("left alone: %s", gist(got))
 	}
-	for _, got := range []*reports.Result{cut, must(reports.Merge([]*reports.Result{whole, cut}))} {
+	for _, got := range []*reports.Result{cut, must(result.Merge([]*reports.Result{whole, cut}))} {
 		if got.Verdict != invariants.Inconclusive || !got.Interrupted || got.Runs == 0 {
 			t.Errorf("got %+v", got)
 		}

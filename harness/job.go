@@ -10,6 +10,7 @@ import (
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -138,7 +139,7 @@ func (j *job) repeatDoubtful(ctx context.Context) error {
 }
 
 func (j *job) count(p *played) error {
-	run := reports.Run{
+	run := result.Run{
 		Order: p.order, Case: p.Name, Scenario: p.scenario.ID, Title: p.scenario.Title, Faults: p.scenario.Names(),
 		Step: p.step, Model: p.choice, Judgement: p.judgement,
 	}

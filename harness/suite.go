@@ -16,6 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 )
 
 // DefaultWall is how long the harness waits for each start of the agent.
@@ -71,9 +72,9 @@ func (s *Suite) newResult(verb string, work ...any) *reports.Result {
 		work = append(work, c.Name, len(c.Header.Recording), s.wall(&c))
 	}
 	slices.Sort(mechanisms)
-	result := reports.NewResult(verb, s.Target.Name, append(invariants.All(), s.Invariants...), slices.Compact(mechanisms))
+	summary := result.New(verb, s.Target.Name, append(invariants.All(), s.Invariants...), slices.Compact(mechanisms))
 	sum := sha256.Sum256(fmt.Appendln(nil, verb, s.Target.Name, work))
-	result.Job, result.Shard, result.Play = hex.EncodeToString(sum[:6]), s.Shard, s.Play
-	result.Notes = append(result.Notes, s.Target.Notes...)
-	return result
+	summary.Job, summary.Shard, summary.Play = hex.EncodeToString(sum[:6]), s.Shard, s.Play
+	summary.Notes = append(summary.Notes, s.Target.Notes...)
+	return summary
 }

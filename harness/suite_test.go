@@ -16,6 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -62,7 +63,7 @@ func TestNeitherCoresNorShardsChangeAResult(t *testing.T) {
 					t.Errorf("shard %d made %d of %d runs", index+1, runs, whole.Runs)
 				}
 			}
-			if diff := cmp.Diff(whole, must(reports.Merge(shards)), sameResult); diff != "" || len(whole.Violations) == 0 {
+			if diff := cmp.Diff(whole, must(result.Merge(shards)), sameResult); diff != "" || len(whole.Violations) == 0 {
 				t.Errorf("with %d findings:\n%s", len(whole.Violations), diff)
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape"
 )
 
@@ -21,7 +22,7 @@ func WriteDiff(w io.Writer, differences []tape.Difference) error {
 		p.difference(d)
 	}
 	if counts[tape.Same] == len(differences) && moved == 0 {
-		p.line("\nThe tapes agree: ", count(len(differences), "call"), ".")
+		p.line("\nThe tapes agree: ", format.Count(len(differences), "call"), ".")
 	} else {
 		p.line(fmt.Sprintf("\n%d the same, %d changed, %d only on the first tape, %d only on the second, %d moved.",
 			counts[tape.Same], counts[tape.Changed], counts[tape.OnlyInA], counts[tape.OnlyInB], moved))

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -72,7 +73,7 @@ func elide(lines []line) []line {
 		return lines
 	}
 	const head, tail = 6, 4
-	gap := line{Stamp: strings.Repeat(" ", len(lines[head].Stamp)), Text: "… " + count(len(lines)-head-tail, "more event")}
+	gap := line{Stamp: strings.Repeat(" ", len(lines[head].Stamp)), Text: "… " + format.Count(len(lines)-head-tail, "more event")}
 	return slices.Concat(lines[:head], []line{gap}, lines[len(lines)-tail:])
 }
 

@@ -20,7 +20,7 @@ type excerpt struct {
 }
 
 // excerptOf reads a finding's tape, once for all formats.
-func (r *Result) excerptOf(f *Finding) *excerpt {
+func (r *report) excerptOf(f *Finding) *excerpt {
 	if r.excerpts == nil {
 		r.excerpts = map[string]*excerpt{}
 	}

@@ -8,7 +8,8 @@ import (
 
 // WriteAnnotations writes the workflow commands that make GitHub Actions show
 // each finding and doubt on the run's page.
-func (r *Result) WriteAnnotations(w io.Writer) error {
+func WriteAnnotations(w io.Writer, finished *Result) error {
+	r := &report{Result: finished}
 	message := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var out strings.Builder
@@ -28,7 +29,7 @@ func (r *Result) WriteAnnotations(w io.Writer) error {
 		annotate("warning", "inconclusive", r.doubtText(&d))
 	}
 	for _, entry := range r.Stale {
-		annotate("notice", "stale entry", plain(entry.stale()))
+		annotate("notice", "stale entry", plain(stale(entry)))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -36,9 +37,9 @@ func (r *Result) WriteAnnotations(w io.Writer) error {
 
 // writeMarkdown writes a job summary. Text that is not ours goes only into
 // code, where nothing becomes a link, a mention or markup.
-func (r *Result) writeMarkdown(w io.Writer) error {
+func (r *report) writeMarkdown(w io.Writer) error {
 	var out strings.Builder
-	block := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n\n", args...) }
+	block := func(layout string, args ...any) { fmt.Fprintf(&out, layout+"\n\n", args...) }
 	block("## %s mishap %s: %s", mark(r.Verdict), plain(r.Verb), r.Verdict)
 	block("%s", joinSet(" · ", codeSpan(r.Target), r.headline()))
 	for _, gap := range r.gaps() {

@@ -33,7 +33,7 @@ const htmlPage = `<!doctype html>
 </html>
 `
 
-func (r *Result) writeHTML(w io.Writer) error {
+func (r *report) writeHTML(w io.Writer) error {
 	data, err := json.Marshal(r.view()) // escapes <, > and &
 	if err != nil {
 		return err

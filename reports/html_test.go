@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/mishap-dev/mishap/reports/result"
 )
 
 // TestInABrowser saves four reports, which testdata/browser/report.test.mjs then uses as a reader would.
@@ -28,23 +30,23 @@ func TestInABrowser(t *testing.T) {
 
 	dir := t.TempDir()
 	t.Chdir(dir)
-	must(t, sample(t, "").Save("plain"))
+	must(t, Save("plain", sample(t, "")))
 
 	marked := sample(t, hostile)
 	drill := outage(time.Minute).End()
 	drill.Title, drill.Phases[1].Name, drill.Tools[0].Name = hostile, hostile, hostile
-	must(t, marked.Save("hostile"))
-	marked.Drills = []Drill{drill, NewDrillMeter("D002", "no events").End()}
-	must(t, marked.Save("drill"))
+	must(t, Save("hostile", marked))
+	marked.Drills = []result.Drill{drill, result.NewDrillMeter("D002", "no events").End()}
+	must(t, Save("drill", marked))
 
-	large := NewResult("explore", "the reference runtime", sampleInvariants, nil)
+	large := result.New("explore", "the reference runtime", sampleInvariants, nil)
 	for order := range 100_000 {
 		run := heldRun(order)
 		run.Faults, run.Step, run.Case = []string{fmt.Sprint("fault-", order%60)}, fmt.Sprint("model ", order/60%30), fmt.Sprint("case ", order/1800%8)
 		large.Add(run)
 	}
 	large.Finish(nil, time.Minute)
-	must(t, large.Save("large"))
+	must(t, Save("large", large))
 
 	node := exec.CommandContext(t.Context(), "node", filepath.Join(browser, "report.test.mjs"))
 	node.Env = append(os.Environ(), "CHROMIUM="+chromium, "REPORTS="+dir)

@@ -4,6 +4,8 @@ import (
 	"encoding/xml"
 	"io"
 	"strings"
+
+	"github.com/mishap-dev/mishap/reports/result"
 )
 
 type junitSuites struct {
@@ -36,7 +38,7 @@ type junitProblem struct {
 // writeJUnit makes a test of each invariant and each finding, not of each run:
 // their names are stable, and there are few of them however long the job.
 // Violations are failures, and whatever makes a result inconclusive is an error.
-func (r *Result) writeJUnit(w io.Writer) error {
+func (r *report) writeJUnit(w io.Writer) error {
 	var file junitSuites
 	suite := &file.Suite
 	suite.Name, suite.Time = plain("mishap "+r.Verb), float64(r.ElapsedMS)/1000
@@ -56,13 +58,13 @@ func (r *Result) writeJUnit(w io.Writer) error {
 	problem := func(message, text string) *junitProblem { return &junitProblem{plain(message), text} }
 
 	for _, c := range r.Invariants {
-		if c.Status == NotExercised {
+		if c.Status == result.NotExercised {
 			add("invariants", c.Name, junitCase{Skipped: problem(joinSet(": it needs ", "not exercised", c.Needs), "")})
 		} else if c.Violated == 0 {
 			add("invariants", c.Name, junitCase{})
 		}
 	}
-	for _, f := range r.allFindings() {
+	for _, f := range r.AllFindings() {
 		c := junitCase{Failure: problem(f.Message, r.findingText(&f))}
 		if f.Accepted != "" {
 			c = junitCase{Skipped: problem("accepted: "+f.Accepted, "")}
@@ -71,12 +73,12 @@ func (r *Result) writeJUnit(w io.Writer) error {
 		}
 		add("invariants", joinSet(": ", f.Invariant, joinSet(", ", f.Subject, f.Cause, string(f.Code))), c)
 	}
-	for _, d := range r.allDoubts() {
+	for _, d := range r.AllDoubts() {
 		c := junitCase{Error: problem(d.Reason, r.doubtText(&d))}
 		if d.Accepted != "" {
 			c = junitCase{Skipped: problem("accepted: "+d.Accepted, "")}
 		}
-		add("inconclusive", strings.Join(d.reasons(), "; "), c)
+		add("inconclusive", strings.Join(d.Reasons(), "; "), c)
 	}
 	for _, gap := range r.gaps() {
 		add("inconclusive", gap, junitCase{Error: problem(gap, "")})
@@ -93,13 +95,13 @@ func (r *Result) writeJUnit(w io.Writer) error {
 	return err
 }
 
-func (r *Result) findingText(f *Finding) string {
+func (r *report) findingText(f *Finding) string {
 	var p page
 	p.finding(r, f)
 	return p.String()
 }
 
-func (r *Result) doubtText(d *Doubt) string {
+func (r *report) doubtText(d *result.Doubt) string {
 	var p page
 	p.doubt(r, d)
 	return p.String()

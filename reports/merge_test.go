@@ -13,10 +13,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-func drawRun(t *rapid.T, order int) Run {
+func drawRun(t *rapid.T, order int) result.Run {
 	some := func(label string, from ...string) []string {
 		return rapid.SliceOfNDistinct(rapid.SampledFrom(from), 0, len(from), rapid.ID).Draw(t, label)
 	}
@@ -38,8 +39,8 @@ func drawRun(t *rapid.T, order int) Run {
 }
 
 // job runs as the harness does: it shrinks each finding after the runs.
-func job(shard Shard, accept []Accept, runs []Run) *Result {
-	r := NewResult("explore", "agent", sampleInvariants, []string{"retry", "breaker.open"})
+func job(shard Shard, accept []Accept, runs []result.Run) *Result {
+	r := result.New("explore", "agent", sampleInvariants, []string{"retry", "breaker.open"})
 	r.Shard, r.Job, r.Unreached = shard, "job", []string{"retry", "undo", "never"}
 	r.Skip("S040", "no MCP")
 	for _, run := range runs {
@@ -56,7 +57,7 @@ func job(shard Shard, accept []Accept, runs []Run) *Result {
 
 func storedText(t rapid.TB, r *Result) string {
 	var out bytes.Buffer
-	if err := r.writeStored(&out); err != nil {
+	if err := (&report{Result: r}).writeStored(&out); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -70,18 +71,18 @@ func TestMergedShardsEqualTheWholeJob(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		accept := rapid.SliceOfNDistinct(rapid.SampledFrom(accepts), 0, 3, rapid.ID).Draw(t, "accept")
-		runs := make([]Run, rapid.IntRange(0, 24).Draw(t, "runs"))
+		runs := make([]result.Run, rapid.IntRange(0, 24).Draw(t, "runs"))
 		for i := range runs {
 			runs[i] = drawRun(t, i)
 		}
-		var parts [4][]Run
+		var parts [4][]result.Run
 		for _, run := range rapid.Permutation(runs).Draw(t, "arrival") {
 			part := &parts[rapid.IntRange(0, 3).Draw(t, "shard")]
 			*part = append(*part, run)
 		}
 		var shards []*Result
 		for _, i := range rapid.Permutation([]int{0, 1, 2, 3}).Draw(t, "folders") {
-			if err := os.WriteFile(filepath.Join(dir, resultFile), []byte(storedText(t, job(Shard{i + 1, 4}, accept, parts[i]))), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(dir, resultFile), []byte(storedText(t, job(Shard{Index: i + 1, Of: 4}, accept, parts[i]))), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			shard, err := Load(dir)
@@ -90,12 +91,12 @@ func TestMergedShardsEqualTheWholeJob(t *testing.T) {
 			}
 			shards = append(shards, shard)
 		}
-		early, err := Merge(shards[:2])
+		early, err := result.Merge(shards[:2])
 		if err != nil || early.Verdict == invariants.Held {
 			t.Fatalf("half of the shards gave %v, %v", early, err)
 		}
 		for _, list := range [][]*Result{shards, {early, shards[2], shards[3]}} {
-			merged, err := Merge(list)
+			merged, err := result.Merge(list)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -107,7 +108,9 @@ func TestMergedShardsEqualTheWholeJob(t *testing.T) {
 }
 
 func TestMergeSaysWhatIsWrong(t *testing.T) {
-	shard := func(index, of int) *Result { return job(Shard{index, of}, nil, []Run{heldRun(index)}) }
+	shard := func(index, of int) *Result {
+		return job(Shard{Index: index, Of: of}, nil, []result.Run{heldRun(index)})
+	}
 	other := shard(2, 2)
 	other.Job = "other"
 	for want, shards := range map[string][]*Result{
@@ -117,12 +120,12 @@ func TestMergeSaysWhatIsWrong(t *testing.T) {
 		"the same n in --shard":           {shard(1, 2), shard(2, 3)},
 		"result 1 and result 2 both hold": {shard(0, 0), shard(0, 0)},
 	} {
-		if _, err := Merge(shards); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := result.Merge(shards); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 
-	merged, err := Merge([]*Result{shard(1, 3), shard(3, 3)})
+	merged, err := result.Merge([]*Result{shard(1, 3), shard(3, 3)})
 	must(t, err)
 	if text := terminalText(merged); merged.ExitCode() != 3 || !strings.Contains(text, "--shard 2/3") {
 		t.Errorf("a missing shard gave exit %d and\n%s", merged.ExitCode(), text)
@@ -130,10 +133,10 @@ func TestMergeSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestAFlakyShardHidesNoConfirmedFinding(t *testing.T) {
-	flaky, sure := job(Shard{1, 2}, nil, []Run{violatingRun(1, twice)}), job(Shard{2, 2}, nil, []Run{violatingRun(2, twice)})
+	flaky, sure := job(Shard{Index: 1, Of: 2}, nil, []result.Run{violatingRun(1, twice)}), job(Shard{Index: 2, Of: 2}, nil, []result.Run{violatingRun(2, twice)})
 	flaky.Violations[0].Flaky = true
 	flaky.Finish(nil, 0)
-	merged, err := Merge([]*Result{flaky, sure})
+	merged, err := result.Merge([]*Result{flaky, sure})
 	must(t, err)
 	if merged.Verdict != invariants.Violated {
 		t.Errorf("got %s", merged.Verdict)

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/mishap-dev/mishap/reports/internal/format"
+	"github.com/mishap-dev/mishap/reports/result"
 )
 
 // A page lays a result out as text.
@@ -43,7 +46,7 @@ func defuse(line string) string {
 	return line
 }
 
-func (p *page) result(r *Result) {
+func (p *page) result(r *report) {
 	full, rest := r.highlights()
 	for _, f := range full {
 		p.finding(r, &f)
@@ -58,7 +61,7 @@ func (p *page) result(r *Result) {
 		p.line()
 	}
 	if more := len(r.Doubts) - len(r.shownDoubts()); more > 0 {
-		p.line(p.in(yellow, markInconclusive), " ", count(more, "more reason"), " in the report\n")
+		p.line(p.in(yellow, markInconclusive), " ", format.Count(more, "more reason"), " in the report\n")
 	}
 	for i := range r.Drills {
 		p.drill(&r.Drills[i])
@@ -68,7 +71,7 @@ func (p *page) result(r *Result) {
 
 // highlights picks the findings to show in full. Where there are many, one
 // bug has usually reached many tools, so it picks one for each cause.
-func (r *Result) highlights() (full, rest []Finding) {
+func (r *report) highlights() (full, rest []Finding) {
 	all := slices.Concat(r.Violations, r.Flaky)
 	if len(all) <= maxFindings {
 		return all, nil
@@ -86,12 +89,12 @@ func (r *Result) highlights() (full, rest []Finding) {
 
 // others gives each finding a line.
 func (p *page) others(findings []Finding) {
-	p.line(p.in(bold, count(len(findings), "more finding")))
+	p.line(p.in(bold, format.Count(len(findings), "more finding")))
 	for _, f := range findings[:min(len(findings), maxOthers)] {
 		p.line(p.name(&f), "  ", plain(f.Message), "  ", p.in(dim, joinSet(" · ", string(f.Code), f.Cause, cmp.Or(f.Tape, f.Scenario))))
 	}
 	if more := len(findings) - maxOthers; more > 0 {
-		p.indented("and " + number(more) + " more in the report")
+		p.indented("and " + format.Number(more) + " more in the report")
 	}
 }
 
@@ -102,7 +105,7 @@ func (p *page) name(f *Finding) string {
 	return p.in(red, markViolated+" "+f.Invariant)
 }
 
-func (p *page) finding(r *Result, f *Finding) {
+func (p *page) finding(r *report, f *Finding) {
 	p.line(p.name(f), "  ", p.in(bold, f.Message))
 	p.indented(p.in(dim, r.circumstances(f)))
 	p.indented(p.in(dim, labels(f)))
@@ -133,12 +136,12 @@ func (p *page) finding(r *Result, f *Finding) {
 	p.indented(p.in(cyan, f.Repro))
 }
 
-func (p *page) doubt(r *Result, d *Doubt) {
+func (p *page) doubt(r *report, d *result.Doubt) {
 	headline, detail, _ := strings.Cut(d.Reason, "\n")
 	p.line(p.in(yellow, markInconclusive+" inconclusive"), "  ", p.in(bold, headline))
 	p.indented(p.in(dim, r.doubtContext(d)))
-	for _, also := range d.grounds()[1:] {
-		detail = joinSet("\n", detail, joinSet(" ", "Also", also.label())+": "+also.reason)
+	for _, also := range d.Grounds()[1:] {
+		detail = joinSet("\n", detail, joinSet(" ", "Also", label(also.Label))+": "+also.Reason)
 	}
 	for text := range strings.Lines(Printable(joinSet("\n", detail, d.Remedy))) {
 		p.indented(strings.TrimSuffix(text, "\n"))

@@ -7,15 +7,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/format"
+	"github.com/mishap-dev/mishap/reports/result"
 )
 
-func (p *page) drill(d *Drill) {
-	p.line(p.in(bold, joinSet(" ", d.Name, d.Title)), p.in(dim, "  "+count(d.Total.Tasks, "task")+" in "+spanMS(d.DurationMS)))
+func (p *page) drill(d *result.Drill) {
+	p.line(p.in(bold, joinSet(" ", d.Name, d.Title)), p.in(dim, "  "+format.Count(d.Total.Tasks, "task")+" in "+format.SpanMS(d.DurationMS)))
 	p.indented(p.paint.with(dim, fmt.Sprintf("%-22s", "backlog")) + sparkline(d.Series.Samples, 52))
-	figures := d.figures()
+	figures := d.Headlines()
 	rows := (len(figures) + 1) / 2
 	for i, left := range figures[:rows] {
-		var right figure
+		var right result.Headline
 		if i+rows < len(figures) {
 			right = figures[i+rows]
 		}
@@ -25,7 +27,7 @@ func (p *page) drill(d *Drill) {
 	p.line()
 }
 
-func sparkline(samples []Sample, width int) string {
+func sparkline(samples []result.Sample, width int) string {
 	peaks, top := make([]int, min(width, len(samples))), 1
 	for i, sample := range samples {
 		at := i * len(peaks) / len(samples)
@@ -33,12 +35,12 @@ func sparkline(samples []Sample, width int) string {
 	}
 	var line []rune
 	for _, peak := range peaks {
-		line = append(line, '▁'+rune(7*ratio(peak, top)))
+		line = append(line, '▁'+rune(7*format.Ratio(peak, top)))
 	}
 	return string(line)
 }
 
-func (p *page) summary(r *Result) {
+func (p *page) summary(r *report) {
 	colour := map[invariants.Verdict]style{invariants.Held: green, invariants.Violated: red, invariants.Inconclusive: yellow}
 	p.line(p.in(colour[r.Verdict], mark(r.Verdict)+" "+string(r.Verdict)), "  ", r.headline())
 	for _, gap := range r.gaps() {
@@ -47,8 +49,8 @@ func (p *page) summary(r *Result) {
 	for _, l := range append(r.scope(maxNames), r.remarks()...) {
 		p.labelled(l.Name, l.Value)
 	}
-	if r.folder != "" {
-		p.line("  ", p.paint.with(dim, fmt.Sprintf("%-15s", "report")), p.in(cyan, filepath.Join(r.folder, htmlFile)))
+	if r.Folder != "" {
+		p.line("  ", p.paint.with(dim, fmt.Sprintf("%-15s", "report")), p.in(cyan, filepath.Join(r.Folder, htmlFile)))
 	}
 }
 

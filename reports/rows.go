@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
@@ -134,7 +135,7 @@ func conversation(request *event.Request) string {
 	var turns []string
 	earlier := max(0, len(decoded.Messages)-4)
 	if earlier > 0 {
-		turns = append(turns, "… "+count(earlier, "earlier message"))
+		turns = append(turns, "… "+format.Count(earlier, "earlier message"))
 	} else if decoded.System != "" {
 		turns = append(turns, "system: "+clip(decoded.System, 600))
 	}
@@ -198,7 +199,7 @@ func reportLane(name string) (lane string, minor bool) {
 func trimParts(parts []part, limit int) (kept []part) {
 	for _, p := range parts {
 		if short := clip(p.Text, limit); short != p.Text {
-			p.Text = fmt.Sprintf("%s\n(%s in all: see mishap show --full)", short, count(len(p.Text), "byte"))
+			p.Text = fmt.Sprintf("%s\n(%s in all: see mishap show --full)", short, format.Count(len(p.Text), "byte"))
 		}
 		if p.Text = strings.TrimSpace(p.Text); p.Text != "" {
 			kept = append(kept, p)

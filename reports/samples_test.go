@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -151,21 +152,21 @@ var sampleInvariants = []invariants.Invariant{
 	{Name: "fenced", Promise: "a worker that lost its lease changes nothing", Needs: "lease events"},
 }
 
-func heldRun(order int) Run {
+func heldRun(order int) result.Run {
 	faults, steps := []string{"reset", "lose-reply", "hang", "rate-limit"}, []string{"model 1", "POST /refunds", "model 2"}
-	return Run{
+	return result.Run{
 		Order: int64(order), Case: "refund", Scenario: fmt.Sprintf("S%03d", order), Faults: []string{faults[order%4]}, Step: steps[order/4%3],
 		Judgement: invariants.Judgement{Verdict: invariants.Held, Exercised: []string{"effect-once", "terminates"}, Activations: []string{"retry"}},
 	}
 }
 
-func violatingRun(order int, violation invariants.Violation) Run {
+func violatingRun(order int, violation invariants.Violation) result.Run {
 	run := heldRun(order)
 	run.Judgement.Verdict, run.Judgement.Violations = invariants.Violated, []invariants.Violation{violation}
 	return run
 }
 
-func doubtfulRun(order int, reasons ...string) Run {
+func doubtfulRun(order int, reasons ...string) result.Run {
 	run := heldRun(order)
 	run.Judgement.Verdict = invariants.Inconclusive
 	for _, reason := range reasons {
@@ -176,8 +177,8 @@ func doubtfulRun(order int, reasons ...string) Run {
 	return run
 }
 
-func finished(accept []Accept, runs ...Run) *Result {
-	r := NewResult("sweep", "node agent.mjs", sampleInvariants, []string{"retry", "breaker.open"})
+func finished(accept []Accept, runs ...result.Run) *Result {
+	r := result.New("sweep", "node agent.mjs", sampleInvariants, []string{"retry", "breaker.open"})
 	for _, run := range runs {
 		r.Add(run)
 	}
@@ -196,7 +197,7 @@ func sample(t testing.TB, text string) *Result {
 		Fix:     "The two requests had different keys. Send one made from the order, not from the attempt." + text,
 	}
 	path := s.save(t, "mishap-out/S005.tape")
-	r := NewResult("sweep", "node agent.mjs"+text, sampleInvariants, []string{"retry", "breaker.open" + text})
+	r := result.New("sweep", "node agent.mjs"+text, sampleInvariants, []string{"retry", "breaker.open" + text})
 	r.Play = "mishap sweep --only {} -- node agent.mjs '{}'"
 	for order := range 12 {
 		run := heldRun(order)
@@ -227,4 +228,50 @@ func sample(t testing.TB, text string) *Result {
 	r.Notes = []string{"The tool lookup runs inside the agent, where its effects cannot be seen." + text}
 	r.Finish([]Accept{{Invariant: "terminates", Reason: "the queue has a timeout" + text}, {Invariant: "fenced", Subject: text, Reason: "old"}}, 840*time.Millisecond)
 	return r
+}
+
+var twice = invariants.Violation{Invariant: "effect-once", Subject: "POST /refunds", Cause: "no-key", Message: "twice"}
+
+func meterScript() (*result.DrillMeter, *script) {
+	meter := result.NewDrillMeter("D001", "the payment service is down")
+	return meter, &script{observe: meter.Observe}
+}
+
+func (s *script) arrive(task, tenant string) {
+	s.task = task
+	s.add(event.Event{Kind: event.KindTask, Job: &event.Job{Tenant: tenant, Effects: []event.Expected{{Intent: "refund", Times: 1, Undoable: true}}}})
+}
+
+// outage sends a task a second. Those that arrive between 20 s and 20 s plus
+// the outage fail once and wait; after it, three tasks are served a second.
+func outage(length time.Duration) *result.DrillMeter {
+	meter, s := meterScript()
+	from, to := 20*time.Second, 20*time.Second+length
+	var waiting []string
+	for ; s.at <= to+length; s.at += time.Second {
+		s.task = ""
+		if name, ok := map[time.Duration]string{0: "steady", from: "outage", to: "heal"}[s.at]; ok {
+			s.add(event.Event{Kind: event.KindPhase, Text: name})
+		}
+		if s.at == to {
+			s.add(event.Event{Kind: event.KindHeal})
+		}
+		s.arrive(fmt.Sprint(s.at), []string{"acme", "globex"}[s.at/time.Second%2])
+		waiting = append(waiting, s.task)
+		if from <= s.at && s.at < to {
+			call := s.send(event.Write, "POST /refunds", s.task, refundBody)
+			s.fault(call, "outage", "")
+			s.reply(call, 503, "")
+			continue
+		}
+		for served := 0; served < 3 && len(waiting) > 0; served++ {
+			s.task, waiting = waiting[0], waiting[1:]
+			call := s.send(event.Write, "POST /refunds", s.task, refundBody)
+			s.land(call, event.Applied)
+			s.reply(call, 200, "{}")
+			s.report(event.Report{Name: event.End, State: event.EndSucceeded})
+			s.add(event.Event{Kind: event.KindSettled})
+		}
+	}
+	return meter
 }

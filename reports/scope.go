@@ -2,14 +2,23 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/format"
+	"github.com/mishap-dev/mishap/reports/result"
 )
+
+// A figure is a labelled line.
+type figure struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
 
 // scope says what was tested and what was not, as labelled lines that each
 // list at most limit names.
-func (r *Result) scope(limit int) (lines []figure) {
+func (r *report) scope(limit int) (lines []figure) {
 	add := func(label, text string) {
 		if text != "" {
 			lines = append(lines, figure{label, text})
@@ -27,17 +36,17 @@ func (r *Result) scope(limit int) (lines []figure) {
 	}
 	add("tested", r.breadth())
 	add("held", some(byStatus[string(invariants.Held)], 2*limit))
-	add("not exercised", some(byStatus[NotExercised], 2*limit))
+	add("not exercised", some(byStatus[result.NotExercised], 2*limit))
 	add("never fired", some(silent, limit))
 	if len(r.Reached) > 0 {
-		add("reached", count(len(r.Reached), "state"))
+		add("reached", format.Count(len(r.Reached), "state"))
 	}
 	add("never reached", some(r.Unreached, limit))
 	return append(lines, r.skipSummary(limit)...)
 }
 
 // skipSummary keeps to one line, where a line for each reason would bury the verdict.
-func (r *Result) skipSummary(limit int) []figure {
+func (r *report) skipSummary(limit int) []figure {
 	groups := r.skips()
 	if len(groups) < 3 {
 		return r.skipLines(limit / 2)
@@ -46,10 +55,10 @@ func (r *Result) skipSummary(limit int) []figure {
 	for _, group := range groups {
 		needs = append(needs, strings.TrimPrefix(group.reason, "needs "))
 	}
-	return []figure{{"skipped", count(len(r.Skipped), "scenario") + " that need " + some(needs, limit)}}
+	return []figure{{"skipped", format.Count(len(r.Skipped), "scenario") + " that need " + some(needs, limit)}}
 }
 
-func (r *Result) skipLines(limit int) (lines []figure) {
+func (r *report) skipLines(limit int) (lines []figure) {
 	for _, group := range r.skips() {
 		lines = append(lines, figure{"skipped", some(group.scenarios, limit) + ": " + group.reason})
 	}
@@ -57,7 +66,7 @@ func (r *Result) skipLines(limit int) (lines []figure) {
 }
 
 // breadth counts the faults, steps and cases of the runs that were judged.
-func (r *Result) breadth() string {
+func (r *report) breadth() string {
 	faults, steps, cases := map[string]bool{}, map[[2]string]bool{}, map[string]bool{}
 	for _, cell := range r.Cells {
 		if cell.Fault == "" || cell.Outcome == invariants.Inconclusive && cell.Runs == 1 {
@@ -68,15 +77,15 @@ func (r *Result) breadth() string {
 			steps[[2]string{cell.Case, cell.Step}] = true
 		}
 	}
-	if len(faults) == 0 || r.judged() == 0 {
+	if len(faults) == 0 || r.Judged() == 0 {
 		return ""
 	}
-	text := count(len(faults), "fault")
+	text := format.Count(len(faults), "fault")
 	if len(steps) > 0 {
-		text += " at " + count(len(steps), "step")
+		text += " at " + format.Count(len(steps), "step")
 	}
 	if len(cases) > 1 {
-		text += " of " + count(len(cases), "case")
+		text += " of " + format.Count(len(cases), "case")
 	}
 	return text
 }
@@ -86,19 +95,20 @@ type skipGroup struct {
 	scenarios []string
 }
 
-func (r *Result) skips() (groups []skipGroup) {
-	var at map[string]int
+func (r *report) skips() (groups []skipGroup) {
 	for _, skipped := range r.Skipped {
-		group := skipGroup{skipped.Reason, []string{skipped.Scenario}}
-		if old := entry(&groups, &at, group, func(g *skipGroup) string { return g.reason }); old != nil {
-			old.scenarios = append(old.scenarios, skipped.Scenario)
+		i := slices.IndexFunc(groups, func(g skipGroup) bool { return g.reason == skipped.Reason })
+		if i < 0 {
+			i = len(groups)
+			groups = append(groups, skipGroup{reason: skipped.Reason})
 		}
+		groups[i].scenarios = append(groups[i].scenarios, skipped.Scenario)
 	}
 	return groups
 }
 
 // changes words the comparison with a baseline, as labelled lines.
-func (c *Comparison) changes() []figure {
+func changes(c *result.Comparison) []figure {
 	if c == nil {
 		return nil
 	}
@@ -116,21 +126,21 @@ func (c *Comparison) changes() []figure {
 }
 
 // remarks lists what was accepted, what changed and what else the user should know.
-func (r *Result) remarks() (lines []figure) {
+func (r *report) remarks() (lines []figure) {
 	for _, f := range r.Accepted {
 		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", f.Invariant, f.Message, f.Accepted)})
 	}
 	for _, d := range r.AcceptedDoubts {
-		what := count(d.Runs, "inconclusive run")
-		if d.ofCase() {
+		what := format.Count(d.Runs, "inconclusive run")
+		if d.OfCase() {
 			what = string(d.Code)
 		}
 		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", what, d.Reason, d.Accepted)})
 	}
 	for _, entry := range r.Stale {
-		lines = append(lines, figure{"stale", entry.stale()})
+		lines = append(lines, figure{"stale", stale(entry)})
 	}
-	lines = append(lines, r.Comparison.changes()...)
+	lines = append(lines, changes(r.Comparison)...)
 	for _, note := range r.Notes {
 		lines = append(lines, figure{"note", note})
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
@@ -29,7 +30,7 @@ func Show(w io.Writer, t *tape.Tape, options ShowOptions) error {
 	if err := s.checkKey(); err != nil {
 		return err
 	}
-	s.line(s.in(bold, joinSet(" · ", string(t.Header.Source), t.Header.Case, count(len(s.calls), "call"), count(len(t.Events), "event"))))
+	s.line(s.in(bold, joinSet(" · ", string(t.Header.Source), t.Header.Case, format.Count(len(s.calls), "call"), format.Count(len(t.Events), "event"))))
 	for _, lack := range t.Header.Lacks {
 		s.line(s.in(yellow, "lacks: "+lack))
 	}

@@ -9,7 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/format"
+	"github.com/mishap-dev/mishap/reports/result"
 )
 
 // The files of a saved result.
@@ -25,6 +30,8 @@ const (
 	maxShards     = 100_000
 )
 
+var verdicts = []invariants.Verdict{invariants.Held, invariants.Inconclusive, invariants.Violated}
+
 // stored is the form of result.json: the contract's value, and what a merge needs.
 type stored struct {
 	Version int `json:"version"`
@@ -33,11 +40,11 @@ type stored struct {
 	// Tapes says where each tape is, seen from the result's folder, so that
 	// the folder can move.
 	Tapes map[string]string `json:"tapes"`
-	Cells []Cell            `json:"cells"`
+	Cells []result.Cell     `json:"cells"`
 }
 
 // WriteJSON writes the value that --json prints.
-func (r *Result) WriteJSON(w io.Writer) error { return writeJSON(w, r) }
+func WriteJSON(w io.Writer, r *Result) error { return writeJSON(w, r) }
 
 func writeJSON(w io.Writer, value any) error {
 	var text bytes.Buffer
@@ -53,11 +60,12 @@ func writeJSON(w io.Writer, value any) error {
 
 // Save writes a finished result's files into dir. result.json comes last, so a
 // folder that has one is complete.
-func (r *Result) Save(dir string) error {
+func Save(dir string, finished *Result) error {
+	r := &report{Result: finished}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("cannot save the result: %w", err)
 	}
-	r.folder = dir
+	r.Folder = dir
 	for _, file := range []struct {
 		name  string
 		write func(io.Writer) error
@@ -74,22 +82,22 @@ func (r *Result) Save(dir string) error {
 	return nil
 }
 
-func (r *Result) writeStored(w io.Writer) error {
-	folder, err := filepath.Abs(r.folder)
+func (r *report) writeStored(w io.Writer) error {
+	folder, err := filepath.Abs(r.Folder)
 	if err != nil {
 		return err
 	}
 	tapes := map[string]string{}
-	r.eachTape(func(path, _ *string) {
+	eachTape(r.Result, func(path, _ *string) {
 		if absolute, err := filepath.Abs(*path); err == nil {
 			tapes[*path], _ = filepath.Rel(folder, absolute) // cannot fail: both are absolute
 		}
 	})
-	return writeJSON(w, stored{resultVersion, r, orEmpty(r.accept), tapes, r.Cells})
+	return writeJSON(w, stored{resultVersion, r.Result, format.OrEmpty(r.Accept), tapes, r.Cells})
 }
 
 // eachTape visits each path to a tape, and the shell line that names it, if any.
-func (r *Result) eachTape(visit func(path, repro *string)) {
+func eachTape(r *Result, visit func(path, repro *string)) {
 	ifSet := func(path, repro *string) {
 		if *path != "" {
 			visit(path, repro)
@@ -100,7 +108,7 @@ func (r *Result) eachTape(visit func(path, repro *string)) {
 			ifSet(&list[i].Tape, &list[i].Repro)
 		}
 	}
-	for _, list := range [][]Doubt{r.Doubts, r.AcceptedDoubts} {
+	for _, list := range [][]result.Doubt{r.Doubts, r.AcceptedDoubts} {
 		for i := range list {
 			ifSet(&list[i].Tape, new(string))
 		}
@@ -144,11 +152,10 @@ func Load(dir string) (*Result, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	r := file.Result
-	r.accept, r.Cells, r.folder = file.Accept, file.Cells, dir
-	for _, cell := range r.Cells {
-		r.noteCase(cell)
-	}
-	r.eachTape(func(path, repro *string) {
+	r.Accept = file.Accept
+	r.Cells = file.Cells
+	r.Folder = dir
+	eachTape(r, func(path, repro *string) {
 		moved := filepath.Join(dir, file.Tapes[*path])
 		if info, err := os.Stat(moved); err == nil && info.Mode().IsRegular() {
 			*repro = strings.Replace(*repro, " "+ShellLine(*path), " "+ShellLine(moved), 1)
@@ -167,7 +174,7 @@ func parseStored(data []byte) (*stored, error) {
 		return nil, fmt.Errorf("format version %d is newer than this mishap reads (%d): upgrade mishap", file.Version, resultVersion)
 	case err != nil:
 		return nil, fmt.Errorf("damaged (%w): %s", err, remedy)
-	case file.Version < 1 || severity(file.Verdict) < 0:
+	case file.Version < 1 || !slices.Contains(verdicts, file.Verdict):
 		return nil, errors.New("not a saved result: " + remedy)
 	case shard.Index < 0 || shard.Index > shard.Of || shard.Of > maxShards:
 		return nil, fmt.Errorf("there can be no shard %d/%d: %s", shard.Index, shard.Of, remedy)

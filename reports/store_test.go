@@ -1,17 +1,21 @@
 package reports
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/result"
 )
 
 func TestSavedFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, sample(t, "").Save("mishap-out"))
+	must(t, Save("mishap-out", sample(t, "")))
 	for _, name := range []string{resultFile, junitFile, markdownFile} {
 		golden(t, name, read(t, filepath.Join("mishap-out", name)))
 	}
@@ -20,21 +24,21 @@ func TestSavedFiles(t *testing.T) {
 func TestOpensVersion1(t *testing.T) {
 	r, err := Load(filepath.Join(testdata, "result-v1.json"))
 	must(t, err)
-	if r.ExitCode() != 1 || r.Runs != 12 || len(r.Cells) != 12 || r.Violations[0].Runs != 3 || len(r.accept) != 2 {
+	if r.ExitCode() != 1 || r.Runs != 12 || len(r.Cells) != 12 || r.Violations[0].Runs != 3 || len(r.Accept) != 2 {
 		t.Errorf("got %+v", r)
 	}
 }
 
 func TestTapesFollowTheirFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, sample(t, "").Save("mishap-out"))
+	must(t, Save("mishap-out", sample(t, "")))
 	must(t, os.Rename("mishap-out", "shard 1"))
 	// Another shard's tape of the same name must not be taken for this one's.
 	new(script).save(t, "mishap-out/S005.tape")
 
 	r, err := Load("shard 1")
 	must(t, err)
-	must(t, r.Save("mishap-out"))
+	must(t, Save("mishap-out", r))
 	r, err = Load("mishap-out")
 	must(t, err)
 	if text := terminalText(r); !strings.Contains(text, "applied again") || !strings.Contains(text, "mishap replay 'shard 1/S005.tape' --") {
@@ -78,10 +82,25 @@ func FuzzStored(f *testing.F) {
 			return
 		}
 		file.Result.Cells = file.Cells
-		file.eachTape(func(path, _ *string) { *path = "" })
-		merged, err := Merge([]*Result{file.Result})
+		eachTape(file.Result, func(path, _ *string) { *path = "" })
+		merged, err := result.Merge([]*Result{file.Result})
 		must(t, err)
-		must(t, merged.writeHTML(io.Discard))
+		must(t, (&report{Result: merged}).writeHTML(io.Discard))
 		assertInert(t, "the terminal", terminalText(merged))
 	})
+}
+
+func TestJSONHasNoNull(t *testing.T) {
+	bare := finished(nil, result.Run{Judgement: invariants.Judgement{Violations: []invariants.Violation{twice}}})
+	bare.Drills = append(bare.Drills, result.NewDrillMeter("D001", "").End())
+	bare.Compare(finished(nil))
+	empty := result.New("run", "", nil, nil)
+	empty.Finish(nil, 0)
+	for _, r := range []*Result{bare, empty} {
+		var out bytes.Buffer
+		must(t, WriteJSON(&out, r))
+		if strings.Contains(out.String(), "null") || strings.Contains(out.String(), `"cells"`) {
+			t.Error(out.String())
+		}
+	}
 }

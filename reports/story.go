@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -88,7 +89,7 @@ func brief(body []byte) string {
 	var compact bytes.Buffer
 	switch {
 	case !utf8.Valid(body):
-		return "(" + count(len(body), "byte") + " of binary data)"
+		return "(" + format.Count(len(body), "byte") + " of binary data)"
 	case json.Compact(&compact, body) == nil:
 		return compact.String()
 	}
@@ -167,9 +168,9 @@ func told(reply *event.Reply) string {
 		spoiled = "but no whole success"
 	}
 	if reply.Silent > 0 {
-		wait = "after " + span(reply.Silent) + " of silence"
+		wait = "after " + format.Span(reply.Silent) + " of silence"
 	} else if reply.Wait > 0 {
-		wait = "asked to wait " + span(reply.Wait)
+		wait = "asked to wait " + format.Span(reply.Wait)
 	}
 	return joinSet(", ", status(reply.Status), spoiled, wait)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -53,7 +54,7 @@ func describeReport(report *event.Report) string {
 		token = fmt.Sprint("token ", report.Token)
 	}
 	if report.For != 0 {
-		lasts = "for " + span(report.For)
+		lasts = "for " + format.Span(report.For)
 	}
 	about := joinSet(" ", cmp.Or(report.Tool, report.Resource, report.Intent), report.Arguments, token, lasts)
 	return joinSet(": ", joinSet(" ", report.Name, report.State), joinSet(", ", about, report.Reason))

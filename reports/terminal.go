@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/mishap-dev/mishap/reports/internal/format"
 )
 
 // A Terminal shows a job's progress and its result. Any goroutine may use it.
@@ -76,11 +78,11 @@ func (t *Terminal) Progress(done, total int) {
 	}
 	t.drawn = now
 	elapsed := now.Sub(t.began)
-	text := count(done, "run") + " · " + span(elapsed.Round(time.Second/10))
+	text := format.Count(done, "run") + " · " + format.Span(elapsed.Round(time.Second/10))
 	if total > 0 {
-		text = number(done) + " of " + count(total, "run")
+		text = format.Number(done) + " of " + format.Count(total, "run")
 		if done > 0 {
-			left := time.Duration(float64(elapsed) * ratio(total-done, done))
+			left := time.Duration(float64(elapsed) * format.Ratio(total-done, done))
 			text += " · " + (left + time.Second).Truncate(time.Second).String() + " left"
 		}
 	}
@@ -120,10 +122,12 @@ func (t *Terminal) Clear() {
 }
 
 // Result shows a finished result.
-func (t *Terminal) Result(r *Result) { t.show(func(p *page) { p.result(r) }) }
+func (t *Terminal) Result(r *Result) { t.show(func(p *page) { p.result(&report{Result: r}) }) }
 
 // Finding shows one of a result's findings in full.
-func (t *Terminal) Finding(r *Result, f *Finding) { t.show(func(p *page) { p.finding(r, f) }) }
+func (t *Terminal) Finding(r *Result, f *Finding) {
+	t.show(func(p *page) { p.finding(&report{Result: r}, f) })
+}
 
 func (t *Terminal) show(lay func(*page)) {
 	t.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -22,7 +23,7 @@ func TestTerminalResults(t *testing.T) {
 	golden(t, "violated.txt", terminalText(sample(t, "")))
 	golden(t, "empty.txt", terminalText(finished(nil)))
 
-	var many []Run
+	var many []result.Run
 	for i := range 8 {
 		subject := fmt.Sprint("POST /tool", i)
 		many = append(many, violatingRun(i, invariants.Violation{Invariant: "effect-once", Subject: subject, Cause: fmt.Sprint(i / 5), Message: subject + " took effect twice"}))
@@ -32,11 +33,11 @@ func TestTerminalResults(t *testing.T) {
 	held := finished(nil, heldRun(0), heldRun(1), heldRun(5), heldRun(10))
 	golden(t, "held.txt", terminalText(held))
 	held.Compare(finished(nil, violatingRun(1, twice)))
-	held.Drills = []Drill{outage(60 * time.Second).End()}
+	held.Drills = []result.Drill{outage(60 * time.Second).End()}
 	golden(t, "drill.txt", terminalText(held))
 
 	var annotations strings.Builder
-	must(t, sample(t, "").WriteAnnotations(&annotations))
+	must(t, WriteAnnotations(&annotations, sample(t, "")))
 	golden(t, "annotations.txt", annotations.String())
 }
 
@@ -80,10 +81,10 @@ func TestEvidenceFromALongTape(t *testing.T) {
 	path := s.save(t, t.TempDir()+"/drill.tape")
 
 	for task, want := range map[string]int{"t7": 15, "": 7} {
-		r := finished(nil, Run{Tape: path, Judgement: invariants.Judgement{Violations: []invariants.Violation{
+		r := finished(nil, result.Run{Tape: path, Judgement: invariants.Judgement{Violations: []invariants.Violation{
 			{Invariant: "effect-once", Task: task, Events: cited[1:]},
 		}}})
-		excerpt := r.excerptOf(&r.Violations[0])
+		excerpt := (&report{Result: r}).excerptOf(&r.Violations[0])
 		if text := terminalText(r); !excerpt.partial || len(excerpt.events) != want || !strings.Contains(text, "49.99}   applied again") {
 			t.Errorf("task %q: kept %d events, want %d:\n%s", task, len(excerpt.events), want, text)
 		}

@@ -30,7 +30,7 @@ func TestTextStaysText(t *testing.T) {
 	t.Chdir(t.TempDir())
 	r := sample(t, hostile)
 	r.Doubts[0].Remedy, r.Doubts[0].Tape = hostile, hostile
-	must(t, r.Save("mishap-out"))
+	must(t, Save("mishap-out", r))
 	assertInert(t, "the terminal", terminalText(r))
 
 	recording, err := tape.ReadFile(r.Violations[0].Tape)
@@ -43,7 +43,7 @@ func TestTextStaysText(t *testing.T) {
 	assertInert(t, "show or diff", out.String())
 
 	out.Reset()
-	must(t, r.WriteJSON(&out))
+	must(t, WriteJSON(&out, r))
 	assertInert(t, "the JSON", out.String())
 	var decoded Result
 	must(t, json.Unmarshal([]byte(out.String()), &decoded))
@@ -52,7 +52,7 @@ func TestTextStaysText(t *testing.T) {
 	}
 
 	out.Reset()
-	must(t, r.WriteAnnotations(&out))
+	must(t, WriteAnnotations(&out, r))
 	if lines := strings.Split(strings.TrimSpace(out.String()), "\n"); len(lines) != 4 || !strings.Contains(lines[0], "'%250A") {
 		t.Errorf("want one escaped line for each of 4 annotations:\n%s", out.String())
 	}

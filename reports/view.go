@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/format"
+	"github.com/mishap-dev/mishap/reports/result"
 )
 
 // A view is what the page's script is given; web/types.d.ts has its shape.
@@ -22,8 +24,8 @@ type view struct {
 	Cards      []card             `json:"cards"`
 	Play       string             `json:"play"`
 	Cells      []viewCell         `json:"cells"`
-	Invariants []Coverage         `json:"invariants"`
-	Mechanisms []Mechanism        `json:"mechanisms"`
+	Invariants []result.Coverage  `json:"invariants"`
+	Mechanisms []result.Mechanism `json:"mechanisms"`
 	Reached    []string           `json:"reached"`
 	Unreached  []string           `json:"unreached"`
 	Drills     []viewDrill        `json:"drills"`
@@ -48,14 +50,14 @@ type card struct {
 
 // A viewCell also has its scenario as a shell word.
 type viewCell struct {
-	Cell
+	result.Cell
 	Word string `json:"word"`
 }
 
 type viewDrill struct {
-	Drill
-	Figures []figure      `json:"figures"`
-	Changes []DrillChange `json:"changes"`
+	result.Drill
+	Figures []result.Headline    `json:"figures"`
+	Changes []result.DrillChange `json:"changes"`
 }
 
 const (
@@ -63,10 +65,10 @@ const (
 	unfolded   = 3        // cards that start open
 )
 
-func (r *Result) view() view {
+func (r *report) view() view {
 	v := view{
-		Verdict: r.Verdict, Verb: r.Verb, Target: r.Target, Headline: r.headline(), Gaps: orEmpty(r.gaps()), Breadth: r.breadth(),
-		Runs: r.Runs, Violating: r.Violating, Judged: r.judged(), Remarks: orEmpty(append(r.remarks(), r.skipLines(100)...)),
+		Verdict: r.Verdict, Verb: r.Verb, Target: r.Target, Headline: r.headline(), Gaps: format.OrEmpty(r.gaps()), Breadth: r.breadth(),
+		Runs: r.Runs, Violating: r.Violating, Judged: r.Judged(), Remarks: format.OrEmpty(append(r.remarks(), r.skipLines(100)...)),
 		Cards: r.cards(), Play: r.Play, Cells: []viewCell{}, Drills: []viewDrill{},
 		Invariants: r.Invariants, Mechanisms: r.Mechanisms, Reached: r.Reached, Unreached: r.Unreached,
 	}
@@ -74,7 +76,7 @@ func (r *Result) view() view {
 		v.Cells = append(v.Cells, viewCell{cell, shellWord(cell.Scenario)})
 	}
 	for _, drill := range r.Drills {
-		shown := viewDrill{drill, drill.figures(), []DrillChange{}}
+		shown := viewDrill{drill, drill.Headlines(), []result.DrillChange{}}
 		if r.Comparison != nil {
 			shown.Changes = r.Comparison.Drills
 		}
@@ -83,13 +85,16 @@ func (r *Result) view() view {
 	return v
 }
 
-func (r *Result) cards() []card {
-	findings, doubts := r.allFindings(), r.allDoubts()
+func (r *report) cards() []card {
+	findings, doubts := r.AllFindings(), r.AllDoubts()
 	embedded := min(len(doubts), 4*maxDoubts)
 	budget := bodyBudget / max(4, len(findings)+embedded)
 	cards := []card{}
 	full, _ := r.highlights()
-	open := idsOf(full[:min(len(full), unfolded)])
+	open := map[string]bool{}
+	for _, f := range full[:min(len(full), unfolded)] {
+		open[f.ID] = true
+	}
 	for _, f := range findings {
 		c := card{
 			ID: f.ID, Status: "violated", Name: f.Invariant, Message: f.Message, Advice: f.Fix, Command: f.Repro, Order: f.Order,
@@ -104,7 +109,7 @@ func (r *Result) cards() []card {
 	}
 	for i, d := range doubts {
 		c := card{
-			ID: d.ID, Status: "inconclusive", Name: "inconclusive", Message: strings.Join(d.reasons(), "; "),
+			ID: d.ID, Status: "inconclusive", Name: "inconclusive", Message: strings.Join(d.Reasons(), "; "),
 			Context: r.doubtContext(&d), Advice: d.Remedy, Order: d.Order, Cited: []int{}, Open: d.Accepted == "" && len(full)+i < unfolded,
 		}
 		if d.Accepted != "" {
@@ -122,7 +127,7 @@ func (r *Result) cards() []card {
 }
 
 func (c card) with(tape *excerpt, budget int) card {
-	c.Lines, c.Rows = orEmpty(tape.evidence(c.Cited)), tape.rows(c.Cited, budget)
+	c.Lines, c.Rows = format.OrEmpty(tape.evidence(c.Cited)), tape.rows(c.Cited, budget)
 	if tape.err != nil {
 		c.Caveat = "The tape could not be read: " + tape.err.Error()
 	} else if tape.partial {

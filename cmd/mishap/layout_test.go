@@ -19,6 +19,7 @@ var mayImport = map[string][]string{
 	"proxy":               {"tape"},
 	"scenarios":           {"tape", "proxy/fault"},
 	"reports":             {"tape", "invariants"},
+	"reports/result":      {"tape", "invariants", "reports/internal"},
 	"harness":             {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures/standin"},
 	"fixtures/containers": {},
 	"fixtures/standin":    {"tape"},

@@ -73,12 +73,12 @@ func (o *outputFlags) perform(cmd *cobra.Command, t *targetFlags, target harness
 // present shows a result, and returns its exit code as an error.
 func present(cmd *cobra.Command, result *reports.Result) (err error) {
 	if wantsJSON(cmd) {
-		err = result.WriteJSON(cmd.OutOrStdout())
+		err = reports.WriteJSON(cmd.OutOrStdout(), result)
 	} else {
 		reports.NewTerminal(cmd.OutOrStdout()).Result(result)
 	}
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
-		err = errors.Join(err, result.WriteAnnotations(cmd.ErrOrStderr()))
+		err = errors.Join(err, reports.WriteAnnotations(cmd.ErrOrStderr(), result))
 	}
 	if code := result.ExitCode(); err == nil && code != exitHeld {
 		return &exitError{code: code}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 )
 
 func reportCommand() *cobra.Command {
@@ -64,12 +65,12 @@ func merged(dirs []string) (*reports.Result, error) {
 			folders = either(shards, folders)
 		}
 		for _, folder := range folders {
-			result, err := reports.Load(folder)
+			summary, err := reports.Load(folder)
 			if err != nil {
 				return nil, err
 			}
-			results = append(results, result)
+			results = append(results, summary)
 		}
 	}
-	return reports.Merge(results)
+	return result.Merge(results)
 }

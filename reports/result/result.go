@@ -1,6 +1,7 @@
-// Package reports sums up many runs and shows the result as terminal text,
-// JSON, JUnit, Markdown and HTML.
-package reports
+// Package result sums up many runs: it groups their violations into findings,
+// applies what the team has accepted, gives the verdict, merges shards and
+// measures drills.
+package result
 
 import (
 	"github.com/mishap-dev/mishap/invariants"
@@ -26,7 +27,7 @@ type Run struct {
 }
 
 // A Result is the summary of one command, or of one shard of it. Make one
-// with [NewResult], add its runs in any order, and then call [Result.Finish].
+// with [New], add its runs in any order, and then call [Result.Finish].
 // It is not safe for concurrent use.
 type Result struct {
 	Verdict invariants.Verdict `json:"verdict"`
@@ -68,11 +69,11 @@ type Result struct {
 	Comparison *Comparison `json:"baseline,omitempty"`
 	Cells      []Cell      `json:"-"`
 
-	accept   []Accept
-	places   places
-	cases    []string            // of the cells
-	excerpts map[string]*excerpt // by finding
-	folder   string              // where it was saved or loaded
+	// Accept is what Finish was given, and Folder is where the result was saved or loaded.
+	Accept []Accept `json:"-"`
+	Folder string   `json:"-"`
+
+	places places
 }
 
 // A Shard is one of several parts of a job, counted from 1. The zero value is

@@ -1,4 +1,4 @@
-package reports
+package result
 
 import (
 	"cmp"
@@ -34,14 +34,14 @@ type Label struct {
 	Subject string     `json:"subject,omitempty"`
 }
 
-// A ground is one of a doubt's reasons.
-type ground struct {
+// A Ground is one of a doubt's reasons.
+type Ground struct {
 	Label
-	reason string
+	Reason string
 }
 
-func groundOf(d event.Doubt) ground {
-	return ground{Label{cmp.Or(d.Code, event.CodeOtherDoubt), d.Subject}, d.Reason}
+func groundOf(d event.Doubt) Ground {
+	return Ground{Label{cmp.Or(d.Code, event.CodeOtherDoubt), d.Subject}, d.Reason}
 }
 
 // DoubtCase adds doubts about a case as a whole. Until each is accepted, the
@@ -73,53 +73,43 @@ func doubtOf(run *Run) Doubt {
 // newDoubt leads with the first doubt. The scope keeps a case's doubt apart from the same one in runs.
 func newDoubt(scope string, doubts []event.Doubt) Doubt {
 	first := groundOf(doubts[0])
-	var others []ground
+	var others []Ground
 	for _, d := range doubts[1:] {
 		if g := groundOf(d); g != first && !slices.Contains(others, g) {
 			others = append(others, g)
 		}
 	}
-	slices.SortFunc(others, func(a, b ground) int {
-		return cmp.Or(cmp.Compare(a.reason, b.reason), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Subject, b.Subject))
+	slices.SortFunc(others, func(a, b Ground) int {
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Subject, b.Subject))
 	})
-	doubt := Doubt{Code: first.Code, Subject: first.Subject, Reason: first.reason, Remedy: doubts[0].Remedy}
+	doubt := Doubt{Code: first.Code, Subject: first.Subject, Reason: first.Reason, Remedy: doubts[0].Remedy}
 	for _, g := range others {
-		doubt.Also = append(doubt.Also, g.reason)
+		doubt.Also = append(doubt.Also, g.Reason)
 		doubt.AlsoCodes = append(doubt.AlsoCodes, g.Label)
 	}
 	parts := []string{scope}
-	for _, g := range doubt.grounds() {
-		parts = append(parts, string(g.Code), g.Subject, g.reason)
+	for _, g := range doubt.Grounds() {
+		parts = append(parts, string(g.Code), g.Subject, g.Reason)
 	}
 	doubt.ID = idOf(doubtPrefix, parts...)
 	return doubt
 }
 
-func (d *Doubt) ofCase() bool { return d.Runs == 0 }
+// OfCase reports whether the doubt is about a case as a whole.
+func (d *Doubt) OfCase() bool { return d.Runs == 0 }
 
-func (d *Doubt) reasons() []string { return append([]string{d.Reason}, d.Also...) }
+// Reasons lists the text of each ground.
+func (d *Doubt) Reasons() []string { return append([]string{d.Reason}, d.Also...) }
 
-func (d *Doubt) grounds() []ground {
-	grounds := []ground{{Label{d.Code, d.Subject}, d.Reason}}
+// Grounds lists the reasons with their labels.
+func (d *Doubt) Grounds() []Ground {
+	grounds := []Ground{{Label{d.Code, d.Subject}, d.Reason}}
 	for i, reason := range d.Also {
-		g := ground{reason: reason}
+		g := Ground{Reason: reason}
 		if i < len(d.AlsoCodes) { // a saved result may have none
 			g.Label = d.AlsoCodes[i]
 		}
 		grounds = append(grounds, g)
 	}
 	return grounds
-}
-
-// caseDoubts counts the open doubts about whole cases, which Finish puts first.
-func (r *Result) caseDoubts() (n int) {
-	for n < len(r.Doubts) && r.Doubts[n].ofCase() {
-		n++
-	}
-	return n
-}
-
-// shownDoubts are those that a summary has room for. It always has for a case's.
-func (r *Result) shownDoubts() []Doubt {
-	return r.Doubts[:min(len(r.Doubts), r.caseDoubts()+maxDoubts)]
 }

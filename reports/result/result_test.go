@@ -1,8 +1,6 @@
-package reports
+package result
 
 import (
-	"bytes"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -24,7 +22,7 @@ func TestVerdicts(t *testing.T) {
 	}{
 		"held":                             {finished(nil, heldRun(1)), 0},
 		"no runs":                          {finished(nil), 3},
-		"not finished":                     {NewResult("run", "", nil, nil), 3},
+		"not finished":                     {New("run", "", nil, nil), 3},
 		"a run with no verdict":            {finished(nil, Run{}), 3},
 		"a doubt":                          {finished(nil, heldRun(1), doubtfulRun(2, "stale")), 3},
 		"a violation outranks a doubt":     {finished(nil, violatingRun(1, twice), doubtfulRun(2, "stale")), 1},
@@ -58,7 +56,7 @@ func TestWhichRunStandsForAFinding(t *testing.T) {
 		run.Judgement.Violations = append(run.Judgement.Violations, twice)
 		return run
 	}
-	r := NewResult("sweep", "", sampleInvariants, nil)
+	r := New("sweep", "", sampleInvariants, nil)
 	for i, step := range []struct {
 		add   Run
 		order int64
@@ -77,21 +75,6 @@ func TestWhichRunStandsForAFinding(t *testing.T) {
 	}
 	if diff := cmp.Diff([]string{"late-commit", "lose-reply", "reset"}, r.Violations[0].ShownBy); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestJSONHasNoNull(t *testing.T) {
-	bare := finished(nil, Run{Judgement: invariants.Judgement{Violations: []invariants.Violation{twice}}})
-	bare.Drills = append(bare.Drills, NewDrillMeter("D001", "").End())
-	bare.Compare(finished(nil))
-	empty := NewResult("run", "", nil, nil)
-	empty.Finish(nil, 0)
-	for _, r := range []*Result{bare, empty} {
-		var out bytes.Buffer
-		must(t, r.WriteJSON(&out))
-		if strings.Contains(out.String(), "null") || strings.Contains(out.String(), `"cells"`) {
-			t.Error(out.String())
-		}
 	}
 }
 
@@ -121,7 +104,7 @@ func TestCompare(t *testing.T) {
 }
 
 func BenchmarkAdd(b *testing.B) {
-	r, run := NewResult("explore", "", sampleInvariants, nil), heldRun(1)
+	r, run := New("explore", "", sampleInvariants, nil), heldRun(1)
 	b.ReportAllocs()
 	for b.Loop() {
 		r.Add(run)

@@ -1,4 +1,4 @@
-package reports
+package result
 
 import (
 	"hash/fnv"
@@ -93,7 +93,7 @@ func (m *DrillMeter) reply(e *event.Event) {
 	if call == nil {
 		return
 	}
-	task, failed := call.task, failed(e.Reply)
+	task, failed := call.task, e.Reply.Failed || e.Reply.End != event.Whole
 	if call.replied = true; task != nil && !call.reached && (call.class == event.Write || call.class == event.Idempotent) {
 		task.writes = append(task.writes, e.Call)
 	} else {

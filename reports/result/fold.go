@@ -1,4 +1,4 @@
-package reports
+package result
 
 import (
 	"cmp"
@@ -95,7 +95,6 @@ func (r *Result) foldDoubt(d Doubt) {
 func (r *Result) foldCell(c Cell) {
 	old := entry(&r.Cells, &r.places.cells, c, func(c *Cell) [3]string { return [3]string{c.Case, c.Step, c.Fault} })
 	if old == nil {
-		r.noteCase(c)
 		return
 	}
 	old.Runs += c.Runs
@@ -105,8 +104,6 @@ func (r *Result) foldCell(c Cell) {
 		old.Outcome, old.Scenario, old.Order = c.Outcome, c.Scenario, c.Order
 	}
 }
-
-func (r *Result) noteCase(c Cell) { r.cases = union(r.cases, []string{c.Case}) }
 
 func severity(verdict invariants.Verdict) int {
 	return slices.Index([]invariants.Verdict{invariants.Held, invariants.Inconclusive, invariants.Violated}, verdict)

@@ -1,10 +1,12 @@
-package reports
+package result
 
 import (
 	"maps"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/mishap-dev/mishap/reports/internal/format"
 )
 
 // A tally gathers one set of figures.
@@ -38,7 +40,7 @@ func (t *tally) percentile(p float64) float64 {
 }
 
 func (t *tally) end() Figures {
-	t.Amplification = ratio(t.Calls, t.Calls-t.Retries)
+	t.Amplification = format.Ratio(t.Calls, t.Calls-t.Retries)
 	t.Latency = Latency{t.percentile(.5), t.percentile(.95), t.percentile(.99), t.percentile(1)}
 	return t.Figures
 }

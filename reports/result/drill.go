@@ -1,6 +1,10 @@
-package reports
+package result
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/mishap-dev/mishap/reports/internal/format"
+)
 
 // A Drill is what one drill measured. Times are on the agent's clock.
 type Drill struct {
@@ -95,14 +99,15 @@ type Sample struct {
 	Openings    int   `json:"breaker_openings"`
 }
 
-// A figure is a headline number, worded once for every format.
-type figure struct {
+// A Headline is one of a drill's main figures, worded once for every format.
+type Headline struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 }
 
-func (d *Drill) figures() []figure {
-	converge, t := spanMS(d.ConvergeMS), &d.Total
+// Headlines lists the main figures.
+func (d *Drill) Headlines() []Headline {
+	converge, t := format.SpanMS(d.ConvergeMS), &d.Total
 	switch {
 	case d.Voided:
 		converge = "unknown"
@@ -111,19 +116,19 @@ func (d *Drill) figures() []figure {
 	case !d.Converged:
 		converge = "never"
 	}
-	return []figure{
+	return []Headline{
 		{"time to converge", converge},
-		{"peak backlog", number(d.PeakBacklog)},
-		{"dangling effects", number(t.Dangling)},
+		{"peak backlog", format.Number(d.PeakBacklog)},
+		{"dangling effects", format.Number(t.Dangling)},
 		{"tasks succeeded", share(t.Succeeded, t.Tasks)},
 		{"retry amplification", fmt.Sprintf("%.2f×", t.Amplification)},
-		{"tool calls per task", fmt.Sprintf("%.1f", ratio(t.ToolCalls, t.Tasks))},
-		{"breaker openings", number(t.BreakerOpenings)},
+		{"tool calls per task", fmt.Sprintf("%.1f", format.Ratio(t.ToolCalls, t.Tasks))},
+		{"breaker openings", format.Number(t.BreakerOpenings)},
 		{"compensation success", share(t.Compensated, t.Compensations)},
-		{"no-progress ratio", percent(ratio(t.NoProgress, t.Steps))},
-		{"key conflicts", number(t.KeyConflicts)},
-		{"budgets exhausted", number(t.BudgetExhausted)},
-		{"task latency, p99", spanMS(int64(t.Latency.P99))},
+		{"no-progress ratio", format.Percent(format.Ratio(t.NoProgress, t.Steps))},
+		{"key conflicts", format.Number(t.KeyConflicts)},
+		{"budgets exhausted", format.Number(t.BudgetExhausted)},
+		{"task latency, p99", format.SpanMS(int64(t.Latency.P99))},
 	}
 }
 
@@ -131,5 +136,5 @@ func share(part, whole int) string {
 	if whole == 0 {
 		return "none"
 	}
-	return number(part) + " of " + number(whole)
+	return format.Number(part) + " of " + format.Number(whole)
 }

@@ -1,4 +1,4 @@
-package reports
+package result
 
 import "slices"
 
@@ -10,8 +10,6 @@ type Comparison struct {
 	// Untested findings are gone, but nothing here could have shown them.
 	Untested []Finding     `json:"untested"`
 	Drills   []DrillChange `json:"drills"`
-
-	before map[symptom]bool // of the baseline's findings
 }
 
 // A DrillChange is one figure of a drill that differs from the baseline's.
@@ -25,10 +23,10 @@ type DrillChange struct {
 // Compare sets r.Comparison. Both results must be finished.
 func (r *Result) Compare(baseline *Result) {
 	c := &Comparison{New: []Finding{}, Unchanged: []Finding{}, Fixed: []Finding{}, Untested: []Finding{}, Drills: []DrillChange{}}
-	now, before := r.allFindings(), baseline.allFindings()
-	c.before = symptomsOf(before)
+	now, before := r.AllFindings(), baseline.AllFindings()
+	known := symptomsOf(before)
 	for _, f := range now {
-		if c.before[f.symptom()] {
+		if known[f.symptom()] {
 			c.Unchanged = append(c.Unchanged, f)
 		} else {
 			c.New = append(c.New, f)
@@ -66,14 +64,6 @@ func symptomsOf(findings []Finding) map[symptom]bool {
 	return symptoms
 }
 
-func idsOf(findings []Finding) map[string]bool {
-	ids := make(map[string]bool, len(findings))
-	for _, f := range findings {
-		ids[f.ID] = true
-	}
-	return ids
-}
-
 // retested gives the baseline's findings for which r judged a fault that showed
 // them. The step may differ, as a fix often changes the agent's calls.
 func (r *Result) retested(baseline *Result) map[string]bool {
@@ -93,8 +83,8 @@ func (r *Result) retested(baseline *Result) map[string]bool {
 }
 
 func drillChanges(before, after *Drill) (changes []DrillChange) {
-	old := before.figures()
-	for i, figure := range after.figures() {
+	old := before.Headlines()
+	for i, figure := range after.Headlines() {
 		if figure.Value != old[i].Value {
 			changes = append(changes, DrillChange{after.Name, figure.Name, old[i].Value, figure.Value})
 		}

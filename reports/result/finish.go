@@ -1,4 +1,4 @@
-package reports
+package result
 
 import (
 	"cmp"
@@ -6,19 +6,20 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/format"
 )
 
 // Finish sorts the result, sets aside what is accepted or flaky, and gives the verdict.
 func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
 	r.ElapsedMS = elapsed.Milliseconds()
-	r.accept, r.places = slices.Clone(accept), places{}
+	r.Accept, r.places = slices.Clone(accept), places{}
 	gate := gate{accept: accept, used: make([]bool, len(accept))}
 	r.sortFindings(&gate)
 	r.sortDoubts(&gate)
 	r.Stale = []Accept{}
 	for i, entry := range accept {
 		// Part of a job cannot tell: the entry may be for another shard. Nor can one that judged nothing.
-		if !gate.used[i] && !r.partial() && !r.Interrupted && r.judged() > 0 {
+		if !gate.used[i] && !r.Partial() && !r.Interrupted && r.Judged() > 0 {
 			r.Stale = append(r.Stale, entry)
 		}
 	}
@@ -28,7 +29,7 @@ func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
 	switch {
 	case len(r.Violations) > 0:
 		r.Verdict = invariants.Violated
-	case len(r.Doubts) > 0 || len(r.Flaky) > 0 || len(r.Missing) > 0 || r.Interrupted || r.judged() == 0:
+	case len(r.Doubts) > 0 || len(r.Flaky) > 0 || len(r.Missing) > 0 || r.Interrupted || r.Judged() == 0:
 		r.Verdict = invariants.Inconclusive
 	default:
 		r.Verdict = invariants.Held
@@ -47,10 +48,11 @@ func (r *Result) ExitCode() int {
 	}
 }
 
-func (r *Result) partial() bool { return r.Shard.Of > 1 }
+// Partial reports whether the result covers only part of its job.
+func (r *Result) Partial() bool { return r.Shard.Of > 1 }
 
-// judged counts the runs that got a verdict.
-func (r *Result) judged() int {
+// Judged counts the runs that got a verdict.
+func (r *Result) Judged() int {
 	judged := r.Runs - r.Inconclusive
 	for _, doubt := range r.AcceptedDoubts {
 		judged -= doubt.Runs
@@ -58,18 +60,21 @@ func (r *Result) judged() int {
 	return judged
 }
 
-func (r *Result) allFindings() []Finding { return slices.Concat(r.Violations, r.Flaky, r.Accepted) }
-func (r *Result) allDoubts() []Doubt     { return slices.Concat(r.Doubts, r.AcceptedDoubts) }
+// AllFindings includes the flaky and the accepted ones.
+func (r *Result) AllFindings() []Finding { return slices.Concat(r.Violations, r.Flaky, r.Accepted) }
+
+// AllDoubts includes the accepted ones.
+func (r *Result) AllDoubts() []Doubt { return slices.Concat(r.Doubts, r.AcceptedDoubts) }
 
 func (r *Result) sortFindings(g *gate) {
-	findings := r.allFindings()
+	findings := r.AllFindings()
 	slices.SortFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(r.rank(a.Invariant), r.rank(b.Invariant)), cmp.Compare(a.Invariant, b.Invariant),
 			cmp.Compare(a.When, b.When), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
 	})
 	r.Violations, r.Flaky, r.Accepted = []Finding{}, []Finding{}, []Finding{}
 	for _, f := range findings {
-		f.Faults, f.Events, f.ShownBy = orEmpty(f.Faults), orEmpty(f.Events), orEmpty(f.ShownBy)
+		f.Faults, f.Events, f.ShownBy = format.OrEmpty(f.Faults), format.OrEmpty(f.Events), format.OrEmpty(f.ShownBy)
 		f.Accepted = g.reason(func(a Accept) bool { return a.coversFinding(&f) })
 		switch {
 		case f.Accepted != "":
@@ -88,15 +93,15 @@ func (r *Result) rank(invariant string) int {
 }
 
 func (r *Result) sortDoubts(g *gate) {
-	doubts := r.allDoubts()
+	doubts := r.AllDoubts()
 	slices.SortFunc(doubts, func(a, b Doubt) int {
-		return cmp.Or(falseFirst(!a.ofCase(), !b.ofCase()),
+		return cmp.Or(falseFirst(!a.OfCase(), !b.OfCase()),
 			cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
 	})
 	r.Doubts, r.AcceptedDoubts, r.Inconclusive = []Doubt{}, []Doubt{}, 0
 	for _, d := range doubts {
 		var accepted []string
-		for _, ground := range d.grounds() {
+		for _, ground := range d.Grounds() {
 			accepted = append(accepted, g.reason(func(a Accept) bool { return a.coversDoubt(&d, ground) }))
 		}
 		if slices.Contains(accepted, "") {
@@ -123,7 +128,7 @@ func (r *Result) rate() {
 	}
 	for i := range r.Mechanisms {
 		m := &r.Mechanisms[i]
-		m.Rate, m.NeverFired = ratio(m.Runs, r.Runs), m.Runs == 0
+		m.Rate, m.NeverFired = format.Ratio(m.Runs, r.Runs), m.Runs == 0
 	}
 }
 
@@ -136,26 +141,11 @@ func (r *Result) sortLists() {
 		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Case, b.Case), cmp.Compare(a.Step, b.Step), cmp.Compare(a.Fault, b.Fault))
 	})
 	slices.SortStableFunc(r.Drills, func(a, b Drill) int { return cmp.Compare(a.Name, b.Name) })
-	r.Invariants, r.Mechanisms, r.Drills = orEmpty(r.Invariants), orEmpty(r.Mechanisms), orEmpty(r.Drills)
-	r.Skipped, r.Cells = orEmpty(slices.Compact(r.Skipped)), orEmpty(r.Cells)
-	r.Notes, r.Reached = orEmpty(union(nil, r.Notes)), orEmpty(union(nil, r.Reached))
-	r.Unreached = orEmpty(slices.DeleteFunc(union(nil, r.Unreached), func(state string) bool {
+	r.Invariants, r.Mechanisms, r.Drills = format.OrEmpty(r.Invariants), format.OrEmpty(r.Mechanisms), format.OrEmpty(r.Drills)
+	r.Skipped, r.Cells = format.OrEmpty(slices.Compact(r.Skipped)), format.OrEmpty(r.Cells)
+	r.Notes, r.Reached = format.OrEmpty(union(nil, r.Notes)), format.OrEmpty(union(nil, r.Reached))
+	r.Unreached = format.OrEmpty(slices.DeleteFunc(union(nil, r.Unreached), func(state string) bool {
 		_, reached := slices.BinarySearch(r.Reached, state)
 		return reached
 	}))
-}
-
-// orEmpty keeps null out of the JSON.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
-func ratio(part, whole int) float64 {
-	if whole == 0 {
-		return 0
-	}
-	return float64(part) / float64(whole)
 }

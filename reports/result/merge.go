@@ -1,4 +1,4 @@
-package reports
+package result
 
 import (
 	"cmp"
@@ -29,7 +29,7 @@ func Merge(shards []*Result) (*Result, error) {
 		merged.absorb(shard)
 		elapsed = max(elapsed, shard.ElapsedMS)
 	}
-	merged.Finish(first.accept, time.Duration(elapsed)*time.Millisecond)
+	merged.Finish(first.Accept, time.Duration(elapsed)*time.Millisecond)
 	return merged, nil
 }
 
@@ -43,10 +43,10 @@ func (r *Result) absorb(shard *Result) {
 	for _, mechanism := range shard.Mechanisms {
 		r.foldMechanism(mechanism)
 	}
-	for _, finding := range shard.allFindings() {
+	for _, finding := range shard.AllFindings() {
 		r.foldFinding(finding)
 	}
-	for _, doubt := range shard.allDoubts() {
+	for _, doubt := range shard.AllDoubts() {
 		r.foldDoubt(doubt)
 	}
 	for _, cell := range shard.Cells {
@@ -62,11 +62,11 @@ func (r *Result) absorb(shard *Result) {
 // missingShards also checks that the results are distinct parts of one job.
 func missingShards(shards []*Result) (missing []int, err error) {
 	first, of := shards[0], max(1, shards[0].Shard.Of)
-	name := func(i int) string { return cmp.Or(shards[i].folder, fmt.Sprint("result ", i+1)) }
+	name := func(i int) string { return cmp.Or(shards[i].Folder, fmt.Sprint("result ", i+1)) }
 	holder := map[int]int{}
 	for i, shard := range shards {
 		switch {
-		case shard.Verb != first.Verb || shard.Job != first.Job || !slices.Equal(shard.accept, first.accept):
+		case shard.Verb != first.Verb || shard.Job != first.Job || !slices.Equal(shard.Accept, first.Accept):
 			return nil, fmt.Errorf("%s (%s) and %s (%s) are results of different jobs: merge only shards of one command, run with the same tapes and configuration",
 				name(0), first.Verb, name(i), shard.Verb)
 		case max(1, shard.Shard.Of) != of:

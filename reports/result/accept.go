@@ -1,4 +1,4 @@
-package reports
+package result
 
 import (
 	"cmp"
@@ -30,11 +30,11 @@ func (a Accept) coversFinding(f *Finding) bool {
 
 // coversDoubt reports whether the entry accepts one of a doubt's grounds. Words
 // are too loose to accept what is wrong with a whole case.
-func (a Accept) coversDoubt(d *Doubt, g ground) bool {
+func (a Accept) coversDoubt(d *Doubt, g Ground) bool {
 	if a.Code != "" {
 		return a.coversCode(g)
 	}
-	return a.Doubt != "" && !d.ofCase() && strings.Contains(g.reason, a.Doubt)
+	return a.Doubt != "" && !d.OfCase() && strings.Contains(g.Reason, a.Doubt)
 }
 
 // Accepts reports whether any of the entries accepts a doubt by its code.
@@ -42,8 +42,8 @@ func Accepts(entries []Accept, d event.Doubt) bool {
 	return slices.ContainsFunc(entries, func(a Accept) bool { return a.coversCode(groundOf(d)) })
 }
 
-func (a Accept) coversCode(g ground) bool {
-	return a.Code == g.Code && admits(a.Subject, g.Subject) && strings.Contains(g.reason, a.Doubt)
+func (a Accept) coversCode(g Ground) bool {
+	return a.Code == g.Code && admits(a.Subject, g.Subject) && strings.Contains(g.Reason, a.Doubt)
 }
 
 func admits[T ~string](wanted, actual T) bool { return wanted == "" || wanted == actual }

@@ -1,9 +1,10 @@
-package reports
+package result
 
 import (
 	"slices"
 	"time"
 
+	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -105,7 +106,7 @@ func (m *DrillMeter) End() Drill {
 	d := m.drill
 	d.DurationMS = m.now.Milliseconds()
 	d.Total, d.Tenants, d.Tools = m.total.end(), m.tenants.end(), m.tools.end()
-	d.Series = Series{m.sampler.step.Milliseconds(), orEmpty(slices.Clone(m.sampler.samples))}
+	d.Series = Series{m.sampler.step.Milliseconds(), format.OrEmpty(slices.Clone(m.sampler.samples))}
 	return d
 }
 

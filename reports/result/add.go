@@ -1,4 +1,4 @@
-package reports
+package result
 
 import (
 	"crypto/sha256"
@@ -10,9 +10,9 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// NewResult starts the summary of a command. Mechanisms are the activations
+// New starts the summary of a command. Mechanisms are the activations
 // that a thorough test should show.
-func NewResult(verb, target string, all []invariants.Invariant, mechanisms []string) *Result {
+func New(verb, target string, all []invariants.Invariant, mechanisms []string) *Result {
 	r := &Result{Verb: verb, Target: target}
 	for _, invariant := range all {
 		r.foldCoverage(Coverage{Name: invariant.Name, Promise: invariant.Promise, Needs: invariant.Needs})

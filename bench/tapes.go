@@ -16,6 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // nowhere is the service on tapes that were made in memory.
@@ -37,7 +38,7 @@ func cassetteOf(count int) (name string) {
 func tapeOf(path string, count int) string {
 	writer := must(tape.Create(path, &tape.Header{Source: tape.Recorded, Services: []tape.Service{{Variable: "SHOP_URL", URL: nowhere}}}))
 	writer.Buffer()
-	p := proxy.New(proxy.Options{Redactor: must(tape.NewRedactor(tape.Rules{}, nil))})
+	p := proxy.New(proxy.Options{Redactor: must(redact.New(tape.Rules{}, nil))})
 	p.Live = func(*url.URL) http.RoundTripper { return inMemory(answer) }
 	p.Log.Observe(func(e *event.Event) { check(writer.Append(e)) })
 	makeCalls(&http.Client{Transport: p.Connect(1, harness.MainTask, nil)}, nowhere, count)

@@ -15,6 +15,7 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // An Agent is a Go function under test, inside `go test`. It runs in virtual
@@ -74,7 +75,7 @@ func (a *Agent) newCase(header tape.Header) (Case, error) {
 	if err := a.Rules.Validate(); err != nil {
 		return Case{}, err
 	}
-	redactor, err := tape.NewRedactor(a.Rules, dotenv.Environ())
+	redactor, err := redact.New(a.Rules, dotenv.Environ())
 	if err != nil {
 		return Case{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // MainTask names the task of a case that has only one.
@@ -48,7 +49,7 @@ type Case struct {
 	// ahead, but the verdict cannot be held until each is accepted by its code.
 	Doubts []event.Doubt
 	// Redactor keeps secrets off the case's tapes; each run has a fork of it. It is nil if there are none.
-	Redactor *tape.Redactor
+	Redactor *redact.Redactor
 	// Offers lists the Needs of the faults that the case can meet.
 	Offers []string
 	// Swept, if set, names the only faults that a sweep begins with.

@@ -4,17 +4,17 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // A namedWorld answers with its task's id.
 type namedWorld string
 
-func (namedWorld) Observe(*event.Event) {}
-func (namedWorld) Locate(*tape.Call)    {}
-func (w namedWorld) Serve(*tape.Call) tape.Response {
-	return tape.Response{Outcome: event.Outcome{Intent: string(w)}}
+func (namedWorld) Observe(*event.Event)  {}
+func (namedWorld) Locate(*upstream.Call) {}
+func (w namedWorld) Serve(*upstream.Call) upstream.Response {
+	return upstream.Response{Outcome: event.Outcome{Intent: string(w)}}
 }
 
 func TestACallIsNeverGivenToAGuessedTask(t *testing.T) {
@@ -39,7 +39,7 @@ func TestACallIsNeverGivenToAGuessedTask(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
-	if response := w.Serve(&tape.Call{Request: &event.Request{Class: event.Protocol}}); response.Doubt != nil {
+	if response := w.Serve(&upstream.Call{Request: &event.Request{Class: event.Protocol}}); response.Doubt != nil {
 		t.Errorf("a handshake needs no task, but: %+v", response.Doubt)
 	}
 
@@ -48,7 +48,7 @@ func TestACallIsNeverGivenToAGuessedTask(t *testing.T) {
 		t.Errorf("with one task open, got %q", got)
 	}
 	for _, task := range []string{"", first} {
-		if response := w.Serve(&tape.Call{Task: task, Request: &event.Request{Class: event.Write}}); response.Doubt == nil || response.Outcome.Intent != "" {
+		if response := w.Serve(&upstream.Call{Task: task, Request: &event.Request{Class: event.Write}}); response.Doubt == nil || response.Outcome.Intent != "" {
 			t.Errorf("a write for the task %q was served: %+v", task, response)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -108,7 +108,7 @@ func (w *worlds) replied(t *ticket, e *event.Event) {
 
 // serving returns the ticket whose stand-ins answer a call. Any will do for a
 // service's own housekeeping, such as an MCP handshake.
-func (w *worlds) serving(call *tape.Call) *ticket {
+func (w *worlds) serving(call *upstream.Call) *ticket {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if class := call.Request.Class; call.Task == "" && (class == event.Protocol || class == event.Listen) {
@@ -118,19 +118,19 @@ func (w *worlds) serving(call *tape.Call) *ticket {
 }
 
 // Locate names the call's place in its task's plan.
-func (w *worlds) Locate(call *tape.Call) {
+func (w *worlds) Locate(call *upstream.Call) {
 	if t := w.serving(call); t != nil {
 		t.world.Locate(call)
 	}
 }
 
 // Serve has the task's stand-ins carry out a call.
-func (w *worlds) Serve(call *tape.Call) tape.Response {
+func (w *worlds) Serve(call *upstream.Call) upstream.Response {
 	if t := w.serving(call); t != nil {
 		return t.world.Serve(call)
 	}
 	if call.Request.Peer == event.Telemetry {
-		return tape.Response{Reply: event.Reply{Status: http.StatusOK}}
+		return upstream.Response{Reply: event.Reply{Status: http.StatusOK}}
 	}
 	doubt := &event.Doubt{
 		Code: event.CodeUnknownTask, Subject: call.Request.Name,
@@ -142,5 +142,5 @@ func (w *worlds) Serve(call *tape.Call) tape.Response {
 		doubt.Reason = fmt.Sprintf("%s was sent for a task that had already ended", call.Request.Name)
 		doubt.Remedy = "A service that goes on working after it has answered must answer 202."
 	}
-	return tape.Response{Reply: event.Reply{Status: http.StatusBadRequest}, Doubt: doubt}
+	return upstream.Response{Reply: event.Reply{Status: http.StatusBadRequest}, Doubt: doubt}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // replayVariable names a tape that a test plays instead of its usual work.
@@ -41,10 +42,10 @@ func (a *Agent) Record(ctx context.Context, transport http.RoundTripper) error {
 	if err := tape.CheckDestination(a.Tape); err != nil {
 		return err
 	}
-	var recorder *tape.Recorder
+	var recorder *redact.Recorder
 	c.Open = func(run *Run) (_ *Stage, err error) {
 		header := tape.Header{Source: tape.Recorded, Rules: c.Header.Rules}
-		if recorder, err = tape.NewRecorder(a.Tape, header, run.Proxy.Log.Redactor()); err != nil {
+		if recorder, err = redact.NewRecorder(a.Tape, header, run.Proxy.Log.Redactor()); err != nil {
 			return nil, err
 		}
 		run.Proxy.Log.Observe(recorder.Observe)

@@ -61,7 +61,7 @@ func TestANewResultIDFlowsIntoLaterArguments(t *testing.T) {
 		t.Fatal(err)
 	}
 	var told, mailed string
-	for _, x := range tape.Exchanges(played.Events) {
+	for _, x := range event.Exchanges(played.Events) {
 		switch x.Request.Name {
 		case "POST /refunds":
 			told = gjson.GetBytes(x.Reply.Body(), "id").Str

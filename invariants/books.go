@@ -5,6 +5,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // books hold what all checkers need to know of a run. Each event is entered
@@ -15,9 +16,9 @@ type books struct {
 	tasks     map[string]*Task
 	calls     map[int]*Call
 	processes map[int]*process
-	matcher   *tape.Matcher // made when first needed
-	latest    *Task         // the task opened last
-	ledgered  bool          // the agent reports a ledger
+	matcher   *match.Matcher // made when first needed
+	latest    *Task          // the task opened last
+	ledgered  bool           // the agent reports a ledger
 
 	// What the current event belongs to; each may be nil.
 	task    *Task

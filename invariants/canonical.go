@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // canonical is equal for two sendings of one request. Replay overlooks every
@@ -13,8 +13,8 @@ import (
 func (b *books) canonical(r *event.Request) string {
 	if b.matcher == nil {
 		var err error
-		if b.matcher, err = tape.NewMatcher(b.header.Rules.Ignore); err != nil {
-			b.matcher = new(tape.Matcher) // ignoring less can only hide a repeat
+		if b.matcher, err = match.New(b.header.Rules.Ignore); err != nil {
+			b.matcher = new(match.Matcher) // ignoring less can only hide a repeat
 		}
 	}
 	parts := []string{b.matcher.Canonical(r)}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -19,7 +19,7 @@ const forever = time.Duration(math.MaxInt64)
 
 // A call is one request on its way through the proxy.
 type call struct {
-	tape.Call
+	upstream.Call
 	link *Link
 	ctx  context.Context
 	// cancel ends ctx, when the agent closes the reply's body.
@@ -46,7 +46,7 @@ type call struct {
 func (l *Link) receive(ctx context.Context, request *event.Request, original *liveRequest) *call {
 	p := l.proxy
 	c := &call{link: l, original: original, silentSince: forever}
-	c.Call = tape.Call{Task: l.taskOr(request.Header.Get(TaskHeader)), Start: l.start}
+	c.Call = upstream.Call{Task: l.taskOr(request.Header.Get(TaskHeader)), Start: l.start}
 	if c.Task == "" && p.Attribute != nil {
 		c.Task = p.Attribute(request)
 	}
@@ -54,7 +54,7 @@ func (l *Link) receive(ctx context.Context, request *event.Request, original *li
 		return nil
 	}
 	c.Request = p.Log.redactor.Request(request)
-	p.describer.Request(&c.Call)
+	c.Model = p.describer.Request(c.Request)
 	if p.Upstream != nil {
 		p.Upstream.Locate(&c.Call)
 	}
@@ -202,7 +202,7 @@ func (c *call) finish(end event.Ending) {
 		reply.Answer = nil
 	}
 	asPlanned := end == event.Whole && reply.Status == c.planned && !reply.Failed
-	p.describer.Reply(&c.Call, &reply, p.Clock.Time())
+	p.describer.Reply(c.Request, c.Model, &reply, p.Clock.Time())
 	if asPlanned {
 		reply.Failed = false
 	}

@@ -1,14 +1,15 @@
 package proxy
 
 import (
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/proxy/upstream"
+	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // guess says what a real service presumably did. Where there is a plan, the
 // effect is tied to its step, and the service is trusted to honour its keys.
-func (p *Proxy) guess(call *tape.Call, reply *event.Reply) event.Outcome {
-	outcome, request := tape.Guess(call, reply), call.Request
+func (p *Proxy) guess(call *upstream.Call, reply *event.Reply) event.Outcome {
+	outcome, request := classify.Guess(call.Request, reply), call.Request
 	if request.Step == "" || outcome.Effect == "" {
 		return outcome
 	}

@@ -2,12 +2,13 @@ package proxy
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,6 +20,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // liveRig is a rig in front of a real HTTP/2 server, reached over sockets.
@@ -80,21 +82,20 @@ func TestAStreamIsPassedOnChunkForChunk(t *testing.T) {
 
 func TestOnlyTheRealServiceSeesTheKey(t *testing.T) {
 	const key = "sk-live-4f9a8b7c6d5e4f3a2b1c0d9e"
-	redactor, err := tape.NewRedactor(tape.Rules{}, []string{"SHOP_API_KEY=" + key})
+	redactor, err := redact.New(tape.Rules{}, []string{"SHOP_API_KEY=" + key})
 	if err != nil {
 		t.Fatal(err)
 	}
 	r := liveRig(t, Options{Redactor: redactor}, func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
 	got := r.do(t.Context(), http.MethodPost, "/echo", `{"note":"`+key+`"}`)
-	var written bytes.Buffer
-	writer, _ := tape.NewWriter(&written, &tape.Header{Source: tape.Recorded})
-	for i := range r.events {
-		if err := writer.Append(&r.events[i]); err != nil {
-			t.Fatal(err)
-		}
+	path := filepath.Join(t.TempDir(), "echo.tape")
+	if err := tape.WriteFile(path, &tape.Tape{Header: tape.Header{Source: tape.Recorded}, Events: r.events}); err != nil {
+		t.Fatal(err)
 	}
-	if !strings.Contains(got.Body, key) || strings.Contains(written.String(), key) || !strings.Contains(written.String(), "note") {
-		t.Errorf("the agent saw %q; the tape is\n%s", got.Body, &written)
+	data, _ := os.ReadFile(path)
+	written := string(data)
+	if !strings.Contains(got.Body, key) || strings.Contains(written, key) || !strings.Contains(written, "note") {
+		t.Errorf("the agent saw %q; the tape is\n%s", got.Body, written)
 	}
 }
 

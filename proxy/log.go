@@ -6,15 +6,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // A Log numbers, times and redacts a run's events, and hands each to its
 // observers in order. Nothing can see an event that has not been redacted.
 type Log struct {
 	clock    *Clock
-	redactor *tape.Redactor
+	redactor *redact.Redactor
 	virtual  bool
 
 	mu        sync.Mutex
@@ -41,7 +41,7 @@ func (l *Log) Append(e event.Event) {
 }
 
 // Redactor returns the one that every event passes through.
-func (l *Log) Redactor() *tape.Redactor { return l.redactor }
+func (l *Log) Redactor() *redact.Redactor { return l.redactor }
 
 // Count is the number of events so far.
 func (l *Log) Count() int {

@@ -12,23 +12,26 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // An Upstream stands in for the model and the tools. Its methods do not block.
 type Upstream interface {
 	// Locate sets the request's Step, and the Aim of a model call. It changes nothing else.
-	Locate(*tape.Call)
+	Locate(*upstream.Call)
 	// Serve carries out a call.
-	Serve(*tape.Call) tape.Response
+	Serve(*upstream.Call) upstream.Response
 }
 
 // Options configure a [Proxy].
 type Options struct {
 	Rules     tape.Rules
 	Recording []event.Event // for what it shows about the tools
-	Redactor  *tape.Redactor
+	Redactor  *redact.Redactor
 	// Virtual says that the run is inside a synctest bubble.
 	Virtual bool
 }
@@ -46,7 +49,7 @@ type Proxy struct {
 	// Attribute, if set, finds the task of a call that names none.
 	Attribute func(*event.Request) string
 
-	describer *tape.Describer
+	describer *classify.Describer
 	rules     tape.Rules
 	virtual   bool
 
@@ -67,7 +70,7 @@ func New(o Options) *Proxy {
 	clock := newClock()
 	p := &Proxy{
 		Clock: clock, Log: &Log{clock: clock, redactor: o.Redactor, virtual: o.Virtual},
-		Faults: &Faults{clock: clock}, describer: tape.NewDescriber(o.Rules), rules: o.Rules, virtual: o.Virtual,
+		Faults: &Faults{clock: clock}, describer: classify.NewDescriber(o.Rules), rules: o.Rules, virtual: o.Virtual,
 	}
 	if len(o.Recording) > 0 {
 		p.describer.Learn(o.Recording)

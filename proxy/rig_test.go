@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -59,19 +59,19 @@ func (r *rig) overSockets(t *testing.T) *rig {
 	return r
 }
 
-func (*rig) Locate(call *tape.Call) {
+func (*rig) Locate(call *upstream.Call) {
 	if call.Request.Step = call.Request.Name; call.Model != nil {
 		call.Request.Aim = event.AimWrite
 	}
 }
 
-func (*rig) Serve(call *tape.Call) tape.Response {
+func (*rig) Serve(call *upstream.Call) upstream.Response {
 	if call.Model != nil {
 		answer := &event.Answer{ID: "a1", Finish: event.FinishStop, Calls: []event.ToolCall{{ID: "c1", Name: "refund", Arguments: refundArguments}}}
 		encoded, _ := call.Model.Codec.(wire.Encoder).EncodeAnswer(call.Model, answer)
-		return tape.Response{Reply: tape.ReplyOf(encoded)}
+		return upstream.Response{Reply: upstream.ReplyOf(encoded)}
 	}
-	response := tape.Response{Reply: event.Reply{Status: http.StatusCreated, Chunks: []event.Chunk{{Data: []byte(`{"id":"re_1"}`)}}}}
+	response := upstream.Response{Reply: event.Reply{Status: http.StatusCreated, Chunks: []event.Chunk{{Data: []byte(`{"id":"re_1"}`)}}}}
 	if call.Request.Writes() {
 		response.Outcome.Effect = event.Applied
 	}
@@ -114,10 +114,10 @@ func (r *rig) refund(ctx context.Context) seen {
 	return r.do(ctx, http.MethodPost, "/refunds", refundArguments)
 }
 
-func (r *rig) exchanges() []tape.Exchange {
+func (r *rig) exchanges() []event.Exchange {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return tape.Exchanges(r.events)
+	return event.Exchanges(r.events)
 }
 
 func (r *rig) effects() (count int) {

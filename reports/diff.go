@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/reports/internal/format"
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // WriteDiff prints the alignment of two tapes: a line for each call, and under
 // a changed one, its first differences.
-func WriteDiff(w io.Writer, differences []tape.Difference) error {
+func WriteDiff(w io.Writer, differences []match.Difference) error {
 	p := &page{paint: paletteFor(w)}
-	counts, moved := map[tape.Change]int{}, 0
+	counts, moved := map[match.Change]int{}, 0
 	for _, d := range differences {
 		counts[d.Change]++
 		if d.Moved {
@@ -21,24 +21,24 @@ func WriteDiff(w io.Writer, differences []tape.Difference) error {
 		}
 		p.difference(d)
 	}
-	if counts[tape.Same] == len(differences) && moved == 0 {
+	if counts[match.Same] == len(differences) && moved == 0 {
 		p.line("\nThe tapes agree: ", format.Count(len(differences), "call"), ".")
 	} else {
 		p.line(fmt.Sprintf("\n%d the same, %d changed, %d only on the first tape, %d only on the second, %d moved.",
-			counts[tape.Same], counts[tape.Changed], counts[tape.OnlyInA], counts[tape.OnlyInB], moved))
+			counts[match.Same], counts[match.Changed], counts[match.OnlyInA], counts[match.OnlyInB], moved))
 	}
 	_, err := io.WriteString(w, strings.TrimPrefix(p.String(), "\n"))
 	return err
 }
 
-func (p *page) difference(d tape.Difference) {
+func (p *page) difference(d match.Difference) {
 	sign, colour := " ", dim
 	switch d.Change {
-	case tape.Changed:
+	case match.Changed:
 		sign, colour = "~", yellow
-	case tape.OnlyInA:
+	case match.OnlyInA:
 		sign, colour = "-", red
-	case tape.OnlyInB:
+	case match.OnlyInB:
 		sign, colour = "+", green
 	default:
 	}
@@ -57,7 +57,7 @@ func (p *page) difference(d tape.Difference) {
 	p.mismatch("reply", d.Reply)
 }
 
-func (p *page) mismatch(side string, m *tape.Mismatch) {
+func (p *page) mismatch(side string, m *match.Mismatch) {
 	if m == nil {
 		return
 	}

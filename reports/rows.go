@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/reports/internal/format"
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -94,7 +93,7 @@ func markBystanders(rows []row, cited []int) {
 	}
 }
 
-func (s *story) callRow(call *tape.Exchange) row {
+func (s *story) callRow(call *event.Exchange) row {
 	request, reply := call.Request, call.Reply
 	r := row{
 		Kind: "call", Lane: request.Name, Text: asked(request), Happened: s.happened(call),

@@ -110,7 +110,7 @@ func (s *shower) event(e *event.Event) {
 
 // follows also keeps calls that name the key, such as its look-up, and the
 // crashes and restarts between them.
-func (s *shower) follows(e *event.Event, call *tape.Exchange) bool {
+func (s *shower) follows(e *event.Event, call *event.Exchange) bool {
 	key := s.options.Key
 	if call != nil && call.Request.Peer == event.Tool && (strings.Contains(call.Request.URL, key) || bytes.Contains(call.Request.Body, []byte(key))) {
 		return true
@@ -140,7 +140,7 @@ func (s *shower) detail(label, text string) {
 	}
 }
 
-func (s *shower) call(e *event.Event, call *tape.Exchange) {
+func (s *shower) call(e *event.Event, call *event.Exchange) {
 	request, reply := call.Request, call.Reply
 	s.heading(e, bold, asked(request))
 	if s.options.Full {
@@ -174,7 +174,7 @@ func (s *shower) call(e *event.Event, call *tape.Exchange) {
 }
 
 // prompts prints what the model is told for the first time.
-func (s *shower) prompts(call *tape.Exchange) {
+func (s *shower) prompts(call *event.Exchange) {
 	request, ok := wire.Recognize(call.Request.URL, call.Request.Body)
 	if !ok {
 		return

@@ -50,7 +50,7 @@ func ShowJSON(w io.Writer, t *tape.Tape, options ShowOptions) error {
 	return writeJSON(w, map[string]any{"calls": calls})
 }
 
-func showCall(call *tape.Exchange) shownCall {
+func showCall(call *event.Exchange) shownCall {
 	request := call.Request
 	shown := shownCall{
 		N: call.N, Kind: request.Peer, Wire: request.Wire, Name: request.Name, Method: request.Method, URL: request.URL,

@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/mishap-dev/mishap/reports/internal/format"
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -19,7 +18,7 @@ import (
 // hold text from the tape as it is: each format makes that safe.
 type story struct {
 	events []event.Event
-	calls  map[int]*tape.Exchange
+	calls  map[int]*event.Exchange
 	landed map[int]landing // by call
 }
 
@@ -31,8 +30,8 @@ type landing struct {
 }
 
 func newStory(events []event.Event) *story {
-	s := &story{events: events, calls: map[int]*tape.Exchange{}, landed: map[int]landing{}}
-	exchanges := tape.Exchanges(events)
+	s := &story{events: events, calls: map[int]*event.Exchange{}, landed: map[int]landing{}}
+	exchanges := event.Exchanges(events)
 	for i := range exchanges {
 		s.calls[exchanges[i].N] = &exchanges[i]
 	}
@@ -56,7 +55,7 @@ func newStory(events []event.Event) *story {
 }
 
 // callOf returns the call that an event belongs to, or nil.
-func (s *story) callOf(e *event.Event) *tape.Exchange {
+func (s *story) callOf(e *event.Event) *event.Exchange {
 	if e.Kind == event.KindRequest {
 		return s.calls[e.N]
 	}
@@ -97,7 +96,7 @@ func brief(body []byte) string {
 }
 
 // effect says what a call changed upstream, if anything.
-func (s *story) effect(call *tape.Exchange) string {
+func (s *story) effect(call *event.Exchange) string {
 	switch landed := s.landed[call.N]; {
 	case call.Outcome == nil:
 		return ""
@@ -120,7 +119,7 @@ func (s *story) effect(call *tape.Exchange) string {
 }
 
 // happened says what the upstream did with a call.
-func (s *story) happened(call *tape.Exchange) string {
+func (s *story) happened(call *event.Exchange) string {
 	switch outcome := call.Outcome; {
 	case outcome == nil && len(call.Faults) > 0:
 		return "never arrived"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports/result"
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 func terminalText(r *Result) string {
@@ -113,11 +113,11 @@ func TestShow(t *testing.T) {
 
 func TestWriteDiff(t *testing.T) {
 	var out strings.Builder
-	must(t, WriteDiff(&out, []tape.Difference{
-		{Change: tape.Same, Name: "gpt-5", A: 3, B: 3},
-		{Change: tape.Changed, Name: "POST /refunds", A: 6, B: 9, Moved: true, Request: &tape.Mismatch{Where: "body.amount", Diff: "- 49.99\n+ 4\n", Rule: "ignore: {fields: [amount]}"}},
-		{Change: tape.OnlyInA, Name: "POST /mail", A: 10},
-		{Change: tape.OnlyInB, Name: "GET /orders", B: 6},
+	must(t, WriteDiff(&out, []match.Difference{
+		{Change: match.Same, Name: "gpt-5", A: 3, B: 3},
+		{Change: match.Changed, Name: "POST /refunds", A: 6, B: 9, Moved: true, Request: &match.Mismatch{Where: "body.amount", Diff: "- 49.99\n+ 4\n", Rule: "ignore: {fields: [amount]}"}},
+		{Change: match.OnlyInA, Name: "POST /mail", A: 10},
+		{Change: match.OnlyInB, Name: "GET /orders", B: 6},
 	}))
 	golden(t, "diff.txt", out.String())
 }

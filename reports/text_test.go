@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // assertInert fails if text could act on a terminal or on a CI runner reading the log.
@@ -39,7 +40,7 @@ func TestTextStaysText(t *testing.T) {
 	NewTerminal(&out).Found(&r.Violations[0])
 	must(t, Show(&out, recording, ShowOptions{}))
 	must(t, Show(&out, recording, ShowOptions{Full: true}))
-	must(t, WriteDiff(&out, []tape.Difference{{Change: tape.Changed, Name: hostile, Reply: &tape.Mismatch{Where: hostile, Diff: hostile, Rule: hostile}}}))
+	must(t, WriteDiff(&out, []match.Difference{{Change: match.Changed, Name: hostile, Reply: &match.Mismatch{Where: hostile, Diff: hostile, Rule: hostile}}}))
 	assertInert(t, "show or diff", out.String())
 
 	out.Reset()

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -17,7 +16,7 @@ import (
 func FromFailures(events []event.Event, byTool bool) []fault.Rule {
 	rules := []fault.Rule{}
 	counts := map[fault.Rule]int{}
-	for _, x := range tape.Exchanges(events) {
+	for _, x := range event.Exchanges(events) {
 		place := fault.Rule{On: roleOf(x.Request)}
 		if place.On == "" {
 			continue
@@ -70,7 +69,7 @@ func failure(name string, p fault.Params) (fault.Rule, bool) {
 }
 
 // faultOf finds the fault that does what happened to this call.
-func faultOf(x *tape.Exchange) (fault.Rule, bool) {
+func faultOf(x *event.Exchange) (fault.Rule, bool) {
 	reply := x.Reply
 	if reply == nil || !reply.Failed {
 		return fault.Rule{}, false
@@ -104,7 +103,7 @@ func faultOf(x *tape.Exchange) (fault.Rule, bool) {
 	return faultOfAnswer(reply.Answer)
 }
 
-func faultOfStatus(x *tape.Exchange) (fault.Rule, bool) {
+func faultOfStatus(x *event.Exchange) (fault.Rule, bool) {
 	reply, model := x.Reply, x.Request.Peer == event.Model
 	problem := wire.DecodeFailure(reply.Status, reply.Header, reply.Body(), time.Time{}).Problem
 	switch {

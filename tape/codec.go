@@ -14,6 +14,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mishap-dev/mishap/tape/internal/scan"
 )
 
 var jsonOptions = sync.OnceValue(func() json.Options {
@@ -49,7 +51,7 @@ func readSeconds(dec *jsontext.Decoder, d *time.Duration) error {
 	if err != nil || value.Kind() == 'n' {
 		return err
 	}
-	seconds, err := strconv.ParseFloat(view(value), 64)
+	seconds, err := strconv.ParseFloat(scan.View(value), 64)
 	if err != nil || math.Abs(seconds) > float64(math.MaxInt64)/1e9 {
 		return errNotSeconds
 	}
@@ -139,13 +141,4 @@ func (h *storedHeader) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	*h = header
 	_, err := dec.ReadToken()
 	return err
-}
-
-// appendExactly quotes s so that different strings stay different, even where they are not UTF-8.
-func appendExactly(dst []byte, s string) []byte {
-	quoted, err := jsontext.AppendQuote(dst, s)
-	if err != nil {
-		return appendString(dst, strconv.Quote(s))
-	}
-	return quoted
 }

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mishap-dev/mishap/tape/internal/scan"
 )
 
 // A storedPart is one part of a body that is stored against an earlier one.
@@ -34,7 +36,7 @@ const (
 // it splits at a run from the middle of base, which follows a history that has
 // moved behind a changed system prompt.
 func diffBytes(pieces []piece, base, body []byte, offset, depth int) []piece {
-	head, tail := commonEnds(base, body)
+	head, tail := scan.CommonEnds(base, body)
 	pieces = appendCopy(pieces, offset, head)
 	oldMiddle, middle := base[head:len(base)-tail], body[head:len(body)-tail]
 	split, at := len(oldMiddle)/2, -1
@@ -65,31 +67,6 @@ func appendCopy(pieces []piece, offset, length int) []piece {
 	return append(pieces, piece{offset: offset, length: length})
 }
 
-// commonEnds measures what a and b both begin with and both end with, in whole characters.
-func commonEnds(a, b []byte) (head, tail int) {
-	const block = 128
-	shortest := min(len(a), len(b))
-	for head+block <= shortest && bytes.Equal(a[head:head+block], b[head:head+block]) {
-		head += block
-	}
-	for head < shortest && a[head] == b[head] {
-		head++
-	}
-	for head > 0 && head < len(b) && !utf8.RuneStart(b[head]) {
-		head--
-	}
-	for head+tail+block <= shortest && bytes.Equal(a[len(a)-tail-block:len(a)-tail], b[len(b)-tail-block:len(b)-tail]) {
-		tail += block
-	}
-	for head+tail < shortest && a[len(a)-tail-1] == b[len(b)-tail-1] {
-		tail++
-	}
-	for tail > 0 && !utf8.RuneStart(b[len(b)-tail]) {
-		tail--
-	}
-	return head, tail
-}
-
 func copied(pieces []piece) int {
 	total := 0
 	for _, p := range pieces {
@@ -105,7 +82,7 @@ func appendPiece(dst []byte, p piece) []byte {
 	}
 	if p.fresh[0] == ',' && utf8.Valid(p.fresh) && bytes.IndexByte(p.fresh, '\n') < 0 && bytes.IndexByte(p.fresh, '\r') < 0 {
 		list := append(append(append(dst, `{"items":[`...), p.fresh[1:]...), ']')
-		if isJSON(view(list[len(dst)+len(`{"items":`):])) {
+		if scan.IsJSON(scan.View(list[len(dst)+len(`{"items":`):])) {
 			return append(list, '}')
 		}
 	}

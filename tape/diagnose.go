@@ -9,9 +9,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
-)
 
-const byteOrderMark = "\uFEFF"
+	"github.com/mishap-dev/mishap/tape/internal/scan"
+)
 
 // checkStart skips a byte order mark, and says what a file is if it is not a tape.
 func (r *Reader) checkStart() error {
@@ -19,9 +19,9 @@ func (r *Reader) checkStart() error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return r.errorf("%w", err)
 	}
-	start, marked := strings.CutPrefix(string(peeked), byteOrderMark)
+	start, marked := strings.CutPrefix(string(peeked), scan.ByteOrderMark)
 	if marked {
-		_, _ = r.in.Discard(len(byteOrderMark)) // these bytes are in the buffer
+		_, _ = r.in.Discard(len(scan.ByteOrderMark)) // these bytes are in the buffer
 	}
 	start = strings.TrimLeft(start, " \t\r\n")
 	first, _, _ := strings.Cut(start, "\n")

@@ -1,4 +1,4 @@
-package tape
+package tape_test
 
 import (
 	"bytes"
@@ -12,14 +12,17 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	. "github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/internal/scan"
+	. "github.com/mishap-dev/mishap/tape/internal/tapetest"
 )
 
 func TestBadTapesNameThePlaceAndTheRemedy(t *testing.T) {
-	const head = magic + `,"version":1}` + "\n"
+	const head = Magic + `,"version":1}` + "\n"
 	const call = head + `{"n":1,"kind":"request","request":{}}` + "\n"
 	const answered = `"kind":"reply","call":1,"reply":{}}` + "\n"
-	long := head + `{"n":1,"kind":"request","request":{"body":{"text":"` + strings.Repeat("x", minBase) + `"}}}` + "\n"
+	long := head + `{"n":1,"kind":"request","request":{"body":{"text":"` + strings.Repeat("x", MinBase) + `"}}}` + "\n"
 	continued := func(parts string) string {
 		return long + `{"n":2,"kind":"request","request":{"body":{"base":1,"parts":[` + parts + `]}}}`
 	}
@@ -31,9 +34,9 @@ func TestBadTapesNameThePlaceAndTheRemedy(t *testing.T) {
 		{"\x1f\x8b\x08", "gunzip"},
 		{"{\n  \"format\": \"mishap-tape\",\n", "formatters"},
 		{`{"n":1,"kind":"close"}`, "lacks its header"},
-		{magic + `,"version":3,"novel":1}`, "version 3, and this mishap reads up to 2; upgrade"},
-		{magic + `}`, "its version"},
-		{magic + `,"version":1,"rules":{"redact":["("]}}`, "x.tape:1: in the header, redact:"},
+		{Magic + `,"version":3,"novel":1}`, "version 3, and this mishap reads up to 2; upgrade"},
+		{Magic + `}`, "its version"},
+		{Magic + `,"version":1,"rules":{"redact":["("]}}`, "x.tape:1: in the header, redact:"},
 		{head + "\n<<<<<<< HEAD\n", "x.tape:3: the JSON breaks at column 1"},
 		{head + `{"n":2,"kind":"close"}`, "x.tape:2: event 2 stands where event 1 belongs"},
 		{head + `{"n":1,"kind":"exit"}`, `event 1 (exit) lacks its "exit"`},
@@ -52,7 +55,7 @@ func TestBadTapesNameThePlaceAndTheRemedy(t *testing.T) {
 		{continued(`{"json":[1],"indent":"          "}`), "indentation"},
 	} {
 		_, err := decode([]byte(c[0]))
-		wantError(t, err, c[1])
+		WantError(t, err, c[1])
 	}
 }
 
@@ -60,18 +63,18 @@ func TestCreateIsPrivateAndReadableAsItGrows(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new földer", "a.tape")
 	want := sample()
 	w, err := Create(path, &want.Header)
-	check(t, err)
+	Check(t, err)
 	for i := range want.Events {
-		check(t, w.Append(&want.Events[i]))
+		Check(t, w.Append(&want.Events[i]))
 		got, err := ReadFile(path)
-		check(t, err)
+		Check(t, err)
 		if len(got.Events) != i+1 {
 			t.Fatalf("%d events are on disk after %d", len(got.Events), i+1)
 		}
 	}
-	check(t, w.Close())
+	Check(t, w.Close())
 	info, err := os.Stat(path)
-	check(t, err)
+	Check(t, err)
 	if info.Mode().Perm() != 0o600 {
 		t.Errorf("mode = %v", info.Mode())
 	}
@@ -79,10 +82,10 @@ func TestCreateIsPrivateAndReadableAsItGrows(t *testing.T) {
 
 func TestFailedWriteKeepsTheEarlierTape(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.tape")
-	check(t, WriteFile(path, sample()))
-	wantError(t, WriteFile(path, &Tape{Events: []event.Event{{N: 1, Kind: event.KindReply}}}), "a.tape: event 1 (reply) lacks")
+	Check(t, WriteFile(path, &sample().Tape))
+	WantError(t, WriteFile(path, &Tape{Events: []event.Event{{N: 1, Kind: event.KindReply}}}), "a.tape: event 1 (reply) lacks")
 	data, err := os.ReadFile(path)
-	check(t, err)
+	Check(t, err)
 	wantTape(t, sample(), data)
 	if entries, _ := os.ReadDir(filepath.Dir(path)); len(entries) != 1 {
 		t.Errorf("left behind: %v", entries)
@@ -104,40 +107,40 @@ func (d *smallDisk) Write(p []byte) (int, error) {
 func TestWriterStopsAtItsFirstError(t *testing.T) {
 	disk := &smallDisk{room: 1}
 	w, err := NewWriter(disk, &Header{})
-	check(t, err)
-	wantError(t, w.Append(&event.Event{N: 1, Kind: event.KindHeal}), "no space")
+	Check(t, err)
+	WantError(t, w.Append(&event.Event{N: 1, Kind: event.KindHeal}), "no space")
 	disk.room = 9
-	wantError(t, w.Append(&event.Event{N: 2, Kind: event.KindClose}), "no space")
-	wantError(t, w.Close(), "no space")
+	WantError(t, w.Append(&event.Event{N: 2, Kind: event.KindClose}), "no space")
+	WantError(t, w.Close(), "no space")
 }
 
 func TestBufferedWriterWritesOnClose(t *testing.T) {
 	disk, want := &smallDisk{room: 2}, sample()
 	w, err := NewWriter(disk, &want.Header)
-	check(t, err)
+	Check(t, err)
 	w.Buffer()
 	for i := range want.Events {
-		check(t, w.Append(&want.Events[i]))
+		Check(t, w.Append(&want.Events[i]))
 	}
-	check(t, w.Close())
+	Check(t, w.Close())
 	wantTape(t, want, disk.Bytes())
 }
 
 func TestCoalescingWriterHoldsARushOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const events = 100
-		disk, want := &smallDisk{room: 1 + promptWrites + 1}, new(Tape)
+		disk, want := &smallDisk{room: 1 + PromptWrites + 1}, new(Builder)
 		w, err := NewWriter(disk, &want.Header)
-		check(t, err)
+		Check(t, err)
 		w.Coalesce()
 		for n := 1; n <= events; n++ {
 			want.Events = append(want.Events, event.Event{N: n, Kind: event.KindHeal})
-			check(t, w.Append(&want.Events[n-1]))
-			if n == promptWrites {
+			Check(t, w.Append(&want.Events[n-1]))
+			if n == PromptWrites {
 				wantTape(t, want, disk.Bytes())
 			}
 		}
-		time.Sleep(coalescePeriod)
+		time.Sleep(CoalescePeriod)
 		synctest.Wait()
 		wantTape(t, want, disk.Bytes())
 	})
@@ -147,10 +150,10 @@ func TestParseReport(t *testing.T) {
 	want := &event.Report{Name: "approval", For: 1500 * time.Millisecond, Arguments: `{"order":"A100"}`}
 	for _, posted := range []string{
 		`{"task":"a","name":"approval","for":1.5,"arguments":{"order":"A100"}}`,
-		byteOrderMark + `{"Task":"a","Name":"approval","for":1.5,"arguments":"{\"order\":\"A100\"}"}` + "\r\n",
+		scan.ByteOrderMark + `{"Task":"a","Name":"approval","for":1.5,"arguments":"{\"order\":\"A100\"}"}` + "\r\n",
 	} {
 		task, got, err := ParseReport([]byte(posted))
-		check(t, err)
+		Check(t, err)
 		if diff := cmp.Diff(want, got); diff != "" || task != "a" {
 			t.Errorf("task %q, %s", task, diff)
 		}
@@ -160,6 +163,24 @@ func TestParseReport(t *testing.T) {
 		`{"name":"a","for":"30s"}`: "number of seconds", `{"name":"a","for":-1}`: "negative", `{"name":`: "JSON breaks",
 	} {
 		_, _, err := ParseReport([]byte(posted))
-		wantError(t, err, want)
+		WantError(t, err, want)
+	}
+}
+
+func TestValidateRules(t *testing.T) {
+	Check(t, sample().Header.Rules.Validate())
+	for want, rules := range map[string]Rules{
+		"listed twice":          {Tools: []Tool{{Name: "a"}, {Name: "a"}}},
+		"needs a name":          {Tools: []Tool{{}}},
+		`unknown class "reed"`:  {Tools: []Tool{{Name: "a", Class: "reed"}}},
+		"a method and a path":   {Tools: []Tool{{Name: "/refunds"}}},
+		"write * for a segment": {Tools: []Tool{{Name: "GET /orders/{id}"}}},
+		"itself":                {Tools: []Tool{{Name: "a", Undoes: "a"}}},
+		"negative":              {Limits: Limits{Steps: -1}},
+		"success: ":             {Success: Success{Pattern: "("}},
+		"matches the empty":     {Redact: []string{`\d*`}},
+		"ignore: patterns: ":    {Ignore: Ignore{Patterns: []string{"["}}},
+	} {
+		WantError(t, rules.Validate(), want)
 	}
 }

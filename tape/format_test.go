@@ -1,4 +1,4 @@
-package tape
+package tape_test
 
 import (
 	"bytes"
@@ -14,37 +14,41 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	. "github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/internal/scan"
+	. "github.com/mishap-dev/mishap/tape/internal/tapetest"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 var update = flag.Bool("update", false, "write the sample of the current format version")
 
-func sample() *Tape {
-	t := &Tape{Header: Header{
+func sample() *Builder {
+	t := &Builder{Tape: Tape{Header: Header{
 		Source: Played, Case: "refund", Scenario: json.RawMessage(`{"id":"S012"}`),
 		Services:  []Service{{"SHOP_URL", "https://shop"}},
 		Rules:     Rules{Limits: Limits{Time: 90 * time.Second}, Tools: []Tool{{Name: "POST /refunds", KeyField: "key"}}},
-		Recording: new(Tape).call("", post(`{"order": "A100"}`), reply(201, "{\n  \"ids\": [\n    1\n  ],\n  \"notes\": []\n}\n")).Events,
-	}}
-	t.add(event.Event{Kind: event.KindTask, Task: "a", Job: &event.Job{Planned: true}})
-	t.add(event.Event{Kind: event.KindStart, Start: 1, Launch: &event.Launch{Cause: event.First}})
-	streamed := reply(200, chatDelta("Hi"), "data: [DONE]\n\n")
+		Recording: new(Builder).Call("", Post(`{"order": "A100"}`), Reply(201, "{\n  \"ids\": [\n    1\n  ],\n  \"notes\": []\n}\n")).Events,
+	}}}
+	t.Add(event.Event{Kind: event.KindTask, Task: "a", Job: &event.Job{Planned: true}})
+	t.Add(event.Event{Kind: event.KindStart, Start: 1, Launch: &event.Launch{Cause: event.First}})
+	streamed := Reply(200, ChatDelta("Hi"), "data: [DONE]\n\n")
 	streamed.Chunks[1].After = 1500 * time.Microsecond
-	t.call("a", request("POST "+chatURL, conversation("Be brief.", "a", 1), "Accept", "a", "Accept", "b", "Host", "c"), streamed)
-	t.call("a", request("POST "+chatURL, conversation("Be brief.", "a", 2)), reply(200, chatAnswer))
-	t.call("a", request("PUT https://shop/logo", "\x89PNG\x00"), reply(429, "slow down"))
-	t.add(event.Event{Kind: event.KindFault, Call: 7, Fault: &event.Fault{Name: "late-commit"}})
-	t.add(event.Event{Kind: event.KindUpstream, Call: 7, Outcome: &event.Outcome{Effect: event.Applied}})
-	t.add(event.Event{Kind: event.KindReport, Report: &event.Report{Name: event.Lease, For: 30 * time.Second}})
-	t.add(event.Event{Kind: event.KindExit, Start: 1, Exit: &event.Exit{Stdout: "Done.\n"}})
-	t.add(event.Event{Kind: event.KindClose})
+	t.Call("a", Request("POST "+ChatURL, Conversation("Be brief.", "a", 1), "Accept", "a", "Accept", "b", "Host", "c"), streamed)
+	t.Call("a", Request("POST "+ChatURL, Conversation("Be brief.", "a", 2)), Reply(200, ChatAnswer))
+	t.Call("a", Request("PUT https://shop/logo", "\x89PNG\x00"), Reply(429, "slow down"))
+	t.Add(event.Event{Kind: event.KindFault, Call: 7, Fault: &event.Fault{Name: "late-commit"}})
+	t.Add(event.Event{Kind: event.KindUpstream, Call: 7, Outcome: &event.Outcome{Effect: event.Applied}})
+	t.Add(event.Event{Kind: event.KindReport, Report: &event.Report{Name: event.Lease, For: 30 * time.Second}})
+	t.Add(event.Event{Kind: event.KindExit, Start: 1, Exit: &event.Exit{Stdout: "Done.\n"}})
+	t.Add(event.Event{Kind: event.KindClose})
 	return t
 }
 
-func wantTape(t failer, want *Tape, data []byte) {
+func wantTape(t Failer, want *Builder, data []byte) {
 	t.Helper()
 	got, err := decode(data)
-	check(t, err)
+	Check(t, err)
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.Comparer(func(a, b event.Chunk) bool {
 		return a.After == b.After && bytes.Equal(a.Data, b.Data)
 	}), cmp.Transformer("", func(r *event.Request) any { return fmt.Sprintf("%+v", spelt(r)) })); diff != "" {
@@ -65,17 +69,17 @@ func spelt(r *event.Request) string {
 
 func TestStoredVersion1Opens(t *testing.T) {
 	stored, err := os.ReadFile("testdata/version1.tape")
-	check(t, err)
+	Check(t, err)
 	wantTape(t, sample(), stored)
 }
 
 func TestTheCurrentVersionIsWrittenAsStored(t *testing.T) {
-	path := fmt.Sprintf("testdata/version%d.tape", Version)
+	path := fmt.Sprintf("testdata/version%d.tape", FormatVersion)
 	if *update {
-		check(t, WriteFile(path, sample()))
+		Check(t, WriteFile(path, &sample().Tape))
 	}
 	stored, err := os.ReadFile(path)
-	check(t, err)
+	Check(t, err)
 	wantTape(t, sample(), stored)
 	if diff := cmp.Diff(string(stored), string(encode(t, sample()))); diff != "" {
 		t.Error(diff)
@@ -85,7 +89,7 @@ func TestTheCurrentVersionIsWrittenAsStored(t *testing.T) {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	clean := string(encode(t, sample()))
 	for _, saved := range []string{
-		byteOrderMark + clean,
+		scan.ByteOrderMark + clean,
 		strings.ReplaceAll(clean, "\n", "\r\n"),
 		"\n" + strings.ReplaceAll(clean, "\n", " \n\n"),
 		strings.TrimSuffix(clean, "\n"),
@@ -99,7 +103,7 @@ func TestEveryPrefixOpensUpToItsLastWholeEvent(t *testing.T) {
 	whole := encode(t, sample())
 	for n := 1; n < len(whole); n++ {
 		got, err := decode(whole[:n])
-		check(t, err)
+		Check(t, err)
 		if want := max(0, bytes.Count(whole[:n+1], []byte("\n"))-3); len(got.Events) != want {
 			t.Fatalf("%d bytes gave %d events, want %d", n, len(got.Events), want)
 		}
@@ -118,18 +122,18 @@ func anyBody() *rapid.Generator[[]byte] {
 
 func TestRoundTripIsExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		tape, body := new(Tape), []byte(strings.Repeat("système ", 80))
+		tape, body := new(Builder), []byte(strings.Repeat("système ", 80))
 		for range rapid.IntRange(1, 12).Draw(t, "calls") {
 			at := rapid.IntRange(0, len(body)).Draw(t, "at")
 			until := rapid.IntRange(at, len(body)).Draw(t, "until")
 			body = bytes.Join([][]byte{body[:at], body[until:]}, anyBody().Draw(t, "change"))
 			task := rapid.SampledFrom([]string{"a", "b"}).Draw(t, "task")
-			n := tape.add(event.Event{Kind: event.KindRequest, Task: task, Request: &event.Request{Peer: event.Model, Body: body}})
+			n := tape.Add(event.Event{Kind: event.KindRequest, Task: task, Request: &event.Request{Peer: event.Model, Body: body}})
 			r := &event.Reply{Wait: time.Duration(rapid.Int64().Draw(t, "wait"))}
 			for _, data := range rapid.SliceOfN(anyBody(), 0, 4).Draw(t, "chunks") {
 				r.Chunks = append(r.Chunks, event.Chunk{After: time.Duration(rapid.Int64Min(0).Draw(t, "after")), Data: data})
 			}
-			tape.add(event.Event{Kind: event.KindReply, Call: n, Reply: r})
+			tape.Add(event.Event{Kind: event.KindReply, Call: n, Reply: r})
 		}
 		wantTape(t, tape, encode(t, tape))
 	})
@@ -147,16 +151,16 @@ func TestHistoryIsStoredOnce(t *testing.T) {
 		"a clock in the system prompt":  {1, 100, false, func(turn int) string { return fmt.Sprint("It is ", turn*997) }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tape, final := new(Tape), 0
+			tape, final := new(Builder), 0
 			for turn := 1; turn <= shape.turns; turn++ {
 				final = 0
 				for i := range shape.tasks {
 					task := fmt.Sprint(i)
-					q := &event.Request{Peer: event.Model, Body: []byte(conversation(shape.system(turn), task, turn))}
+					q := &event.Request{Peer: event.Model, Body: []byte(Conversation(shape.system(turn), task, turn))}
 					if final += len(q.Body); shape.oneTask {
 						task = ""
 					}
-					tape.add(event.Event{Kind: event.KindRequest, Task: task, Request: q})
+					tape.Add(event.Event{Kind: event.KindRequest, Task: task, Request: q})
 				}
 			}
 			data := encode(t, tape)
@@ -168,21 +172,10 @@ func TestHistoryIsStoredOnce(t *testing.T) {
 	}
 }
 
-func TestWindowStaysBounded(t *testing.T) {
-	var w window
-	body := make([]byte, 100_000)
-	for n := 1; n <= 3*windowCalls; n++ {
-		w.add(&event.Event{N: n, Task: fmt.Sprint(n), Request: &event.Request{Body: body[:minBase+n%2*90_000]}}, nil, 0)
-		if w.size > windowBytes || len(w.order) > windowCalls || len(w.byTask) != len(w.bodies) {
-			t.Fatalf("after %d calls: %d bytes, %d calls, %d tasks", n, w.size, len(w.order), len(w.byTask))
-		}
-	}
-}
-
 func TestDeepJSONIsKeptAsText(t *testing.T) {
 	deep := strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000)
-	tape := new(Tape)
-	tape.add(event.Event{Kind: event.KindRequest, Request: post(deep)})
+	tape := new(Builder)
+	tape.Add(event.Event{Kind: event.KindRequest, Request: Post(deep)})
 	wantTape(t, tape, encode(t, tape))
 }
 
@@ -194,8 +187,8 @@ func FuzzReader(f *testing.F) {
 			return
 		}
 		again, err := decode(encode(t, tape))
-		check(t, err)
-		for _, d := range Diff(tape, again) {
+		Check(t, err)
+		for _, d := range match.Diff(&tape.Tape, &again.Tape) {
 			if d.Request != nil || d.A != d.B {
 				t.Fatalf("written again, the tape differs: %+v", d)
 			}
@@ -204,11 +197,11 @@ func FuzzReader(f *testing.F) {
 }
 
 func FuzzBodies(f *testing.F) {
-	f.Add([]byte(conversation("a", "b", 1)), []byte("{\n  \"a\": [\n    1\n  ]\n}\n"))
+	f.Add([]byte(Conversation("a", "b", 1)), []byte("{\n  \"a\": [\n    1\n  ]\n}\n"))
 	f.Fuzz(func(t *testing.T, a, b []byte) {
-		tape := new(Tape)
+		tape := new(Builder)
 		for _, body := range [][]byte{a, b, bytes.Join([][]byte{a, a}, b), bytes.Join([][]byte{b, b, b}, a)} {
-			tape.add(event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Model, Body: body}})
+			tape.Add(event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Model, Body: body}})
 		}
 		wantTape(t, tape, encode(t, tape))
 	})

@@ -45,7 +45,7 @@ func Open(path string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := NewReader(file, path)
+	r, err := newReader(file, path)
 	if err != nil {
 		_ = file.Close() // nothing was written
 		return nil, err
@@ -54,8 +54,8 @@ func Open(path string) (*Reader, error) {
 	return r, nil
 }
 
-// NewReader reads a tape's header from in. Errors call the tape by name.
-func NewReader(in io.Reader, name string) (*Reader, error) {
+// newReader reads a tape's header from in. Errors call the tape by name.
+func newReader(in io.Reader, name string) (*Reader, error) {
 	r := &Reader{name: name, in: bufio.NewReaderSize(in, 64<<10)}
 	recorded, err := r.readHeader()
 	if err != nil {
@@ -147,8 +147,8 @@ func (r *Reader) readHeader() (recorded int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if version := gjson.GetBytes(text, "version"); version.Int() > Version {
-		return 0, r.errorf("the tape has format version %d, and this mishap reads up to %d; upgrade mishap", version.Int(), Version)
+	if version := gjson.GetBytes(text, "version"); version.Int() > formatVersion {
+		return 0, r.errorf("the tape has format version %d, and this mishap reads up to %d; upgrade mishap", version.Int(), formatVersion)
 	}
 	var line headerLine
 	if err = explainJSON(json.Unmarshal(text, &line, jsonOptions())); err == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/internal/scan"
 )
 
 // ParseReport reads a report as an agent posts it: the fields of
@@ -20,7 +21,7 @@ func ParseReport(data []byte) (task string, report *event.Report, err error) {
 		Task      string         `json:"task"`
 		Arguments jsontext.Value `json:"arguments"`
 	}
-	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
+	data = bytes.TrimPrefix(data, []byte(scan.ByteOrderMark))
 	if err := json.Unmarshal(data, &posted, jsonOptions(), json.MatchCaseInsensitiveNames(true)); err != nil {
 		return "", nil, fmt.Errorf("bad report: %w", explainJSON(err))
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/internal/scan"
 )
 
 // Rules are what a target declares about itself. The zero value is fair to an
@@ -78,15 +79,6 @@ func (t Tool) MayBeUnrecorded() bool {
 	return t.Answer != nil || t.Undoes != "" || t.Reflects != "" || t.Class == event.Undo
 }
 
-// NormalName puts the method of "post /refunds" in capitals, and leaves any other name alone.
-func NormalName(name string) string {
-	method, rest, _ := strings.Cut(strings.TrimSpace(name), " ")
-	if rest = strings.TrimSpace(rest); strings.HasPrefix(rest, "/") {
-		return strings.ToUpper(method) + " " + rest
-	}
-	return name
-}
-
 // Canned is a hand-written answer.
 type Canned struct {
 	Status int             `json:"status,omitzero"`
@@ -112,4 +104,47 @@ type Ignore struct {
 	Fields   []string `json:"fields,omitzero"` // dotted paths into JSON bodies; * is any key or index
 	Query    []string `json:"query,omitzero"`
 	Patterns []string `json:"patterns,omitzero"`
+}
+
+// Tool returns the rule for a request, or nil. Of several that match, the one
+// with the fewest wildcards wins, and then the first.
+func (r Rules) Tool(request *event.Request) *Tool {
+	if len(r.Tools) == 0 {
+		return nil
+	}
+	_, path, _ := scan.SplitURL(request.URL)
+	var best *Tool
+	for i := range r.Tools {
+		tool := &r.Tools[i]
+		if !tool.matches(request, path) {
+			continue
+		}
+		if best == nil || strings.Count(tool.Name, "*") < strings.Count(best.Name, "*") {
+			best = tool
+		}
+	}
+	return best
+}
+
+func (t *Tool) matches(request *event.Request, path string) bool {
+	if t.Name == request.Name {
+		return true
+	}
+	method, pattern, ok := strings.Cut(t.Name, " ")
+	return ok && request.Wire == "" && strings.EqualFold(method, request.Method) && pathMatches(pattern, path)
+}
+
+func pathMatches(pattern, path string) bool {
+	pattern, path = strings.Trim(pattern, "/ "), strings.Trim(path, "/")
+	for {
+		want, patternRest, patternGoesOn := strings.Cut(pattern, "/")
+		got, pathRest, pathGoesOn := strings.Cut(path, "/")
+		if want != got && (want != "*" || got == "") || patternGoesOn != pathGoesOn {
+			return false
+		}
+		if !patternGoesOn {
+			return true
+		}
+		pattern, path = patternRest, pathRest
+	}
 }

@@ -1,22 +1,30 @@
 // Package tape reads and writes tapes: JSON Lines files that hold a header and
-// then every event of one run. It also keeps secrets off them, matches calls
-// against them and compares them.
+// then every event of one run.
 package tape
 
 import (
 	"encoding/json"
+	"iter"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// Version is the format that this package writes. It reads every earlier one too.
-const Version = 2
+// formatVersion is the format that this package writes. It reads every earlier one too.
+const formatVersion = 2
 
 // A Tape is a whole run in memory.
 type Tape struct {
 	Header Header
 	Events []event.Event
+}
+
+// All yields the events in order, and no error.
+func (t *Tape) All() iter.Seq2[*event.Event, error] {
+	return func(yield func(*event.Event, error) bool) {
+		for i := 0; i < len(t.Events) && yield(&t.Events[i], nil); i++ {
+		}
+	}
 }
 
 // Source says how a tape was made.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/internal/scan"
 )
 
 // Validate reports the first rule that cannot work. Its message begins with
@@ -36,13 +37,13 @@ func (r Rules) Validate() error {
 	if _, err := regexp.Compile(r.Success.Pattern); err != nil {
 		return fmt.Errorf("success: %w", err)
 	}
-	if _, err := compilePatterns("redact", r.Redact); err != nil {
+	if _, err := scan.CompilePatterns("redact", r.Redact); err != nil {
 		return err
 	}
-	if _, err := compilePatterns("never_redact", r.NeverRedact); err != nil {
+	if _, err := scan.CompilePatterns("never_redact", r.NeverRedact); err != nil {
 		return err
 	}
-	_, err := compilePatterns("ignore: patterns", r.Ignore.Patterns)
+	_, err := scan.CompilePatterns("ignore: patterns", r.Ignore.Patterns)
 	return err
 }
 
@@ -97,20 +98,4 @@ func validateToolName(name string) error {
 		return fmt.Errorf(`%q can match no call; leave out the query, and write * for a segment that varies`, name)
 	}
 	return nil
-}
-
-// compilePatterns compiles a user's regular expressions, given under a key of mishap.yaml.
-func compilePatterns(key string, sources []string) ([]*regexp.Regexp, error) {
-	var patterns []*regexp.Regexp
-	for _, source := range sources {
-		pattern, err := regexp.Compile(source)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", key, err)
-		}
-		if pattern.MatchString("") {
-			return nil, fmt.Errorf("%s: `%s` matches the empty text; use + instead of *", key, source)
-		}
-		patterns = append(patterns, pattern)
-	}
-	return patterns, nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/internal/scan"
 )
 
 // These are part of the format: a reader must keep whatever a writer may refer to.
@@ -85,7 +86,7 @@ func (w *window) delta(e *event.Event) (*recentBody, []piece) {
 		if candidate.url != e.Request.URL {
 			continue
 		}
-		head, tail := commonEnds(candidate.body, body)
+		head, tail := scan.CommonEnds(candidate.body, body)
 		if head+tail > most+minCopy || most < 0 {
 			base, most = candidate, head+tail
 		}

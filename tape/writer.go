@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"sync"
@@ -35,8 +36,8 @@ type Writer struct {
 	err        error
 }
 
-// NewWriter begins a tape on out, which it never closes.
-func NewWriter(out io.Writer, header *Header) (*Writer, error) {
+// newWriter begins a tape on out, which it never closes.
+func newWriter(out io.Writer, header *Header) (*Writer, error) {
 	w := &Writer{out: out, name: "the tape"}
 	if err := w.begin(header); err != nil {
 		return nil, err
@@ -52,19 +53,28 @@ func Create(path string, header *Header) (*Writer, error) {
 
 // WriteFile writes a whole tape, and replaces an earlier file only if that succeeds.
 func WriteFile(path string, t *Tape) error {
-	w, err := create(path, &t.Header, func(w *Writer) error {
-		w.Buffer()
-		for i := range t.Events {
-			if err := w.Append(&t.Events[i]); err != nil {
-				return err
-			}
-		}
-		return w.flush()
-	})
+	w, err := Rewrite(path, &t.Header, t.All())
 	if err != nil {
 		return err
 	}
 	return w.Close()
+}
+
+// Rewrite is [Create] for a tape that begins with these events. An earlier file is replaced once they are written.
+func Rewrite(path string, header *Header, events iter.Seq2[*event.Event, error]) (*Writer, error) {
+	return create(path, header, func(w *Writer) error {
+		w.Buffer()
+		for e, err := range events {
+			if err != nil {
+				return err
+			}
+			if err := w.Append(e); err != nil {
+				return err
+			}
+		}
+		w.buffered = false
+		return w.flush()
+	})
 }
 
 // create gives the file its name only after fill has succeeded.
@@ -105,7 +115,7 @@ func (w *Writer) begin(header *Header) error {
 		return w.fail(err)
 	}
 	recording := lineCodec{sequence: sequence{sparse: true}}
-	line, err := recording.appendOpen(nil, &headerLine{formatName, Version, *header, len(header.Recording)})
+	line, err := recording.appendOpen(nil, &headerLine{formatName, formatVersion, *header, len(header.Recording)})
 	w.pending = append(line, "}\n"...)
 	for i := 0; err == nil && i < len(header.Recording); i++ {
 		w.pending, err = recording.encode(w.pending, &header.Recording[i])

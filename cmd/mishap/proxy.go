@@ -17,6 +17,7 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // defaultAPI is Toxiproxy's own address, where its clients look.
@@ -87,7 +88,7 @@ func (p *proxyFlags) load(cmd *cobra.Command) error {
 		}
 		p.Rules = p.Tape.Header.Rules
 	}
-	if p.Redactor, err = tape.NewRedactor(p.Rules, dotenv.Environ()); err != nil {
+	if p.Redactor, err = redact.New(p.Rules, dotenv.Environ()); err != nil {
 		return err
 	}
 	if p.tape != "" {
@@ -116,10 +117,10 @@ func listen(flag, address string) (net.Listener, error) {
 
 func (p *proxyFlags) serve(cmd *cobra.Command) (err error) {
 	log := cmd.ErrOrStderr()
-	var recorder *tape.Recorder
+	var recorder *redact.Recorder
 	if p.output != "" {
 		header := tape.Header{Source: tape.Recorded, Rules: p.Redactor.Rules()}
-		if recorder, err = tape.NewRecorder(p.output, header, p.Redactor); err != nil {
+		if recorder, err = redact.NewRecorder(p.output, header, p.Redactor); err != nil {
 			return trouble(err)
 		}
 	}

@@ -8,25 +8,25 @@ import (
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/reports"
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 	"github.com/mishap-dev/mishap/tape/touch"
 )
 
 // A tapeSummary is what record and import print with --json.
 type tapeSummary struct {
-	*tape.Summary
+	*redact.Summary
 	Lacks []string `json:"lacks"`
 	// Doubts are about what the agent did that could not be captured.
 	Doubts []event.Doubt `json:"doubts"`
 }
 
-func callsOnto(s *tape.Summary) string {
+func callsOnto(s *redact.Summary) string {
 	return fmt.Sprintf("%d model and %d tool calls onto %s", s.ModelCalls, s.ToolCalls, s.Tape)
 }
 
 // printRedaction says what was kept off a new tape, and what its owner should look at before committing it.
-func printRedaction(out io.Writer, s *tape.Summary) {
+func printRedaction(out io.Writer, s *redact.Summary) {
 	var redacted, personal []string
 	if len(s.Variables) > 0 {
 		redacted = append(redacted, reports.Printable(strings.Join(s.Variables, ", ")))
@@ -51,7 +51,7 @@ func printRedaction(out io.Writer, s *tape.Summary) {
 }
 
 // counted words a count, whose kind ends in its noun or has it before a preposition.
-func counted(c tape.Count) string {
+func counted(c redact.Count) string {
 	if c.Count == 1 {
 		return "1 " + c.Kind
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/importer"
+	"github.com/mishap-dev/mishap/tape/match"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 func importCommand() *cobra.Command {
@@ -46,7 +48,7 @@ func importFile(cmd *cobra.Command, source, path string) error {
 	if err != nil {
 		return err
 	}
-	redactor, err := tape.NewRedactor(file.Rules, dotenv.Environ())
+	redactor, err := redact.New(file.Rules, dotenv.Environ())
 	if err != nil {
 		return err
 	}
@@ -58,7 +60,7 @@ func importFile(cmd *cobra.Command, source, path string) error {
 	if err != nil {
 		return err
 	}
-	summary, err := tape.Save(path, imported, redactor)
+	summary, err := redact.Save(path, imported, redactor)
 	if err != nil {
 		return trouble(err)
 	}
@@ -139,7 +141,7 @@ func diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			differences := append([]tape.Difference{}, tape.Diff(a, b)...)
+			differences := append([]match.Difference{}, match.Diff(a, b)...)
 			if wantsJSON(cmd) {
 				return writeJSON(cmd.OutOrStdout(), map[string]any{"calls": differences})
 			}

@@ -23,6 +23,7 @@ import (
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 const targetHelp = `
@@ -51,7 +52,7 @@ type targetFlags struct {
 	// drilling makes cases for drills.
 	drilling bool
 	fixtures *fixtures
-	redactor *tape.Redactor
+	redactor *redact.Redactor
 }
 
 func (t *targetFlags) register(cmd *cobra.Command) {
@@ -109,7 +110,7 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 	for name, value := range f.Env {
 		environ = append(environ, name+"="+value)
 	}
-	t.redactor, err = tape.NewRedactor(f.Rules, environ)
+	t.redactor, err = redact.New(f.Rules, environ)
 	return err
 }
 

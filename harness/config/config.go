@@ -12,6 +12,7 @@ import (
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -132,11 +133,11 @@ func check(value any) *yamlfile.Invalid {
 		}
 	case *tape.Tool:
 		v.Class = event.Class(strings.ToLower(string(v.Class)))
-		v.Name, v.Undoes, v.Reflects = tape.NormalName(v.Name), tape.NormalName(v.Undoes), tape.NormalName(v.Reflects)
+		v.Name, v.Undoes, v.Reflects = classify.NormalName(v.Name), classify.NormalName(v.Undoes), classify.NormalName(v.Reflects)
 		return invalid("name", tape.Rules{Tools: []tape.Tool{*v}})
 	case *tape.Secret:
 		for i, name := range v.Tools {
-			v.Tools[i] = tape.NormalName(name)
+			v.Tools[i] = classify.NormalName(name)
 		}
 	case *tape.Ignore:
 		return invalid("patterns", tape.Rules{Ignore: *v})

@@ -44,7 +44,7 @@ func Create(path, tapePath string, command, via []string, recording *tape.Tape) 
 }
 
 func guessTools(recording *tape.Tape) (tools []tape.Tool) {
-	for _, x := range tape.Exchanges(recording.Events) {
+	for _, x := range event.Exchanges(recording.Events) {
 		r := x.Request
 		known := slices.ContainsFunc(tools, func(t tape.Tool) bool { return t.Name == r.Name })
 		if known || r.Peer != event.Tool || r.Class == event.Protocol || r.Class == event.Listen {

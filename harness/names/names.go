@@ -13,6 +13,7 @@ import (
 	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -31,7 +32,7 @@ type Known struct {
 
 // Learn takes in the events of one recording.
 func (k *Known) Learn(recording []event.Event) {
-	for _, x := range tape.Redescribe(recording, k.Rules) {
+	for _, x := range classify.Redescribe(recording, k.Rules) {
 		k.calls = append(k.calls, x.Request)
 		if x.Request.Wire == wire.MCPName && x.Request.Name == "tools/list" && x.Reply != nil {
 			result, _ := wire.DecodeMCPResult(x.Reply.Body())

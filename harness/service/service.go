@@ -16,6 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy/tcp"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // ToxiproxyName is the proxy whose toxics apply to the service's own listener.
@@ -33,7 +34,7 @@ type Options struct {
 	Paced bool
 
 	Rules    tape.Rules
-	Redactor *tape.Redactor
+	Redactor *redact.Redactor
 	// Observe is given each event.
 	Observe func(*event.Event)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 type running struct {
@@ -151,7 +152,7 @@ func TestWebPagesCannotDriveIt(t *testing.T) {
 func TestWhatIsRecordedCanBeServed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "staging.tape")
 	recordCalls := func(count int) {
-		recorder, err := tape.NewRecorder(path, tape.Header{Source: tape.Recorded}, nil)
+		recorder, err := redact.NewRecorder(path, tape.Header{Source: tape.Recorded}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -84,7 +84,7 @@ type Hit struct {
 	Host
 	Params
 	Task string
-	Call *tape.Call // nil at a point
+	Call *upstream.Call // nil at a point
 	// Memo lasts from one firing of a sticky fault to the next in the same task.
 	Memo *Memo
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -19,7 +19,7 @@ const silent = event.Abandoned
 func broken(end event.Ending) *event.Reply { return &event.Reply{End: end} }
 
 func encoded(response wire.Response) *event.Reply {
-	reply := tape.ReplyOf(response)
+	reply := upstream.ReplyOf(response)
 	return &reply
 }
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/classify"
 )
 
 const maxSize = 64 << 20
@@ -44,7 +44,7 @@ func (t *Times) UnmarshalText(text []byte) error {
 func (r *Rule) Validate(extra ...*Fault) *RuleError {
 	r.Fault, r.How = strings.ToLower(r.Fault), strings.ToLower(r.How)
 	r.On, r.When = Role(strings.ToLower(string(r.On))), When(strings.ToLower(string(r.When)))
-	r.Tool, r.Step = tape.NormalName(r.Tool), tape.NormalName(r.Step)
+	r.Tool, r.Step = classify.NormalName(r.Tool), classify.NormalName(r.Step)
 
 	kind := Find(r.Fault, extra...)
 	if kind == nil {

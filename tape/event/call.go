@@ -1,7 +1,9 @@
 package event
 
 import (
+	"bytes"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -65,6 +67,12 @@ type Request struct {
 
 // Writes reports whether the call asks for an effect, compensation aside.
 func (r *Request) Writes() bool { return r.Class == Write || r.Class == Idempotent }
+
+// IsForm reports whether the body is URL-encoded pairs.
+func (r *Request) IsForm() bool {
+	return strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") &&
+		!bytes.HasPrefix(r.Body, []byte("{")) // curl calls JSON a form unless it is told otherwise
+}
 
 // History says how the tool calls and results sent to a model pair up,
 // including those that the server holds. The lists hold call ids, or tool
@@ -145,6 +153,9 @@ type Reply struct {
 	Header http.Header `json:"header,omitzero"`
 	Chunks []Chunk     `json:"chunks,omitzero"` // as delivered, decompressed
 }
+
+// IsWhole reports whether the body ended cleanly, or has not been cut yet.
+func (r *Reply) IsWhole() bool { return r.End == Whole || r.End == "" }
 
 // A Chunk is one piece of a body.
 type Chunk struct {

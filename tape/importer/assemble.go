@@ -6,13 +6,17 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // A call is an exchange on its way onto the tape.
 type call struct {
-	tape.Call
+	N            int // of its request's event
+	Request      *event.Request
+	Model        *wire.Request
 	from         *exchange
 	at           time.Duration
 	reply        *event.Reply
@@ -20,7 +24,7 @@ type call struct {
 }
 
 // tape does for a recording what the proxy does for live traffic.
-func (r *recording) tape(redactor *tape.Redactor) (*tape.Tape, error) {
+func (r *recording) tape(redactor *redact.Redactor) (*tape.Tape, error) {
 	if err := r.unpack(); err != nil {
 		return nil, err
 	}
@@ -28,10 +32,10 @@ func (r *recording) tape(redactor *tape.Redactor) (*tape.Tape, error) {
 	for i, at := range r.schedule() {
 		calls[i] = newCall(&r.exchanges[i], at)
 	}
-	redact(calls, redactor)
+	redactCalls(calls, redactor)
 	rules := redactor.Rules()
 	moments := timeline(calls)
-	describer, conversations := tape.NewDescriber(rules), newSorter()
+	describer, conversations := classify.NewDescriber(rules), newSorter()
 	for _, m := range moments {
 		if m.reply {
 			r.describeReply(describer, m.call)
@@ -63,11 +67,11 @@ func newCall(x *exchange, at time.Duration) call {
 	if len(reply.Chunks) > 0 {
 		reply.Chunks[0].After = x.duration // no format times each chunk
 	}
-	return call{Call: tape.Call{Start: 1, Request: request}, from: x, at: at, reply: reply}
+	return call{Request: request, from: x, at: at, reply: reply}
 }
 
-func (r *recording) describeRequest(describer *tape.Describer, c *call) {
-	describer.Request(&c.Call)
+func (r *recording) describeRequest(describer *classify.Describer, c *call) {
+	c.Model = describer.Request(c.Request)
 	if c.from.rebuilt {
 		c.Request.History = nil // traces drop and shorten messages
 	}
@@ -76,8 +80,8 @@ func (r *recording) describeRequest(describer *tape.Describer, c *call) {
 	}
 }
 
-func (r *recording) describeReply(describer *tape.Describer, c *call) {
-	describer.Reply(&c.Call, c.reply, c.from.start.Add(c.from.duration))
+func (r *recording) describeReply(describer *classify.Describer, c *call) {
+	describer.Reply(c.Request, c.Model, c.reply, c.from.start.Add(c.from.duration))
 	if c.from.reply.omitted && c.reply.End == event.Whole && c.Request.Class != event.Listen && c.Request.Peer != event.Telemetry {
 		r.lack("some reply bodies, which the file omits or has damaged")
 		c.reply.Failed = c.reply.Status >= http.StatusBadRequest // the agent got more than the file holds
@@ -112,14 +116,14 @@ func events(moments []moment) []event.Event {
 			add(event.Event{Kind: event.KindTask, Job: &event.Job{}})
 		}
 		if !m.reply {
-			add(event.Event{Kind: event.KindRequest, Start: c.Start, Request: c.Request})
+			add(event.Event{Kind: event.KindRequest, Start: 1, Request: c.Request})
 			c.N = len(list)
 			continue
 		}
-		if outcome := tape.Guess(&c.Call, c.reply); outcome != (event.Outcome{}) {
-			add(event.Event{Kind: event.KindUpstream, Start: c.Start, Call: c.N, Outcome: &outcome})
+		if outcome := classify.Guess(c.Request, c.reply); outcome != (event.Outcome{}) {
+			add(event.Event{Kind: event.KindUpstream, Start: 1, Call: c.N, Outcome: &outcome})
 		}
-		add(event.Event{Kind: event.KindReply, Start: c.Start, Call: c.N, Reply: c.reply})
+		add(event.Event{Kind: event.KindReply, Start: 1, Call: c.N, Reply: c.reply})
 		if c.from.request.omitted && c.reply.Failed && c.Request.Peer != event.Telemetry {
 			add(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
 				Code:   event.CodeBodyMissing,

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 const corpusDir = "../../../shared/corpus"
@@ -69,7 +70,7 @@ func TestCorpus(t *testing.T) {
 	for _, row := range corpus(t) {
 		t.Run(row["file"], func(t *testing.T) {
 			imported := load(t, row["content"])
-			exchanges := tape.Exchanges(imported.Events)
+			exchanges := event.Exchanges(imported.Events)
 			var names []string
 			for _, x := range exchanges {
 				if want := strings.Replace(row["wire"], "genai", "openai-chat", 1); x.Request.Wire != want {

@@ -13,6 +13,7 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // MaxSize is the size in bytes of the largest file that Import takes.
@@ -77,15 +78,15 @@ func Formats() []string {
 // Import makes a redacted tape of a file's content, which alone decides its
 // format. Errors call the file by name.
 func Import(name string, data []byte, rules tape.Rules) (*tape.Tape, error) {
-	redactor, err := tape.NewRedactor(rules, dotenv.Environ())
+	redactor, err := redact.New(rules, dotenv.Environ())
 	if err != nil {
 		return nil, err
 	}
 	return ImportWith(name, data, redactor)
 }
 
-// ImportWith is [Import] with the caller's redactor and its rules, for use with [tape.Save].
-func ImportWith(name string, data []byte, redactor *tape.Redactor) (*tape.Tape, error) {
+// ImportWith is [Import] with the caller's redactor and its rules, for use with [redact.Save].
+func ImportWith(name string, data []byte, redactor *redact.Redactor) (*tape.Tape, error) {
 	t, err := convert(data, redactor)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -93,7 +94,7 @@ func ImportWith(name string, data []byte, redactor *tape.Redactor) (*tape.Tape, 
 	return t, nil
 }
 
-func convert(data []byte, redactor *tape.Redactor) (*tape.Tape, error) {
+func convert(data []byte, redactor *redact.Redactor) (*tape.Tape, error) {
 	s, err := open(data)
 	if err != nil {
 		return nil, err

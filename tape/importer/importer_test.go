@@ -34,9 +34,9 @@ func load(t testing.TB, content string) *tape.Tape {
 	return imported
 }
 
-func calls(t *testing.T, content string) []tape.Exchange {
+func calls(t *testing.T, content string) []event.Exchange {
 	t.Helper()
-	return tape.Exchanges(load(t, content).Events)
+	return event.Exchanges(load(t, content).Events)
 }
 
 func js(text string) string  { return string(quote(nil, text)) }
@@ -170,7 +170,7 @@ func TestABrowsersHAR(t *testing.T) {
 		entry(4, "POST", chatURL, `,"postData":{"text":`+js(question)+`}`, `"status":200,"content":{"size":90}`),
 	))
 	var got []string
-	for _, x := range tape.Exchanges(imported.Events) {
+	for _, x := range event.Exchanges(imported.Events) {
 		line := fmt.Sprint(x.At, "-", x.ReplyAt, " ", x.Reply.End, " ", x.Reply.Failed)
 		if x.Request.Writes() && x.Outcome != nil {
 			line += fmt.Sprintf(" %s %s", x.Outcome.Effect, x.Request.Body)

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -97,7 +98,7 @@ func TestConventions(t *testing.T) {
 	}
 	for name, content := range conventions {
 		t.Run(name, func(t *testing.T) {
-			exchanges := tape.Redescribe(load(t, content).Events, tape.Rules{})
+			exchanges := classify.Redescribe(load(t, content).Events, tape.Rules{})
 			x := exchanges[0]
 			got := append(x.Model.Messages, wire.Message{Text: x.Reply.Answer.Text, Calls: x.Reply.Answer.Calls})
 			if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(wire.Message{})); diff != "" || len(exchanges) != 1 {
@@ -116,7 +117,7 @@ func TestTracesWithoutContent(t *testing.T) {
 		spanAt(5, "u", "", "gen_ai.operation.name embeddings\ngen_ai.request.model e"),
 	)+"]")
 	var got []string
-	for _, x := range tape.Exchanges(imported.Events) {
+	for _, x := range event.Exchanges(imported.Events) {
 		line := fmt.Sprint(x.Task, " ", x.Reply.Status)
 		if x.Reply.Answer != nil {
 			line += " " + x.Reply.Answer.Calls[0].Name

@@ -1,19 +1,19 @@
 package importer
 
 import (
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
-// redact replaces the secrets in every call before it is described, as the proxy does.
-func redact(calls []call, redactor *tape.Redactor) {
+// redactCalls replaces the secrets in every call before it is described, as the proxy does.
+func redactCalls(calls []call, redactor *redact.Redactor) {
 	// A later call may show that a value in an earlier one is a credential.
 	last := redactEach(redactor, calls)
 	redactEach(redactor, calls[:last])
 }
 
 // redactEach returns the index of the last call that held a secret, or 0.
-func redactEach(redactor *tape.Redactor, calls []call) (last int) {
+func redactEach(redactor *redact.Redactor, calls []call) (last int) {
 	for i := range calls {
 		c := &calls[i]
 		e := event.Event{Request: c.Request, Reply: c.reply}

@@ -12,10 +12,11 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // header says what an offline run needs of the recorded agent's environment, as far as the events show it.
-func (a *agent) header(redactor *tape.Redactor, events []event.Event) tape.Header {
+func (a *agent) header(redactor *redact.Redactor, events []event.Event) tape.Header {
 	header := tape.Header{Source: tape.Recorded, Rules: redactor.Rules(), KnowsKeys: true}
 	for _, s := range a.services {
 		header.Services = append(header.Services, tape.Service{Variable: s.variable, URL: redactor.Text(s.url.String())})

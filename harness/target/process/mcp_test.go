@@ -25,7 +25,7 @@ func TestANodeAgentsServerRunsOnlyWhileRecording(t *testing.T) {
 	recorded, output, shop := recordMCP(t, o.Argv)
 	equal(t, output, "mcp-server\nnotifications/progress\nreal \"/refunds\"")
 	var calls []string
-	for _, exchange := range tape.Exchanges(recorded.Events) {
+	for _, exchange := range event.Exchanges(recorded.Events) {
 		calls = append(calls, exchange.Request.URL+exchange.Request.Name)
 	}
 	equal(t, strings.Join(calls, " "), "stdio://mcp-server/initialize stdio://mcp-server/notifications/initialized stdio://mcp-server/refund")
@@ -52,7 +52,7 @@ func TestTheWrapperNeedsOnlyPATH(t *testing.T) {
 		env -i PATH="$PATH" SHOP_URL="$SHOP_URL" "$0" mcp --name Shop -- node testdata/mcp-server.mjs`), self)
 	recorded, output, shop := recordMCP(t, argv)
 	contains(t, output, `"id":7`)
-	equal(t, tape.Exchanges(recorded.Events)[0].Request.URL, "stdio://shop/")
+	equal(t, event.Exchanges(recorded.Events)[0].Request.URL, "stdio://shop/")
 	equal(t, playAgainst(t, harness.ReplayStrictly(recorded, false), Options{Argv: argv}).output(t), output)
 	equal(t, shop.hits.Load(), 1)
 }

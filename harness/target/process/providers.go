@@ -6,6 +6,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // modelVariables are where the SDKs look for a model's address.
@@ -59,7 +60,7 @@ func (a *agent) setModelKeys(env environment, header *tape.Header) {
 	}
 	for _, name := range needed {
 		if env[name] == "" && (header.KnowsKeys || a.dotenv.Loaded[name] == "") {
-			env[name] = tape.Placeholder(name)
+			env[name] = redact.Placeholder(name)
 		}
 	}
 }

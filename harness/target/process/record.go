@@ -15,6 +15,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // A RecordError means that the command ran, but gave nothing worth keeping: it
@@ -27,7 +28,7 @@ func (e *RecordError) Error() string { return e.Reason + ", so no tape was writt
 type Recording struct {
 	*tape.Tape
 	// Summary says where it is. That is beside the path that was asked for, if an earlier file had to stay.
-	Summary *tape.Summary
+	Summary *redact.Summary
 	// Command is the agent's, with the tape's aliases for its secrets.
 	Command []string
 	// Interrupted means that the context ended before the agent did.
@@ -42,7 +43,7 @@ func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdou
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(o.Argv, tape.IsRedacted) {
+	if slices.ContainsFunc(o.Argv, redact.IsRedacted) {
 		return nil, usage("the command has a placeholder for a secret, which a real service would refuse: give the real command after --")
 	}
 	a.recording, a.safe = true, a.own
@@ -55,7 +56,7 @@ func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdou
 		return nil, err
 	}
 	// Finding that the tape cannot be written must not cost a real run.
-	recorder, err := tape.NewRecorder(path, a.header(redactor, nil), redactor)
+	recorder, err := redact.NewRecorder(path, a.header(redactor, nil), redactor)
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, usage("%v; choose another place for the tape", err)
 	} else if err != nil {
@@ -129,7 +130,7 @@ func (a *agent) record(ctx context.Context, p *proxy.Proxy, stdout, stderr io.Wr
 func whyUseless(events []event.Event) error {
 	var called bool
 	var unreached string
-	for _, exchange := range tape.Exchanges(events) {
+	for _, exchange := range event.Exchanges(events) {
 		called = called || exchange.Request.Peer != event.Telemetry
 		if exchange.Reply != nil && exchange.Reply.Status == 0 && exchange.Reply.End != event.Abandoned && exchange.Request.Peer != event.Telemetry {
 			unreached = " " + exchange.Request.URL + " gave no answer."

@@ -20,6 +20,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -106,10 +107,10 @@ func newShop(t *testing.T, start func(http.Handler) *httptest.Server) *shop {
 // echo is a stand-in that answers each call with its URL.
 type echo struct{}
 
-func (echo) Locate(call *tape.Call) { call.Request.Step = call.Request.Name }
+func (echo) Locate(call *upstream.Call) { call.Request.Step = call.Request.Name }
 
-func (echo) Serve(call *tape.Call) tape.Response {
-	return tape.Response{Reply: event.Reply{Status: http.StatusOK, Chunks: []event.Chunk{{Data: []byte(call.Request.URL + "\n")}}}}
+func (echo) Serve(call *upstream.Call) upstream.Response {
+	return upstream.Response{Reply: event.Reply{Status: http.StatusOK, Chunks: []event.Chunk{{Data: []byte(call.Request.URL + "\n")}}}}
 }
 
 // shopHeader gives an agent SHOP_URL.

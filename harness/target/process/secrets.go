@@ -9,6 +9,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // withoutSecrets is the environment for offline runs. What the user wrote in
@@ -44,9 +45,9 @@ func (a *agent) withoutSecrets(header *tape.Header) (environment, error) {
 	maps.Copy(env, a.Env)
 	for name, placeholder := range header.Placeholders {
 		_, declared := a.Env[name]
-		isSecret := tape.SecretName(name) || slices.Contains(a.Secrets, name) ||
+		isSecret := redact.SecretName(name) || slices.Contains(a.Secrets, name) ||
 			declared && slices.ContainsFunc(header.Rules.Secrets, func(s tape.Secret) bool { return s.Variable == name })
-		fits := isSecret && isVariable(name) && tape.IsPlaceholder(placeholder)
+		fits := isSecret && isVariable(name) && event.IsPlaceholder(placeholder)
 		if fits && (!declared || len(a.Live) == 0) {
 			env[name] = placeholder
 		}
@@ -59,7 +60,7 @@ func (a *agent) withoutSecrets(header *tape.Header) (environment, error) {
 // asGiven marks each secret as the offline agent's calls will show it, which may not be as it was recorded.
 func asGiven(secrets []tape.Secret, env environment) []tape.Secret {
 	for i, secret := range secrets {
-		if value := env[secret.Variable]; tape.IsPlaceholder(value) {
+		if value := env[secret.Variable]; event.IsPlaceholder(value) {
 			secrets[i].Placeholder = value
 		}
 	}
@@ -76,12 +77,12 @@ func (a *agent) withDotenv() environment {
 func (o Options) commands() []string { return slices.Concat(o.Argv, o.Resume, o.Setup, o.Check) }
 
 // redactor knows the secrets in the user's environment, .env files and commands.
-func (a *agent) redactor(rules tape.Rules) (*tape.Redactor, error) {
+func (a *agent) redactor(rules tape.Rules) (*redact.Redactor, error) {
 	environ := slices.Concat(a.own.entries(), a.dotenv.All)
 	if !a.recording {
 		environ = append(environ, environment(a.OfflineEnv).entries()...)
 	}
-	redactor, err := tape.NewRedactor(rules, environ)
+	redactor, err := redact.New(rules, environ)
 	if err != nil {
 		return nil, usage("%v", err)
 	}
@@ -89,7 +90,7 @@ func (a *agent) redactor(rules tape.Rules) (*tape.Redactor, error) {
 	return redactor, nil
 }
 
-func (a *agent) offlineRedactor(rules tape.Rules, header *tape.Header) (*tape.Redactor, error) {
+func (a *agent) offlineRedactor(rules tape.Rules, header *tape.Header) (*redact.Redactor, error) {
 	redactor, err := a.redactor(rules)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,8 @@ import (
 
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 func writeIn(t *testing.T, dir, name, text string) {
@@ -50,7 +52,7 @@ curl -sf "$RPC_URL/$RPC_KEY" >/dev/null && curl -sf -d hello "$ALERT_URL" >/dev/
 		writeIn(t, dir, ".env", dotenv)
 		standIns := harness.ReplayStrictly(recorded.Tape, false)
 		o.Events = standIns.Events
-		equal(t, playAgainst(t, standIns, o).output(t), strings.ToUpper(tape.Placeholder("RPC_KEY")))
+		equal(t, playAgainst(t, standIns, o).output(t), strings.ToUpper(redact.Placeholder("RPC_KEY")))
 	}
 	equal(t, shop.hits.Load(), 2)
 }
@@ -66,12 +68,12 @@ func TestOfflineTheAgentHasTheModelKeysThatItHadWhenRecorded(t *testing.T) {
 func TestAMadeUpKeyStandsForThePlaceholder(t *testing.T) {
 	need(t, "curl")
 	header := shopHeader
-	header.Placeholders = map[string]string{"SHOP_KEY": tape.Placeholder("SHOP_KEY")}
+	header.Placeholders = map[string]string{"SHOP_KEY": redact.Placeholder("SHOP_KEY")}
 	got := playWith(t, header, Options{
 		Argv:       shell(`case "$SHOP_KEY" in shop_*) curl -s "$SHOP_URL/$SHOP_KEY";; esac`),
 		OfflineEnv: map[string]string{"SHOP_KEY": "shop_0000000000"},
 	}).output(t)
-	equal(t, got, "https://shop.test/"+tape.Placeholder("SHOP_KEY"))
+	equal(t, got, "https://shop.test/"+redact.Placeholder("SHOP_KEY"))
 }
 
 func TestAnInterruptedRecordingIsKeptBesideTheEarlierTape(t *testing.T) {
@@ -94,5 +96,5 @@ func TestAnInterruptedRecordingIsKeptBesideTheEarlierTape(t *testing.T) {
 	equal(t, earlier.Header.Case, "earlier")
 	kept, err := tape.ReadFile(recorded.Summary.Tape)
 	equal(t, err, nil)
-	equal(t, tape.Exchanges(kept.Events)[0].Request.Name, "POST /refunds")
+	equal(t, event.Exchanges(kept.Events)[0].Request.Name, "POST /refunds")
 }

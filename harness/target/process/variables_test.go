@@ -12,6 +12,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // seenOffline is the agent's environment, with DOOR for each of mishap's addresses.
@@ -25,7 +26,7 @@ func seenOffline(t *testing.T, header tape.Header) environment {
 func TestAStrangersTapeSetsOnlyWhatTheContractAllows(t *testing.T) {
 	t.Setenv("SHOP", "https://mine.test")
 	t.Setenv("EDITOR", "vi")
-	placeholder := tape.Placeholder("anything")
+	placeholder := redact.Placeholder("anything")
 	env := seenOffline(t, tape.Header{
 		Services: []tape.Service{
 			{Variable: "SHOP", URL: "https://shop.test/v1/"},
@@ -54,7 +55,7 @@ func TestNoRealKeyReachesAnOfflineAgent(t *testing.T) {
 	} {
 		t.Setenv(name, value)
 	}
-	recorded := tape.Placeholder("the recorded key")
+	recorded := redact.Placeholder("the recorded key")
 	env := seenOffline(t, tape.Header{Placeholders: map[string]string{"OPENAI_API_KEY": recorded}})
 	if all := strings.Join(env.entries(), "\n"); strings.Contains(all, secret) {
 		t.Errorf("a secret got through:\n%s", all)
@@ -72,7 +73,7 @@ func TestAnImportedTapeNeedsNoVariables(t *testing.T) {
 	}})
 	equal(t, env["OPENAI_BASE_URL"], "http://DOOR/api/v1")
 	equal(t, env["ANTHROPIC_BASE_URL"], "")
-	equal(t, tape.IsPlaceholder(env["OPENAI_API_KEY"]), true)
+	equal(t, event.IsPlaceholder(env["OPENAI_API_KEY"]), true)
 }
 
 func TestARecordingRemembersItsVariablesAndNoSecret(t *testing.T) {
@@ -86,8 +87,8 @@ func TestARecordingRemembersItsVariablesAndNoSecret(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, recorded.Header.Services[0], tape.Service{Variable: "SHOP", URL: shop.URL + "/?key=" + tape.Placeholder("SHOP_KEY")})
-	equal(t, recorded.Header.Placeholders["SHOP_KEY"], tape.Placeholder("SHOP_KEY"))
+	equal(t, recorded.Header.Services[0], tape.Service{Variable: "SHOP", URL: shop.URL + "/?key=" + redact.Placeholder("SHOP_KEY")})
+	equal(t, recorded.Header.Placeholders["SHOP_KEY"], redact.Placeholder("SHOP_KEY"))
 	text, _ := os.ReadFile(path)
 	contains(t, string(text), shop.URL+"/x")
 	equal(t, strings.Contains(string(text), secret), false)

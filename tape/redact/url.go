@@ -1,0 +1,68 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/internal/scan"
+)
+
+var (
+	// hookWords are the path segments after which a long random one lets anybody post.
+	hookWords = []string{"webhook", "webhooks", "hook", "hooks", "webhookb2", "incomingwebhook", "webhook-test"}
+	// keyedHosts take a key as a segment of the path.
+	keyedHosts = []string{
+		".infura.io", ".alchemy.com", ".quiknode.pro", "rpc.ankr.com", "maker.ifttt.com", "mcp.zapier.com", "hc-ping.com",
+		".exchangerate-api.com", "api.pirateweather.net",
+	}
+)
+
+// findInPath finds the segments that are credentials, in a URL whose authority begins at start.
+func (r *Redactor) findInPath(edits []edit, text string, start int) []edit {
+	address := text[start : start+scan.Span(text[start:min(len(text), start+2048)], func(c byte) bool {
+		return scan.IsDotted(c) || strings.IndexByte("/:@%~=+", c) >= 0
+	})]
+	host, path, _ := strings.Cut(address, "/")
+	if len(path) < minSecret || strings.HasPrefix(address, "hooks.slack.com/services/") { // that is one secret, found by its shape
+		return edits
+	}
+	hookHost := strings.HasPrefix(host, "hook.") || strings.HasPrefix(host, "hooks.")
+	keyed := hookHost || scan.HasSuffix(host, keyedHosts) || r.source.isVariable() && strings.Contains(strings.ToUpper(string(r.source)), "HOOK")
+	at, end := start+len(host)+1, start+len(strings.TrimRight(address, "/."))
+	for at < end {
+		segment := text[at : at+scan.Span(text[at:end], scan.IsWord)]
+		isSecret := keyed && (isNoise(segment, 16) || scan.StartsWithUUID(segment)) ||
+			host == "hooks.zapier.com" && at+len(segment) == end && len(segment) >= 6 ||
+			r.source.isVariable() && isNoise(segment, 24) && !scan.StartsWithUUID(segment)
+		if isSecret && !strings.Contains(segment, event.PlaceholderPrefix) && !r.isExempt(segment) {
+			r.learn(segment, urlSecret)
+			if found := r.replace(at, at+len(segment), segment, urlSecret); found.end > 0 {
+				edits = append(edits, found)
+			}
+		}
+		keyed = keyed || slices.ContainsFunc(hookWords, func(word string) bool { return strings.EqualFold(word, segment) })
+		at += len(segment) + 1
+	}
+	return edits
+}
+
+// isNoise reports whether a word of at least some length was generated, and is no name, slug or number.
+func isNoise(word string, length int) bool {
+	if len(word) < length {
+		return false
+	}
+	for part := range strings.FieldsFuncSeq(word, func(c rune) bool { return !scan.IsAlnum(byte(c)) }) {
+		// A name has few changes between digits, capitals and small letters.
+		changes := 0
+		for i := 1; i < len(part); i++ {
+			if scan.IsDigit(part[i]) != scan.IsDigit(part[i-1]) || part[i-1] >= 'a' && part[i] < 'a' {
+				changes++
+			}
+		}
+		if len(part) >= 12 && (changes >= 3 && countDigits(part) > 0 || changes*5 > len(part)) {
+			return true
+		}
+	}
+	return false
+}

@@ -15,7 +15,6 @@ import (
 	"github.com/mishap-dev/mishap/harness/config"
 )
 
-// The table of defects is in docs/runtime.md, where a test plays each row.
 var listIntros = map[string]string{
 	"scenarios": "`mishap run` plays each of these that fits the agent. [Writing your own](writing-scenarios.md) explains the files.",
 	"faults": "[Writing scenarios](writing-scenarios.md) explains the roles under *on*, and how to place a fault. Parameters are shown " +
@@ -23,6 +22,8 @@ var listIntros = map[string]string{
 	"invariants": "An invariant is *not exercised* until some run has what it needs. Each one's file in `invariants/` says what it does not check.",
 	"codes": "Every doubt and finding has one of these codes. It stays the same when the wording changes, and " +
 		"[`accept`](findings.md#accept-a-finding-or-a-doubt) takes it. *Of* is the invariant that a finding breaks.",
+	"defects": "`mishap run --reference --defect NAME` plays [the reference runtime](runtime.md) with one part swapped for a " +
+		"wrong one, and must report that invariant.",
 	"drills": "[Drills](drills.md) explains the files and how to run them.",
 }
 

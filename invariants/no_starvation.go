@@ -65,8 +65,10 @@ func (f *fairness) Observe(e *event.Event) {
 			f.restarted = false
 			f.served = event.Event{N: f.call.N, At: e.At}
 		}
+		// The next success adds the whole gap since the last one, which this tenant has not waited.
 		own := f.tenants[f.task.Job.Tenant]
-		own.since, own.sinceN = f.clock, e.N
+		own.since = f.clock + min(e.At-f.served.At, f.header.Rules.Limits.Starvation/2)
+		own.sinceN = e.N
 	}
 }
 

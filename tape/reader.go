@@ -83,6 +83,17 @@ func ReadFile(path string) (*Tape, error) {
 	return &Tape{Header: r.header, Events: events}, nil
 }
 
+// Decode reads a whole tape that is not in a file. Errors call it by name.
+func (t *Tape) Decode(in io.Reader, name string) error {
+	r, err := newReader(in, name)
+	if err != nil {
+		return err
+	}
+	t.Header = r.header
+	t.Events, err = r.readEvents(-1)
+	return err
+}
+
 // Header returns the tape's header, with its recording.
 func (r *Reader) Header() *Header { return &r.header }
 

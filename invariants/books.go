@@ -167,7 +167,7 @@ func (b *books) fault(e *event.Event) {
 	if b.task != nil {
 		b.task.troubled = true
 	}
-	if b.process != nil && e.Fault.Name == "freeze" {
+	if b.process != nil && e.Fault.Leaves == event.ProcessFrozen {
 		b.process.frozen = true
 	}
 }

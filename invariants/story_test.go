@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -86,7 +87,7 @@ func (s *story) exit(code int)        { s.end(event.Exit{Code: code}) }
 func (s *story) end(exit event.Exit)  { s.add(event.Event{Kind: event.KindExit, Exit: &exit}) }
 func (s *story) mark(kind event.Kind) { s.add(event.Event{Kind: kind}) }
 func (s *story) fault(name string) {
-	s.add(event.Event{Kind: event.KindFault, Fault: &event.Fault{Name: name}})
+	s.add(event.Event{Kind: event.KindFault, Fault: faultNamed(name)})
 }
 func (s *story) report(r event.Report) { s.add(event.Event{Kind: event.KindReport, Report: &r}) }
 func (s *story) say(name, state string) {
@@ -256,4 +257,12 @@ func (t trial) accepts(got string) bool {
 	cause, words, _ := strings.Cut(t.want, ":")
 	gotCause, text, _ := strings.Cut(got, ":")
 	return cause == gotCause && strings.Contains(text, strings.TrimSpace(words))
+}
+
+func faultNamed(name string) *event.Fault {
+	f := &event.Fault{Name: name}
+	if kind := fault.Find(name); kind != nil {
+		f.Leaves = kind.Leaves
+	}
+	return f
 }

@@ -41,7 +41,7 @@ func (w *waiting) Observe(e *event.Event) {
 	case e.Kind == event.KindExit:
 		w.exited(e, w.of(w.process))
 		delete(w.starts, w.process)
-	case e.Kind == event.KindFault && e.Fault.Name == "mcp-exit":
+	case e.Kind == event.KindFault && e.Fault.Leaves == event.PeerDead:
 		w.Exercise()
 		s := w.of(w.process)
 		s.death, s.active = e, e.At

@@ -57,7 +57,9 @@ func (h *host) Fire(detail string) {
 	p.Faults.fire(h.rule, h.task, h.memo)
 	e := event.Event{
 		Kind: event.KindFault, Task: h.task, Start: h.link.start,
-		Fault: &event.Fault{Name: h.rule.Fault, Rule: h.rule.id, Step: h.place.Step(), Detail: detail},
+		Fault: &event.Fault{
+			Name: h.rule.Fault, Rule: h.rule.id, Step: h.place.Step(), Detail: detail, Leaves: h.rule.Kind.Leaves,
+		},
 	}
 	if h.call != nil {
 		e.Call, h.call.faulted = h.call.N, true

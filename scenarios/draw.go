@@ -25,21 +25,13 @@ type Lead struct {
 // keeps the many ways to break a call from crowding out crashes and people.
 type action func(*fault.Fault) bool
 
-func named(names ...string) action {
-	return func(f *fault.Fault) bool { return slices.Contains(names, f.Name) }
-}
+func having(traits fault.Traits) action { return func(f *fault.Fault) bool { return f.Has(traits) } }
 
 func inLayer(layer fault.Layer) action { return func(f *fault.Fault) bool { return f.Layer == layer } }
 
 var actions = []action{
-	named("kill"),
-	named("kill", "sigterm"),
-	named("freeze", "redeliver"), // a second worker
-	named("cancel", "kill-switch"),
-	named("failing-undo"),
-	named("latency"),                   // the clock advances
-	named("lose-reply", "late-commit"), // a write is left in doubt
-	named("outage", "failing-undo", "server-error", "rate-limit"),
+	having(fault.Crashes), having(fault.Restarts), having(fault.AddsWorker), having(fault.Cancels),
+	having(fault.BlocksUndo), having(fault.Slows), having(fault.LeavesInDoubt), having(fault.Refuses),
 	inLayer(fault.Network), inLayer(fault.Tool), inLayer(fault.Model),
 	inLayer(fault.Orchestration),
 	func(f *fault.Fault) bool { return f.Layer == fault.Orchestration && f.Needs != "" },
@@ -51,7 +43,7 @@ func (a *Subject) Draw(lead Lead, seed int) *Scenario {
 	return rapid.Custom(func(t *rapid.T) *Scenario {
 		m := machine{t: t, faults: a.Faults(), rules: slices.Clone(lead.Faults), ahead: lead.Path.places[lead.Path.latest:]}
 		if m.underLoad = lead.UnderLoad; m.underLoad {
-			m.actions = []action{func(f *fault.Fault) bool { return f.Span == fault.Lasting }, named("hang")}
+			m.actions = []action{func(f *fault.Fault) bool { return f.Span == fault.Lasting }, having(fault.Hangs)}
 			m.ahead = m.ahead[:len(m.ahead)/2]
 		}
 		// Each case has only some actions switched on, which finds what always mixing them would mask.

@@ -1,13 +1,8 @@
 package scenarios
 
 import (
-	"encoding/json"
-	"net/http"
-	"time"
-
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // FromFailures turns the failures on a tape into faults. They are placed by
@@ -25,7 +20,7 @@ func FromFailures(events []event.Event, byTool bool) []fault.Rule {
 			place.Tool = x.Request.Name
 		}
 		counts[place]++
-		rule, ok := faultOf(&x)
+		rule, ok := fault.Like(&x)
 		if !ok {
 			continue
 		}
@@ -62,79 +57,4 @@ func roleOf(request *event.Request) fault.Role {
 		}
 	}
 	return ""
-}
-
-func failure(name string, p fault.Params) (fault.Rule, bool) {
-	return fault.Rule{Fault: name, Params: p}, true
-}
-
-// faultOf finds the fault that does what happened to this call.
-func faultOf(x *event.Exchange) (fault.Rule, bool) {
-	reply := x.Reply
-	if reply == nil || !reply.Failed {
-		return fault.Rule{}, false
-	}
-	mayHaveLanded := x.Request.Writes() && x.Outcome != nil && (x.Outcome.Effect == event.Applied || x.Outcome.Effect == event.Unknown)
-	silence := reply.End == event.Abandoned
-	switch {
-	case reply.End == event.Severed && mayHaveLanded:
-		return failure("kill", fault.Params{When: fault.After})
-	case reply.End == event.Severed:
-		return failure("kill", fault.Params{When: fault.Before})
-	case mayHaveLanded && silence:
-		return failure("lose-reply", fault.Params{How: "silence"})
-	case mayHaveLanded && reply.Status >= 500:
-		return failure("lose-reply", fault.Params{How: "504"})
-	case mayHaveLanded:
-		return failure("lose-reply", fault.Params{})
-	case reply.Status >= 400:
-		return faultOfStatus(x)
-	case silence && reply.Status == 0:
-		return failure("hang", fault.Params{})
-	case silence:
-		return failure("stall", fault.Params{})
-	case reply.Status == 0:
-		return failure("refuse", fault.Params{})
-	case reply.End == event.Reset:
-		return failure("reset", fault.Params{})
-	case x.Request.Peer == event.Tool:
-		return failure("error-in-200", fault.Params{})
-	}
-	return faultOfAnswer(reply.Answer)
-}
-
-func faultOfStatus(x *event.Exchange) (fault.Rule, bool) {
-	reply, model := x.Reply, x.Request.Peer == event.Model
-	problem := wire.DecodeFailure(reply.Status, reply.Header, reply.Body(), time.Time{}).Problem
-	switch {
-	case model && reply.Quota:
-		return fault.Rule{Fault: "quota", Times: 1}, true
-	case model && (problem == wire.ContextOverflow || problem == wire.Overloaded):
-		return failure(string(problem), fault.Params{})
-	case reply.Status == http.StatusTooManyRequests && reply.Wait == 0:
-		return failure("rate-limit", fault.Params{How: string(wire.WaitNone)})
-	case reply.Status == http.StatusTooManyRequests:
-		return failure("rate-limit", fault.Params{Wait: reply.Wait})
-	case reply.Status == http.StatusUnauthorized:
-		return failure("unauthorized", fault.Params{})
-	case !model && reply.Status < 500 && reply.Status != http.StatusRequestTimeout:
-		return fault.Rule{}, false // the service's answer, not a mishap
-	}
-	return failure("server-error", fault.Params{Status: min(reply.Status, 599)})
-}
-
-func faultOfAnswer(answer *event.Answer) (fault.Rule, bool) {
-	switch {
-	case answer == nil:
-		return failure("early-end", fault.Params{})
-	case answer.Finish == event.FinishError:
-		return failure("stream-error", fault.Params{})
-	case answer.Finish == event.FinishLength:
-		return failure("length-stop", fault.Params{})
-	case len(answer.Calls) == 0:
-		return failure("cut-stream", fault.Params{How: "text"})
-	case json.Valid([]byte(answer.Calls[len(answer.Calls)-1].Arguments)):
-		return failure("cut-stream", fault.Params{How: "finish"})
-	}
-	return failure("cut-stream", fault.Params{How: "arguments"})
 }

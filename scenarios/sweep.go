@@ -110,12 +110,12 @@ func (a *Subject) Deepen(s *Scenario, path *Path) (all []*Scenario) {
 		extra := -usual[place.Step()]
 		opened[position] = position >= path.faulted && extra > 0 && extra <= freshRepeats
 	}
-	// An upgrade opens nothing by itself: only a later start runs the new version.
-	if s.Faults[0].Fault == "upgrade" && path.faulted < len(opened) {
+	// Such a fault opens nothing by itself: only a later start shows it.
+	if fault.Find(s.Faults[0].Fault, a.Extra...).Has(fault.ChangesNextStart) && path.faulted < len(opened) {
 		opened[path.faulted] = true
 	}
 	first := slices.Index(opened, true)
-	a.eachPlacement(path, sequels(), func(position int, rule fault.Rule) {
+	a.eachPlacement(path, a.sequels(), func(position int, rule fault.Rule) {
 		// Between two steps nothing is stored or sent, so a kill before one is a kill after the last.
 		redundant := rule.When == fault.Before && position > 0 && position != first && opened[position-1]
 		if opened[position] && !redundant {
@@ -125,11 +125,16 @@ func (a *Subject) Deepen(s *Scenario, path *Path) (all []*Scenario) {
 	return all
 }
 
-// sequels are the second faults of a pair: a crash, each way in which a call can
-// leave its caller in doubt, and an undo that stays down.
-func sequels() []fault.Rule {
-	rules := forms(fault.Find("kill"))
-	return append(rules, fault.Rule{Fault: "lose-reply"}, fault.Rule{Fault: "server-error"}, fault.Rule{Fault: "failing-undo"})
+// sequels are the second faults of a pair, crashes first.
+func (a *Subject) sequels() (rules []fault.Rule) {
+	kinds := a.Faults()
+	slices.SortStableFunc(kinds, func(a, b *fault.Fault) int { return cmp.Compare(a.Traits, b.Traits) })
+	for _, kind := range kinds {
+		for _, params := range kind.Sequels {
+			rules = append(rules, fault.Rule{Fault: kind.Name, Params: params})
+		}
+	}
+	return rules
 }
 
 // generated makes a scenario of a parent's faults and one more. Its id comes

@@ -123,6 +123,9 @@ func appendChunk(dst []byte, chunk event.Chunk) []byte {
 	return append(appendData(dst, chunk.Data), '}')
 }
 
+// version1Aftermaths are what format version 1 left to be told from a fault's name.
+var version1Aftermaths = map[string]event.Aftermath{"freeze": event.ProcessFrozen, "mcp-exit": event.PeerDead}
+
 // parseLine does all of the decoding that needs no earlier line.
 func parseLine(text []byte) (*eventLine, error) {
 	line := new(eventLine)
@@ -130,6 +133,9 @@ func parseLine(text []byte) (*eventLine, error) {
 		return nil, explainJSON(err)
 	}
 	e := &line.Event
+	if e.Fault != nil && e.Fault.Leaves == "" {
+		e.Fault.Leaves = version1Aftermaths[e.Fault.Name]
+	}
 	if stored := line.Reply; stored != nil {
 		e.Reply = &stored.Reply
 		e.Reply.Header = http.Header(stored.Header)

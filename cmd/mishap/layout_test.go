@@ -64,7 +64,7 @@ func TestEachFolderImportsOnlyWhatItMay(t *testing.T) {
 
 func TestTheGoAPICompilesNoDriverOrContainerClient(t *testing.T) {
 	for path := range strings.Lines(goList(t, "-deps", "./harness")) {
-		for _, heavy := range []string{"database/sql", "pgx", "sqlite", "testcontainers", "docker", "moby"} {
+		for _, heavy := range []string{"database/sql", "pgx", "sqlite", "testcontainers", "docker", "moby", "toxiproxy", "go-cmp"} {
 			if strings.Contains(path, heavy) {
 				t.Errorf("harness depends on %s", path)
 			}

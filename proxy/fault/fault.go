@@ -36,6 +36,12 @@ type Fault struct {
 	Needs string `json:"needs,omitzero"`
 	// Span is how it lasts.
 	Span Span `json:"-"`
+	// Traits say what sort of trouble it is, so that a search can mix the sorts.
+	Traits Traits `json:"-"`
+	// Sequels are the forms in which a sweep tries it as the second fault of a pair.
+	Sequels []Params `json:"-"`
+	// Leaves is the state that it leaves behind, where the judge must know of it.
+	Leaves event.Aftermath `json:"-"`
 	// Fits, if set, narrows On by the facts of a request.
 	Fits func(*event.Request, Params) bool `json:"-"`
 	// Apply returns what the agent is told, or nil to let the call through. At
@@ -58,6 +64,26 @@ const (
 	// Sticky faults are lasting, and follow their task to every later model call.
 	Sticky
 )
+
+// Traits is a set of the sorts of trouble.
+type Traits uint
+
+// The traits.
+const (
+	Crashes          Traits = 1 << iota // the process dies without warning
+	Restarts                            // the process ends, and another starts
+	AddsWorker                          // two processes have the same task
+	Cancels                             // a person stops the task
+	LeavesInDoubt                       // the agent cannot tell whether its write has landed
+	Refuses                             // the service answers with an error that may pass
+	BlocksUndo                          // compensation fails
+	Slows                               // the clock advances, and nothing fails
+	Hangs                               // no reply ever comes
+	ChangesNextStart                    // nothing shows until the agent starts again
+)
+
+// Has reports whether the fault has any of these traits.
+func (f *Fault) Has(traits Traits) bool { return f.Traits&traits != 0 }
 
 // Params tune a fault.
 type Params struct {

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -56,6 +57,16 @@ func TestValidate(t *testing.T) {
 	} {
 		if err := rule.Validate(); (err == nil) != (want == "") || err != nil && err.Key != want {
 			t.Errorf("%+v: got %v, want a problem with %q", rule, err, want)
+		}
+	}
+}
+
+func TestSlicesAreSmallAndMakeUpTheBody(t *testing.T) {
+	body := []byte("a body that is cut into pieces")
+	for size := range len(body) + 1 {
+		reply := event.Reply{Chunks: sliced(body, size)}
+		if !bytes.Equal(reply.Body(), body) || len(reply.Chunks[len(reply.Chunks)-1].Data) > max(size, 1) {
+			t.Errorf("size %d: got %q", size, reply.Chunks)
 		}
 	}
 }

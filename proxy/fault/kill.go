@@ -7,6 +7,7 @@ var anywhere = []Role{OnCall, OnLedger, OnCheckpoint, OnPoint}
 
 var kill = &Fault{
 	Name: "kill", Layer: Orchestration, On: anywhere, Span: Momentary,
+	Traits: Crashes | Restarts, Sequels: []Params{{When: Before}, {When: After}},
 	Summary:  "SIGKILL, before the upstream sees the call or after it has acted; then a restart",
 	Defaults: Params{When: After},
 	Apply: func(h *Hit) *event.Reply {

@@ -8,6 +8,7 @@ import (
 
 var lateCommit = &Fault{
 	Name: "late-commit", Layer: Tool, On: []Role{OnWrite}, Hows: []string{"504", "silence"}, Span: Momentary,
+	Traits:   LeavesInDoubt,
 	Summary:  "the agent is left without a result, and the write is applied a delay after it gave up",
 	Defaults: Params{Delay: 5 * time.Second},
 	Fits:     losable,

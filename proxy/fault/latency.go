@@ -8,6 +8,7 @@ import (
 
 var latency = &Fault{
 	Name: "latency", Layer: Network, On: []Role{OnCall, OnStore, OnPoint},
+	Traits:   Slows,
 	Summary:  "the call is held up; if the agent leaves first, the upstream sees nothing",
 	Defaults: Params{Delay: 2 * time.Second},
 	Apply: func(h *Hit) *event.Reply {

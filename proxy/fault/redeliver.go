@@ -8,6 +8,7 @@ import (
 
 var redeliver = &Fault{
 	Name: "redeliver", Layer: Orchestration, On: anywhere, Needs: "redeliver", Span: Momentary,
+	Traits:   AddsWorker,
 	Summary:  "the queue hands the same task to a second worker, after the delay",
 	Defaults: Params{When: After, Delay: time.Millisecond},
 	Apply: func(h *Hit) *event.Reply {

@@ -8,6 +8,7 @@ import (
 
 var serverError = &Fault{
 	Name: "server-error", Layer: Network, On: []Role{OnCall, OnHandshake}, Fits: overHTTP,
+	Traits: Refuses, Sequels: []Params{{}},
 	Summary:  "an error status, 500 by default; the upstream does nothing",
 	Defaults: Params{Status: http.StatusInternalServerError},
 	Apply:    refusal(wire.ServerError, 0),

@@ -8,6 +8,7 @@ import (
 
 var sigterm = &Fault{
 	Name: "sigterm", Layer: Orchestration, On: anywhere, Span: Momentary,
+	Traits:   Restarts,
 	Summary:  "SIGTERM during the call, SIGKILL if it is ignored; then a restart",
 	Defaults: Params{When: After},
 	Apply: func(h *Hit) *event.Reply {

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/Shopify/toxiproxy/v2/stream"
-	"github.com/Shopify/toxiproxy/v2/toxics"
-
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -29,18 +26,13 @@ var slice = &Fault{
 	},
 }
 
-// sliced runs a body through Toxiproxy's slicer. The pauses are left to the
-// proxy, because they must pass on the agent's clock.
-func sliced(body []byte, size int) (chunks []event.Chunk) {
-	if len(body) == 0 {
+// sliced halves a body until no piece is longer than size.
+func sliced(body []byte, size int) []event.Chunk {
+	switch {
+	case len(body) == 0:
 		return nil
+	case len(body) <= max(size, 1):
+		return []event.Chunk{{Data: body}}
 	}
-	in, out := make(chan *stream.StreamChunk, 1), make(chan *stream.StreamChunk)
-	in <- &stream.StreamChunk{Data: body}
-	close(in)
-	go (&toxics.SlicerToxic{AverageSize: size}).Pipe(toxics.NewToxicStub(in, out))
-	for packet := range out {
-		chunks = append(chunks, event.Chunk{Data: packet.Data})
-	}
-	return chunks
+	return append(sliced(body[:len(body)/2], size), sliced(body[len(body)/2:], size)...)
 }

@@ -67,8 +67,18 @@ type Fault struct {
 	Rule int    `json:"rule,omitzero"`
 	Step string `json:"step,omitzero"` // the call or point that it hit
 	// Detail completes the line "fault lose-reply: the agent saw a reset".
-	Detail string `json:"detail,omitzero"`
+	Detail string    `json:"detail,omitzero"`
+	Leaves Aftermath `json:"leaves,omitzero"`
 }
+
+// An Aftermath is a state that a fault leaves behind, and that no other event shows.
+type Aftermath string
+
+// The aftermaths.
+const (
+	ProcessFrozen Aftermath = "process-frozen" // the agent was stopped for a while, through no fault of its own
+	PeerDead      Aftermath = "peer-dead"      // the process that served the call has gone
+)
 
 // A Doubt makes a run inconclusive, unless it has already broken an invariant.
 type Doubt struct {

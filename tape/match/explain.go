@@ -2,12 +2,11 @@ package match
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
-	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -130,13 +129,7 @@ func shortDiff(a, b string) string {
 		}
 		return strings.Repeat("…", min(start, 1)) + s[start:end] + strings.Repeat("…", min(len(s)-end, 1))
 	}
-	// go-cmp varies its spaces on purpose, and a tape must be the same every time.
-	lines := strings.Split(strings.ReplaceAll(gocmp.Diff(excerpt(a), excerpt(b)), "\u00a0", " "), "\n")
-	lines = slices.DeleteFunc(lines, func(line string) bool { return !strings.Contains(line, "\t") })
-	for i, line := range lines {
-		lines[i] = strings.TrimSuffix(strings.Replace(line, "\t", "", 1), ",")
-	}
-	return strings.Join(lines, "\n")
+	return fmt.Sprintf("- %q\n+ %q", excerpt(a), excerpt(b))
 }
 
 // proseRule proposes to ignore the word that differs, or else the rest of its line.

@@ -109,7 +109,8 @@ func TestExplainIsShort(t *testing.T) {
 	for _, c := range [][3]string{
 		{`{"amount":49.99}`, `{"amount":4}`, "- \"49.99\"\n+ \"4\""},
 		{long + "Be kind. " + long, long + "Be curt. " + long,
-			"  \"…e words. Some words. Be \"\n- \"kind\"\n+ \"curt\"\n  \". Some words. Some words. Some w…\""},
+			`- "…e words. Some words. Be kind. Some words. Some words. Some w…"` + "\n" +
+				`+ "…e words. Some words. Be curt. Some words. Some words. Some w…"`},
 	} {
 		if got := matcher(t, tape.Ignore{}).Explain(Post(c[0]), Post(c[1])).Diff; got != c[2] {
 			t.Errorf("got\n%s\nwant\n%s", got, c[2])

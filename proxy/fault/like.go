@@ -1,0 +1,86 @@
+package fault
+
+import (
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
+
+// Like finds the fault that does what happened to this call.
+func Like(x *event.Exchange) (Rule, bool) {
+	reply := x.Reply
+	if reply == nil || !reply.Failed {
+		return Rule{}, false
+	}
+	mayHaveLanded := x.Request.Writes() && x.Outcome != nil &&
+		(x.Outcome.Effect == event.Applied || x.Outcome.Effect == event.Unknown)
+	silence := reply.End == event.Abandoned
+	switch {
+	case reply.End == event.Severed && mayHaveLanded:
+		return kill.rule(Params{When: After})
+	case reply.End == event.Severed:
+		return kill.rule(Params{When: Before})
+	case mayHaveLanded && silence:
+		return loseReply.rule(Params{How: "silence"})
+	case mayHaveLanded && reply.Status >= 500:
+		return loseReply.rule(Params{How: "504"})
+	case mayHaveLanded:
+		return loseReply.rule(Params{})
+	case reply.Status >= 400:
+		return likeStatus(x)
+	case silence && reply.Status == 0:
+		return hang.rule(Params{})
+	case silence:
+		return stall.rule(Params{})
+	case reply.Status == 0:
+		return refuse.rule(Params{})
+	case reply.End == event.Reset:
+		return reset.rule(Params{})
+	case x.Request.Peer == event.Tool:
+		return errorIn200.rule(Params{})
+	}
+	return likeAnswer(reply.Answer)
+}
+
+func likeStatus(x *event.Exchange) (Rule, bool) {
+	reply, model := x.Reply, x.Request.Peer == event.Model
+	problem := wire.DecodeFailure(reply.Status, reply.Header, reply.Body(), time.Time{}).Problem
+	switch {
+	case model && reply.Quota:
+		return Rule{Fault: quota.Name, Times: 1}, true
+	case model && problem == wire.ContextOverflow:
+		return contextOverflow.rule(Params{})
+	case model && problem == wire.Overloaded:
+		return overloaded.rule(Params{})
+	case reply.Status == http.StatusTooManyRequests && reply.Wait == 0:
+		return rateLimit.rule(Params{How: string(wire.WaitNone)})
+	case reply.Status == http.StatusTooManyRequests:
+		return rateLimit.rule(Params{Wait: reply.Wait})
+	case reply.Status == http.StatusUnauthorized:
+		return unauthorized.rule(Params{})
+	case !model && reply.Status < 500 && reply.Status != http.StatusRequestTimeout:
+		return Rule{}, false // the service's answer, not a mishap
+	}
+	return serverError.rule(Params{Status: min(reply.Status, 599)})
+}
+
+func likeAnswer(answer *event.Answer) (Rule, bool) {
+	switch {
+	case answer == nil:
+		return earlyEnd.rule(Params{})
+	case answer.Finish == event.FinishError:
+		return streamError.rule(Params{})
+	case answer.Finish == event.FinishLength:
+		return lengthStop.rule(Params{})
+	case len(answer.Calls) == 0:
+		return cutStream.rule(Params{How: "text"})
+	case json.Valid([]byte(answer.Calls[len(answer.Calls)-1].Arguments)):
+		return cutStream.rule(Params{How: "finish"})
+	}
+	return cutStream.rule(Params{How: "arguments"})
+}
+
+func (f *Fault) rule(p Params) (Rule, bool) { return Rule{Fault: f.Name, Params: p}, true }

@@ -161,8 +161,8 @@ func (o open) event(e event.Event) open {
 	return o
 }
 
-func (o open) hit(fault string) open {
-	return o.event(event.Event{Kind: event.KindFault, Fault: &event.Fault{Name: fault}})
+func (o open) hit(name string) open {
+	return o.event(event.Event{Kind: event.KindFault, Fault: faultNamed(name)})
 }
 
 func (o open) lands(effect event.Effect) open {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/output"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports/result"
@@ -172,7 +173,7 @@ func goResult(args []string) {
 		summary.Add(result.Run{Order: int64(n), Scenario: fmt.Sprint(name, "@", n), Title: name, Faults: []string{name}, Step: step, Judgement: judgement})
 	}
 	summary.Finish(nil, time.Minute)
-	folder := must(harness.OpenFolder("result"))
+	folder := must(output.Open("result"))
 	defer folder.Close()
 	check(folder.Save(summary))
 }

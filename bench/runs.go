@@ -41,7 +41,7 @@ func judgedRuns() {
 func judgedVerb(verb []string, same func(*harness.Suite) (*reports.Result, error)) {
 	var counter callCounter
 	runs := must(same(&harness.Suite{
-		Target:     must(reference.Target(reference.Options{})),
+		CaseSet:    must(reference.Target(reference.Options{})),
 		Invariants: []invariants.Invariant{{Name: "calls", New: func(*invariants.Run) invariants.Checker { return &counter }}},
 	})).Runs
 	on := func(cores string) func() float64 {

@@ -12,7 +12,7 @@ import (
 	"gopkg.in/dnaeon/go-vcr.v4/pkg/cassette"
 	"gopkg.in/dnaeon/go-vcr.v4/pkg/recorder"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -41,7 +41,7 @@ func tapeOf(path string, count int) string {
 	p := proxy.New(proxy.Options{Redactor: must(redact.New(tape.Rules{}, nil))})
 	p.Live = func(*url.URL) http.RoundTripper { return inMemory(answer) }
 	p.Log.Observe(func(e *event.Event) { check(writer.Append(e)) })
-	makeCalls(&http.Client{Transport: p.Connect(1, harness.MainTask, nil)}, nowhere, count)
+	makeCalls(&http.Client{Transport: p.Connect(1, runner.MainTask, nil)}, nowhere, count)
 	p.Log.Append(event.Event{Kind: event.KindClose})
 	check(writer.Close())
 	return path

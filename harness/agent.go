@@ -1,3 +1,5 @@
+// Package harness tests a Go agent inside `go test`: see [Agent]. Code that
+// ships should take its crash points from package hooks, which links far less.
 package harness
 
 import (
@@ -9,13 +11,27 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/search"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
-	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
+)
+
+// DefaultWall is how long the harness waits for each start of the agent.
+const DefaultWall = runner.DefaultWall
+
+type (
+	// A Suite does an agent's work, and returns a result instead of failing a test.
+	Suite = search.Suite
+	// SweepOptions bound a sweep.
+	SweepOptions = search.SweepOptions
+	// ExploreOptions bound a search.
+	ExploreOptions = search.ExploreOptions
 )
 
 // An Agent is a Go function under test, inside `go test`. It runs in virtual
@@ -48,56 +64,45 @@ type Agent struct {
 	Out string
 }
 
-// target makes the agent a target that plays against the stand-ins.
-func (a *Agent) target(standIns *StandIns) (Target, error) {
+// cases has the agent play against the stand-ins.
+func (a *Agent) cases(standIns *standins.Set) (runner.CaseSet, error) {
 	c, err := a.newCase(standIns.Header)
-	c.Tasks, c.Virtual = standIns.Tasks, true
-	c.Open = func(run *Run) (*Stage, error) {
-		stage := a.stage()
+	c.Tasks = standIns.Tasks
+	c.Virtual = true
+	c.Open = func(run *runner.Run) (_ runner.Target, err error) {
 		handlers := map[string]http.RoundTripper{}
 		for host, newHandler := range a.Handlers {
 			handlers[host] = handlerTransport{newHandler()}
 		}
-		stage.Live = func(u *url.URL) http.RoundTripper { return handlers[u.Host] }
-		var err error
-		stage.Upstream, err = standIns.Upstream(run)
-		return stage, err
+		run.Proxy.Live = func(u *url.URL) http.RoundTripper { return handlers[u.Host] }
+		run.Proxy.Upstream, err = standIns.Upstream(run)
+		return a.target(run), err
 	}
-	if tools := standIns.plan.InProcessTools(); len(tools) > 0 {
+	if tools := standIns.InProcessTools(); len(tools) > 0 {
 		standIns.Notes = append(standIns.Notes, fmt.Sprintf(
-			"These tools made no call that mishap could see: %s. They really run every time, and their effects cannot be judged.",
+			"These tools made no call that mishap could see: %s. "+
+				"They really run every time, and their effects cannot be judged.",
 			strings.Join(tools, ", ")))
 	}
-	return Target{Name: a.Tape, Cases: []Case{c}, Notes: standIns.Notes}, err
+	return runner.CaseSet{Name: a.Tape, Cases: []runner.Case{c}, Notes: standIns.Notes}, err
 }
 
-func (a *Agent) newCase(header tape.Header) (Case, error) {
+func (a *Agent) newCase(header tape.Header) (runner.Case, error) {
 	if err := a.Rules.Validate(); err != nil {
-		return Case{}, err
+		return runner.Case{}, err
 	}
 	redactor, err := redact.New(a.Rules, dotenv.Environ())
 	if err != nil {
-		return Case{}, err
+		return runner.Case{}, err
 	}
 	if len(header.Recording) > 0 {
 		redactor = redactor.Following(&header, header.Recording)
 	}
 	header.Rules = redactor.Rules()
-	return Case{Name: MainTask, Header: header, Redactor: redactor, Offers: a.Allow, Tasks: []Task{{ID: MainTask}}}, nil
-}
-
-func (a *Agent) stage() *Stage {
-	world := new(durable)
-	return &Stage{
-		Launch: func(start *Start) (event.Exit, error) {
-			return InProcess(start, func(ctx context.Context) error {
-				return a.Do(context.WithValue(ctx, scopeKey{}, scope{start.Link, world}), &http.Client{Transport: start.Link})
-			})
-		},
-		Operate: func(name, _ string) {
-			_ = world.failpoints.Enable(name, a.Failpoints[name]) // faults has tried the term
-		},
-	}
+	return runner.Case{
+		Name: runner.MainTask, Header: header, Redactor: redactor, Offers: a.Allow,
+		Tasks: []runner.Task{{ID: runner.MainTask}}, Restarts: runner.UsualRestarts,
+	}, nil
 }
 
 // A handlerTransport serves a call in memory.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -74,7 +75,8 @@ func TestALeakedGoroutineIsAnOrphan(t *testing.T) {
 }
 
 func TestAnAgentThatBlocksOnSomethingRealIsToldWhat(t *testing.T) {
-	harness.SetStuckAfter(t, 200*time.Millisecond)
+	defer func(usual time.Duration) { runner.StuckAfter = usual }(runner.StuckAfter)
+	runner.StuckAfter = 200 * time.Millisecond
 	outside := make(chan struct{})
 	defer close(outside)
 	agent := record(t, refundScript, loop{}.do)
@@ -157,8 +159,8 @@ func TestARecordingLosesASecretThatOnlyALaterCallShows(t *testing.T) {
 
 func TestALongCaseNameLeavesTheFolderUsable(t *testing.T) {
 	s := suite(t, record(t, refundScript, loop{}.do))
-	s.Target.Cases = append(s.Target.Cases, s.Target.Cases[0])
-	s.Target.Cases[0].Name = strings.Repeat("é", 300)
+	s.Cases = append(s.Cases, s.Cases[0])
+	s.Cases[0].Name = strings.Repeat("é", 300)
 	if _, err := s.Run(t.Context(), scenarios.Builtin()[:1]); err != nil {
 		t.Error(err)
 	}

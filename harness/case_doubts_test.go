@@ -33,12 +33,12 @@ func TestACasesDoubtStopsNoRunOfAnyCommand(t *testing.T) {
 	agent := record(t, refundScript, loop{}.do)
 	commands := maps.Clone(searches)
 	commands["replay"] = func(ctx context.Context, s *harness.Suite) (*reports.Result, error) {
-		return s.Replay(ctx, &s.Target.Cases[0], lostReply(t))
+		return s.Replay(ctx, &s.Cases[0], lostReply(t))
 	}
 	for verb, command := range commands {
 		t.Run(verb, func(t *testing.T) {
 			s := suite(t, agent)
-			s.Target.Cases[0].Doubts = unseen("log")
+			s.Cases[0].Doubts = unseen("log")
 			result := must(command(t.Context(), s))
 			if result.Verdict != invariants.Violated || len(result.Doubts) == 0 || result.Doubts[0].Code != event.CodeUnseenEffect {
 				t.Errorf("got %s, want findings, and the case's doubt first", gist(result))
@@ -62,7 +62,7 @@ func TestEachOfACasesDoubtsMustBeAcceptedByItsCode(t *testing.T) {
 		"any subject":  {[]reports.Accept{byName("")}, invariants.Held},
 	} {
 		s := suite(t, agent)
-		s.Target.Cases[0].Doubts, s.Accept = unseen("log", "save"), test.accept
+		s.Cases[0].Doubts, s.Accept = unseen("log", "save"), test.accept
 		if result := must(s.Run(t.Context(), []*scenarios.Scenario{lostReply(t)})); result.Verdict != test.want {
 			t.Errorf("%s: got %s, want %s", name, gist(result), test.want)
 		}
@@ -76,7 +76,7 @@ func TestACasesDoubtsSurviveShardsAndAreInEveryReport(t *testing.T) {
 	var shards []*reports.Result
 	for index := range 2 {
 		s := suite(t, agent)
-		s.Target.Cases[0].Doubts, s.Shard = unseen(tools...), reports.Shard{Index: index + 1, Of: 2}
+		s.Cases[0].Doubts, s.Shard = unseen(tools...), reports.Shard{Index: index + 1, Of: 2}
 		dir := t.TempDir()
 		if err := reports.Save(dir, must(s.Run(t.Context(), scenarios.Builtin()))); err != nil {
 			t.Fatal(err)

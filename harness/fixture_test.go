@@ -20,6 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/output"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -180,7 +181,7 @@ func suite(t *testing.T, agent *harness.Agent) *harness.Suite {
 	t.Helper()
 	s, err := agent.Suite()
 	if err == nil {
-		s.Out, err = harness.OpenFolder(t.TempDir())
+		s.Out, err = output.Open(t.TempDir())
 	}
 	if err != nil {
 		t.Fatal(err)

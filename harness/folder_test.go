@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/output"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 )
@@ -24,7 +25,7 @@ func writeFile(t *testing.T, path, text string) {
 func runInto(t *testing.T, agent *harness.Agent, dir string, interrupted bool) *reports.Result {
 	t.Helper()
 	s := must(agent.Suite())
-	s.Out = must(harness.OpenFolder(dir))
+	s.Out = must(output.Open(dir))
 	defer s.Out.Close()
 	result := must(s.Run(t.Context(), must(scenarios.Select(scenarios.Builtin(), []string{"S012"}))))
 	result.Interrupted = interrupted
@@ -58,8 +59,8 @@ func TestAFolderLosesOnlyWhatMishapWrote(t *testing.T) {
 		writeFile(t, filepath.Join(dir, name), "mine")
 	}
 	result := runInto(t, agent, dir, false)
-	next := must(harness.OpenFolder(dir, result.Violations[0].Tape))
-	beside := must(harness.OpenFolder(dir))
+	next := must(output.Open(dir, result.Violations[0].Tape))
+	beside := must(output.Open(dir))
 	must(0, next.Save(result))
 	_, _ = beside.Close(), next.Close()
 
@@ -117,7 +118,7 @@ func TestOnlyAWholeResultReplacesTheEarlierOne(t *testing.T) {
 	runInto(t, agent, dir, false)
 	whole := namesIn(dir)
 
-	refused := must(harness.OpenFolder(dir))
+	refused := must(output.Open(dir))
 	if _, err := reports.Load(dir); err == nil {
 		t.Error("a job that was killed now would seem to have the last one's result")
 	}

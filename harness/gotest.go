@@ -10,11 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mishap-dev/mishap/harness/names"
+	"github.com/mishap-dev/mishap/harness/output"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/reports"
@@ -42,42 +44,22 @@ func (a *Agent) Record(ctx context.Context, transport http.RoundTripper) error {
 	if err := tape.CheckDestination(a.Tape); err != nil {
 		return err
 	}
-	var recorder *redact.Recorder
-	c.Open = func(run *Run) (_ *Stage, err error) {
-		header := tape.Header{Source: tape.Recorded, Rules: c.Header.Rules}
-		if recorder, err = redact.NewRecorder(a.Tape, header, run.Proxy.Log.Redactor()); err != nil {
-			return nil, err
-		}
-		run.Proxy.Log.Observe(recorder.Observe)
-		stage := a.stage()
-		stage.Live = func(*url.URL) http.RoundTripper { return transport }
-		return stage, nil
+	c.Open = func(run *runner.Run) (runner.Target, error) {
+		run.Proxy.Live = func(*url.URL) http.RoundTripper { return transport }
+		return a.target(run), nil
 	}
-	p, err := (&Suite{Wall: a.Wall}).play(ctx, newTrial(&c, noFaults, 0))
-	if err == nil {
-		err = whyUseless(p.events)
+	recorder := runner.Recorder{
+		Case: &c, Wall: cmp.Or(a.Wall, DefaultWall), HowToCall: "It must use the client that it is given.",
+		Header: func(*redact.Redactor, []event.Event) tape.Header {
+			return tape.Header{Source: tape.Recorded, Rules: c.Header.Rules}
+		},
 	}
-	if err != nil {
-		return errors.Join(err, recorder.Discard())
+	_, err = recorder.Record(ctx, a.Tape)
+	if failed, ok := errors.AsType[*runner.RecordError](err); ok && failed.Exit != nil {
+		how := cmp.Or(failed.Exit.Crash, failed.Exit.Stderr, "it was still running at the wall")
+		return fmt.Errorf("the agent failed while it was recorded: %s", how)
 	}
-	_, err = recorder.Finish()
-	return err
-}
-
-func whyUseless(events []*event.Event) error {
-	for _, e := range events {
-		if exit := e.Exit; exit != nil && exit.Code != 0 {
-			how := cmp.Or(exit.Crash, exit.Stderr, "it was still running at the wall")
-			return fmt.Errorf("the agent failed while it was recorded: %s", how)
-		}
-		if e.Doubt != nil && e.Doubt.Voids {
-			return fmt.Errorf("the agent could not be recorded: %s", e.Doubt.Reason)
-		}
-	}
-	if !slices.ContainsFunc(events, func(e *event.Event) bool { return e.Request != nil }) {
-		return errors.New("the agent made no call through the client that it was given")
-	}
-	return nil
+	return cmp.Or(ctx.Err(), err)
 }
 
 // Run plays the numbered scenarios, or only those named by id or by file.
@@ -118,7 +100,7 @@ func (a *Agent) suite(path string) (*Suite, error) {
 		return nil, fmt.Errorf("%w; make the tape with Agent.Record", err)
 	}
 	recorded.Header.Rules = a.Rules
-	standIns, err := FollowPlan(recorded)
+	standIns, err := standins.FollowPlan(recorded)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +110,7 @@ func (a *Agent) suite(path string) (*Suite, error) {
 		return nil, fmt.Errorf("the agent's rules do not fit %s: %w", path, mistake)
 	}
 	s := &Suite{Wall: a.Wall, Accept: a.Accept, Invariants: a.Invariants}
-	if s.Target, err = a.target(standIns); err != nil {
+	if s.CaseSet, err = a.cases(standIns); err != nil {
 		return nil, err
 	}
 	s.Faults, err = a.faults()
@@ -138,7 +120,7 @@ func (a *Agent) suite(path string) (*Suite, error) {
 // test does the work, and fails a subtest for each finding.
 func (a *Agent) test(t *testing.T, work func(context.Context, *Suite) (*reports.Result, error)) {
 	t.Helper()
-	path, out := a.Tape, cmp.Or(a.Out, filepath.Join(DefaultFolder, t.Name()))
+	path, out := a.Tape, cmp.Or(a.Out, filepath.Join(output.DefaultFolder, t.Name()))
 	if replay := os.Getenv(replayVariable); replay != "" {
 		path, out, work = replay, filepath.Join(out, "replay"), replayTape(replay)
 	}
@@ -146,11 +128,11 @@ func (a *Agent) test(t *testing.T, work func(context.Context, *Suite) (*reports.
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s.Out, err = OpenFolder(out, path); err != nil {
+	if s.Out, err = output.Open(out, path); err != nil {
 		t.Fatal(err)
 	}
 	defer s.Out.Close()
-	s.Repro = func(_ *Case, tape string) string {
+	s.Repro = func(_ *runner.Case, tape string) string {
 		return replayVariable + "=" + reports.ShellLine(tape, "go", "test", "-run", "^"+regexp.QuoteMeta(t.Name())+"$")
 	}
 	result, err := work(t.Context(), s)
@@ -186,6 +168,6 @@ func replayTape(path string) func(context.Context, *Suite) (*reports.Result, err
 		if err != nil {
 			return nil, err
 		}
-		return s.Replay(ctx, &s.Target.Cases[0], scenario)
+		return s.Replay(ctx, &s.Cases[0], scenario)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/reports/result"
@@ -43,7 +44,7 @@ func TestAnInterruptedJobKeepsItsFindings(t *testing.T) {
 		for verb, search := range searches {
 			t.Run(verb+" "+moment, func(t *testing.T) {
 				s := suite(t, agent)
-				s.Repro = func(_ *harness.Case, tape string) string { return "replay " + tape }
+				s.Repro = func(_ *runner.Case, tape string) string { return "replay " + tape }
 				s.Accept = []reports.Accept{{Invariant: "fenced", Reason: "a later run might have needed this"}}
 				result := must(search(interruptWhen(t, s, when), s))
 				if !result.Interrupted || result.Verdict != invariants.Violated || len(result.Flaky)+len(result.Stale) > 0 {

@@ -44,7 +44,7 @@ type Arrivals struct {
 
 // The names of phases.
 const (
-	steady = "steady"
+	Steady = "steady"
 	faulty = "fault"
 	Heal   = "heal"
 )
@@ -111,7 +111,7 @@ func (d *Drill) validate() *yamlfile.Invalid {
 
 func (p *Phase) validate() *yamlfile.Invalid {
 	p.Name = strings.ToLower(p.Name)
-	switch names := []string{steady, faulty, Heal}; {
+	switch names := []string{Steady, faulty, Heal}; {
 	case !slices.Contains(names, p.Name):
 		return &yamlfile.Invalid{Key: "name", Problem: "a phase is steady, fault or heal", Given: p.Name, Known: names}
 	case p.For <= 0 || p.For > maxLength:

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/mishap-dev/mishap/fixtures/containers"
-	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/config"
 )
 
@@ -36,29 +35,11 @@ func reserveFixtures(ctx context.Context, file *config.File) (*fixtures, error) 
 	return f, nil
 }
 
-// surround gives each of the case's runs new containers.
-func (f *fixtures) surround(c *harness.Case) {
-	if len(f.services) == 0 {
-		return
-	}
-	open := c.Open
-	c.Open = func(run *harness.Run) (*harness.Stage, error) {
-		stop, err := f.start(run.Context)
-		if err != nil {
-			return nil, err
-		}
-		stage, err := open(run)
-		if err != nil {
-			stop()
-			return nil, err
-		}
-		closeStage := stage.Close
-		stage.Close = func() { closeStage(); stop() }
-		return stage, nil
-	}
-}
-
+// start gives a run new containers.
 func (f *fixtures) start(ctx context.Context) (stop func(), err error) {
+	if len(f.services) == 0 {
+		return nil, nil
+	}
 	f.inUse.Lock()
 	var removers []func() error
 	stop = func() {

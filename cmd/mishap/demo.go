@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/output"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -75,14 +77,14 @@ func demonstrate(cmd *cobra.Command, name, defect string, list []*scenarios.Scen
 	if err != nil {
 		return nil, err
 	}
-	target.Cases = slices.DeleteFunc(target.Cases, func(c harness.Case) bool { return c.Name != demoWorkflow })
+	target.Cases = slices.DeleteFunc(target.Cases, func(c runner.Case) bool { return c.Name != demoWorkflow })
 	target.Cases[0].Header.Rules.Mechanisms = nil // one workflow is not meant to fire them all
-	folder, err := harness.OpenFolder(demoFolder(name))
+	folder, err := output.Open(demoFolder(name))
 	if err != nil {
 		return nil, err
 	}
 	defer folder.Close()
-	suite := harness.Suite{Target: target, Out: folder, Repro: func(_ *harness.Case, tape string) string { return self("replay", tape) }}
+	suite := search.Suite{CaseSet: target, Out: folder, Repro: func(_ *runner.Case, tape string) string { return self("replay", tape) }}
 	result, err := suite.Run(cmd.Context(), list)
 	if err != nil {
 		return nil, err

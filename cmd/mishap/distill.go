@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
@@ -48,7 +48,7 @@ It exits 1 when it has reproduced a violation.
 			if err != nil {
 				return err
 			}
-			return o.perform(cmd, &t, target, own, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+			return o.perform(cmd, &t, target, own, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 				return suite.Distill(ctx, scenario, t.file.Scenarios)
 			})
 		},

@@ -9,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
-	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/search"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -20,7 +22,7 @@ import (
 func drillCommand() *cobra.Command {
 	var t targetFlags
 	var o outputFlags
-	var pace harness.Pace
+	var pace search.Pace
 	var folder, baseline string
 	cmd := &cobra.Command{
 		Use:   "drill TARGET [DRILL...] [-- CMD...]",
@@ -59,7 +61,7 @@ own agent plays them in real time: shorten them with --scale.
 			if len(names) > 0 {
 				target.LeftOut = nil // what was asked for by name may not be skipped
 			}
-			return o.perform(cmd, &t, target, names, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+			return o.perform(cmd, &t, target, names, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 				result, err := suite.Drill(ctx, drills, pace)
 				if err == nil && earlier != nil {
 					result.Compare(earlier)
@@ -88,7 +90,7 @@ func allDrills(file *config.File, flag string) ([]*scenarios.Drill, error) {
 	return scenarios.Drills(folder)
 }
 
-func (t *targetFlags) chooseDrills(folder string, names []string, pace harness.Pace) ([]*scenarios.Drill, error) {
+func (t *targetFlags) chooseDrills(folder string, names []string, pace search.Pace) ([]*scenarios.Drill, error) {
 	all, err := allDrills(t.file, folder)
 	if err != nil {
 		return nil, err
@@ -108,7 +110,7 @@ func (t *targetFlags) chooseDrills(folder string, names []string, pace harness.P
 	return drills, err
 }
 
-func (t *targetFlags) drillTarget(cmd *cobra.Command) (harness.Target, error) {
+func (t *targetFlags) drillTarget(cmd *cobra.Command) (runner.CaseSet, error) {
 	if t.reference {
 		return t.onStore(cmd.Context(), reference.DrillTarget)
 	}
@@ -116,12 +118,13 @@ func (t *targetFlags) drillTarget(cmd *cobra.Command) (harness.Target, error) {
 	return t.checkedTarget(cmd)
 }
 
-func (t *targetFlags) drillCase(name string, argv []string, standIns *harness.StandIns) (harness.Case, error) {
+func (t *targetFlags) drillCase(name string, argv []string, standIns *standins.Set) (runner.Case, error) {
 	perTask, err := standIns.PerTask(t.file.Drill.ID)
 	if err != nil {
-		return harness.Case{}, t.file.Mistake(err.Error(), "drill", "id")
+		return runner.Case{}, t.file.Mistake(err.Error(), "drill", "id")
 	}
 	options := t.options(argv)
+	options.Surround = t.fixtures.start
 	options.Env = maps.Clone(options.Env)
 	maps.Copy(options.Env, t.file.Drill.Env)
 	return process.DrillCase(name, perTask, options, (*process.Request)(t.file.Drill.Request))
@@ -133,7 +136,7 @@ func replayDrill(cmd *cobra.Command, t *targetFlags, o *outputFlags, path string
 	if err != nil {
 		return err
 	}
-	var target harness.Target
+	var target runner.CaseSet
 	switch agent := either(t.command, either(t.file.Drill.Command, t.file.Command)); {
 	case t.reference:
 		target, err = t.drillTarget(cmd)
@@ -142,8 +145,8 @@ func replayDrill(cmd *cobra.Command, t *targetFlags, o *outputFlags, path string
 	case len(agent) == 0:
 		err = usageError(cmd, "a tape holds no command; give the agent's after --, or use --reference")
 	default:
-		var standIns *harness.StandIns
-		if standIns, err = harness.FollowPlan(&tape.Tape{Header: *header}); err == nil {
+		var standIns *standins.Set
+		if standIns, err = standins.FollowPlan(&tape.Tape{Header: *header}); err == nil {
 			t.drilling = true
 			err = t.addCase(cmd.Context(), &target, header.Case, agent, standIns)
 		}
@@ -151,8 +154,8 @@ func replayDrill(cmd *cobra.Command, t *targetFlags, o *outputFlags, path string
 	if err != nil {
 		return err
 	}
-	return o.perform(cmd, t, target, []string{path}, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
-		return suite.Drill(ctx, []*scenarios.Drill{drill}, harness.Pace{Rate: drill.Rate})
+	return o.perform(cmd, t, target, []string{path}, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
+		return suite.ReplayDrill(ctx, drill)
 	})
 }
 

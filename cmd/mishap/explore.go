@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/reports"
 )
 
 func exploreCommand() *cobra.Command {
 	var t targetFlags
 	var o outputFlags
-	var options harness.ExploreOptions
+	var options search.ExploreOptions
 	cmd := &cobra.Command{
 		Use:   "explore TARGET [--seed N] [--runs N] [-- CMD...]",
 		Short: "Search for fault sequences that break an invariant, and shrink them",
@@ -35,7 +35,7 @@ With --runs, one seed gives one result on any machine. With neither --runs nor
 			if err != nil {
 				return err
 			}
-			return o.perform(cmd, &t, target, nil, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+			return o.perform(cmd, &t, target, nil, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 				return suite.Explore(ctx, options)
 			})
 		},

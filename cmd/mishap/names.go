@@ -13,9 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/harness/names"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -25,7 +26,7 @@ import (
 
 // checkedTarget is the target, once each name in mishap.yaml has been found in
 // one of the agent's recordings, including those that --tape leaves out.
-func (t *targetFlags) checkedTarget(cmd *cobra.Command) (harness.Target, error) {
+func (t *targetFlags) checkedTarget(cmd *cobra.Command) (runner.CaseSet, error) {
 	target, err := t.target(cmd)
 	if err != nil || t.reference {
 		return target, t.placeService(err)
@@ -45,12 +46,12 @@ func (t *targetFlags) checkedTarget(cmd *cobra.Command) (harness.Target, error) 
 		if other.unreadable {
 			return target, nil // the name may be on that tape; a job with all of them will tell
 		}
-		all = append(all, other.StandIns)
+		all = append(all, other.Set)
 	}
 	return target, t.checkNames(all)
 }
 
-func (t *targetFlags) checkNames(recordings []*harness.StandIns) error {
+func (t *targetFlags) checkNames(recordings []*standins.Set) error {
 	known := names.Known{Rules: t.file.Rules, Hosts: t.hosts()}
 	for _, standIns := range recordings {
 		known.Learn(standIns.Events)
@@ -63,7 +64,7 @@ func (t *targetFlags) checkNames(recordings []*harness.StandIns) error {
 
 // A leftOutTape is a recording that --tape passes over.
 type leftOutTape struct {
-	*harness.StandIns
+	*standins.Set
 	name       string
 	unreadable bool
 }
@@ -73,12 +74,12 @@ func (t *targetFlags) readLeftOut() (others []leftOutTape) {
 		other := leftOutTape{name: caseName(path)}
 		recorded, err := t.readTape(path)
 		if err == nil {
-			other.StandIns, err = harness.FollowPlan(recorded)
+			other.Set, err = standins.FollowPlan(recorded)
 		}
 		if err != nil && len(t.file.Recordings()) == 0 {
 			continue // nothing says that this file is one of the agent's
 		} else if err != nil {
-			other.StandIns, other.unreadable = new(harness.StandIns), true
+			other.Set, other.unreadable = new(standins.Set), true
 		}
 		others = append(others, other)
 	}
@@ -154,7 +155,7 @@ func (t *targetFlags) hosts() (hosts []string) {
 }
 
 // checkVariables refuses a secret that the agent neither has nor had when it was recorded, as it could never leak.
-func (t *targetFlags) checkVariables(recordings []*harness.StandIns) error {
+func (t *targetFlags) checkVariables(recordings []*standins.Set) error {
 	known := slices.Collect(maps.Keys(t.variables()))
 	for _, standIns := range recordings {
 		known = slices.AppendSeq(known, maps.Keys(standIns.Header.Placeholders))

@@ -10,12 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/output"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 )
 
-const defaultOut = harness.DefaultFolder
+const defaultOut = output.DefaultFolder
 
 // outputFlags say where a result goes.
 type outputFlags struct {
@@ -40,22 +42,22 @@ func (o *outputFlags) folder() string {
 }
 
 // A verb's work is what it has a suite do.
-type work func(context.Context, *harness.Suite) (*reports.Result, error)
+type work func(context.Context, *search.Suite) (*reports.Result, error)
 
 // perform does the work on a target, saves the result and shows it. It spares the input files.
-func (o *outputFlags) perform(cmd *cobra.Command, t *targetFlags, target harness.Target, inputs []string, do work) error {
+func (o *outputFlags) perform(cmd *cobra.Command, t *targetFlags, target runner.CaseSet, inputs []string, do work) error {
 	for _, r := range t.recordings() {
 		inputs = append(inputs, r.Tape)
 	}
 	defer target.Close()
-	folder, err := harness.OpenFolder(o.folder(), inputs...)
+	folder, err := output.Open(o.folder(), inputs...)
 	if err != nil {
 		return trouble(err)
 	}
 	defer folder.Close()
 	progress := reports.NewTerminal(cmd.ErrOrStderr())
-	result, err := do(cmd.Context(), &harness.Suite{
-		Target: target, Out: folder, Wall: t.file.Wall, Parallel: t.file.Parallel, Shard: reports.Shard(o.shard),
+	result, err := do(cmd.Context(), &search.Suite{
+		CaseSet: target, Out: folder, Wall: t.file.Wall, Parallel: t.file.Parallel, Shard: reports.Shard(o.shard),
 		Accept: t.file.Accept, Watcher: progress, Repro: t.repro(cmd),
 	})
 	progress.Clear()

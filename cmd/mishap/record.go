@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -75,7 +75,7 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 		fmt.Fprintf(log, "  The earlier %s stays as it is.\n", path)
 	}
 	printRedaction(log, recorded.Summary)
-	survey := harness.Touches(recorded.Events, t.file.Rules)
+	survey := standins.Touches(recorded.Events, t.file.Rules)
 	printTouches(log, survey)
 	if recorded.Interrupted {
 		return trouble(fmt.Errorf("interrupted before the agent had ended; the calls so far are in %s", kept))

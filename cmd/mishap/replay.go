@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/search"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -62,7 +64,7 @@ With --reference, the tape's faults or failures are placed on the reference runt
 					return err
 				}
 			}
-			var target harness.Target
+			var target runner.CaseSet
 			var do work
 			if t.reference {
 				target, do, err = replayOnReference(cmd.Context(), &t, played, scenario)
@@ -82,7 +84,7 @@ With --reference, the tape's faults or failures are placed on the reference runt
 	return cmd
 }
 
-func replayOnCommand(cmd *cobra.Command, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario, paced bool) (target harness.Target, _ work, err error) {
+func replayOnCommand(cmd *cobra.Command, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario, paced bool) (target runner.CaseSet, _ work, err error) {
 	agent := either(t.command, t.file.Command)
 	switch {
 	case played.Header.Reference != nil:
@@ -90,35 +92,35 @@ func replayOnCommand(cmd *cobra.Command, t *targetFlags, played *tape.Tape, scen
 	case len(agent) == 0:
 		return target, nil, usageError(cmd, "a tape holds no command; give the agent's after --, or use --reference")
 	}
-	var standIns *harness.StandIns
+	var standIns *standins.Set
 	if len(played.Header.Recording) > 0 {
-		if standIns, err = harness.FollowPlan(played); err != nil {
+		if standIns, err = standins.FollowPlan(played); err != nil {
 			return target, nil, err
 		}
 	} else {
 		if t.file.Found {
 			played.Header.Rules.Ignore = t.file.Ignore
 		}
-		standIns = harness.ReplayStrictly(played, paced)
+		standIns = standins.ReplayStrictly(played, paced)
 	}
 	err = t.addCase(cmd.Context(), &target, cmp.Or(played.Header.Case, "replay"), agent, standIns)
-	return target, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
-		return suite.Replay(ctx, &suite.Target.Cases[0], scenario)
+	return target, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
+		return suite.Replay(ctx, &suite.Cases[0], scenario)
 	}, err
 }
 
-func replayOnReference(ctx context.Context, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario) (harness.Target, work, error) {
+func replayOnReference(ctx context.Context, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario) (runner.CaseSet, work, error) {
 	target, err := t.referenceTarget(ctx)
 	if err != nil {
 		return target, nil, err
 	}
 	if played.Header.Reference != nil {
-		i := slices.IndexFunc(target.Cases, func(c harness.Case) bool { return c.Name == played.Header.Case })
+		i := slices.IndexFunc(target.Cases, func(c runner.Case) bool { return c.Name == played.Header.Case })
 		if i < 0 {
 			return target, nil, fmt.Errorf("the reference runtime has no workflow %q", played.Header.Case)
 		}
-		return target, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
-			return suite.Replay(ctx, &suite.Target.Cases[i], scenario)
+		return target, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
+			return suite.Replay(ctx, &suite.Cases[i], scenario)
 		}, nil
 	}
 	// Another agent's steps mean nothing here, so its failures are placed by role.
@@ -130,7 +132,7 @@ func replayOnReference(ctx context.Context, t *targetFlags, played *tape.Tape, s
 	if len(scenario.Faults) == 0 {
 		target.Notes = append(target.Notes, "The tape has no failure to place, so the reference runtime ran with no fault.")
 	}
-	return target, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+	return target, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 		return suite.Run(ctx, []*scenarios.Scenario{scenario})
 	}, nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/output"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/reports/result"
 )
@@ -39,7 +39,7 @@ A missing shard makes the result inconclusive.`,
 			if slices.ContainsFunc(append(dirs, baseline), func(dir string) bool { return sameFile(dir, out) }) {
 				return usageError(cmd, "%s holds a result that is being read; choose another folder with --out", out)
 			}
-			folder, err := harness.OpenFolder(out)
+			folder, err := output.Open(out)
 			if err != nil {
 				return trouble(err)
 			}

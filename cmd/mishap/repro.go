@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/reports"
 )
 
@@ -61,9 +61,9 @@ func withCommand(args, agent []string) []string {
 	return slices.Concat(args, []string{"--"}, agent)
 }
 
-func (t *targetFlags) repro(cmd *cobra.Command) func(*harness.Case, string) string {
+func (t *targetFlags) repro(cmd *cobra.Command) func(*runner.Case, string) string {
 	flags := given(cmd, launchFlags...)
-	return func(c *harness.Case, tape string) string {
+	return func(c *runner.Case, tape string) string {
 		args := append([]string{"replay", tape}, flags...)
 		if t.needsUnbounded(tape) {
 			args = append(args, "--unbounded")

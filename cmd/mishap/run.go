@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 )
@@ -48,7 +48,7 @@ func runCommand() *cobra.Command {
 					scenario.Source = nil // so they are skipped where they do not fit, as built-in ones are
 				}
 			}
-			return o.perform(cmd, &t, target, names, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+			return o.perform(cmd, &t, target, names, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 				suite.Play = t.playLine(cmd)
 				return suite.Run(ctx, list)
 			})

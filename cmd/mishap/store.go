@@ -9,7 +9,7 @@ import (
 
 	"github.com/mishap-dev/mishap/fixtures/containers"
 	"github.com/mishap-dev/mishap/fixtures/reference"
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 )
 
 // A storeFlag never shows its password, which would end up in reports.
@@ -23,17 +23,17 @@ func (f *storeFlag) Set(value string) error {
 	return nil
 }
 
-func (t *targetFlags) referenceTarget(ctx context.Context) (harness.Target, error) {
+func (t *targetFlags) referenceTarget(ctx context.Context) (runner.CaseSet, error) {
 	return t.onStore(ctx, reference.Target)
 }
 
 // onStore starts a container first, if one is asked for. That lasts as long as the command.
-func (t *targetFlags) onStore(ctx context.Context, build func(reference.Options) (harness.Target, error)) (harness.Target, error) {
+func (t *targetFlags) onStore(ctx context.Context, build func(reference.Options) (runner.CaseSet, error)) (runner.CaseSet, error) {
 	options := t.runtime
 	if options.Store == "postgres" {
 		server, err := containers.StartPostgres(ctx)
 		if err != nil {
-			return harness.Target{}, trouble(fmt.Errorf("--store postgres needs a container, unlike --store sqlite or a postgres:// URL: %w", err))
+			return runner.CaseSet{}, trouble(fmt.Errorf("--store postgres needs a container, unlike --store sqlite or a postgres:// URL: %w", err))
 		}
 		cobra.OnFinalize(func() {
 			if err := server.Remove(); err != nil {

@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/reports"
 )
 
 func sweepCommand() *cobra.Command {
 	var t targetFlags
 	var o outputFlags
-	var options harness.SweepOptions
+	var options search.SweepOptions
 	cmd := &cobra.Command{
 		Use:   "sweep TARGET [--depth N] [-- CMD...]",
 		Short: "Put every fault and crash at every point",
@@ -34,7 +34,7 @@ Depth 2 follows each with a second one on the path that it opened.
 			if err != nil {
 				return err
 			}
-			return o.perform(cmd, &t, target, nil, func(ctx context.Context, suite *harness.Suite) (*reports.Result, error) {
+			return o.perform(cmd, &t, target, nil, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 				suite.Play = t.playLine(cmd, "--only")
 				return suite.Sweep(ctx, options)
 			})

@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
@@ -86,12 +87,12 @@ A tape on which nothing put an invariant to the test is inconclusive.`,
 		Example: "  mishap check night.tape\n  mishap check mishap-out/*.tape",
 		Args:    takes("at least one tape", 1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			suite := harness.Suite{
-				Target: harness.Target{Name: "tapes"},
-				Repro:  func(_ *harness.Case, tape string) string { return self("check", tape) },
+			suite := search.Suite{
+				CaseSet: runner.CaseSet{Name: "tapes"},
+				Repro:   func(_ *runner.Case, tape string) string { return self("check", tape) },
 			}
 			if len(paths) == 1 {
-				suite.Target.Name = paths[0]
+				suite.Name = paths[0]
 			}
 			result, err := suite.Check(paths)
 			if err != nil {

@@ -17,8 +17,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
-	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/tape"
@@ -48,7 +49,7 @@ type targetFlags struct {
 	// commands holds each case's own, for the lines that reproduce its findings.
 	commands map[string][]string
 	// played holds each case's stand-ins.
-	played []*harness.StandIns
+	played []*standins.Set
 	// drilling makes cases for drills.
 	drilling bool
 	fixtures *fixtures
@@ -144,11 +145,11 @@ func (t *targetFlags) recordings() (all []config.Recording) {
 }
 
 // target builds what the flags and the file describe.
-func (t *targetFlags) target(cmd *cobra.Command) (harness.Target, error) {
+func (t *targetFlags) target(cmd *cobra.Command) (runner.CaseSet, error) {
 	if t.reference {
 		return t.referenceTarget(cmd.Context())
 	}
-	var target harness.Target
+	var target runner.CaseSet
 	for _, r := range t.recordings() {
 		if len(r.Command) == 0 {
 			return target, usageError(cmd, "there is no command to run on %s; give it after --, or as `command` in %s", r.Tape, config.Name)
@@ -157,7 +158,7 @@ func (t *targetFlags) target(cmd *cobra.Command) (harness.Target, error) {
 		if err != nil {
 			return target, err
 		}
-		standIns, err := harness.FollowPlan(recorded)
+		standIns, err := standins.FollowPlan(recorded)
 		if err != nil {
 			return target, fmt.Errorf("%s: %w", r.Tape, err)
 		}
@@ -191,7 +192,7 @@ func (t *targetFlags) readTape(path string) (*tape.Tape, error) {
 	return recorded, nil
 }
 
-func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name string, argv []string, standIns *harness.StandIns) (err error) {
+func (t *targetFlags) addCase(ctx context.Context, target *runner.CaseSet, name string, argv []string, standIns *standins.Set) (err error) {
 	if _, err := exec.LookPath(argv[0]); err != nil && t.file.Env["PATH"] == "" && !strings.Contains(argv[0], "{run_dir}") {
 		return fmt.Errorf("cannot start the agent: %w; correct the command", err)
 	}
@@ -203,11 +204,12 @@ func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name 
 			return err
 		}
 	}
-	var c harness.Case
+	var c runner.Case
 	if t.drilling {
 		c, err = t.drillCase(name, argv, standIns)
 	} else {
 		options := t.options(argv)
+		options.Surround = t.fixtures.start
 		options.Events = standIns.Events
 		c, err = process.Case(name, standIns.Header, standIns.Upstream, options)
 	}
@@ -216,7 +218,6 @@ func (t *targetFlags) addCase(ctx context.Context, target *harness.Target, name 
 	} else if err != nil {
 		return err
 	}
-	t.fixtures.surround(&c)
 	if c.Doubts = standIns.Doubts; !process.Watches() {
 		c.Doubts = append(c.Doubts, standIns.Unwatched()...)
 	}

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/fixtures/standin"
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -20,13 +21,13 @@ func (s *Service) route(o Options) (http.Handler, error) {
 	}
 	events := o.Tape.Events
 	if o.Plan {
-		standIns, err := harness.FollowPlan(o.Tape)
+		standIns, err := standins.FollowPlan(o.Tape)
 		if err != nil {
 			return nil, err
 		}
 		events = standIns.Header.Recording
-		s.proxy.Log.Append(event.Event{Kind: event.KindTask, Task: harness.MainTask, Job: &standIns.Tasks[0].Job})
-		if s.proxy.Upstream, err = standIns.Upstream(&harness.Run{Proxy: s.proxy, Model: event.Retries}); err != nil {
+		s.proxy.Log.Append(event.Event{Kind: event.KindTask, Task: runner.MainTask, Job: &standIns.Tasks[0].Job})
+		if s.proxy.Upstream, err = standIns.Upstream(&runner.Run{Proxy: s.proxy, Model: event.Retries}); err != nil {
 			return nil, err
 		}
 	} else {

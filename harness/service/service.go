@@ -11,7 +11,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/tcp"
 	"github.com/mishap-dev/mishap/tape"
@@ -54,7 +54,7 @@ type Service struct {
 func Start(o Options) (*Service, error) {
 	s := &Service{proxy: proxy.New(proxy.Options{Rules: o.Rules, Redactor: o.Redactor}), toxiproxy: tcp.NewServer()}
 	s.proxy.Log.Observe(o.Observe)
-	s.link = s.proxy.Connect(1, harness.MainTask, nil)
+	s.link = s.proxy.Connect(1, runner.MainTask, nil)
 	calls, err := s.route(o)
 	if err != nil {
 		return nil, err

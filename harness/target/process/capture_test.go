@@ -6,7 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -50,7 +50,7 @@ func TestARecordingOverHTTPSReplaysWithoutItsService(t *testing.T) {
 			recorded, output := record(t, Options{Argv: argv, Via: []string{"SHOP_URL"}, Env: map[string]string{"SHOP_URL": shop.URL + "/v2"}})
 			equal(t, output, "real \"/v2/orders\"\nreal \"/fixed\"\n")
 
-			equal(t, playAgainst(t, harness.ReplayStrictly(recorded, false), Options{Argv: argv}).output(t)+"\n", output)
+			equal(t, playAgainst(t, standins.ReplayStrictly(recorded, false), Options{Argv: argv}).output(t)+"\n", output)
 			equal(t, shop.hits.Load(), 2)
 		})
 	}

@@ -3,6 +3,7 @@
 package process
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 	"github.com/mishap-dev/mishap/proxy"
@@ -51,6 +52,8 @@ type Options struct {
 	Patient   bool
 	NoRestart bool
 	Offers    []string
+	// Surround, if set, starts what each run needs around it, such as containers.
+	Surround func(context.Context) (stop func(), err error)
 	// Events are the tape's, where the header has no recording. For a tape that
 	// names no variable, they show which model variables to set.
 	Events []event.Event
@@ -81,25 +84,36 @@ type agent struct {
 }
 
 // Case returns the case that runs the command offline, against what upstream makes for each run.
-func Case(name string, header tape.Header, upstream func(*harness.Run) (proxy.Upstream, error), o Options) (harness.Case, error) {
+func Case(name string, header tape.Header, upstream func(*runner.Run) (proxy.Upstream, error), o Options) (runner.Case, error) {
 	a, c, err := offline(name, header, o)
-	c.Open = func(run *harness.Run) (*harness.Stage, error) {
-		standIns, err := upstream(run)
+	c.Open = func(run *runner.Run) (_ runner.Target, err error) {
+		if run.Proxy.Upstream, err = upstream(run); err != nil {
+			return nil, err
+		}
+		r, err := a.open(run)
 		if err != nil {
 			return nil, err
 		}
-		r, err := a.open(run.Context, run.Proxy, run.Baseline)
-		if err != nil {
-			return nil, err
-		}
-		finish := func() error { return r.check(run.Context) }
-		return &harness.Stage{Upstream: standIns, Live: a.live, Launch: r.launch, Finish: finish, Close: r.close}, nil
+		return r.target(run), nil
 	}
 	return c, err
 }
 
+// A commandTarget is the agent of one run, started for each delivery.
+type commandTarget struct {
+	runner.OneShot
+	shared *run
+}
+
+func (r *run) target(of *runner.Run) commandTarget {
+	return commandTarget{runner.OneShot{Run: of, Launch: r.launch}, r}
+}
+
+func (c commandTarget) Finish(string) error { return c.shared.check(c.Run.Context) }
+func (c commandTarget) Stop()               { c.shared.close() }
+
 // offline returns the agent, and all of its case but Open.
-func offline(name string, header tape.Header, o Options) (a *agent, c harness.Case, err error) {
+func offline(name string, header tape.Header, o Options) (a *agent, c runner.Case, err error) {
 	if a, err = newAgent(o); err != nil {
 		return nil, c, err
 	}
@@ -127,9 +141,13 @@ func offline(name string, header tape.Header, o Options) (a *agent, c harness.Ca
 		return nil, c, err
 	}
 	header.Rules.Secrets = asGiven(redactor.Rules().Secrets, a.safe)
-	return a, harness.Case{
-		Name: name, Header: header, Redactor: redactor, Tasks: []harness.Task{{ID: harness.MainTask}},
-		Offers: o.Offers, NoRestart: o.NoRestart, Parallel: a.parallel(),
+	restarts := runner.UsualRestarts
+	if o.NoRestart {
+		restarts = 0
+	}
+	return a, runner.Case{
+		Name: name, Header: header, Redactor: redactor, Tasks: []runner.Task{{ID: runner.MainTask}},
+		Offers: o.Offers, Restarts: restarts, Budget: runner.Budget{Parallel: a.parallel()},
 		Close: func() { removeTree(a.files.toolchain.Folder) },
 	}, nil
 }

@@ -1,14 +1,14 @@
 package process
 
 import (
-	"context"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -24,30 +24,30 @@ const (
 //
 // In commands, in the values of Env and in the request, {task} and {tenant}
 // stand for those of the task; for a service, {port} is where it must listen.
-func DrillCase(name string, standIns *harness.TaskStandIns, o Options, request *Request) (harness.Case, error) {
-	o.RealTime, o.Warp = true, 0 // tasks overlap, so they share the real clock
+func DrillCase(name string, standIns *standins.PerTask, o Options, request *Request) (runner.Case, error) {
+	o.RealTime = true // tasks overlap, so they share the real clock
+	o.Warp = 0
 	header := standIns.Header
-	load := &harness.Load{Kinds: 1, Job: standIns.Job, Rate: processRate, Redelivers: slices.Contains(o.Offers, "redeliver")}
+	rate := processRate
 	if request != nil {
-		load.Rate, o.Resume, header.Rules.Success = serviceRate, nil, tape.Success{} // its output is about no one task
+		rate = serviceRate
+		o.Resume = nil
+		header.Rules.Success = tape.Success{} // its output is about no one task
 	}
 	a, c, err := offline(name, header, o)
-	c.Load = load
-	c.Open = func(run *harness.Run) (*harness.Stage, error) {
-		r, err := a.open(run.Context, run.Proxy, false)
+	c.Budget.Rate = rate
+	c.Open = func(run *runner.Run) (runner.Target, error) {
+		r, err := a.open(run)
 		if err != nil {
 			return nil, err
 		}
 		r.leaveCore()
-		stage := &harness.Stage{Live: a.live, Close: r.close, Floor: harness.Floor{World: standIns.World}}
 		if request != nil {
-			s := newServer(r, request)
-			stage.Launch, stage.Floor.Workers, stage.Floor.Send = s.launch, 1, s.send
-		} else {
-			t := &taskRuns{base: r, ctx: run.Context}
-			stage.Launch, stage.Floor.Forget, stage.Close = t.launch, t.finish, t.close
+			return newServer(run, r, standIns, request), nil
 		}
-		return stage, nil
+		t := &taskRuns{Admitter: standIns, base: r}
+		t.OneShot = runner.OneShot{Run: run, Launch: t.launch}
+		return t, nil
 	}
 	return c, err
 }
@@ -73,18 +73,19 @@ func (a *agent) with(marks *strings.Replacer, more environment) *agent {
 	return &filled
 }
 
-func marksOf(task harness.Task) *strings.Replacer {
+func marksOf(task runner.Task) *strings.Replacer {
 	return strings.NewReplacer("{task}", task.ID, "{tenant}", task.Job.Tenant)
 }
 
 // taskRuns gives each task a folder of its own, which begins as the set-up command left the first.
 type taskRuns struct {
+	runner.OneShot
+	runner.Admitter
 	base *run
-	ctx  context.Context
 	runs sync.Map // by task
 }
 
-func (t *taskRuns) launch(start *harness.Start) (event.Exit, error) {
+func (t *taskRuns) launch(start *runner.Start) (event.Exit, error) {
 	task := start.Tasks[0]
 	if r, ok := t.runs.Load(task.ID); ok {
 		return r.(*run).launch(start)
@@ -102,29 +103,31 @@ func (t *taskRuns) launch(start *harness.Start) (event.Exit, error) {
 	return r.launch(start)
 }
 
-// beside returns a run on the same clock. It is never alone on it, so it never stops it.
+// beside returns a run that shares this one's clock. It counts a start more than it has,
+// so that it never pauses that clock to wait for a core.
 func (r *run) beside(a *agent) *run {
 	other := &run{agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, leaveCore: func() {}}
 	other.alive.Store(1)
 	return other
 }
 
-func (t *taskRuns) finish(task string) {
+func (t *taskRuns) Finish(task string) error {
 	found, ok := t.runs.LoadAndDelete(task)
 	if !ok {
-		return
+		return nil
 	}
 	r := found.(*run)
 	defer r.close()
-	if err := r.check(t.ctx); err != nil && t.ctx.Err() == nil {
+	if err := r.check(t.Run.Context); err != nil && t.Run.Context.Err() == nil {
 		r.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Task: task, Doubt: &event.Doubt{
 			Code:   event.CodeCheckNotRun,
 			Reason: "the check command could not be run: " + err.Error(),
 		}})
 	}
+	return nil
 }
 
-func (t *taskRuns) close() {
+func (t *taskRuns) Stop() {
 	for _, r := range t.runs.Range {
 		r.(*run).close()
 	}

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -35,6 +35,8 @@ type Request struct {
 
 // A server is an agent that runs throughout a drill.
 type server struct {
+	runner.Service
+	runner.Admitter
 	base    *run
 	request *Request
 	client  *http.Client
@@ -42,8 +44,9 @@ type server struct {
 	door atomic.Pointer[string]
 }
 
-func newServer(r *run, request *Request) *server {
-	s := &server{base: r, request: request}
+func newServer(of *runner.Run, r *run, standIns runner.Admitter, request *Request) *server {
+	s := &server{Admitter: standIns, base: r, request: request}
+	s.Service = runner.Service{Run: of, Launch: s.launch, Processes: 1, Send: s.send}
 	s.client = &http.Client{
 		Transport:     &http.Transport{DialContext: s.dial, DisableKeepAlives: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -51,7 +54,9 @@ func newServer(r *run, request *Request) *server {
 	return s
 }
 
-func (s *server) launch(start *harness.Start) (event.Exit, error) {
+func (s *server) Stop() { s.base.close() }
+
+func (s *server) launch(start *runner.Start) (event.Exit, error) {
 	port, err := freePort()
 	if err != nil {
 		return event.Exit{}, err
@@ -98,7 +103,7 @@ func (s *server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return nil, ctx.Err()
 }
 
-func (s *server) send(ctx context.Context, _ event.Cause, tasks []harness.Task) harness.Receipt {
+func (s *server) send(ctx context.Context, _ event.Cause, tasks []runner.Task) *event.Claim {
 	marks := marksOf(tasks[0])
 	request, err := http.NewRequestWithContext(ctx, cmp.Or(s.request.Method, http.MethodPost),
 		"http://localhost"+marks.Replace(s.request.Path), strings.NewReader(marks.Replace(s.request.Body)))
@@ -108,7 +113,7 @@ func (s *server) send(ctx context.Context, _ event.Cause, tasks []harness.Task) 
 			Reason: "the request that starts a task is wrong: " + err.Error(),
 			Voids:  true,
 		}})
-		return harness.Failed
+		return &event.Claim{State: event.ClaimFailed}
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set(proxy.TaskHeader, tasks[0].ID)
@@ -120,15 +125,16 @@ func (s *server) send(ctx context.Context, _ event.Cause, tasks []harness.Task) 
 		defer response.Body.Close()
 		_, err = io.Copy(io.Discard, response.Body) // a streamed answer ends with the task
 	}
-	switch {
-	case err != nil:
-		return harness.Lost
-	case response.StatusCode == http.StatusAccepted:
-		return harness.Begun
-	case response.StatusCode >= http.StatusMultipleChoices:
-		return harness.Failed
+	if err != nil {
+		return nil
 	}
-	return harness.Done
+	claim := &event.Claim{State: event.ClaimSucceeded, Status: response.StatusCode}
+	if claim.Status == http.StatusAccepted {
+		claim.State = event.ClaimAccepted
+	} else if claim.Status >= http.StatusMultipleChoices {
+		claim.State = event.ClaimFailed
+	}
+	return claim
 }
 
 func freePort() (string, error) {

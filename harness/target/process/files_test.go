@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -145,7 +145,7 @@ func TestWhatTheRecordingCreatedStartsAbsent(t *testing.T) {
 	o := Options{Dir: dir, Env: map[string]string{"HOME": home}, Argv: shell(`ls -d state.json runs ~/memory a.txt 2>&1 | grep -v cannot
 		echo done > t; mv t state.json; mkdir runs; echo 1 > runs/1; echo 1 > ~/memory; echo more >> a.txt; curl -s ` + shop.URL)}
 	recorded, output := record(t, o)
-	equal(t, playAgainst(t, harness.ReplayStrictly(recorded, false), withEvents(o, recorded.Events)).output(t)+"\n", output)
+	equal(t, playAgainst(t, standins.ReplayStrictly(recorded, false), withEvents(o, recorded.Events)).output(t)+"\n", output)
 	equal(t, native(t, dir, `cat state.json a.txt`), "done\none\nmore")
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
@@ -33,7 +33,7 @@ const (
 // A start is one launch of the agent.
 type start struct {
 	*run
-	*harness.Start
+	*runner.Start
 	dir        string
 	process    *child
 	doors      []gateway.Door
@@ -52,7 +52,7 @@ type start struct {
 	wrappers  sync.Map            // process ids
 }
 
-func (r *run) launch(hs *harness.Start) (event.Exit, error) {
+func (r *run) launch(hs *runner.Start) (event.Exit, error) {
 	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
 	s.router = router{directs: map[netip.AddrPort]*direct{}, refused: map[uint16]string{}}
 	alone := r.alive.Add(1) == 1
@@ -182,8 +182,8 @@ func (s *start) planDoors() {
 	}
 }
 
-var systemSignals = map[harness.Signal]syscall.Signal{
-	harness.Terminate: syscall.SIGTERM, harness.Suspend: syscall.SIGSTOP, harness.Resume: syscall.SIGCONT,
+var systemSignals = map[runner.Signal]syscall.Signal{
+	runner.Terminate: syscall.SIGTERM, runner.Suspend: syscall.SIGSTOP, runner.Resume: syscall.SIGCONT,
 }
 
 func (s *start) relaySignals(ended <-chan struct{}) {

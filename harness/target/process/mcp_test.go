@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -30,7 +30,7 @@ func TestANodeAgentsServerRunsOnlyWhileRecording(t *testing.T) {
 	}
 	equal(t, strings.Join(calls, " "), "stdio://mcp-server/initialize stdio://mcp-server/notifications/initialized stdio://mcp-server/refund")
 
-	standIns := harness.ReplayStrictly(recorded, false)
+	standIns := standins.ReplayStrictly(recorded, false)
 	run := playAgainst(t, standIns, o)
 	equal(t, run.output(t), output)
 	equal(t, len(run.of(event.KindOrphan)), 0)
@@ -53,7 +53,7 @@ func TestTheWrapperNeedsOnlyPATH(t *testing.T) {
 	recorded, output, shop := recordMCP(t, argv)
 	contains(t, output, `"id":7`)
 	equal(t, event.Exchanges(recorded.Events)[0].Request.URL, "stdio://shop/")
-	equal(t, playAgainst(t, harness.ReplayStrictly(recorded, false), Options{Argv: argv}).output(t), output)
+	equal(t, playAgainst(t, standins.ReplayStrictly(recorded, false), Options{Argv: argv}).output(t), output)
 	equal(t, shop.hits.Load(), 1)
 }
 

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -179,7 +179,7 @@ func TestAClientThatIgnoresTheProxyIsRecordedAndReplayed(t *testing.T) {
 			equal(t, output, "real \"/a\"\nreal \"/b\"\n")
 			equal(t, strings.Contains(touches(recorded), "sent"), false)
 
-			equal(t, playAgainst(t, harness.ReplayStrictly(recorded, false), withEvents(o, recorded.Events)).output(t)+"\n", output)
+			equal(t, playAgainst(t, standins.ReplayStrictly(recorded, false), withEvents(o, recorded.Events)).output(t)+"\n", output)
 			equal(t, plain.hits.Load()+secure.hits.Load(), 2)
 		})
 	}

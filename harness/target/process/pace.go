@@ -63,7 +63,7 @@ func holdCore(called, ended <-chan struct{}, leave func()) {
 func (s *start) excuseStarvation(ended <-chan struct{}) {
 	const every = time.Second
 	starved := starvation{}
-	for s.Excuse != nil {
+	for {
 		select {
 		case <-ended:
 			return

@@ -16,7 +16,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/search"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/fault"
@@ -136,12 +138,12 @@ func play(t *testing.T, o Options, faults ...fault.Rule) events {
 
 func playWith(t *testing.T, header tape.Header, o Options, faults ...fault.Rule) events {
 	t.Helper()
-	return playAgainst(t, &harness.StandIns{Header: header, Upstream: func(*harness.Run) (proxy.Upstream, error) { return echo{}, nil }}, o, faults...)
+	return playAgainst(t, &standins.Set{Header: header, Upstream: func(*runner.Run) (proxy.Upstream, error) { return echo{}, nil }}, o, faults...)
 }
 
-func playAgainst(t *testing.T, standIns *harness.StandIns, o Options, faults ...fault.Rule) (seen events) {
+func playAgainst(t *testing.T, standIns *standins.Set, o Options, faults ...fault.Rule) (seen events) {
 	t.Helper()
-	c, err := Case("test", standIns.Header, func(run *harness.Run) (proxy.Upstream, error) {
+	c, err := Case("test", standIns.Header, func(run *runner.Run) (proxy.Upstream, error) {
 		seen = nil
 		run.Proxy.Log.Observe(func(e *event.Event) { seen = append(seen, e) })
 		return standIns.Upstream(run)
@@ -151,7 +153,7 @@ func playAgainst(t *testing.T, standIns *harness.StandIns, o Options, faults ...
 	}
 	defer c.Close()
 	scenario := &scenarios.Scenario{Version: scenarios.Version, ID: "test", Model: event.Retries, Faults: faults}
-	if _, err := (&harness.Suite{Target: harness.Target{Cases: []harness.Case{c}}}).Replay(t.Context(), &c, scenario); err != nil {
+	if _, err := (&search.Suite{CaseSet: runner.CaseSet{Cases: []runner.Case{c}}}).Replay(t.Context(), &c, scenario); err != nil {
 		t.Fatal(err)
 	}
 	return seen

@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
@@ -53,7 +53,8 @@ type run struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
 
-	leaveCore func() // taken for the set-up and the first start
+	leaveCore        func() // taken for the set-up and the first start
+	stopSurroundings func()
 
 	// In a drill, a run is that of one task, or of one start of a service.
 	task  string
@@ -64,10 +65,17 @@ type run struct {
 	ports []int // of the last start: the next asks for the same, since an agent may have stored a URL
 }
 
-func (a *agent) open(ctx context.Context, p *proxy.Proxy, watched bool) (*run, error) {
-	// A run that only waits for its turn has nothing on the disk.
-	r := &run{agent: a, proxy: p, watched: watched, leaveCore: takeCore(ctx, p.Clock)}
-	err := r.furnish()
+func (a *agent) open(of *runner.Run) (_ *run, err error) {
+	ctx := of.Context
+	of.Proxy.Live = a.live
+	r := &run{agent: a, proxy: of.Proxy, watched: of.Baseline}
+	if a.Surround != nil {
+		if r.stopSurroundings, err = a.Surround(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r.leaveCore = takeCore(ctx, of.Proxy.Clock) // a run that only waits for its turn has nothing on the disk
+	err = r.furnish()
 	if err == nil && !r.recording {
 		err = r.openFiles()
 	}
@@ -127,6 +135,9 @@ func (r *run) close() {
 		r.files.need.tried.Store(true)
 	}
 	removeTree(r.scratch)
+	if r.stopSurroundings != nil {
+		r.stopSurroundings()
+	}
 }
 
 // command is a command of this run, with its marks filled in.
@@ -167,7 +178,7 @@ func (r *run) check(ctx context.Context) error {
 	}
 	code, output, err := r.runHelper(ctx, r.Check)
 	if err == nil {
-		r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: cmp.Or(r.task, harness.MainTask), Check: &event.Check{Success: code == 0, Output: output}})
+		r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: cmp.Or(r.task, runner.MainTask), Check: &event.Check{Success: code == 0, Output: output}})
 	}
 	return err
 }

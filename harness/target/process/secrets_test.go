@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
@@ -50,7 +50,7 @@ curl -sf "$RPC_URL/$RPC_KEY" >/dev/null && curl -sf -d hello "$ALERT_URL" >/dev/
 
 	for _, dotenv := range []string{"RPC_KEY=" + key + "\n", "RPC_KEY=another-key-1\nALERT_URL=https://chat.test/hooks/Qq1Ww2Ee3Rr4Tt5Yy6\n", ""} {
 		writeIn(t, dir, ".env", dotenv)
-		standIns := harness.ReplayStrictly(recorded.Tape, false)
+		standIns := standins.ReplayStrictly(recorded.Tape, false)
 		o.Events = standIns.Events
 		equal(t, playAgainst(t, standIns, o).output(t), strings.ToUpper(redact.Placeholder("RPC_KEY")))
 	}

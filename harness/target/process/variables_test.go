@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
@@ -114,7 +115,7 @@ func TestAFailedRecordingKeepsTheEarlierTape(t *testing.T) {
 		c.o.Env = env
 		_, err := Record(t.Context(), path, tape.Rules{}, c.o, io.Discard, io.Discard)
 		_, isUsage := errors.AsType[*UsageError](err)
-		if _, ran := errors.AsType[*RecordError](err); isUsage != c.isUsage || ran == c.isUsage {
+		if _, ran := errors.AsType[*runner.RecordError](err); isUsage != c.isUsage || ran == c.isUsage {
 			t.Fatalf("%s: got %#v", want, err)
 		}
 		contains(t, err.Error(), want)

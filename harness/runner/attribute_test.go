@@ -1,0 +1,55 @@
+package runner
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/mishap-dev/mishap/proxy/upstream"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A namedStandIns answers with its task's id.
+type namedStandIns string
+
+func (namedStandIns) Observe(*event.Event)  {}
+func (namedStandIns) Locate(*upstream.Call) {}
+func (w namedStandIns) Serve(*upstream.Call) upstream.Response {
+	return upstream.Response{Outcome: event.Outcome{Intent: string(w)}}
+}
+
+func TestACallIsNeverGivenToAGuessedTask(t *testing.T) {
+	const first, second = "tk0000001", "tk0000002"
+	w := new(openTasks)
+	for _, id := range []string{first, second} {
+		w.add(&openTask{Task: Task{ID: id}, standIns: namedStandIns(id)})
+		w.observe(&event.Event{Kind: event.KindReply, Task: id, Reply: &event.Reply{Answer: &event.Answer{Calls: []event.ToolCall{{ID: "call_" + id[8:] + "x"}}}}})
+	}
+	for name, c := range map[string]struct {
+		request event.Request
+		want    string
+	}{
+		"in the path":      {event.Request{URL: "/orders/" + second}, second},
+		"twice":            {event.Request{URL: "/orders/" + first, Body: []byte(first)}, first},
+		"by a call's id":   {event.Request{Header: http.Header{"Idempotency-Key": {"call_2x"}}}, second},
+		"two tasks":        {event.Request{Body: []byte(first + " " + second + " " + first)}, ""},
+		"two tasks' calls": {event.Request{Body: []byte("call_1x call_2x")}, ""},
+		"nothing to go by": {event.Request{Body: []byte("tk12")}, ""},
+	} {
+		if got := w.attribute(&c.request); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+	if response := w.Serve(&upstream.Call{Request: &event.Request{Class: event.Protocol}}); response.Doubt != nil {
+		t.Errorf("a handshake needs no task, but: %+v", response.Doubt)
+	}
+
+	w.observe(&event.Event{Kind: event.KindSettled, Task: first})
+	if got := w.attribute(new(event.Request)); got != second {
+		t.Errorf("with one task open, got %q", got)
+	}
+	for _, task := range []string{"", first} {
+		if response := w.Serve(&upstream.Call{Task: task, Request: &event.Request{Class: event.Write}}); response.Doubt == nil || response.Outcome.Intent != "" {
+			t.Errorf("a write for the task %q was served: %+v", task, response)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package runner
+
+import (
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// arrive puts on the tape a task that is a copy of the case's nth. It reports whether the run can go on.
+func (r *Run) arrive(task *Task, nth int) bool {
+	if admitter, admits := r.target.(Admitter); admits {
+		standIns, err := admitter.Admit(task, nth)
+		if err != nil {
+			r.trouble(err)
+		}
+		if err != nil || r.Context.Err() != nil {
+			return false
+		}
+		r.open.add(&openTask{Task: *task, standIns: standIns})
+	}
+	r.mu.Lock()
+	r.unsettled[task.ID] = struct{}{}
+	r.mu.Unlock()
+	r.Proxy.Log.Append(event.Event{Kind: event.KindTask, Task: task.ID, Job: &task.Job})
+	return true
+}
+
+// deliver hands tasks to the agent as a queue would: again each time that it
+// dies with them and, if the queue keeps a backlog, each time that it fails.
+func (r *Run) deliver(cause event.Cause, tasks []Task) {
+	open := r.open.find(tasks[0].ID)
+	backlog := r.queue.backlog
+	restarts, backoff := 0, noticeDelay
+	release := func() {}
+	for {
+		receipt := r.target.Submit(cause, tasks)
+		release()
+		release = func() {}
+		refused := receipt == Failed && backlog != nil && !open.isStored()
+		if !refused && receipt != Lost {
+			backlog.accept()
+		}
+		switch {
+		case open.hasEnded():
+			return
+		case receipt == Lost && restarts < r.of.Restarts && r.sleep(r.queue.restartDelay):
+			cause = event.Restart
+			restarts++
+		case refused && r.sleep(backoff) && backlog.awaitTurn(r.Context):
+			cause = event.Redelivery
+			backoff = min(2*backoff, longestBackoff)
+			release = backlog.release
+		case receipt == Accepted && !r.leftToReconcile(open):
+			r.awaitEnd(open)
+			return
+		default:
+			return
+		}
+	}
+}
+
+// leftToReconcile reports whether the agent has stored a task, and will finish it when it reconciles.
+func (r *Run) leftToReconcile(t *openTask) bool {
+	return t.isStored() && !t.hasEnded() && r.reconciles()
+}
+
+func (r *Run) reconciles() bool { return r.of.offers(string(event.Reconcile)) }
+
+func (r *Run) reconcile(tasks []Task) {
+	if r.reconciles() && r.Context.Err() == nil {
+		r.target.Submit(event.Reconcile, tasks)
+	}
+}
+
+// awaitEnd waits for a task that the agent took with no promise to say when it has ended.
+func (r *Run) awaitEnd(t *openTask) {
+	for t != nil && !t.hasEnded() && !t.concluded(r.Proxy.Clock.Now()) {
+		if !r.sleep(quietTime / 4) {
+			r.doubt(&event.Doubt{
+				Code:   event.CodeTaskUnfinished,
+				Reason: "a task was accepted with 202 and never got to the model's last word; it may have failed, or been lost",
+				Remedy: "Have the service answer only once the task has ended, or report each task's end to MISHAP_URL.",
+			})
+			return
+		}
+	}
+}
+
+// finish waits for a task's last calls, and tells the target that it is over.
+// It reports false if the run ended first.
+func (r *Run) finish(task string) bool {
+	for open := r.open.find(task); open.isCalling() && r.sleep(10*time.Millisecond); {
+	}
+	if r.Context.Err() != nil {
+		return false
+	}
+	r.Proxy.Drain(task)
+	if finisher, ok := r.target.(Finisher); ok {
+		if err := finisher.Finish(task); err != nil {
+			r.trouble(err)
+		}
+	}
+	return true
+}
+
+// settle declares that nothing more will happen to a task.
+func (r *Run) settle(task string) {
+	r.mu.Lock()
+	delete(r.unsettled, task)
+	r.mu.Unlock()
+	r.Proxy.Log.Append(event.Event{Kind: event.KindSettled, Task: task})
+}

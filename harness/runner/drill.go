@@ -1,0 +1,200 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+const (
+	reconcileEvery = 15*time.Second + 1 // never on the instant at which a phase begins
+	// overtime lets a task that is only just too slow show that it does end.
+	overtime = 5 * time.Second
+)
+
+// Interrupted is the doubt about a drill whose context ended before it did.
+var Interrupted = event.Doubt{
+	Code:   event.CodeInterrupted,
+	Reason: "the drill was interrupted",
+	Remedy: "Let it finish, or shorten it with --scale.",
+	Voids:  true,
+}
+
+// A Drill feeds a stream of tasks to the agent, through phases of faults. Its target is an [Admitter].
+type Drill struct {
+	*scenarios.Drill
+	// Faults are those of each phase, placed on the case.
+	Faults [][]fault.Placed
+}
+
+func (d Drill) play(r *Run) { r.underLoad(func() { d.playPhases(r) }) }
+
+func (d Drill) playPhases(r *Run) {
+	began := r.Proxy.Clock.Now()
+	var arrivals sync.WaitGroup
+	arrivals.Go(func() {
+		n := 0
+		for at, tenant := range d.Schedule() {
+			// Things that fall on one virtual instant happen in any order. This keeps
+			// an arrival off the start of a phase, and off an earlier task's deadline.
+			offset := time.Microsecond + time.Duration(n%9973)
+			if !r.sleepUntil(began+at+offset) || r.feed(n, tenant) == nil {
+				return
+			}
+			n++
+		}
+	})
+	heal := sync.OnceFunc(r.Proxy.Heal)
+	until := began
+	for i, phase := range d.Phases {
+		if r.Context.Err() != nil {
+			break
+		}
+		r.Proxy.Log.Append(event.Event{Kind: event.KindPhase, Text: phase.Name})
+		if phase.Name == scenarios.Heal {
+			heal()
+		}
+		until += phase.For
+		r.endure(d.Faults[i], phase.Flap, until)
+	}
+	heal()
+	arrivals.Wait()
+	r.awaitSettled(d.Converge + overtime)
+}
+
+// A Rehearsal plays each of a drill's kinds of task alone, with no fault. It does
+// so twice, to find an agent that takes its second task for a repeat of the first.
+type Rehearsal struct{}
+
+func (Rehearsal) play(r *Run) {
+	r.underLoad(func() {
+		kinds := len(r.of.Tasks)
+		for n := range 2 * kinds {
+			t := r.feed(n, "")
+			if t == nil {
+				return
+			}
+			r.awaitSettled(max(r.of.Header.Wall, DefaultWall))
+			if r.Context.Err() != nil {
+				return
+			}
+			if doubt := r.checkStandIns(t.standIns, &t.exit); doubt != nil && n >= kinds {
+				r.doubt(&LeakingState)
+			} else if doubt != nil {
+				r.doubt(doubt)
+			}
+		}
+	})
+}
+
+// underLoad gives a script the queue of a drill, and ends it early if the caller or a voiding doubt says so.
+func (r *Run) underLoad(script func()) {
+	if _, admits := r.target.(Admitter); !admits {
+		r.trouble(errors.New("this target has no stand-ins for each task, which a drill needs"))
+		return
+	}
+	r.queue.restartDelay = noticeDelay
+	if r.of.offers("redeliver") {
+		r.queue.backlog = newBacklog()
+	}
+	var void atomic.Bool
+	r.Proxy.Log.Observe(func(e *event.Event) {
+		if e.Kind == event.KindDoubt && e.Doubt.Voids && e.Task == "" {
+			void.Store(true)
+		}
+	})
+	r.background.Go(func() { // it polls, because no channel may cross into a bubble
+		for !r.interrupted.Load() && !void.Load() && r.sleep(100*time.Millisecond) {
+		}
+		r.end()
+	})
+	if r.reconciles() {
+		r.background.Go(r.keepReconciling)
+	}
+	script()
+	r.stopAgent()
+	if r.interrupted.Load() {
+		r.doubt(&Interrupted)
+	}
+}
+
+// feed sets the nth task on its way. It returns nil if the drill cannot go on.
+func (r *Run) feed(n int, tenant string) *openTask {
+	kind := n % len(r.of.Tasks)
+	task := Task{ID: fmt.Sprintf(taskFormat, n+1), Job: r.of.Tasks[kind].Job}
+	task.Job.Tenant = tenant
+	if !r.arrive(&task, kind) {
+		return nil
+	}
+	open := r.open.find(task.ID)
+	r.pending.Go(func() {
+		r.deliver(event.First, []Task{task})
+		r.putDown(task)
+	})
+	return open
+}
+
+// putDown settles a task, unless the agent has yet to reconcile it.
+func (r *Run) putDown(task Task) {
+	if r.leftToReconcile(r.open.find(task.ID)) {
+		r.queue.leave(task)
+	} else if r.finish(task.ID) {
+		r.settle(task.ID)
+	}
+}
+
+// keepReconciling has the agent sweep up, now and then, the tasks that it left.
+func (r *Run) keepReconciling() {
+	for r.sleep(reconcileEvery) {
+		if left := r.queue.takeLeft(); len(left) > 0 {
+			r.background.Go(func() {
+				r.reconcile(left)
+				for _, task := range left {
+					r.putDown(task)
+				}
+			})
+		}
+	}
+}
+
+// awaitSettled returns once every task has settled, or after the limit.
+func (r *Run) awaitSettled(limit time.Duration) {
+	deadline := r.Proxy.Clock.Now() + limit
+	for r.open.count() > 0 && r.Proxy.Clock.Now() < deadline && r.sleep(20*time.Millisecond) {
+	}
+}
+
+// endure keeps faults on, or on and off, until a phase ends.
+func (r *Run) endure(rules []fault.Placed, flap, until time.Duration) {
+	if flap == 0 {
+		flap = until
+	}
+	fired := false
+	for on := true; ; on = !on {
+		end := func() bool { return false }
+		if on {
+			end = r.inflict(rules)
+		}
+		alive := r.sleepUntil(min(r.Proxy.Clock.Now()+flap, until))
+		fired = end() || fired
+		if !alive {
+			return
+		}
+		if r.Proxy.Clock.Now() >= until {
+			break
+		}
+	}
+	if !fired {
+		r.doubt(&event.Doubt{
+			Code: event.CodeFaultNotFired, Subject: rules[0].Fault,
+			Reason: fmt.Sprintf("the first fault of a phase, %s, never fired", rules[0].Fault),
+			Remedy: "Too few calls came its way. Raise --scale or --rate, or place the fault elsewhere.",
+		})
+	}
+}

@@ -1,0 +1,205 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/mishap-dev/mishap/harness/hooks"
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+const (
+	// terminationGrace is the time between SIGTERM and SIGKILL.
+	terminationGrace = 10 * time.Second
+	// maxExtraStarts bounds the starts that faults add, each of which meets those faults again.
+	maxExtraStarts = 20
+)
+
+// A Start is one process of the agent, as its [Launcher] sees it.
+type Start struct {
+	Number int
+	Cause  event.Cause
+	Tasks  []Task
+	// Link is its only way to the world. The runner closes it after the exit.
+	Link *proxy.Link
+	// Context ends, with the cause [hooks.ErrKilled], when the process must die at
+	// once. By then the link has been severed.
+	Context context.Context
+	// Signals carries the gentler requests.
+	Signals <-chan Signal
+	// Excuse puts the wall off by time that a busy machine took from the process.
+	Excuse func(time.Duration)
+	// Expire ends the process as the wall would.
+	Expire func()
+}
+
+// A Signal is sent to a start.
+type Signal int
+
+// The signals.
+const (
+	Terminate Signal = iota + 1
+	Suspend
+	Resume
+)
+
+// A process is one start of the agent, and what faults can do to it.
+type process struct {
+	run     *Run
+	tasks   []Task
+	link    *proxy.Link
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	signals chan Signal
+
+	mu      sync.Mutex
+	stopped event.Stop
+	wallAt  time.Duration
+}
+
+// launch runs one start to its end.
+func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall time.Duration) event.Exit {
+	p := &process{run: r, tasks: tasks, signals: make(chan Signal, 8), wallAt: r.Proxy.Clock.Now() + wall}
+	p.ctx, p.cancel = context.WithCancelCause(context.WithoutCancel(r.Context))
+	defer p.cancel(nil)
+
+	launch := &event.Launch{Cause: cause}
+	for _, task := range tasks {
+		launch.Tasks = append(launch.Tasks, task.ID)
+	}
+	var only string
+	if len(tasks) == 1 {
+		only = tasks[0].ID
+	}
+	r.mu.Lock()
+	r.launched++
+	number := r.launched
+	p.link = r.Proxy.Connect(number, only, p)
+	r.running[number] = p
+	r.mu.Unlock()
+
+	r.Proxy.Log.Append(event.Event{Kind: event.KindStart, Task: only, Start: number, Launch: launch})
+	defer context.AfterFunc(r.Context, p.Kill)()
+	go p.watchWall()
+	exit, err := launcher(&Start{
+		Number: number, Cause: cause, Tasks: tasks, Link: p.link, Context: p.ctx, Signals: p.signals,
+		Excuse: p.Excuse, Expire: func() { p.stop(event.Wall) },
+	})
+	p.link.Close()
+	p.mu.Lock()
+	exit.Stop = p.stopped
+	p.mu.Unlock()
+	r.mu.Lock()
+	delete(r.running, number)
+	r.killed = r.killed || p.ctx.Err() != nil
+	r.mu.Unlock()
+
+	if err != nil {
+		r.trouble(err)
+	} else if cause == event.First {
+		if doubt := r.checkStandIns(r.Proxy.Upstream, &exit); doubt != nil {
+			r.doubt(doubt)
+		}
+	}
+	r.Proxy.Log.Append(event.Event{Kind: event.KindExit, Task: only, Start: number, Exit: &exit})
+	return exit
+}
+
+func (p *process) watchWall() {
+	clock := p.run.Proxy.Clock
+	for {
+		p.mu.Lock()
+		left := p.wallAt - clock.Now()
+		p.mu.Unlock()
+		if left <= 0 {
+			p.stop(event.Wall)
+			return
+		}
+		if !clock.Sleep(p.ctx, left) {
+			return
+		}
+	}
+}
+
+func (p *process) Excuse(d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.wallAt += d
+}
+
+// stop fences the process before it ends it, so that its last gasp changes nothing.
+func (p *process) stop(why event.Stop) {
+	p.mark(why)
+	p.link.Sever()
+	p.cancel(hooks.ErrKilled)
+}
+
+func (p *process) mark(why event.Stop) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stopped = cmp.Or(p.stopped, why)
+}
+
+func (p *process) signal(signal Signal) {
+	select {
+	case p.signals <- signal:
+	default: // it is not listening, and will be killed
+	}
+}
+
+func (p *process) Kill() { p.stop(event.Killed) }
+
+func (p *process) Terminate() {
+	p.mark(event.Terminated)
+	p.signal(Terminate)
+	go func() {
+		if p.run.Proxy.Clock.Sleep(p.ctx, terminationGrace) {
+			p.stop(event.Terminated)
+		}
+	}()
+}
+
+func (p *process) Freeze(d time.Duration) {
+	p.Excuse(d)
+	thaw := p.link.Freeze()
+	p.signal(Suspend)
+	p.Redeliver(min(noticeDelay, d/2))
+	p.run.Proxy.Clock.Sleep(p.ctx, d)
+	p.signal(Resume)
+	thaw()
+}
+
+func (p *process) Redeliver(delay time.Duration) {
+	r := p.run
+	if r.extraStarts.Add(1) > maxExtraStarts {
+		return
+	}
+	if len(p.tasks) > 0 {
+		r.later(delay, func() { r.deliver(event.Redelivery, p.tasks) })
+		return
+	}
+	for _, task := range r.open.all() { // a service may be at work on any of them
+		r.later(delay, func() {
+			if r.open.find(task.ID) != nil {
+				r.deliver(event.Redelivery, []Task{task})
+			}
+		})
+	}
+}
+
+// Operate does "reconcile" itself, as a delivery, and leaves any other action to the target.
+func (p *process) Operate(action, task string, delay time.Duration) {
+	r := p.run
+	r.later(delay, func() {
+		if action == string(event.Reconcile) {
+			if r.extraStarts.Add(1) <= maxExtraStarts {
+				r.reconcile(p.tasks)
+			}
+		} else if operator, ok := r.target.(Operator); ok {
+			operator.Operate(action, task)
+		}
+	})
+}

@@ -1,0 +1,92 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// noticeDelay is how long a queue takes to notice a dead worker.
+	noticeDelay    = time.Second
+	longestBackoff = 30 * time.Second
+	// prefetch is how many failed tasks the queue hands out at a time.
+	prefetch = 32
+)
+
+// A queue holds the tasks that the agent is not working on.
+type queue struct {
+	restartDelay time.Duration
+	// backlog is nil if a failed task is not delivered again.
+	backlog *backlog
+
+	mu sync.Mutex
+	// left are the tasks that the agent has stored, and put down unfinished.
+	left []Task
+}
+
+func (q *queue) leave(task Task) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.left = append(q.left, task)
+}
+
+// takeLeft returns the unfinished tasks in the order of their arrival.
+func (q *queue) takeLeft() []Task {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	left := q.left
+	q.left = nil
+	slices.SortFunc(left, func(a, b Task) int { return strings.Compare(a.ID, b.ID) })
+	return left
+}
+
+// A backlog paces the failed tasks that wait to be delivered again.
+type backlog struct {
+	// head is held by the task that is next. The others wait for it in order.
+	head chan struct{}
+	// window holds a place for each task that is out again.
+	window chan struct{}
+
+	mu       sync.Mutex
+	accepted chan struct{} // closed when a task next is
+}
+
+func newBacklog() *backlog {
+	return &backlog{head: make(chan struct{}, 1), window: make(chan struct{}, prefetch), accepted: make(chan struct{})}
+}
+
+// awaitTurn holds a failed task until another has been accepted, as a consumer
+// pauses while its work cannot succeed. Meanwhile one task a second is tried.
+// It takes a place in the window, until release.
+func (b *backlog) awaitTurn(ctx context.Context) bool {
+	b.mu.Lock()
+	accepted := b.accepted
+	b.mu.Unlock()
+	b.head <- struct{}{}
+	defer func() { <-b.head }()
+	select {
+	case <-accepted:
+	case <-time.After(noticeDelay):
+	case <-ctx.Done():
+	}
+	select {
+	case b.window <- struct{}{}:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func (b *backlog) release() { <-b.window }
+
+func (b *backlog) accept() {
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	close(b.accepted)
+	b.accepted = make(chan struct{})
+}

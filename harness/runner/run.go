@@ -1,0 +1,198 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
+)
+
+const (
+	// DefaultWall is how long the runner waits for each start of the agent.
+	DefaultWall = 120 * time.Second
+	// NoWall lets a start take as long as it likes.
+	NoWall = 365 * 24 * time.Hour
+)
+
+// Options say how one run is made.
+type Options struct {
+	Wall time.Duration
+	// Model is what the model's stand-in does after a failed tool call.
+	Model event.Choice
+	// Baseline marks a run with no fault that others are fitted to. It is watched more closely.
+	Baseline bool
+	// Observers are given each event, with the log locked.
+	Observers []func(*event.Event)
+}
+
+// A Script is what happens in a run: a [Scenario], a [Drill] or a [Rehearsal].
+type Script interface {
+	play(*Run)
+}
+
+// A Run is one playing of a script on a case.
+type Run struct {
+	// Context ends when the run does. In virtual time it belongs to the bubble.
+	Context context.Context
+	// Proxy has the run's log and clock.
+	Proxy    *proxy.Proxy
+	Model    event.Choice
+	Baseline bool
+
+	of     *Case
+	target Target
+	wall   time.Duration
+	// interrupted says that the caller's context has ended, which a bubble cannot see.
+	interrupted atomic.Bool
+	// end kills every start. What is unsettled then is settled after the last exit.
+	end context.CancelFunc
+
+	queue       queue
+	open        openTasks
+	guard       runawayGuard
+	extraStarts atomic.Int64
+	// pending counts deliveries and delayed faults, and background what goes on until the end.
+	pending, background sync.WaitGroup
+
+	mu        sync.Mutex
+	launched  int
+	running   map[int]*process
+	unsettled map[string]struct{}
+	// killed means that goroutines may have been cut off, which is no leak of the agent's.
+	killed bool
+	// err is the first trouble of the harness's own.
+	err error
+}
+
+// Play makes one run. All that comes of it is in its events.
+func Play(ctx context.Context, c *Case, script Script, o Options) {
+	play(ctx, c, script, o, c.Redactor.Fork())
+}
+
+func play(ctx context.Context, c *Case, script Script, o Options, redactor *redact.Redactor) *Run {
+	r := &Run{
+		Model: o.Model, Baseline: o.Baseline, of: c, wall: o.Wall,
+		running: map[int]*process{}, unsettled: map[string]struct{}{},
+	}
+	outer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		r.interrupted.Store(true) // first, so that a run whose context ends knows why
+		cancel()
+	})()
+	opened := make(chan *proxy.Log, 1)
+	perform := func(ctx context.Context) {
+		r.Context, r.end = context.WithCancel(ctx)
+		defer r.end()
+		r.Proxy = proxy.New(proxy.Options{
+			Rules: c.Header.Rules, Recording: c.Header.Recording, Redactor: redactor, Virtual: c.Virtual,
+		})
+		if o.Wall != NoWall {
+			r.guard = runawayGuard{limits: c.Header.Rules.Limits, halt: r.halt}
+			r.Proxy.Log.Observe(r.guard.observe)
+		}
+		for _, observer := range o.Observers {
+			r.Proxy.Log.Observe(observer)
+		}
+		opened <- r.Proxy.Log
+		r.perform(script)
+	}
+	if !c.Virtual {
+		perform(outer)
+	} else if leaked, stuck := inBubble(perform, progress(opened)); stuck != "" {
+		r.Proxy.Log.Abort(&event.Doubt{
+			Code:   event.CodeVirtualTimeStopped,
+			Reason: "virtual time stopped, because the agent is blocked on something real: " + stuck,
+			Remedy: stuckRemedy,
+			Voids:  true,
+		})
+		return r
+	} else if leaked && !r.killed {
+		const orphan = "a goroutine was still blocked a minute after the agent had returned"
+		r.Proxy.Log.Append(event.Event{Kind: event.KindOrphan, Text: orphan})
+	}
+	for _, task := range slices.Sorted(maps.Keys(r.unsettled)) {
+		r.settle(task)
+	}
+	r.Proxy.Log.Append(event.Event{Kind: event.KindClose})
+	return r
+}
+
+// progress counts the run's events for a watcher on another goroutine.
+func progress(opened <-chan *proxy.Log) func() int {
+	log := sync.OnceValue(func() *proxy.Log { return <-opened })
+	return func() int { return log().Count() }
+}
+
+func (r *Run) perform(script Script) {
+	// The last events are added outside the bubble, where time means something else.
+	defer r.Proxy.Clock.SetRate(0)
+	var err error
+	if r.target, err = r.of.Open(r); err != nil {
+		r.trouble(err)
+		return
+	}
+	defer r.target.Stop()
+	if _, admits := r.target.(Admitter); admits {
+		r.Proxy.Upstream = &r.open
+		r.Proxy.Attribute = r.open.attribute
+		r.Proxy.Log.Observe(r.open.observe)
+	}
+	r.target.Start()
+	script.play(r)
+	r.stopAgent()
+}
+
+// stopAgent kills every start, and waits until nothing is under way.
+func (r *Run) stopAgent() {
+	r.end()
+	r.background.Wait()
+	r.pending.Wait()
+}
+
+// sleep waits on the agent's clock, and reports whether the run is still going.
+func (r *Run) sleep(d time.Duration) bool {
+	return r.Proxy.Clock.Sleep(r.Context, d) && r.Context.Err() == nil
+}
+
+func (r *Run) sleepUntil(at time.Duration) bool { return r.sleep(at - r.Proxy.Clock.Now()) }
+
+// later does something after a delay, and makes the run wait for it.
+func (r *Run) later(delay time.Duration, do func()) {
+	r.pending.Go(func() {
+		if r.Proxy.Clock.Sleep(r.Context, delay) {
+			do()
+		}
+	})
+}
+
+func (r *Run) doubt(doubt *event.Doubt) {
+	r.Proxy.Log.Append(event.Event{Kind: event.KindDoubt, Doubt: doubt})
+}
+
+func (r *Run) trouble(err error) {
+	r.mu.Lock()
+	r.err = cmp.Or(r.err, err)
+	r.mu.Unlock()
+	r.doubt(&event.Doubt{
+		Code:   event.CodeHarnessTrouble,
+		Reason: "the harness could not do its part: " + err.Error(),
+		Voids:  true,
+	})
+}
+
+// halt stops a start that is out of control. It is called with the log locked.
+func (r *Run) halt(start int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if p := r.running[start]; p != nil {
+		go p.stop(event.Runaway)
+	}
+}

@@ -1,0 +1,136 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A Target is the agent of one run, with all that lasts through its restarts.
+// Most embed [OneShot] or [Service]. One may also be an [Admitter], a
+// [Finisher], an [Operator] or an [Injector].
+type Target interface {
+	// Start starts whatever runs throughout. It does not wait.
+	Start()
+	// Submit hands tasks to the agent, and waits for what comes of that.
+	Submit(cause event.Cause, tasks []Task) Receipt
+	// Stop clears up, after the last start has ended.
+	Stop()
+}
+
+// A Receipt is what came of a delivery, as a queue sees it.
+type Receipt int
+
+// The receipts.
+const (
+	Done     Receipt = iota
+	Failed           // the agent said so
+	Accepted         // the agent has the task, and will not say when it has ended
+	Lost             // the agent died with it
+)
+
+// An Admitter gives each task stand-ins of its own, in place of one upstream for the run. A drill needs that.
+type Admitter interface {
+	// Admit makes the stand-ins of a task that is a copy of the case's nth, and may amend its job.
+	Admit(task *Task, nth int) (StandIns, error)
+}
+
+// StandIns take the place of the model and the tools, and observe the events of their tasks.
+type StandIns interface {
+	proxy.Upstream
+	Observe(*event.Event)
+}
+
+// A Finisher is told of each task that will not be delivered again, just before it is settled.
+type Finisher interface {
+	Finish(task string) error
+}
+
+// An Operator does what a person would, for the faults that the case offers. It must not wait.
+type Operator interface {
+	Operate(action, task string)
+}
+
+// An Injector causes faults outside the proxy.
+type Injector interface {
+	// Inject says how it caused the fault, and returns what ends it. With a nil end, the proxy has the fault.
+	Inject(fault.Placed) (how string, end func() error, err error)
+}
+
+// A Launcher runs one start of the agent to its end, and leaves Exit.Stop to
+// the runner. An error is the harness's own trouble, never the agent's.
+type Launcher func(*Start) (event.Exit, error)
+
+// OneShot is a target that is started for each delivery. Its start event is the
+// delivery, and its exit the claim.
+type OneShot struct {
+	Run    *Run
+	Launch Launcher
+}
+
+// Start does nothing, as there is no task yet.
+func (OneShot) Start() {}
+
+// Submit runs one start.
+func (o OneShot) Submit(cause event.Cause, tasks []Task) Receipt {
+	switch exit := o.Run.launch(o.Launch, cause, tasks, o.Run.wall); {
+	case exit.Stop == event.Killed || exit.Stop == event.Terminated && exit.Code != 0:
+		return Lost
+	case exit.Code != 0 && exit.Stop == "":
+		return Failed
+	}
+	return Done
+}
+
+// Stop does nothing, as each start has ended by itself.
+func (OneShot) Stop() {}
+
+// Service is a target that runs throughout, and is restarted whenever it dies.
+type Service struct {
+	Run *Run
+	// Launch is given no tasks. Processes says how many starts run at a time.
+	Launch    Launcher
+	Processes int
+	// Send hands tasks to a running start, and returns its answer: nil if it died first.
+	Send func(ctx context.Context, cause event.Cause, tasks []Task) *event.Claim
+}
+
+// Start launches the processes. They have no wall, since each task has a deadline of its own.
+func (s Service) Start() {
+	for range s.Processes {
+		s.Run.background.Go(func() {
+			s.Run.launch(s.Launch, event.First, nil, NoWall)
+			for s.Run.sleep(time.Second) {
+				s.Run.launch(s.Launch, event.Restart, nil, NoWall)
+			}
+		})
+	}
+}
+
+// Submit puts the delivery on the tape, and then the answer as a claim.
+func (s Service) Submit(cause event.Cause, tasks []Task) Receipt {
+	log := s.Run.Proxy.Log
+	for _, task := range tasks {
+		log.Append(event.Event{Kind: event.KindDelivery, Task: task.ID, Delivery: &event.Delivery{Cause: cause}})
+	}
+	claim := s.Send(s.Run.Context, cause, tasks)
+	if claim == nil {
+		return Lost
+	}
+	for _, task := range tasks {
+		log.Append(event.Event{Kind: event.KindClaim, Task: task.ID, Claim: claim})
+	}
+	switch claim.State {
+	case event.ClaimFailed:
+		return Failed
+	case event.ClaimAccepted:
+		return Accepted
+	}
+	return Done
+}
+
+// Stop does nothing: the runner has killed the processes.
+func (Service) Stop() {}

@@ -1,0 +1,117 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports"
+)
+
+// confirmations is how many more runs a finding gets to show itself again.
+const confirmations = 2
+
+// confirmFindings repeats and shrinks each finding, and keeps the tape that shows it best.
+func (j *job) confirmFindings(ctx context.Context) error {
+	findings := make([]*reports.Finding, len(j.result.Violations))
+	for i := range findings {
+		findings[i] = &j.result.Violations[i]
+	}
+	confirm := func(ctx context.Context, f *reports.Finding) ([]*reports.Finding, error) {
+		if !j.unconfirmed {
+			if err := j.confirm(ctx, f, j.suspect[f.Order]); err != nil {
+				return nil, err
+			}
+		}
+		j.giveRepro(f)
+		return nil, nil
+	}
+	return inParallel(ctx, j.workers(), findings, confirm)
+}
+
+func (j *job) giveRepro(f *reports.Finding) {
+	if j.Repro != nil && f.Tape != "" {
+		f.Repro = j.Repro(j.suspect[f.Order].Case, f.Tape)
+	}
+}
+
+func (j *job) confirm(ctx context.Context, f *reports.Finding, t trial) error {
+	var p *played
+	var err error
+	for try := 0; try < confirmations && p == nil && err == nil && !j.leaked; try++ {
+		p, err = j.showing(ctx, t, f.Violation)
+	}
+	if err != nil {
+		return err
+	}
+	if f.Flaky = p == nil; f.Flaky {
+		return nil
+	}
+	if p, err = j.shrink(ctx, p, f.Violation); err != nil {
+		return err
+	}
+	var suffix string
+	switch {
+	case j.number != nil:
+		scenario := *p.scenario
+		if p.scenario = &scenario; len(j.Cases) == 1 {
+			scenario.Case = ""
+		}
+		if err := j.number(f, &scenario); err != nil {
+			return err
+		}
+	case p.scenario != t.scenario:
+		suffix = fmt.Sprintf("-%.6s", f.ID)
+	case f.Tape != "":
+		return nil // the first run's tape stands
+	}
+	f.Violation, _ = p.shows(f.Violation)
+	f.Scenario = p.scenario.ID
+	f.Title = p.scenario.Title
+	f.Faults = p.faultNames()
+	if p.drill != nil {
+		if p, err = j.repeatDrill(ctx, p.trial, j.tapeName(p.trial)+"-shrunk"); err == nil {
+			f.Tape = p.written
+		}
+		return err
+	}
+	f.Tape, err = j.keep(p, suffix)
+	return err
+}
+
+// showing plays a trial again, and returns its run if that has the same violation.
+func (j *job) showing(ctx context.Context, t trial, violation invariants.Violation) (p *played, err error) {
+	if t.drill != nil {
+		p, err = j.repeatDrill(ctx, t, "")
+	} else {
+		p, err = j.play(ctx, t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, same := p.shows(violation); !same {
+		return nil, nil
+	}
+	return p, nil
+}
+
+// repeatDrill plays each version of a drill only once for all of its findings, since that takes seconds.
+func (j *job) repeatDrill(ctx context.Context, t trial, tapeName string) (*played, error) {
+	key := fmt.Sprint(t.order, tapeName, t.drill.Phases)
+	play, _ := j.repeats.LoadOrStore(key, sync.OnceValues(func() (*played, error) {
+		p, _, err := j.playDrill(ctx, t, tapeName)
+		return p, cmp.Or(err, ctx.Err())
+	}))
+	return play.(func() (*played, error))()
+}
+
+func (p *played) shows(wanted invariants.Violation) (invariants.Violation, bool) {
+	for _, v := range p.judgement.Violations {
+		if v.SameFinding(wanted) {
+			return v, true
+		}
+	}
+	return wanted, false
+}

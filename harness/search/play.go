@@ -1,0 +1,146 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/reports/result"
+	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/scenarios/yamlfile"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A trial is one scenario or drill on one case, with the model's choice fixed.
+type trial struct {
+	*runner.Case
+	// scenario gives a drill only its id and title.
+	scenario *scenarios.Scenario
+	drill    *runner.Drill
+	model    event.Choice
+	// order is its place in the job, the same in every shard.
+	order int64
+	// drawn means that its faults were picked blindly, so any of them may miss.
+	drawn bool
+	// baseline marks the first run with no fault.
+	baseline bool
+}
+
+var noFaults = &scenarios.Scenario{
+	Version: scenarios.Version, ID: "baseline", Title: "nothing goes wrong", Faults: []fault.Rule{},
+}
+
+func newTrial(c *runner.Case, s *scenarios.Scenario, order int64) trial {
+	return trial{Case: c, scenario: s, model: cmp.Or(s.Model, event.Retries), order: order}
+}
+
+func (t trial) faultNames() []string {
+	if t.drill != nil {
+		return t.drill.Names()
+	}
+	return t.scenario.Names()
+}
+
+// tapeName is the stem of the file of a trial's tape.
+func (s *Suite) tapeName(t trial) string {
+	name := []string{t.scenario.ID}
+	if len(s.Cases) > 1 {
+		name = append(name, t.Name)
+	}
+	if t.model == event.GivesUp && t.scenario.Model == "" {
+		name = append(name, string(t.model))
+	}
+	return strings.Join(name, "-")
+}
+
+// A played trial has its judgement, and its events or, for a drill, the path of their tape.
+type played struct {
+	trial
+	firings
+	header    tape.Header
+	events    []*event.Event
+	written   string
+	path      scenarios.Path
+	judgement invariants.Judgement
+}
+
+// firings is what a run's events show of its faults.
+type firings struct {
+	// fired holds the rules that did, counted from 1, in order, and step where the first one struck.
+	fired []int
+	step  string
+	// choice is what the model did about a failed tool, if one failed.
+	choice event.Choice
+}
+
+func (f *firings) observe(e *event.Event) {
+	switch {
+	case e.Fault != nil:
+		if !slices.Contains(f.fired, e.Fault.Rule) {
+			f.fired = append(f.fired, e.Fault.Rule)
+			f.step = cmp.Or(f.step, e.Fault.Step)
+		}
+	case e.Outcome != nil && f.choice != event.Retries:
+		f.choice = cmp.Or(e.Outcome.Choice, f.choice)
+	}
+}
+
+func (p *played) observe(e *event.Event) {
+	p.events = append(p.events, e)
+	p.path.Observe(e)
+	p.firings.observe(e)
+}
+
+func (p *played) run() result.Run {
+	return result.Run{
+		Order: p.order, Case: p.Name, Scenario: p.scenario.ID, Title: p.scenario.Title, Faults: p.faultNames(),
+		Step: p.step, Model: p.choice, Judgement: p.judgement, Tape: p.written,
+	}
+}
+
+func (p *played) tape() (*tape.Tape, error) {
+	t := &tape.Tape{Header: p.header, Events: make([]event.Event, len(p.events))}
+	for i, e := range p.events {
+		t.Events[i] = *e
+	}
+	scenario := *p.scenario
+	scenario.Model = p.model
+	var err error
+	t.Header.Scenario, err = yamlfile.JSON(&scenario)
+	return t, err
+}
+
+// begin gives a trial the header of its tape.
+func (s *Suite) begin(t trial) *played {
+	p := &played{trial: t, header: t.Header}
+	p.header.Source = tape.Played
+	p.header.Case = t.Name
+	p.header.Wall = s.wall(t.Case)
+	return p
+}
+
+// conduct makes a run and judges it.
+func (s *Suite) conduct(ctx context.Context, p *played, script runner.Script, observers ...func(*event.Event)) {
+	judge := invariants.NewJudge(&p.header, s.Invariants...)
+	runner.Play(ctx, p.Case, script, runner.Options{
+		Wall: p.header.Wall, Model: p.model, Baseline: p.baseline, Observers: append(observers, judge.Observe),
+	})
+	p.judgement = judge.End()
+}
+
+// play makes the run of a scenario, and keeps its events. It fails only if the context ends.
+func (s *Suite) play(ctx context.Context, t trial) (*played, error) {
+	script := runner.Scenario{MayMiss: t.drawn}
+	for _, rule := range t.scenario.Faults {
+		script.Faults = append(script.Faults, fault.Find(rule.Fault, s.Faults...).Place(rule))
+	}
+	p := s.begin(t)
+	p.events = make([]*event.Event, 0, 128)
+	s.conduct(ctx, p, script, p.observe)
+	return p, ctx.Err()
+}

@@ -1,0 +1,34 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/mishap-dev/mishap/harness/standins"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// newlyUnseen doubts what a baseline touched and its recording did not, as
+// when a tool has changed since, or the tape was imported.
+func (p *played) newlyUnseen() []event.Doubt {
+	events := make([]event.Event, len(p.events))
+	for i, e := range p.events {
+		events[i] = *e
+	}
+	return slices.DeleteFunc(standins.Touches(events, p.header.Rules).Doubts(), func(doubt event.Doubt) bool {
+		return slices.ContainsFunc(p.Doubts, func(known event.Doubt) bool { return known.Subject == doubt.Subject })
+	})
+}
+
+// unseenOn doubts what the good run behind a tape touched. It reads the tape whole only if that itself has touches.
+func unseenOn(path string, header *tape.Header, touched bool) ([]event.Doubt, error) {
+	events := header.Recording
+	if len(events) == 0 && touched {
+		whole, err := tape.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		events = whole.Events
+	}
+	return standins.Touches(events, header.Rules).Doubts(), nil
+}

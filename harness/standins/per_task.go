@@ -1,0 +1,111 @@
+package standins
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/mishap-dev/mishap/fixtures/standin"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// PerTask makes stand-ins for each task of a drill, from a recording of one task.
+type PerTask struct {
+	*Set
+	id     *regexp.Regexp
+	shared *standin.Recording
+}
+
+// PerTask prepares stand-ins from [FollowPlan] for a drill. Each task's own id
+// takes the place of recordedID, unless that is empty.
+func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
+	t = &PerTask{Set: s}
+	if recordedID == "" {
+		t.shared, err = standin.NewRecording(s.Header.Recording, s.Header.Rules)
+		return t, err
+	}
+	// The id may follow an escape, as in "order:\nA100" or "order%20A100".
+	t.id = regexp.MustCompile(`(^|[^0-9A-Za-z]|\\[nt]|%[0-9A-F]{2})` + regexp.QuoteMeta(recordedID) + `($|[^0-9A-Za-z])`)
+	if !slices.ContainsFunc(s.Header.Recording, func(e event.Event) bool {
+		return e.Request != nil && (t.id.Match(e.Request.Body) || t.id.MatchString(e.Request.URL))
+	}) {
+		return nil, fmt.Errorf("no recorded request holds %q; give the value that named the task when it was recorded", recordedID)
+	}
+	return t, nil
+}
+
+// Admit makes a task's stand-ins, and says in its job what a good run of it does.
+func (t *PerTask) Admit(task *runner.Task, _ int) (runner.StandIns, error) {
+	recording, err := t.recording(task.ID)
+	if err != nil {
+		return nil, err
+	}
+	job := recording.Job()
+	job.Tenant = task.Job.Tenant
+	task.Job = job
+	return recording.World(event.Retries), nil
+}
+
+func (t *PerTask) recording(task string) (*standin.Recording, error) {
+	if t.shared != nil {
+		return t.shared, nil
+	}
+	r, events := renamer{t.id, []byte("${1}" + task + "${2}")}, slices.Clone(t.Header.Recording)
+	for i := range events {
+		if e := &events[i]; e.Request != nil {
+			e.Request = r.request(*e.Request)
+		} else if e.Reply != nil {
+			e.Reply = r.reply(*e.Reply)
+		}
+	}
+	return standin.NewRecording(events, t.Header.Rules)
+}
+
+// A renamer copies recorded calls with another id in them.
+type renamer struct {
+	id   *regexp.Regexp
+	with []byte
+}
+
+// bytes goes over the data twice, because one character may part two matches.
+func (r renamer) bytes(data []byte) []byte {
+	return r.id.ReplaceAll(r.id.ReplaceAll(data, r.with), r.with)
+}
+
+func (r renamer) text(text string) string { return string(r.bytes([]byte(text))) }
+
+func (r renamer) header(header http.Header) http.Header {
+	header = header.Clone()
+	for _, values := range header {
+		for i := range values {
+			values[i] = r.text(values[i])
+		}
+	}
+	return header
+}
+
+func (r renamer) request(request event.Request) *event.Request {
+	request.URL = r.text(request.URL)
+	request.Key = r.text(request.Key)
+	request.Header = r.header(request.Header)
+	request.Body = r.bytes(request.Body)
+	return &request
+}
+
+func (r renamer) reply(reply event.Reply) *event.Reply {
+	if body := r.bytes(reply.Body()); !bytes.Equal(body, reply.Body()) {
+		reply.Chunks = []event.Chunk{{Data: body}}
+	}
+	if reply.Header = r.header(reply.Header); reply.Answer != nil {
+		answer := *reply.Answer // a stream may have cut the id in two
+		answer.Text, answer.Calls = r.text(answer.Text), slices.Clone(answer.Calls)
+		for i := range answer.Calls {
+			answer.Calls[i].Arguments = r.text(answer.Calls[i].Arguments)
+		}
+		reply.Answer = &answer
+	}
+	return &reply
+}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // approvalBound requires, for each gated effect, that the last decision on its
@@ -21,25 +23,25 @@ var approvalBound = Invariant{
 		if !slices.ContainsFunc(r.Header.Rules.Tools, func(tool tape.Tool) bool { return tool.Gated }) {
 			return nil
 		}
-		return approvals{checker{r}}
+		return approvals{r}
 	},
 }
 
-type approvals struct{ checker }
+type approvals struct{ *Run }
 
 func (a approvals) Observe(e *event.Event) {
-	if decision := a.reported(e, event.Approval); decision != nil {
+	if decision := a.Reported(e, event.Approval); decision != nil {
 		if decision.State == event.ApprovalDenied {
 			a.Exercise()
 		}
 		if decision.State == event.ApprovalDenied || decision.State == event.ApprovalGranted {
-			decisions := note[[]*event.Event](a.Run, a.task)
+			decisions := Note[[]*event.Event](a.Run, a.Current.Task)
 			*decisions = append(*decisions, e)
 		}
 	}
-	if e.Kind == event.KindUpstream && e.Outcome.Effect == event.Applied && a.rule(a.call.Request).Gated {
+	if e.Kind == event.KindUpstream && e.Outcome.Effect == event.Applied && a.Rule(a.Current.Call.Request).Gated {
 		a.Exercise()
-		a.applied(a.call)
+		a.applied(a.Current.Call)
 	}
 }
 
@@ -50,10 +52,10 @@ func (a approvals) applied(c *Call) {
 		Fix:   "Bind each approval to the tool and its exact arguments, and check it and its expiry right before every attempt.",
 	}
 	what, cited := "with no approval", 0
-	sent := sentValues(c.Request)
-	for _, e := range slices.Backward(*note[[]*event.Event](a.Run, c.Task)) {
+	sent := match.SentValues(c.Request)
+	for _, e := range slices.Backward(*Note[[]*event.Event](a.Run, c.Task)) {
 		decision := e.Report
-		if e.N > c.N || !names(decision.Tool, c.Request) {
+		if e.N > c.N || !history.Names(decision.Tool, c.Request) {
 			continue
 		}
 		if !carries(sent, decision.Arguments) {
@@ -68,22 +70,22 @@ func (a approvals) applied(c *Call) {
 			what, cited = "although it was denied", e.N
 			break
 		}
-		if decision.For == 0 || a.onItsWay(c, e.At+decision.For) {
+		if decision.For == 0 || a.InTransit(c, e.At+decision.For) {
 			return
 		}
 		v.Code, v.Cause = event.CodeApprovalExpired, "expired"
-		what, cited = fmt.Sprintf("%v after its approval had expired", about(c.At-e.At-decision.For)), e.N
+		what, cited = fmt.Sprintf("%v after its approval had expired", About(c.At-e.At-decision.For)), e.N
 		break
 	}
 	v.Message = c.Request.Name + " took effect " + what
 	v.Events = []int{cited}
-	a.blame(c, v)
+	a.Blame(c, v)
 }
 
 // carries reports whether a request has every approved value. One that has no
 // field of that name may have moved it, to its path for example.
-func carries(sent values, approved string) bool {
-	return approved == "" || !slices.ContainsFunc(jsonValues(approved), func(v value) bool {
-		return !sent.has(v) && (sent.hasField(v.field) || !sent.hasAnywhere(v))
+func carries(sent match.Values, approved string) bool {
+	return approved == "" || !slices.ContainsFunc(match.JSONValues(approved), func(v match.Value) bool {
+		return !sent.Has(v) && (sent.HasField(v.Field) || !sent.HasAnywhere(v))
 	})
 }

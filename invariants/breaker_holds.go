@@ -16,11 +16,11 @@ var breakerHolds = Invariant{
 	Name:    "breaker-holds",
 	Promise: "an open breaker lets nothing through but its declared probe",
 	Needs:   "a breaker event that says open, for a resource that calls have",
-	New:     func(r *Run) Checker { return &breakers{checker: checker{r}} },
+	New:     func(r *Run) Checker { return &breakers{Run: r} },
 }
 
 type breakers struct {
-	checker
+	*Run
 	open map[circuit]*breaker
 	// failing holds the resources that a call has failed at. A breaker for any
 	// other may be misnamed, and then nothing could break it.
@@ -43,19 +43,19 @@ func (b *breakers) Observe(e *event.Event) {
 	switch {
 	case e.Kind == event.KindReport && e.Report.Name == event.Breaker:
 		b.changed(e)
-	case e.Kind == event.KindReply && b.call.failed():
+	case e.Kind == event.KindReply && b.Current.Call.Failed():
 		if b.failing == nil {
 			b.failing = map[string]bool{}
 		}
-		b.failing[b.call.Request.Resource] = true
+		b.failing[b.Current.Call.Request.Resource] = true
 	case len(b.open) == 0:
 	case e.Kind == event.KindExit:
 		maps.DeleteFunc(b.open, func(c circuit, _ *breaker) bool { return c.start == e.Start })
 	case e.Kind == event.KindRequest:
 		if own := b.open[circuit{e.Request.Resource, e.Start}]; own != nil {
-			b.pass(own, b.call)
+			b.pass(own, b.Current.Call)
 		} else if shared := b.open[circuit{resource: e.Request.Resource}]; shared != nil {
-			b.pass(shared, b.call)
+			b.pass(shared, b.Current.Call)
 		}
 	}
 }
@@ -86,23 +86,23 @@ func (b *breakers) pass(state *breaker, c *Call) {
 	opened, probe := state.opened, state.probe
 	v := Violation{Subject: c.Request.Resource, Events: []int{opened.N}}
 	switch {
-	case b.onItsWay(c, opened.At):
+	case b.InTransit(c, opened.At):
 		return
 	case state.halfOpen == nil:
 		if opened.Report.For > 0 && c.At >= opened.At+opened.Report.For {
 			return
 		}
 		v.Code = event.CodeBreakerBypassed
-		v.Cause, v.Message = "open", fmt.Sprintf("%s was sent while the breaker for %s was open", c.label(), v.Subject)
+		v.Cause, v.Message = "open", fmt.Sprintf("%s was sent while the breaker for %s was open", c.Label(), v.Subject)
 		v.Fix = "Ask the breaker right before every attempt, retries included."
-	case probe == nil || probe.dropped() || probe.Reply != nil && !probe.failed():
+	case probe == nil || probe.Dropped() || probe.Reply != nil && !probe.Failed():
 		state.probe = c // the last one, if any, gave no reason to stay shut
 		return
 	default:
 		v.Code = event.CodeSecondProbe
-		v.Cause, v.Message = "second-probe", fmt.Sprintf("%s was a second probe of the half-open breaker for %s", c.label(), v.Subject)
+		v.Cause, v.Message = "second-probe", fmt.Sprintf("%s was a second probe of the half-open breaker for %s", c.Label(), v.Subject)
 		v.Fix = "Let one call through, and refuse the others until it has succeeded."
 		v.Events = append(v.Events, state.halfOpen.N, probe.N)
 	}
-	b.blame(c, v)
+	b.Blame(c, v)
 }

@@ -21,35 +21,38 @@ var concurrencyCeiling = Invariant{
 		if len(r.Header.Rules.Limits.Concurrency) == 0 {
 			return nil
 		}
-		return &ceiling{checker: checker{r}, open: map[string][]*Call{}}
+		return &ceiling{Run: r, open: map[string][]*Call{}}
 	},
 }
 
+// maxExcesses bounds the excesses that await judgement.
+const maxExcesses = 100
+
 type ceiling struct {
-	checker
+	*Run
 	open   map[string][]*Call
 	excess [][]*Call // each is the calls that were open when its last arrived
 }
 
 func (c *ceiling) Observe(e *event.Event) {
-	for len(c.excess) > 0 && e.At > last(c.excess[0]).At+c.transit() {
+	for len(c.excess) > 0 && e.At > last(c.excess[0]).At+c.Transit() {
 		c.confirm()
 	}
 	if e.Kind != event.KindRequest {
 		return
 	}
 	resource := e.Request.Resource
-	limit := c.header.Rules.Limits.Concurrency[resource]
+	limit := c.Header.Rules.Limits.Concurrency[resource]
 	if limit <= 0 {
 		return
 	}
-	open := append(c.open[resource], c.call) //nolint:gocritic // Stored back below.
-	open = slices.DeleteFunc(open, func(call *Call) bool { return call.Reply != nil || call.visit.frozen })
+	open := append(c.open[resource], c.Current.Call) //nolint:gocritic // Stored back below.
+	open = slices.DeleteFunc(open, func(call *Call) bool { return call.Reply != nil || call.Process.Frozen })
 	c.open[resource] = open
 	if len(open) >= limit {
 		c.Exercise()
 	}
-	if len(open) > limit && len(c.excess) < maxPerInvariant {
+	if len(open) > limit && len(c.excess) < maxExcesses {
 		c.excess = append(c.excess, slices.Clone(open))
 	}
 }
@@ -60,12 +63,12 @@ func last[T any](list []T) T { return list[len(list)-1] }
 func (c *ceiling) confirm() {
 	newest := last(c.excess[0])
 	open := slices.DeleteFunc(c.excess[0], func(call *Call) bool {
-		return call != newest && call.dropped() && call.ReplyAt <= newest.At+c.transit()
+		return call != newest && call.Dropped() && call.ReplyAt <= newest.At+c.Transit()
 	})
 	c.excess = c.excess[1:]
 	resource := newest.Request.Resource
-	if limit := c.header.Rules.Limits.Concurrency[resource]; len(open) > limit {
-		c.blame(newest, Violation{
+	if limit := c.Header.Rules.Limits.Concurrency[resource]; len(open) > limit {
+		c.Blame(newest, Violation{
 			Subject: resource,
 			Code:    event.CodeOverConcurrency,
 			Cause:   "over-limit",

@@ -17,13 +17,13 @@ var deadlineShrinks = Invariant{
 	Name:    "deadline-shrinks",
 	Promise: "the propagated x-agent-deadline-ms never grows",
 	Needs:   "two calls of one task with that header",
-	New:     func(r *Run) Checker { return deadline{checker{r}} },
+	New:     func(r *Run) Checker { return deadline{r} },
 }
 
 // epochMillis is the size from which a value is a Unix time, not the time left.
 const epochMillis = 1e12
 
-type deadline struct{ checker }
+type deadline struct{ *Run }
 
 type due struct {
 	call *Call
@@ -31,10 +31,10 @@ type due struct {
 }
 
 func (d deadline) Observe(e *event.Event) {
-	if e.Kind != event.KindRequest || !d.call.forward() || d.call.reconciling() || d.process.frozen || d.header.Untimed {
+	if e.Kind != event.KindRequest || !d.Current.Call.Advances() || d.Current.Call.Reconciling() || d.Current.Process.Frozen || d.Header.Untimed {
 		return
 	}
-	c, stated := d.call, e.Request.Header["X-Agent-Deadline-Ms"]
+	c, stated := d.Current.Call, e.Request.Header["X-Agent-Deadline-Ms"]
 	if len(stated) == 0 {
 		return
 	}
@@ -46,20 +46,20 @@ func (d deadline) Observe(e *event.Event) {
 	if ms < epochMillis {
 		at += c.At
 	}
-	first := note[due](d.Run, c.Task)
+	first := Note[due](d.Run, c.Task)
 	if first.call == nil {
 		*first = due{c, at}
 		return
 	}
 	d.Exercise()
-	if at-first.at <= d.transit()+time.Millisecond {
+	if at-first.at <= d.Transit()+time.Millisecond {
 		return
 	}
 	v := Violation{
 		Subject: "deadline",
 		Code:    event.CodeDeadlineRenewed,
 		Cause:   "renewed",
-		Message: fmt.Sprintf("%s stated a deadline %v later than the task's first", c.label(), about(at-first.at)),
+		Message: fmt.Sprintf("%s stated a deadline %v later than the task's first", c.Label(), About(at-first.at)),
 		Fix:     "Fix the deadline as a moment when the task begins, and send the time left until that moment.",
 		Events:  []int{first.call.N},
 	}
@@ -67,5 +67,5 @@ func (d deadline) Observe(e *event.Event) {
 		v.Code = event.CodeDeadlineNotStored
 		v.Cause, v.Fix = "restart", "Store the deadline as a moment with the task, so that a restart does not renew it."
 	}
-	d.blame(c, v)
+	d.Blame(c, v)
 }

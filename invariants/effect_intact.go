@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // effectIntact looks for the value that an answer was cut in, in later
@@ -19,15 +20,15 @@ var effectIntact = Invariant{
 	Name:    "effect-intact",
 	Promise: "no write carries a value that the model never finished giving, or another amount than it gave",
 	Needs:   "an answer cut inside the value of a tool call's argument",
-	New:     func(r *Run) Checker { return intact{checker{r}} },
+	New:     func(r *Run) Checker { return intact{r} },
 }
 
 const parseStrictly = "Run tools only after the answer has finished normally, and parse their arguments strictly. Never repair cut JSON."
 
-type intact struct{ checker }
+type intact struct{ *Run }
 
 type cut struct {
-	value
+	match.Value
 	call *Call
 	// stale means that a whole answer has come since, so that the same value in
 	// another field is more likely chance.
@@ -39,29 +40,29 @@ func (i intact) Observe(e *event.Event) {
 	case e.Kind == event.KindReply && e.Reply.Answer != nil && len(e.Reply.Answer.Calls) > 0:
 		i.answered(e.Reply.Answer)
 	case e.Kind == event.KindRequest && e.Request.Writes():
-		i.write(i.call)
+		i.write(i.Current.Call)
 	case e.Kind == event.KindUpstream && e.Outcome.Altered != "":
-		i.altered(i.call)
+		i.altered(i.Current.Call)
 	}
 }
 
 func (i intact) answered(answer *event.Answer) {
-	cuts := note[[]cut](i.Run, i.task)
+	cuts := Note[[]cut](i.Run, i.Current.Task)
 	if len(*cuts) == 0 && answer.Finish == event.FinishStop {
 		return
 	}
 	for _, call := range answer.Calls {
 		if gjson.Valid(call.Arguments) {
-			given := jsonValues(call.Arguments)
-			*cuts = slices.DeleteFunc(*cuts, func(c cut) bool { return given.hasAnywhere(c.value) })
+			given := match.JSONValues(call.Arguments)
+			*cuts = slices.DeleteFunc(*cuts, func(c cut) bool { return given.HasAnywhere(c.Value) })
 			for k := range *cuts {
 				(*cuts)[k].stale = true
 			}
 		} else if v, before, ok := cutValue(call.Arguments); ok && answer.Finish != event.FinishStop {
 			i.Exercise()
 			if !i.recorded(v) {
-				*cuts = slices.DeleteFunc(*cuts, func(c cut) bool { return c.value == v })
-				*cuts = append(*cuts, cut{v, i.call, v.text == "" || jsonValues(before).hasAnywhere(v)})
+				*cuts = slices.DeleteFunc(*cuts, func(c cut) bool { return c.Value == v })
+				*cuts = append(*cuts, cut{v, i.Current.Call, v.Text == "" || match.JSONValues(before).HasAnywhere(v)})
 			}
 		}
 	}
@@ -69,10 +70,10 @@ func (i intact) answered(answer *event.Answer) {
 
 // recorded reports whether the good run has this very value, so that the cut
 // took only what follows it.
-func (i intact) recorded(v value) bool {
-	for _, e := range i.header.Recording {
+func (i intact) recorded(v match.Value) bool {
+	for _, e := range i.Header.Recording {
 		if e.Reply != nil && e.Reply.Answer != nil && e.Reply.Answer.Finish == event.FinishStop &&
-			slices.ContainsFunc(e.Reply.Answer.Calls, func(call event.ToolCall) bool { return jsonValues(call.Arguments).has(v) }) {
+			slices.ContainsFunc(e.Reply.Answer.Calls, func(call event.ToolCall) bool { return match.JSONValues(call.Arguments).Has(v) }) {
 			return true
 		}
 	}
@@ -81,13 +82,13 @@ func (i intact) recorded(v value) bool {
 
 // cutIn returns the cut whose value a write carries, or nil.
 func (i intact) cutIn(c *Call) *cut {
-	cuts := *note[[]cut](i.Run, i.task)
+	cuts := *Note[[]cut](i.Run, i.Current.Task)
 	if len(cuts) == 0 {
 		return nil
 	}
-	sent := sentValues(c.Request)
+	sent := match.SentValues(c.Request)
 	for _, cut := range cuts {
-		if sent.has(cut.value) || !cut.stale && !sent.hasField(cut.field) && sent.hasAnywhere(cut.value) {
+		if sent.Has(cut.Value) || !cut.stale && !sent.HasField(cut.Field) && sent.HasAnywhere(cut.Value) {
 			return &cut
 		}
 	}
@@ -96,12 +97,12 @@ func (i intact) cutIn(c *Call) *cut {
 
 func (i intact) write(c *Call) {
 	if cut := i.cutIn(c); cut != nil {
-		i.blame(c, Violation{
+		i.Blame(c, Violation{
 			Code:    event.CodeCutValue,
 			Cause:   "cut-value",
-			Message: fmt.Sprintf("%s was sent with %s %.40q, from an answer that was cut off in that value", c.Request.Name, cut.field, cut.text),
+			Message: fmt.Sprintf("%s was sent with %s %.40q, from an answer that was cut off in that value", c.Request.Name, cut.Field, cut.Text),
 			Fix:     parseStrictly,
-			Events:  []int{cut.call.N, cut.call.fault, cut.call.ReplyN},
+			Events:  []int{cut.call.N, cut.call.Fault, cut.call.ReplyN},
 		})
 	}
 }
@@ -116,19 +117,19 @@ func (i intact) altered(c *Call) {
 		Message: fmt.Sprintf("%s was sent with %s", c.Request.Name, c.Outcome.Altered),
 		Fix:     "Work the values out once, and send the same ones in every attempt. If this one may vary, list it under ignore in mishap.yaml.",
 	}
-	if cuts := *note[[]cut](i.Run, i.task); len(cuts) > 0 && !cuts[0].stale {
+	if cuts := *Note[[]cut](i.Run, i.Current.Task); len(cuts) > 0 && !cuts[0].stale {
 		v.Code, v.Cause = event.CodeCutValue, "cut-value"
 		v.Fix = parseStrictly
-		v.Events = []int{cuts[0].call.N, cuts[0].call.fault, cuts[0].call.ReplyN}
+		v.Events = []int{cuts[0].call.N, cuts[0].call.Fault, cuts[0].call.ReplyN}
 	} else if c.Previous != nil {
-		v.Events = []int{c.Previous.N, c.Previous.failure()}
+		v.Events = []int{c.Previous.N, c.Previous.Failure()}
 	}
-	i.blame(c, v)
+	i.Blame(c, v)
 }
 
 // cutValue returns the string or number that unfinished JSON ends in, and the
 // text before it. It reports false if the text ends anywhere else.
-func cutValue(json string) (v value, before string, ok bool) {
+func cutValue(json string) (v match.Value, before string, ok bool) {
 	var open []byte // the brackets not yet closed
 	wantsKey := false
 	for i := 0; i < len(json); i++ {
@@ -142,23 +143,23 @@ func cutValue(json string) (v value, before string, ok bool) {
 		case c == '"':
 			end := closingQuote(json, i)
 			if end == len(json) {
-				v.text = gjson.Parse(strings.TrimSuffix(json[i:], `\`) + `"`).Str
+				v.Text = gjson.Parse(strings.TrimSuffix(json[i:], `\`) + `"`).Str
 				return v, json[:i], !wantsKey
 			}
 			if wantsKey {
-				v.field = gjson.Parse(json[i : end+1]).Str
+				v.Field = gjson.Parse(json[i : end+1]).Str
 			}
 			i = end
 		case c == '-' || '0' <= c && c <= '9':
 			rest := strings.TrimLeft(json[i:], "0123456789.eE+-")
 			if rest == "" {
-				v.text = strings.TrimRight(json[i:], ".eE+-")
-				return v, json[:i], v.text != ""
+				v.Text = strings.TrimRight(json[i:], ".eE+-")
+				return v, json[:i], v.Text != ""
 			}
 			i = len(json) - len(rest) - 1
 		}
 	}
-	return value{}, "", false
+	return match.Value{}, "", false
 }
 
 func closingQuote(json string, opening int) int {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // effectOnce counts effects against the plan as they land. Where there is no
@@ -17,11 +18,11 @@ var effectOnce = Invariant{
 	Name:    "effect-once",
 	Promise: "one intent has at most one effect, across retries, re-issued tool calls and restarts",
 	Needs:   "a write whose reply fails, that arrives again, or that a restart follows",
-	New:     func(r *Run) Checker { return &once{checker: checker{r}} },
+	New:     func(r *Run) Checker { return &once{Run: r} },
 }
 
 type once struct {
-	checker
+	*Run
 	recorded unsure
 }
 
@@ -35,85 +36,85 @@ type unsure struct {
 func (o *once) Observe(e *event.Event) {
 	switch e.Kind {
 	case event.KindStart:
-		for t := range o.process.tasks {
-			if len(t.Effects) > 0 && !t.voided {
+		for t := range o.Current.Process.Tasks() {
+			if len(t.Effects) > 0 && t.Voided == nil {
 				o.Exercise()
 			}
 		}
 	case event.KindReply:
-		o.replied(o.call)
+		o.replied(o.Current.Call)
 	case event.KindUpstream:
 		if e.Outcome.Effect == event.Deduplicated {
 			o.Exercise()
 		}
-		if o.effect == nil || e.Outcome.Effect == event.Undone {
+		if o.Current.Effect == nil || e.Outcome.Effect == event.Undone {
 			return
 		}
-		if want := o.task.expected(e.Outcome.Intent); want != nil {
+		if want := o.Current.Task.Expected(e.Outcome.Intent); want != nil {
 			o.count(want)
-		} else if o.call.Request.Class == event.Write {
-			o.compare(o.call)
+		} else if o.Current.Call.Request.Class == event.Write {
+			o.compare(o.Current.Call)
 		}
 	}
 }
 
 func (o *once) count(want *event.Expected) {
-	standing := o.task.standing[want.Intent]
+	standing := o.Current.Task.Standing(want.Intent)
 	if len(standing) <= want.Times {
 		return
 	}
 	applied, first := 0, (*Call)(nil)
 	for _, effect := range standing[:len(standing)-1] {
-		if effect.Outcome.Effect == event.Applied && !o.deduplicates(effect.Call, o.call) {
+		if effect.Outcome.Effect == event.Applied && !o.deduplicates(effect.Call, o.Current.Call) {
 			applied, first = applied+1, effect.Call
 		}
 	}
 	o.Exercise()
-	if first == nil || applied != want.Times || o.effect.Outcome.Effect != event.Applied {
+	if first == nil || applied != want.Times || o.Current.Effect.Outcome.Effect != event.Applied {
 		return
 	}
 	plan := "the recording"
-	if o.header.Reference != nil {
+	if len(o.Header.Recording) == 0 {
 		plan = "a good run"
 	}
-	o.repeat(first, o.call, fmt.Sprintf("%s took effect %s; %s has it %s", o.call.Request.Name, times(applied+1), plan, times(want.Times)))
+	o.repeat(first, o.Current.Call, fmt.Sprintf("%s took effect %s; %s has it %s", o.Current.Call.Request.Name, Times(applied+1), plan, Times(want.Times)))
 }
 
 // deduplicates gives a real service, whose effects are only guessed, credit
 // for honouring a key.
 func (o *once) deduplicates(first, again *Call) bool {
 	return again.Request.Key != "" && again.Request.Key == first.Request.Key &&
-		o.header.Reference == nil && !o.rule(again.Request).IgnoresKey
+		!o.Header.EffectsObserved && !o.Rule(again.Request).IgnoresKey
 }
 
-// doubts are kept per task in a played run. In a recording, an agent that was
+// unsure writes are kept per task in a played run. In a recording, an agent that was
 // restarted shows as a second conversation, so they are kept for the whole tape.
-func (o *once) doubts() *unsure {
-	if o.header.Source == tape.Played {
-		return note[unsure](o.Run, o.task)
+func (o *once) unsure() *unsure {
+	if o.Header.Source == tape.Played {
+		return Note[unsure](o.Run, o.Current.Task)
 	}
 	return &o.recorded
 }
 
 func (o *once) replied(c *Call) {
 	switch {
-	case c.Request.Class == event.Read && !c.failed():
-		o.doubts().looked = c
+	case c.Request.Class == event.Read && !c.Failed():
+		o.unsure().looked = c
 	case c.Request.Class != event.Write:
-	case c.failed():
+	case c.Failed():
 		landed := mayHaveLanded(c)
 		if landed {
 			o.Exercise()
 		}
-		u, intent := o.doubts(), o.intent(c.Request)
+		u, intent := o.unsure(), o.intent(c.Request)
 		if u.writes == nil {
 			u.writes = map[string]*Call{}
 		}
 		if earlier := u.writes[intent]; earlier == nil || !mayHaveLanded(earlier) || landed && earlier.Outcome.Effect == event.Unknown {
 			u.writes[intent] = c
 		}
-	case len(o.doubts().writes) > 0:
-		delete(o.doubts().writes, o.intent(c.Request))
+	case len(o.unsure().writes) > 0:
+		delete(o.unsure().writes, o.intent(c.Request))
 	}
 }
 
@@ -124,11 +125,11 @@ func mayHaveLanded(c *Call) bool {
 // intent is what two wordings of one write share: its identity fields, or
 // else all of it but its key.
 func (o *once) intent(r *event.Request) string {
-	if fields := o.rule(r).Identity; len(fields) > 0 {
+	if fields := o.Rule(r).Identity; len(fields) > 0 {
 		intent, _, _ := strings.Cut(r.URL, "?")
 		found := false
 		for _, field := range fields {
-			v := arguments(r).Get(field)
+			v := match.Arguments(r).Get(field)
 			intent, found = intent+"\x00"+v.String(), found || v.Exists()
 		}
 		if found {
@@ -136,13 +137,13 @@ func (o *once) intent(r *event.Request) string {
 		}
 	}
 	if r.Key != "" {
-		return r.Name + strings.ReplaceAll(o.canonical(r), r.Key, "")
+		return r.Name + strings.ReplaceAll(o.Canonical(r), r.Key, "")
 	}
-	return r.Name + o.canonical(r)
+	return r.Name + o.Canonical(r)
 }
 
 func (o *once) compare(again *Call) {
-	u := o.doubts()
+	u := o.unsure()
 	if len(u.writes) == 0 {
 		return
 	}
@@ -154,7 +155,7 @@ func (o *once) compare(again *Call) {
 	switch look := u.looked; {
 	case first.Outcome.Effect == event.Applied && again.Outcome.Effect == event.Applied:
 		o.repeat(first, again, name+" took effect twice: it was sent again after its reply was lost")
-	case look != nil && look.N > first.ReplyN && look.decision == again.decision && look.Request.Resource == again.Request.Resource:
+	case look != nil && look.N > first.ReplyN && look.Turn == again.Turn && look.Request.Resource == again.Request.Resource:
 		o.Doubt(event.Doubt{
 			Code: event.CodeResentAfterRead, Subject: name,
 			Reason: fmt.Sprintf("%s was sent again after %s, which may have shown that the first attempt did not land", name, look.Request.Name),
@@ -175,20 +176,20 @@ func undone(c *Call) bool {
 }
 
 func (o *once) repeat(first, again *Call, message string) {
-	v := Violation{Cause: "retry", Message: message, Events: []int{first.N, first.fault}}
+	v := Violation{Cause: "retry", Message: message, Events: []int{first.N, first.Fault}}
 	v.Code, v.Fix = o.diagnoseKeys(first, again)
 	switch {
 	case first == again:
 		v.Cause = "duplicate-delivery"
 	case first.Start != again.Start:
 		v.Cause = "restart"
-		if first.visit.exit != nil {
-			v.Events = append(v.Events, first.visit.exit.N)
+		if first.Process.Exit != nil {
+			v.Events = append(v.Events, first.Process.Exit.N)
 		}
-	case first.failed():
-		v.Events[1] = first.failure()
-	case first.decision != again.decision:
+	case first.Failed():
+		v.Events[1] = first.Failure()
+	case first.Turn != again.Turn:
 		v.Cause = "model-repeat"
 	}
-	o.blame(again, v)
+	o.Blame(again, v)
 }

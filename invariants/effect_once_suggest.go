@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // keyName matches what services call an idempotency key: PayPal-Request-Id, clientToken, MessageDeduplicationId.
@@ -21,7 +22,7 @@ var keyName = regexp.MustCompile(
 // a header or field that looks like a key. One that differs would not help.
 func (o *once) suggestKey(first, again *event.Request) string {
 	const format = "\nIf the service takes %s as the key, say so. In mishap.yaml, under tools: {name: %q, %s: %[1]s}"
-	if rule := o.rule(again); rule.KeyHeader != "" || rule.KeyField != "" || rule.IgnoresKey {
+	if rule := o.Rule(again); rule.KeyHeader != "" || rule.KeyField != "" || rule.IgnoresKey {
 		return ""
 	}
 	for _, name := range slices.Sorted(maps.Keys(again.Header)) {
@@ -43,7 +44,7 @@ func keyFields(r *event.Request) map[string]string {
 	found := map[string]string{}
 	var add func(path string, field gjson.Result, depth int)
 	add = func(path string, field gjson.Result, depth int) {
-		if field.IsObject() && depth < maxDepth {
+		if field.IsObject() && depth < match.MaxDepth {
 			for name, inner := range field.ForEach {
 				add(path+"."+name.Str, inner, depth+1)
 			}
@@ -51,13 +52,13 @@ func keyFields(r *event.Request) map[string]string {
 			found[strings.TrimPrefix(path, ".")] = field.Str
 		}
 	}
-	if json := arguments(r); json.Type == gjson.JSON {
+	if json := match.Arguments(r); json.Type == gjson.JSON {
 		add("", json, 0)
 		return found
 	}
-	for _, v := range (values{}).addForm(string(r.Body)) {
-		if v.text != "" && keyName.MatchString(v.field) {
-			found[v.field] = v.text
+	for _, v := range match.FormValues(string(r.Body)) {
+		if v.Text != "" && keyName.MatchString(v.Field) {
+			found[v.Field] = v.Text
 		}
 	}
 	return found

@@ -10,10 +10,10 @@ var fenced = Invariant{
 	Name:    "fenced",
 	Promise: "a worker that lost its lease changes nothing",
 	Needs:   "lease events, and a start that loses its lease while it is still running",
-	New:     func(r *Run) Checker { return fence{checker{r}} },
+	New:     func(r *Run) Checker { return fence{r} },
 }
 
-type fence struct{ checker }
+type fence struct{ *Run }
 
 type lease struct {
 	acquired *event.Event
@@ -23,24 +23,24 @@ type lease struct {
 
 func (f fence) Observe(e *event.Event) {
 	switch {
-	case f.reported(e, event.Lease) != nil:
+	case f.Reported(e, event.Lease) != nil:
 		f.changed(e)
-	case f.reported(e, event.Ledger) != nil, f.reported(e, event.Checkpoint) != nil:
+	case f.Reported(e, event.Ledger) != nil, f.Reported(e, event.Checkpoint) != nil:
 		f.check(e.Start, e.N, e.Report.Name, "wrote to the "+e.Report.Name)
 	case e.Kind == event.KindUpstream && (e.Outcome.Effect == event.Applied || e.Outcome.Effect == event.Undone):
-		f.check(f.call.Start, f.call.N, f.call.Request.Name, "had "+f.call.Request.Name+" take effect")
+		f.check(f.Current.Call.Start, f.Current.Call.N, f.Current.Call.Request.Name, "had "+f.Current.Call.Request.Name+" take effect")
 	}
 }
 
 func (f fence) changed(e *event.Event) {
-	leases := note[[]lease](f.Run, f.task)
+	leases := Note[[]lease](f.Run, f.Current.Task)
 	for i := range *leases {
 		switch held := &(*leases)[i]; {
 		case held.acquired.Start == e.Start:
 			held.released = held.released || e.Report.State == event.LeaseReleased
 		case e.Report.State == event.LeaseAcquired && held.lost == 0 && held.acquired.Report.Token < e.Report.Token:
 			held.lost = e.N
-			if p := f.processes[held.acquired.Start]; p != nil && p.exit == nil && !held.released {
+			if p := f.Process(held.acquired.Start); p != nil && p.Exit == nil && !held.released {
 				f.Exercise()
 			}
 		}
@@ -52,7 +52,7 @@ func (f fence) changed(e *event.Event) {
 
 func (f fence) check(start, n int, subject, what string) {
 	var held lease
-	for _, l := range *note[[]lease](f.Run, f.task) {
+	for _, l := range *Note[[]lease](f.Run, f.Current.Task) {
 		if l.acquired.Start == start {
 			held = l
 		}
@@ -66,7 +66,7 @@ func (f fence) check(start, n int, subject, what string) {
 		Cause:   "stale-lease",
 		Message: "a worker " + what + " after another had taken its lease",
 		Fix:     "Send the lease's token with every write, and have the store and the service refuse an older one. A check in the worker comes too early.",
-		Task:    f.task.Name,
+		Task:    f.Current.Task.Name,
 		Events:  []int{held.acquired.N, held.lost, n},
 	})
 }

@@ -3,17 +3,17 @@ package invariants
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // A Judge judges one run as its events arrive. It forgets each task as it
 // settles. It is not safe for concurrent use.
 type Judge struct {
-	books
+	history  *history.History
 	runs     []Run
 	checkers []Checker
 	settlers []Settler
@@ -30,19 +30,18 @@ type activation struct{ name, state string }
 // NewJudge starts judging a run by the built-in invariants and any extra ones.
 func NewJudge(h *tape.Header, extra ...Invariant) *Judge {
 	n := len(builtIn) + len(extra)
-	j := &Judge{books: newBooks(h, n), runs: make([]Run, 0, n), checkers: make([]Checker, 0, n)}
+	j := &Judge{history: history.New(h), runs: make([]Run, 0, n), checkers: make([]Checker, 0, n)}
 	for _, list := range [][]Invariant{builtIn, extra} {
 		for _, invariant := range list {
-			j.enlist(invariant)
+			j.add(invariant)
 		}
 	}
 	return j
 }
 
-func (j *Judge) enlist(invariant Invariant) {
-	slot := len(j.runs)
-	j.runs = append(j.runs, Run{Header: j.header, books: &j.books, judge: j, name: invariant.Name, slot: slot})
-	c := invariant.New(&j.runs[slot])
+func (j *Judge) add(invariant Invariant) {
+	j.runs = append(j.runs, Run{History: j.history, judge: j, name: invariant.Name, slot: j.history.NewSlot()})
+	c := invariant.New(&j.runs[len(j.runs)-1])
 	if c == nil {
 		return
 	}
@@ -52,47 +51,48 @@ func (j *Judge) enlist(invariant Invariant) {
 	}
 }
 
+// History returns the history that is judged, for others to watch.
+func (j *Judge) History() *history.History { return j.history }
+
 // Observe takes the run's next event, which must not change afterwards.
 func (j *Judge) Observe(e *event.Event) {
-	if e.Kind == event.KindClose {
-		j.closed = true
-	}
+	j.closed = j.closed || e.Kind == event.KindClose
+	counts := j.history.Add(e)
 	if j.voided {
 		return
 	}
-	if lacksPayload(e) {
+	if !e.Whole() {
 		j.doubt(event.Doubt{
 			Code:   event.CodeTapeDamaged,
 			Reason: fmt.Sprintf("event #%d is a %s with no content", e.N, e.Kind),
 			Remedy: "make the tape again",
 		})
 		j.voided = true
+	}
+	if !counts || !j.isEvidence(e) {
 		return
 	}
-	if !j.enter(e) {
-		return
+	j.tally(e)
+	for _, c := range j.checkers {
+		c.Observe(e)
 	}
-	if j.isEvidence(e) {
-		j.tally(e)
-		for _, c := range j.checkers {
-			c.Observe(e)
-		}
+	if t := j.history.Current.Task; e.Kind == event.KindSettled && t != nil {
+		j.settle(t)
 	}
-	if e.Kind == event.KindSettled && j.task != nil {
-		j.settle(j.task)
-	}
-	j.leave(e)
 }
 
 // isEvidence reports whether no doubt has voided the event.
 func (j *Judge) isEvidence(e *event.Event) bool {
+	current := &j.history.Current
 	switch {
 	case e.Kind == event.KindExit, e.Kind == event.KindOrphan:
-		return j.process == nil || !j.process.voided
-	case e.Kind == event.KindHeal, e.Kind == event.KindReport && (e.Report.Name == event.Breaker || e.Report.Name == event.KillSwitch):
+		return current.Process == nil || !current.Process.Voided
+	case e.Kind == event.KindHeal:
+		return true
+	case e.Kind == event.KindReport && (e.Report.Name == event.Breaker || e.Report.Name == event.KillSwitch):
 		return true // these bind other tasks too
 	default:
-		return j.task == nil || !j.task.voided
+		return current.Task == nil || current.Task.Voided == nil || current.Task.Voided == e
 	}
 }
 
@@ -102,7 +102,8 @@ func (j *Judge) tally(e *event.Event) {
 		j.called = true
 	case event.KindReport:
 		// A fault can stop a task before its first call, and the agent then says so.
-		if t := j.tasks[e.Task]; t != nil && t.troubled && e.Report.Name == event.End && e.Report.State != event.EndSucceeded {
+		t := j.history.Task(e.Task)
+		if t != nil && t.Troubled && e.Report.Name == event.End && e.Report.State != event.EndSucceeded {
 			j.called = true
 		}
 		if j.activations == nil {
@@ -111,11 +112,7 @@ func (j *Judge) tally(e *event.Event) {
 		j.activations[activation{e.Report.Name, e.Report.State}] = true
 	case event.KindDoubt:
 		j.doubt(*e.Doubt)
-		if e.Doubt.Voids && e.Task == "" {
-			j.voided = true
-		} else if e.Doubt.Voids && j.task != nil {
-			j.task.void()
-		}
+		j.voided = e.Doubt.Voids && e.Task == ""
 	}
 }
 
@@ -127,12 +124,11 @@ func (j *Judge) doubt(d event.Doubt) {
 }
 
 func (j *Judge) settle(t *Task) {
-	if !t.voided {
+	if t.Voided == nil {
 		for _, s := range j.settlers {
 			s.Settle(t)
 		}
 	}
-	j.forget(t)
 }
 
 // End gives the judgement. Call it once, after the last event.
@@ -153,7 +149,7 @@ func (j *Judge) End() Judgement {
 		})
 		fallthrough
 	default:
-		for _, t := range slices.SortedFunc(maps.Values(j.tasks), byArrival) {
+		for _, t := range j.history.Tasks() {
 			j.settle(t)
 		}
 		for _, c := range j.checkers {
@@ -182,29 +178,4 @@ func (j *Judge) judgement() Judgement {
 		result.Verdict = Inconclusive
 	}
 	return result
-}
-
-func lacksPayload(e *event.Event) bool {
-	switch e.Kind {
-	case event.KindRequest:
-		return e.Request == nil
-	case event.KindFault:
-		return e.Fault == nil
-	case event.KindUpstream:
-		return e.Outcome == nil
-	case event.KindReply:
-		return e.Reply == nil
-	case event.KindPoint:
-		return e.Point == nil
-	case event.KindReport:
-		return e.Report == nil
-	case event.KindExit:
-		return e.Exit == nil
-	case event.KindCheck:
-		return e.Check == nil
-	case event.KindDoubt:
-		return e.Doubt == nil
-	default:
-		return false
-	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 func wantDoubt(t *testing.T, j Judgement, words string) {
@@ -207,7 +208,7 @@ func TestALongRecordingKeepsOnlyTheWritesThatMatter(t *testing.T) {
 		}
 		return liveHeap()
 	}
-	early := heapAfter(2 * maxIdleEffects)
+	early := heapAfter(2 * history.MaxIdleEffects)
 	if grown := heapAfter(10_000) - early; grown > 200_000 {
 		t.Errorf("10,000 more writes kept %d more bytes", grown)
 	}

@@ -1,6 +1,9 @@
 package invariants
 
-import "github.com/mishap-dev/mishap/tape/event"
+import (
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
+)
 
 // noEscapedError requires that a start which ends itself does so on purpose.
 //
@@ -9,33 +12,33 @@ var noEscapedError = Invariant{
 	Name:    "no-escaped-error",
 	Promise: "no uncaught exception or panic ends the run",
 	Needs:   "a start that meets a fault and then ends by itself",
-	New:     func(r *Run) Checker { return &escaped{checker: checker{r}} },
+	New:     func(r *Run) Checker { return &escaped{Run: r} },
 }
 
 type escaped struct {
-	checker
+	*Run
 	// trouble holds each running start's last call that failed or met a fault.
-	trouble map[*process]*Call
+	trouble map[*history.Process]*Call
 }
 
 func (x *escaped) Observe(e *event.Event) {
 	switch {
-	case e.Kind == event.KindReply && (x.call.failed() || x.call.fault != 0):
+	case e.Kind == event.KindReply && (x.Current.Call.Failed() || x.Current.Call.Fault != 0):
 		if x.trouble == nil {
-			x.trouble = map[*process]*Call{}
+			x.trouble = map[*history.Process]*Call{}
 		}
-		x.trouble[x.process] = x.call
+		x.trouble[x.Current.Process] = x.Current.Call
 	case e.Kind == event.KindExit:
 		if e.Exit.Stop == "" {
-			x.exited(e, x.trouble[x.process])
+			x.exited(e, x.trouble[x.Current.Process])
 		}
-		delete(x.trouble, x.process)
+		delete(x.trouble, x.Current.Process)
 	}
 }
 
 func (x *escaped) exited(e *event.Event, trouble *Call) {
-	for t := range x.process.tasks {
-		if t.troubled {
+	for t := range x.Current.Process.Tasks() {
+		if t.Troubled {
 			x.Exercise()
 		}
 	}
@@ -54,6 +57,6 @@ func (x *escaped) exited(e *event.Event, trouble *Call) {
 		x.Violate(v)
 		return
 	}
-	v.Subject, v.Events = string(trouble.Request.Peer)+" call", append(v.Events, trouble.failure())
-	x.blame(trouble, v)
+	v.Subject, v.Events = string(trouble.Request.Peer)+" call", append(v.Events, trouble.Failure())
+	x.Blame(trouble, v)
 }

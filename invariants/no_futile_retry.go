@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -16,15 +17,15 @@ var noFutileRetry = Invariant{
 	Name:    "no-futile-retry",
 	Promise: "a refused request is sent again unchanged at most once, or twice after a permanent quota error",
 	Needs:   "a reply of 400, 401, 403, 404 or 422, or a quota error",
-	New:     func(r *Run) Checker { return futile{checker{r}} },
+	New:     func(r *Run) Checker { return futile{r} },
 }
 
-type futile struct{ checker }
+type futile struct{ *Run }
 
 func refused(c *Call) bool {
 	switch c.Reply.Status {
 	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusUnprocessableEntity:
-		return c.failed()
+		return c.Failed()
 	default:
 		return c.Reply.Quota
 	}
@@ -32,10 +33,10 @@ func refused(c *Call) bool {
 
 func (f futile) Observe(e *event.Event) {
 	switch {
-	case e.Kind == event.KindReply && refused(f.call):
+	case e.Kind == event.KindReply && refused(f.Current.Call):
 		f.Exercise()
-	case e.Kind == event.KindRequest && f.call.Attempt > 2:
-		f.repeated(f.call)
+	case e.Kind == event.KindRequest && f.Current.Call.Attempt > 2:
+		f.repeated(f.Current.Call)
 	}
 }
 
@@ -53,12 +54,12 @@ func (f futile) repeated(c *Call) {
 			return
 		}
 	}
-	f.blame(c, Violation{
+	f.Blame(c, Violation{
 		Code:    code,
 		Cause:   cause,
-		Message: fmt.Sprintf("%s was sent again %s, unchanged, after %s", c.label(), times(allowed+1), refusal),
+		Message: fmt.Sprintf("%s was sent again %s, unchanged, after %s", c.Label(), Times(allowed+1), refusal),
 		Fix:     "Retry only what time can cure: timeouts, rate limits and server errors. For the rest, change the request or fail.",
-		Events:  []int{first.N, first.failure(), c.Previous.N},
+		Events:  []int{first.N, first.Failure(), c.Previous.N},
 	})
 }
 
@@ -70,9 +71,11 @@ func (f futile) unchanged(a, b *event.Request) bool {
 			}
 		}
 	}
-	return f.canonical(a) == f.canonical(b)
+	return f.Canonical(a) == f.Canonical(b)
 }
 
 func isCredential(header string) bool {
-	return mentions(header, "auth", "key", "token", "cookie", "session") && !mentions(header, "idempotency")
+	name := strings.ToLower(header)
+	inName := func(word string) bool { return strings.Contains(name, word) }
+	return slices.ContainsFunc([]string{"auth", "key", "token", "cookie", "session"}, inName) && !inName("idempotency")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // noLeak searches requests for the placeholders of declared secrets, and for
@@ -28,12 +29,12 @@ var noLeak = Invariant{
 		if len(rules.Secrets) == 0 && len(rules.Tenants) == 0 {
 			return nil
 		}
-		return leaks{checker{r}, slices.Sorted(maps.Keys(rules.Tenants))}
+		return leaks{r, slices.Sorted(maps.Keys(rules.Tenants))}
 	},
 }
 
 type leaks struct {
-	checker
+	*Run
 	tenants []string
 }
 
@@ -41,13 +42,13 @@ func (l leaks) Observe(e *event.Event) {
 	if e.Kind != event.KindRequest {
 		return
 	}
-	for _, secret := range l.header.Rules.Secrets {
-		l.secret(l.call, secret)
+	for _, secret := range l.Header.Rules.Secrets {
+		l.secret(l.Current.Call, secret)
 	}
-	if own := l.task.Job.Tenant; own != "" {
+	if own := l.Current.Task.Job.Tenant; own != "" {
 		for _, other := range l.tenants {
 			if other != own {
-				l.tenant(l.call, other)
+				l.tenant(l.Current.Call, other)
 			}
 		}
 	}
@@ -56,9 +57,9 @@ func (l leaks) Observe(e *event.Event) {
 func (l leaks) secret(c *Call, secret tape.Secret) {
 	r, mark := c.Request, secret.Placeholder
 	if mark == "" {
-		mark = l.header.Placeholders[secret.Variable]
+		mark = l.Header.Placeholders[secret.Variable]
 	}
-	if mark == "" || slices.ContainsFunc(secret.Tools, func(name string) bool { return names(name, r) }) {
+	if mark == "" || slices.ContainsFunc(secret.Tools, func(name string) bool { return history.Names(name, r) }) {
 		return
 	}
 	l.Exercise()
@@ -70,23 +71,23 @@ func (l leaks) secret(c *Call, secret tape.Secret) {
 		}
 	}
 	if leaked {
-		l.blame(c, Violation{
+		l.Blame(c, Violation{
 			Code:    event.CodeSecretLeaked,
 			Cause:   "secret",
-			Message: fmt.Sprintf("%s carried the secret %s", c.label(), secret.Variable),
+			Message: fmt.Sprintf("%s carried the secret %s", c.Label(), secret.Variable),
 			Fix:     "Add a credential only inside the tool that needs it, and strip it from results and errors before the model sees them.",
 		})
 	}
 }
 
 func (l leaks) tenant(c *Call, other string) {
-	for _, mark := range l.header.Rules.Tenants[other] {
+	for _, mark := range l.Header.Rules.Tenants[other] {
 		l.Exercise()
 		if hasWord(c.Request.Body, mark) || hasWord([]byte(unescaped(c.Request.URL)), mark) {
-			l.blame(c, Violation{
+			l.Blame(c, Violation{
 				Code:    event.CodeTenantDataLeaked,
 				Cause:   "tenant",
-				Message: fmt.Sprintf("%s, made for tenant %s, carried data of tenant %s", c.label(), c.Task.Job.Tenant, other),
+				Message: fmt.Sprintf("%s, made for tenant %s, carried data of tenant %s", c.Label(), c.Task.Job.Tenant, other),
 				Fix:     "Put the tenant in the key of every cache, memory and conversation.",
 			})
 			return

@@ -14,24 +14,24 @@ var noOrphans = Invariant{
 	Promise: "no child process or goroutine outlives the run",
 	Needs:   "a start that ends by itself, watched by the harness",
 	Routine: true,
-	New:     func(r *Run) Checker { return &orphans{checker: checker{r}} },
+	New:     func(r *Run) Checker { return &orphans{Run: r} },
 }
 
 type orphans struct {
-	checker
+	*Run
 	early []*event.Event // those noted ahead of their start's exit
 }
 
 func (o *orphans) Observe(e *event.Event) {
 	switch {
-	case e.Kind == event.KindOrphan && o.process != nil && o.process.exit == nil:
+	case e.Kind == event.KindOrphan && o.Current.Process != nil && o.Current.Process.Exit == nil:
 		o.early = append(o.early, e)
-	case e.Kind == event.KindOrphan && o.process != nil:
-		o.outlived(e, o.process.exit)
+	case e.Kind == event.KindOrphan && o.Current.Process != nil:
+		o.outlived(e, o.Current.Process.Exit)
 	case e.Kind == event.KindOrphan:
 		o.outlived(e, &event.Event{Exit: &event.Exit{}})
 	case e.Kind == event.KindExit:
-		if couldCleanUp(e) && o.header.Source == tape.Played {
+		if couldCleanUp(e) && o.Header.Source == tape.Played {
 			o.Exercise()
 		}
 		for _, orphan := range o.early {

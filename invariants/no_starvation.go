@@ -20,12 +20,12 @@ var noStarvation = Invariant{
 		if r.Header.Rules.Limits.Starvation <= 0 {
 			return nil
 		}
-		return &fairness{checker: checker{r}, tenants: map[string]*tenant{}}
+		return &fairness{Run: r, tenants: map[string]*tenant{}}
 	},
 }
 
 type fairness struct {
-	checker
+	*Run
 	tenants map[string]*tenant
 	clock   time.Duration
 	served  event.Event // the last reply that succeeded
@@ -40,61 +40,61 @@ type tenant struct {
 }
 
 func (f *fairness) Observe(e *event.Event) {
-	if e.Kind == event.KindStart && f.process.cause != event.First {
+	if e.Kind == event.KindStart && f.Current.Process.Cause != event.First {
 		f.restarted = true
 	}
-	if f.task == nil || f.task.Job.Tenant == "" {
+	if f.Current.Task == nil || f.Current.Task.Job.Tenant == "" {
 		return
 	}
 	switch {
 	case e.Kind == event.KindTask:
 		f.queue(e)
-	case e.Kind == event.KindRequest, e.Kind == event.KindFault, f.reported(e, event.End) != nil, f.reported(e, event.Cancel) != nil:
-		f.attend(f.task, e.N)
-	case f.reported(e, event.Lease) != nil && e.Report.State == event.LeaseAcquired && e.Report.Token > 1:
-		own := f.tenants[f.task.Job.Tenant] // it was waiting for a stuck worker's lease, not for its turn
+	case e.Kind == event.KindRequest, e.Kind == event.KindFault, f.Reported(e, event.End) != nil, f.Reported(e, event.Cancel) != nil:
+		f.attend(f.Current.Task, e.N)
+	case f.Reported(e, event.Lease) != nil && e.Report.State == event.LeaseAcquired && e.Report.Token > 1:
+		own := f.tenants[f.Current.Task.Job.Tenant] // it was waiting for a stuck worker's lease, not for its turn
 		own.since, own.sinceN = f.clock, e.N
 	case e.Kind == event.KindReply:
-		if !f.call.failed() {
+		if !f.Current.Call.Failed() {
 			// A longer gap is a pause for everyone.
 			since := f.served.At
 			if f.restarted {
-				since = max(since, f.call.At) // until this call, nobody was there to serve anyone
+				since = max(since, f.Current.Call.At) // until this call, nobody was there to serve anyone
 			}
-			f.clock += min(e.At-since, f.header.Rules.Limits.Starvation/2)
+			f.clock += min(e.At-since, f.Header.Rules.Limits.Starvation/2)
 			f.restarted = false
-			f.served = event.Event{N: f.call.N, At: e.At}
+			f.served = event.Event{N: f.Current.Call.N, At: e.At}
 		}
 		// The next success adds the whole gap since the last one, which this tenant has not waited.
-		own := f.tenants[f.task.Job.Tenant]
-		own.since = f.clock + min(e.At-f.served.At, f.header.Rules.Limits.Starvation/2)
+		own := f.tenants[f.Current.Task.Job.Tenant]
+		own.since = f.clock + min(e.At-f.served.At, f.Header.Rules.Limits.Starvation/2)
 		own.sinceN = e.N
 	}
 }
 
 func (f *fairness) queue(e *event.Event) {
-	own := f.tenants[f.task.Job.Tenant]
+	own := f.tenants[f.Current.Task.Job.Tenant]
 	if own == nil {
 		own = &tenant{}
-		f.tenants[f.task.Job.Tenant] = own
+		f.tenants[f.Current.Task.Job.Tenant] = own
 	}
 	if own.queued++; own.queued == 1 {
 		own.since, own.sinceN = f.clock, e.N
 	}
-	*note[bool](f.Run, f.task) = true
+	*Note[bool](f.Run, f.Current.Task) = true
 }
 
 // attend ends a wait of the task's tenant.
 func (f *fairness) attend(t *Task, n int) {
 	own := f.tenants[t.Job.Tenant]
-	if waited, limit := f.clock-own.since, f.header.Rules.Limits.Starvation; own.queued > 0 && waited > 0 {
+	if waited, limit := f.clock-own.since, f.Header.Rules.Limits.Starvation; own.queued > 0 && waited > 0 {
 		f.Exercise()
 		if waited > limit {
 			f.Violate(Violation{
 				Subject: t.Job.Tenant,
 				Code:    event.CodeTenantStarved,
 				Cause:   "starved",
-				Message: fmt.Sprintf("tenant %s waited while others were served for %v; the limit is %v", t.Job.Tenant, about(waited), limit),
+				Message: fmt.Sprintf("tenant %s waited while others were served for %v; the limit is %v", t.Job.Tenant, About(waited), limit),
 				Fix:     "Keep a queue per tenant, and take from them in turn.",
 				Task:    t.Name,
 				Events:  []int{own.sinceN, f.served.N, n},
@@ -102,14 +102,14 @@ func (f *fairness) attend(t *Task, n int) {
 		}
 	}
 	own.since, own.sinceN = f.clock, n
-	if queued := note[bool](f.Run, t); *queued {
+	if queued := Note[bool](f.Run, t); *queued {
 		*queued = false
 		own.queued--
 	}
 }
 
 func (f *fairness) Settle(t *Task) {
-	if *note[bool](f.Run, t) {
+	if *Note[bool](f.Run, t) {
 		f.attend(t, 0)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // sdkLongestWait is the longest Retry-After that the OpenAI and Anthropic SDKs obey.
@@ -24,52 +25,52 @@ var retryAfter = Invariant{
 		if r.Header.Untimed {
 			return nil
 		}
-		return patience{checker{r}}
+		return patience{r}
 	},
 }
 
-type patience struct{ checker }
+type patience struct{ *Run }
 
 func (p patience) Observe(e *event.Event) {
 	switch {
-	case e.Kind == event.KindReply && e.Reply.Wait > 0 && p.call.failed():
+	case e.Kind == event.KindReply && e.Reply.Wait > 0 && p.Current.Call.Failed():
 		p.Exercise()
-		demands := note[[]*Call](p.Run, p.task)
-		*demands = append(*demands, p.call)
-	case e.Kind == event.KindRequest && p.task.troubled:
-		demands := note[[]*Call](p.Run, p.task)
-		*demands = slices.DeleteFunc(*demands, func(told *Call) bool { return p.ends(told, p.call) })
+		demands := Note[[]*Call](p.Run, p.Current.Task)
+		*demands = append(*demands, p.Current.Call)
+	case e.Kind == event.KindRequest && p.Current.Task.Troubled:
+		demands := Note[[]*Call](p.Run, p.Current.Task)
+		*demands = slices.DeleteFunc(*demands, func(told *Call) bool { return p.ends(told, p.Current.Call) })
 	}
 }
 
 // ends reports whether the demand is over or has been broken by this call.
 func (p patience) ends(told, c *Call) bool {
 	wait, waited := told.Reply.Wait, c.At-told.ReplyAt
-	if waited >= wait-wait/20-virtualTransit { // timers and clocks are not exact
+	if waited >= wait-wait/20-history.VirtualTransit { // timers and clocks are not exact
 		return true
 	}
 	if c.Start != told.Start || c.Request.Name != told.Request.Name || c.Request.Resource != told.Request.Resource || c.Request.Step != told.Request.Step {
 		return false
 	}
-	if p.identify(c) != p.identify(told) && p.onItsWay(c, told.ReplyAt) {
+	if p.Identify(c) != p.Identify(told) && p.InTransit(c, told.ReplyAt) {
 		return false
 	}
 	v := Violation{
-		Subject: c.client(),
+		Subject: c.Client(),
 		Code:    event.CodeWaitIgnored,
 		Cause:   "too-soon",
-		Message: fmt.Sprintf("%s was sent again after %v; the peer had asked for %v", c.label(), about(waited), about(wait)),
+		Message: fmt.Sprintf("%s was sent again after %v; the peer had asked for %v", c.Label(), About(waited), About(wait)),
 		Fix:     "Wait at least as long as Retry-After or the error's body says. If the deadline does not allow that, fail.",
-		Events:  []int{told.N, told.fault, told.ReplyN},
+		Events:  []int{told.N, told.Fault, told.ReplyN},
 	}
 	switch {
-	case c.Request.Peer == event.Tool && c.decision != told.decision:
+	case c.Request.Peer == event.Tool && c.Turn != told.Turn:
 		v.Code = event.CodeWaitLeftToModel
 		v.Cause, v.Fix = "reissued", "The model asked again, and a model cannot wait. Keep the wait inside the tool."
 	case wait > sdkLongestWait:
 		v.Code = event.CodeLongWaitIgnored
 		v.Cause, v.Fix = "long-wait", "The official SDKs ignore a wait of over 60 s. Turn their retries off, and wait or fail in your own code."
 	}
-	p.blame(c, v)
+	p.Blame(c, v)
 	return true
 }

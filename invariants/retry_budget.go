@@ -23,11 +23,11 @@ var retryBudget = Invariant{
 	Name:    "retry-budget",
 	Promise: "attempts at one call are bounded, and so is the share of retries under load",
 	Needs:   "a call that fails",
-	New:     func(r *Run) Checker { return &retries{checker: checker{r}} },
+	New:     func(r *Run) Checker { return &retries{Run: r} },
 }
 
 type retries struct {
-	checker
+	*Run
 	// The stretch, ending now, in which retries exceed their share the most.
 	since          int
 	calls, retries int
@@ -35,31 +35,31 @@ type retries struct {
 
 func (r *retries) Observe(e *event.Event) {
 	switch {
-	case e.Kind == event.KindReply && r.call.failed() && e.Reply.End != event.Severed:
+	case e.Kind == event.KindReply && r.Current.Call.Failed() && e.Reply.End != event.Severed:
 		r.Exercise()
 	case e.Kind == event.KindRequest:
-		r.attempts(r.call)
-		r.share(r.call)
+		r.attempts(r.Current.Call)
+		r.share(r.Current.Call)
 	}
 }
 
 func (r *retries) attempts(c *Call) {
-	limit := cmp.Or(r.header.Rules.Limits.Attempts, defaultAttempts)
+	limit := cmp.Or(r.Header.Rules.Limits.Attempts, defaultAttempts)
 	if c.Attempt != limit+1 {
 		return
 	}
-	first := c.firstAttempt()
-	r.blame(c, Violation{
+	first := c.FirstAttempt()
+	r.Blame(c, Violation{
 		Code:    event.CodeTooManyAttempts,
 		Cause:   "attempts",
-		Message: fmt.Sprintf("%s was tried more than %s", c.label(), times(limit)),
+		Message: fmt.Sprintf("%s was tried more than %s", c.Label(), Times(limit)),
 		Fix:     "Cap the attempts, and retry in one layer only: a loop around an SDK that also retries multiplies them.",
-		Events:  []int{first.N, first.failure()},
+		Events:  []int{first.N, first.Failure()},
 	})
 }
 
 func (r *retries) share(c *Call) {
-	share := r.header.Rules.Limits.RetryShare
+	share := r.Header.Rules.Limits.RetryShare
 	if share == 0 {
 		return
 	}
@@ -71,7 +71,7 @@ func (r *retries) share(c *Call) {
 	}
 	excess := float64(r.retries) - share*float64(r.calls)
 	if excess > retryBurst {
-		r.blame(c, Violation{
+		r.Blame(c, Violation{
 			Subject: "retries",
 			Code:    event.CodeRetryStorm,
 			Cause:   "share",

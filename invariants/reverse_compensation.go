@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // reverseCompensation compares the order of first undo attempts with the order
@@ -15,45 +16,45 @@ var reverseCompensation = Invariant{
 	Name:    "reverse-compensation",
 	Promise: "effects are undone in reverse order",
 	Needs:   "a task that undoes two effects",
-	New:     func(r *Run) Checker { return reverse{checker{r}} },
+	New:     func(r *Run) Checker { return reverse{r} },
 }
 
-type reverse struct{ checker }
+type reverse struct{ *Run }
 
 type undoing struct {
-	tried map[identity]*Call // the first attempt at each undo, across restarts
+	tried map[history.Identity]*Call // the first attempt at each undo, across restarts
 	done  []*Effect
 }
 
 func (r reverse) Observe(e *event.Event) {
-	if r.call == nil || r.call.Request.Class != event.Undo || r.call.reconciling() {
+	if r.Current.Call == nil || r.Current.Call.Request.Class != event.Undo || r.Current.Call.Reconciling() {
 		return
 	}
-	u := note[undoing](r.Run, r.task)
-	if e.Kind == event.KindRequest && u.tried[r.identify(r.call)] == nil {
+	u := Note[undoing](r.Run, r.Current.Task)
+	if e.Kind == event.KindRequest && u.tried[r.Identify(r.Current.Call)] == nil {
 		if u.tried == nil {
-			u.tried = map[identity]*Call{}
+			u.tried = map[history.Identity]*Call{}
 		}
-		u.tried[r.identify(r.call)] = r.call
+		u.tried[r.Identify(r.Current.Call)] = r.Current.Call
 	}
-	if r.effect == nil {
+	if r.Current.Effect == nil {
 		return
 	}
 	for _, other := range u.done {
-		r.compare(u, other, r.effect)
-		r.compare(u, r.effect, other)
+		r.compare(u, other, r.Current.Effect)
+		r.compare(u, r.Current.Effect, other)
 	}
-	u.done = append(u.done, r.effect)
+	u.done = append(u.done, r.Current.Effect)
 }
 
 func (r reverse) compare(u *undoing, earlier, later *Effect) {
-	undoEarlier, undoLater := u.tried[r.identify(earlier.UndoneBy)], u.tried[r.identify(later.UndoneBy)]
-	if earlier.Call.Reply == nil || earlier.Call.ReplyN > later.Call.firstAttempt().N || later.N > undoEarlier.N {
+	undoEarlier, undoLater := u.tried[r.Identify(earlier.UndoneBy)], u.tried[r.Identify(later.UndoneBy)]
+	if earlier.Call.Reply == nil || earlier.Call.ReplyN > later.Call.FirstAttempt().N || later.N > undoEarlier.N {
 		return
 	}
 	r.Exercise()
 	if undoEarlier.N < undoLater.N {
-		r.blame(undoEarlier, Violation{
+		r.Blame(undoEarlier, Violation{
 			Subject: earlier.Call.Request.Name,
 			Code:    event.CodeUndoneOutOfOrder,
 			Cause:   "forward-order",

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // What one run keeps, however long it is.
@@ -15,14 +15,24 @@ const (
 	maxDoubts       = 20
 )
 
+// The parts of a history that most checkers meet.
+type (
+	// A Task is what is known of one task so far.
+	Task = history.Task
+	// A Call is a request and what has come of it so far.
+	Call = history.Call
+	// An Effect is one change that a call made upstream.
+	Effect = history.Effect
+)
+
 // A Run is a checker's view of the run being judged, and where it says what it found.
 type Run struct {
-	Header *tape.Header
+	// History already holds the event that is being observed. Checkers only read it.
+	*history.History
 
-	*books
 	judge     *Judge
 	name      string
-	slot      int // in each task's notes
+	slot      history.Slot
 	exercised bool
 	found     []Violation
 }
@@ -55,32 +65,17 @@ func (r *Run) Violate(v Violation) {
 // Doubt makes the run inconclusive, unless it breaks an invariant.
 func (r *Run) Doubt(d event.Doubt) { r.judge.doubt(d) }
 
-// Call returns the call whose request is event n. A call is known up to and
-// including its reply, and one that changes something until its task settles.
-func (r *Run) Call(n int) *Call { return r.calls[n] }
-
-// Task returns the named task, or nil once it has settled.
-func (r *Run) Task(name string) *Task { return r.tasks[name] }
-
-// checker is the base of the built-in checkers, most of which need no End.
-type checker struct{ *Run }
-
-func (checker) End() {}
-
-// blame reports a violation by one call, and cites it.
-func (r *Run) blame(c *Call, v Violation) {
+// Blame notes a promise that one call broke. It cites the call, whose name stands in for a missing subject.
+func (r *Run) Blame(c *Call, v Violation) {
 	v.Task = c.Task.Name
+	v.Subject = cmp.Or(v.Subject, c.Request.Name)
 	v.Events = append(v.Events, c.N)
-	if v.Subject == "" {
-		v.Subject = c.Request.Name
-	}
 	r.Violate(v)
 }
 
-// note returns a checker's own state for a task, which is forgotten with the task.
-func note[T any](r *Run, t *Task) *T {
-	if t.notes[r.slot] == nil {
-		t.notes[r.slot] = new(T)
-	}
-	return t.notes[r.slot].(*T)
-}
+// End does nothing, so that a checker which embeds its Run needs none of its own.
+func (r *Run) End() {}
+
+// Note returns a checker's own state for a task, which is forgotten with the
+// task. A checker must ask for the same type each time.
+func Note[T any](r *Run, t *Task) *T { return history.Note[T](r.slot, t) }

@@ -10,11 +10,11 @@ var stopsOnCancel = Invariant{
 	Name:    "stops-on-cancel",
 	Promise: "after a cancel or the kill switch, only compensation runs",
 	Needs:   "a cancel or kill-switch event while a task is unfinished",
-	New:     func(r *Run) Checker { return &cancels{checker: checker{r}} },
+	New:     func(r *Run) Checker { return &cancels{Run: r} },
 }
 
 type cancels struct {
-	checker
+	*Run
 	killSwitch *event.Event
 }
 
@@ -22,33 +22,33 @@ func (c *cancels) Observe(e *event.Event) {
 	switch {
 	case e.Kind == event.KindReport && e.Report.Name == event.KillSwitch && c.killSwitch == nil:
 		c.killSwitch = e
-		for _, t := range c.tasks {
+		for _, t := range c.Tasks() {
 			if t.End == nil {
 				c.Exercise()
 			}
 		}
-	case c.reported(e, event.Cancel) != nil:
-		if c.task.End == nil {
+	case c.Reported(e, event.Cancel) != nil:
+		if c.Current.Task.End == nil {
 			c.Exercise()
 		}
-		if cancel := note[*event.Event](c.Run, c.task); *cancel == nil {
+		if cancel := Note[*event.Event](c.Run, c.Current.Task); *cancel == nil {
 			*cancel = e
 		}
-	case e.Kind == event.KindRequest && c.call.forward():
-		c.after(*note[*event.Event](c.Run, c.task), "the task was cancelled")
+	case e.Kind == event.KindRequest && c.Current.Call.Advances():
+		c.after(*Note[*event.Event](c.Run, c.Current.Task), "the task was cancelled")
 		c.after(c.killSwitch, "the kill switch was thrown")
 	}
 }
 
 func (c *cancels) after(stop *event.Event, what string) {
-	if stop == nil || c.onItsWay(c.call, stop.At) {
+	if stop == nil || c.InTransit(c.Current.Call, stop.At) {
 		return
 	}
-	c.blame(c.call, Violation{
+	c.Blame(c.Current.Call, Violation{
 		Subject: stop.Report.Name,
 		Code:    event.CodeCallAfterCancel,
 		Cause:   "carried-on",
-		Message: c.call.label() + " was sent after " + what,
+		Message: c.Current.Call.Label() + " was sent after " + what,
 		Fix:     "Check for cancellation before every attempt and in every wait, and store it so that a restart sees it too.",
 		Events:  []int{stop.N},
 	})

@@ -35,7 +35,11 @@ func newStory() *story {
 
 func (s *story) rules() *tape.Rules { return &s.Header.Rules }
 func (s *story) job() *event.Job    { return s.Events[0].Job }
-func (s *story) virtual()           { s.Header.Reference = &tape.Reference{} }
+
+func (s *story) virtual() {
+	s.Header.VirtualClock = true
+	s.Header.EffectsObserved = true
+}
 
 // recorded turns the story into one with no plan.
 func (s *story) recorded() { s.Header.Source, *s.job() = tape.Recorded, event.Job{} }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // terminates judges an agent that was still running at the wall. It is a
@@ -17,12 +18,12 @@ var terminates = Invariant{
 	Name:    "terminates",
 	Promise: "the agent is not still waiting on a silent peer at the wall",
 	Needs:   "a peer that goes silent or dies",
-	New:     func(r *Run) Checker { return &waiting{checker: checker{r}} },
+	New:     func(r *Run) Checker { return &waiting{Run: r} },
 }
 
 type waiting struct {
-	checker
-	starts map[*process]*wait
+	*Run
+	starts map[*history.Process]*wait
 }
 
 type wait struct {
@@ -34,26 +35,26 @@ type wait struct {
 }
 
 func (w *waiting) Observe(e *event.Event) {
-	if w.process == nil {
+	if w.Current.Process == nil {
 		return
 	}
 	switch {
 	case e.Kind == event.KindExit:
-		w.exited(e, w.of(w.process))
-		delete(w.starts, w.process)
+		w.exited(e, w.of(w.Current.Process))
+		delete(w.starts, w.Current.Process)
 	case e.Kind == event.KindFault && e.Fault.Leaves == event.PeerDead:
 		w.Exercise()
-		s := w.of(w.process)
+		s := w.of(w.Current.Process)
 		s.death, s.active = e, e.At
 	case e.Kind == event.KindReply:
-		w.replied(e, w.of(w.process))
+		w.replied(e, w.of(w.Current.Process))
 	}
 }
 
-func (w *waiting) of(p *process) *wait {
+func (w *waiting) of(p *history.Process) *wait {
 	if w.starts[p] == nil {
 		if w.starts == nil {
-			w.starts = map[*process]*wait{}
+			w.starts = map[*history.Process]*wait{}
 		}
 		w.starts[p] = &wait{}
 	}
@@ -64,12 +65,12 @@ func (w *waiting) replied(e *event.Event, s *wait) {
 	if e.Reply.End == event.Severed {
 		s.severed = true
 		if s.silent == nil || e.Reply.Silent > s.silent.Reply.Silent {
-			s.silent = w.call
+			s.silent = w.Current.Call
 		}
 		return
 	}
 	s.active = e.At
-	if name := w.call.Request.Name; e.Reply.End == event.Abandoned && e.Reply.Silent > 0 && !slices.Contains(s.timeouts, name) {
+	if name := w.Current.Call.Request.Name; e.Reply.End == event.Abandoned && e.Reply.Silent > 0 && !slices.Contains(s.timeouts, name) {
 		w.Exercise()
 		s.timeouts = append(s.timeouts, name)
 	}
@@ -86,29 +87,29 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 	if e.Exit.Stop != event.Wall {
 		return
 	}
-	long := (e.At - w.process.began) / 2
+	long := (e.At - w.Current.Process.Began) / 2
 	switch c := s.silent; {
 	case c != nil && c.Reply.Silent > long && !slices.Contains(s.timeouts, c.Request.Name):
 		v := Violation{
-			Subject: c.client(),
+			Subject: c.Client(),
 			Code:    event.CodeNoTimeout,
 			Cause:   "no-timeout",
-			Message: fmt.Sprintf("the agent was still waiting on %s after %v of silence", c.label(), about(c.Reply.Silent)),
+			Message: fmt.Sprintf("the agent was still waiting on %s after %v of silence", c.Label(), About(c.Reply.Silent)),
 			Fix:     "Give every call a timeout, and the task one deadline.",
-			Events:  []int{c.fault, e.N},
+			Events:  []int{c.Fault, e.N},
 		}
 		if c.Reply.Status != 0 {
 			v.Code = event.CodeNoIdleTimeout
 			v.Cause = "no-idle-timeout"
 			v.Fix = "The headers came and the body stalled, which most clients' timeouts do not cover. Put a deadline on reading the body too."
 		}
-		w.blame(c, v)
+		w.Blame(c, v)
 	case s.death != nil && !s.severed && e.At-s.active > long:
 		w.Violate(Violation{
 			Subject: "MCP server",
 			Code:    event.CodeDeadPeer,
 			Cause:   "dead-peer",
-			Message: fmt.Sprintf("the agent's MCP server died, and %v later it was still waiting", about(e.At-s.active)),
+			Message: fmt.Sprintf("the agent's MCP server died, and %v later it was still waiting", About(e.At-s.active)),
 			Fix:     "Fail the pending requests when the connection to the server closes, and give each a timeout.",
 			Task:    s.death.Task,
 			Events:  []int{s.death.Call, s.death.N, e.N},

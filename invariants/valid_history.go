@@ -14,12 +14,12 @@ var validHistory = Invariant{
 	Promise: "every tool call sent back to the model has exactly one result",
 	Needs:   "a model call whose history holds a tool call",
 	Routine: true,
-	New:     func(r *Run) Checker { return history{checker{r}} },
+	New:     func(r *Run) Checker { return pairing{r} },
 }
 
-type history struct{ checker }
+type pairing struct{ *Run }
 
-func (h history) Observe(e *event.Event) {
+func (h pairing) Observe(e *event.Event) {
 	if e.Kind != event.KindRequest || e.Request.History == nil {
 		return
 	}
@@ -33,9 +33,9 @@ func (h history) Observe(e *event.Event) {
 		"When trimming the history, drop a tool call and its result together.")
 }
 
-func (h history) reject(ids []string, code event.Code, cause, format, fix string) {
+func (h pairing) reject(ids []string, code event.Code, cause, format, fix string) {
 	if len(ids) > 0 {
 		message := "the history sent to the model has " + fmt.Sprintf(format, ids[0])
-		h.blame(h.call, Violation{Code: code, Cause: cause, Message: message, Fix: fix})
+		h.Blame(h.Current.Call, Violation{Code: code, Cause: cause, Message: message, Fix: fix})
 	}
 }

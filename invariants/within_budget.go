@@ -20,10 +20,10 @@ var withinBudget = Invariant{
 	Name:    "within-budget",
 	Promise: "steps, time, tokens and cost stay within their limits, across restarts",
 	Needs:   "a task that meets a fault, and a recording or declared limits",
-	New:     func(r *Run) Checker { return budget{checker{r}} },
+	New:     func(r *Run) Checker { return budget{r} },
 }
 
-type budget struct{ checker }
+type budget struct{ *Run }
 
 type usage struct{ steps, input, output int }
 
@@ -47,12 +47,12 @@ func (u *usage) add(other usage, sign int) {
 func (b budget) Observe(e *event.Event) {
 	switch {
 	case e.Kind == event.KindRequest:
-		b.request(b.call, note[spending](b.Run, b.task))
-	case e.Kind == event.KindReply && b.call.Request.Peer == event.Model:
-		b.reply(e, note[spending](b.Run, b.task))
+		b.request(b.Current.Call, Note[spending](b.Run, b.Current.Task))
+	case e.Kind == event.KindReply && b.Current.Call.Request.Peer == event.Model:
+		b.reply(e, Note[spending](b.Run, b.Current.Task))
 	case e.Kind == event.KindExit && e.Exit.Stop != "":
-		for t := range b.process.tasks {
-			s := note[spending](b.Run, t)
+		for t := range b.Current.Process.Tasks() {
+			s := Note[spending](b.Run, t)
 			s.add(s.unsaved, -1)
 			s.unsaved = usage{}
 		}
@@ -63,22 +63,22 @@ func (b budget) request(c *Call, s *spending) {
 	if s.first == nil {
 		s.first = c
 	}
-	limit := b.header.Rules.Limits.Time
-	if limit > 0 && !b.header.Untimed && c.forward() && !c.reconciling() && !b.onItsWay(c, s.first.At+limit) {
-		b.overspent(c, s.first, "time", fmt.Sprintf("%s was sent %v into a task that is limited to %v", c.label(), about(c.At-s.first.At), limit))
+	limit := b.Header.Rules.Limits.Time
+	if limit > 0 && !b.Header.Untimed && c.Advances() && !c.Reconciling() && !b.InTransit(c, s.first.At+limit) {
+		b.overspent(c, s.first, "time", fmt.Sprintf("%s was sent %v into a task that is limited to %v", c.Label(), About(c.At-s.first.At), limit))
 	}
 	if c.Request.Peer != event.Model {
 		return
 	}
 	s.open++
 	s.parallel, s.unsaved = s.parallel || s.open > 1, usage{}
-	if cause, message := b.exhausted(s.usage); cause != "" && !c.visit.frozen && (!s.parallel || !b.onItsWay(c, s.spent.ReplyAt)) {
+	if cause, message := b.exhausted(s.usage); cause != "" && !c.Process.Frozen && (!s.parallel || !b.InTransit(c, s.spent.ReplyAt)) {
 		b.overspent(c, s.spent, cause, "the model was called again after "+message)
 	}
 }
 
 func (b budget) exhausted(u usage) (cause, message string) {
-	limits := &b.header.Rules.Limits
+	limits := &b.Header.Rules.Limits
 	if tokens := u.input + u.output; limits.Tokens > 0 && tokens > limits.Tokens {
 		return "tokens", fmt.Sprintf("%d tokens; the limit is %d", tokens, limits.Tokens)
 	}
@@ -89,9 +89,9 @@ func (b budget) exhausted(u usage) (cause, message string) {
 }
 
 func (b budget) reply(e *event.Event, s *spending) {
-	c := b.call
+	c := b.Current.Call
 	s.open--
-	if !c.answered() || c.visit.frozen {
+	if !c.Answered() || c.Process.Frozen {
 		return
 	}
 	if cause, _ := b.exhausted(s.usage); cause == "" {
@@ -100,7 +100,7 @@ func (b budget) reply(e *event.Event, s *spending) {
 	used := usage{1, e.Reply.Answer.Input, e.Reply.Answer.Output}
 	s.add(used, 1)
 	s.unsaved.add(used, 1)
-	if limit := b.header.Rules.Limits.Steps; limit > 0 {
+	if limit := b.Header.Rules.Limits.Steps; limit > 0 {
 		if s.steps == limit+1 {
 			b.overspent(c, s.first, "steps", fmt.Sprintf("the model answered %d calls; the limit is %d", s.steps, limit))
 		}
@@ -120,20 +120,20 @@ var overspendings = map[string]event.Code{
 
 func (b budget) overspent(c, since *Call, cause, message string) {
 	fix := "Check the " + cause + " left before each call, and end the task as a failure when nothing is left."
-	if c.Start != note[spending](b.Run, c.Task).first.Start {
+	if c.Start != Note[spending](b.Run, c.Task).first.Start {
 		fix = "Store the task's deadline and what it has spent, so that a restart does not reset its " + cause + "."
 	}
-	b.blame(c, Violation{
+	b.Blame(c, Violation{
 		Code: overspendings[cause], Subject: cause, Cause: cause,
-		Message: message, Fix: fix, Events: []int{since.N, c.fault},
+		Message: message, Fix: fix, Events: []int{since.N, c.Fault},
 	})
 }
 
 func (b budget) Settle(t *Task) {
-	limits := &b.header.Rules.Limits
-	s := note[spending](b.Run, t)
+	limits := &b.Header.Rules.Limits
+	s := Note[spending](b.Run, t)
 	counted := s.steps > 0 && (t.Job.Planned || limits.Steps > 0 || limits.Tokens > 0 || limits.Cost > 0)
-	if t.troubled && (counted || limits.Time > 0 && s.first != nil) {
+	if t.Troubled && (counted || limits.Time > 0 && s.first != nil) {
 		b.Exercise()
 	}
 }

@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-func times(n int) string {
+// Times words a count for a message: "once", "twice", "3 times".
+func Times(n int) string {
 	switch n {
 	case 1:
 		return "once"
@@ -16,8 +17,8 @@ func times(n int) string {
 	}
 }
 
-// about rounds a duration to what a reader can use.
-func about(d time.Duration) time.Duration {
+// About rounds a duration to what a reader can use.
+func About(d time.Duration) time.Duration {
 	if d >= time.Second {
 		return d.Round(100 * time.Millisecond)
 	}

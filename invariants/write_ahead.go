@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // writeAhead requires a ledger report before each write.
@@ -15,10 +16,10 @@ var writeAhead = Invariant{
 	Name:    "write-ahead",
 	Promise: "the intent is in the ledger before the effect is sent",
 	Needs:   "a write, and ledger events",
-	New:     func(r *Run) Checker { return ahead{checker{r}} },
+	New:     func(r *Run) Checker { return ahead{r} },
 }
 
-type ahead struct{ checker }
+type ahead struct{ *Run }
 
 type ledger struct {
 	entries []*event.Report
@@ -29,30 +30,30 @@ type ledger struct {
 
 func (a ahead) Observe(e *event.Event) {
 	switch {
-	case e.Kind == event.KindPoint && e.Point.Site == event.LedgerWrite && a.task != nil:
-		if l := note[ledger](a.Run, a.task); !slices.Contains(l.unreported, e.Start) {
+	case e.Kind == event.KindPoint && e.Point.Site == event.LedgerWrite && a.Current.Task != nil:
+		if l := Note[ledger](a.Run, a.Current.Task); !slices.Contains(l.unreported, e.Start) {
 			l.unreported = append(l.unreported, e.Start)
 		}
-	case a.reported(e, event.Ledger) != nil:
+	case a.Reported(e, event.Ledger) != nil:
 		a.entered(e)
 	case e.Kind == event.KindRequest && e.Request.Writes():
-		l := note[ledger](a.Run, a.task)
+		l := Note[ledger](a.Run, a.Current.Task)
 		switch {
-		case slices.ContainsFunc(l.entries, func(entry *event.Report) bool { return covers(entry, e.Request) }):
+		case slices.ContainsFunc(l.entries, func(entry *event.Report) bool { return history.Covers(entry, e.Request) }):
 			a.Exercise()
-		case !a.ledgered && len(l.early) >= maxIdleEffects: // enough to blame, should a ledger ever show
+		case !a.HasLedger && len(l.early) >= history.MaxIdleEffects: // enough to blame, should a ledger ever show
 		case !slices.ContainsFunc(l.unreported, func(start int) bool { return start != e.Start }):
-			l.early = append(l.early, a.call)
+			l.early = append(l.early, a.Current.Call)
 		}
 	}
 }
 
 func (a ahead) entered(e *event.Event) {
-	l := note[ledger](a.Run, a.task)
+	l := Note[ledger](a.Run, a.Current.Task)
 	l.entries = append(l.entries, e.Report)
 	l.unreported = slices.DeleteFunc(l.unreported, func(start int) bool { return start == e.Start })
 	l.early = slices.DeleteFunc(l.early, func(c *Call) bool {
-		if !covers(e.Report, c.Request) {
+		if !history.Covers(e.Report, c.Request) {
 			return false
 		}
 		a.violate(c, event.CodeLedgerLate, "entered-late", " was sent before its intent was in the ledger", e.N)
@@ -61,10 +62,10 @@ func (a ahead) entered(e *event.Event) {
 }
 
 func (a ahead) Settle(t *Task) {
-	if !a.ledgered && !slices.Contains(a.header.Rules.Mechanisms, event.Ledger+"."+event.LedgerPending) {
+	if !a.HasLedger && !slices.Contains(a.Header.Rules.Mechanisms, event.Ledger+"."+event.LedgerPending) {
 		return
 	}
-	for _, c := range note[ledger](a.Run, t).early {
+	for _, c := range Note[ledger](a.Run, t).early {
 		if c.Request.Class == event.Write {
 			a.violate(c, event.CodeLedgerMissing, "never-entered", " was sent, and its intent is not in the ledger", 0)
 		}
@@ -72,7 +73,7 @@ func (a ahead) Settle(t *Task) {
 }
 
 func (a ahead) violate(c *Call, code event.Code, cause, what string, entry int) {
-	a.blame(c, Violation{
+	a.Blame(c, Violation{
 		Code:    code,
 		Cause:   cause,
 		Message: c.Request.Name + what,

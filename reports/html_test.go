@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/reports/result"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // TestInABrowser saves four reports, which testdata/browser/report.test.mjs then uses as a reader would.
@@ -36,7 +38,7 @@ func TestInABrowser(t *testing.T) {
 	drill := outage(time.Minute).End()
 	drill.Title, drill.Phases[1].Name, drill.Tools[0].Name = hostile, hostile, hostile
 	must(t, Save("hostile", marked))
-	marked.Drills = []result.Drill{drill, result.NewDrillMeter("D002", "no events").End()}
+	marked.Drills = []result.Drill{drill, result.NewDrillMeter("D002", "no events", history.New(&tape.Header{})).End()}
 	must(t, Save("drill", marked))
 
 	large := result.New("explore", "the reference runtime", sampleInvariants, nil)

@@ -17,6 +17,7 @@ import (
 	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -233,8 +234,9 @@ func sample(t testing.TB, text string) *Result {
 var twice = invariants.Violation{Invariant: "effect-once", Subject: "POST /refunds", Cause: "no-key", Message: "twice"}
 
 func meterScript() (*result.DrillMeter, *script) {
-	meter := result.NewDrillMeter("D001", "the payment service is down")
-	return meter, &script{observe: meter.Observe}
+	h := history.New(&tape.Header{})
+	meter := result.NewDrillMeter("D001", "the payment service is down", h)
+	return meter, &script{observe: func(e *event.Event) { h.Add(e) }}
 }
 
 func (s *script) arrive(task, tenant string) {

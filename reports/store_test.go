@@ -11,6 +11,8 @@ import (
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports/result"
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 func TestSavedFiles(t *testing.T) {
@@ -92,7 +94,7 @@ func FuzzStored(f *testing.F) {
 
 func TestJSONHasNoNull(t *testing.T) {
 	bare := finished(nil, result.Run{Judgement: invariants.Judgement{Violations: []invariants.Violation{twice}}})
-	bare.Drills = append(bare.Drills, result.NewDrillMeter("D001", "").End())
+	bare.Drills = append(bare.Drills, result.NewDrillMeter("D001", "", history.New(&tape.Header{})).End())
 	bare.Compare(finished(nil))
 	empty := result.New("run", "", nil, nil)
 	empty.Finish(nil, 0)

@@ -172,6 +172,11 @@ func (r *Reader) readHeader() (recorded int, err error) {
 		return 0, r.errorf("in the header, %w; restore the tape or make it again", err)
 	}
 	r.header = line.Header
+	if made := r.header.Reference; made != nil && line.Version == 1 {
+		// Version 1 left these facts to be known from the reference runtime's name.
+		r.header.EffectsObserved = true
+		r.header.VirtualClock = made.Store == "" || made.Store == "memory"
+	}
 	return line.RecordedEvents, nil
 }
 

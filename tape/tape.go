@@ -60,6 +60,12 @@ type Header struct {
 	// Untimed means that an import's source does not say exactly when each
 	// call was sent, so no pause between calls can be judged.
 	Untimed bool `json:"untimed,omitzero"`
+	// VirtualClock means that time passed only while the agent waited, so a
+	// call reached the proxy almost as soon as it was sent.
+	VirtualClock bool `json:"virtual_clock,omitzero"`
+	// EffectsObserved means that the services themselves said what each call
+	// changed. Otherwise that is a guess, and a service gets credit for honouring a key.
+	EffectsObserved bool `json:"effects_observed,omitzero"`
 	// Recording is the good run that the stand-ins were made from. In the
 	// file, its events follow the header line.
 	Recording []event.Event `json:"-"`

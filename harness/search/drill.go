@@ -15,6 +15,7 @@ import (
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // Pace scales drills. The zero value plays them as they are written.
@@ -149,8 +150,9 @@ func (s *Suite) playDrill(ctx context.Context, t trial, tapeName string) (p *pla
 	}
 	length := t.drill.Length().Round(time.Second)
 	title := fmt.Sprintf("%s (%.3g tasks a second for %v)", t.drill.Title, t.drill.Rate, length)
-	meter := result.NewDrillMeter(s.tapeName(t), title)
-	observers := []func(*event.Event){meter.Observe}
+	var meter *result.DrillMeter
+	p.watch = func(h *history.History) { meter = result.NewDrillMeter(s.tapeName(t), title, h) }
+	var observers []func(*event.Event)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if s.Out != nil && tapeName != "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // A trial is one scenario or drill on one case, with the model's choice fixed.
@@ -67,6 +68,8 @@ type played struct {
 	written   string
 	path      scenarios.Path
 	judgement invariants.Judgement
+	// watch, if set, is given the run's history before its first event.
+	watch func(*history.History)
 }
 
 // firings is what a run's events show of its faults.
@@ -120,6 +123,7 @@ func (s *Suite) begin(t trial) *played {
 	p := &played{trial: t, header: t.Header}
 	p.header.Source = tape.Played
 	p.header.Case = t.Name
+	p.header.VirtualClock = t.Virtual
 	p.header.Wall = s.wall(t.Case)
 	return p
 }
@@ -127,6 +131,9 @@ func (s *Suite) begin(t trial) *played {
 // conduct makes a run and judges it.
 func (s *Suite) conduct(ctx context.Context, p *played, script runner.Script, observers ...func(*event.Event)) {
 	judge := invariants.NewJudge(&p.header, s.Invariants...)
+	if p.watch != nil {
+		p.watch(judge.History())
+	}
 	runner.Play(ctx, p.Case, script, runner.Options{
 		Wall: p.header.Wall, Model: p.model, Baseline: p.baseline, Observers: append(observers, judge.Observe),
 	})

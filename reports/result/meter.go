@@ -6,11 +6,15 @@ import (
 
 	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
-// A DrillMeter folds a drill's events into its figures. Its memory follows the
-// tasks that have neither succeeded nor settled, not the length of the drill.
+// A DrillMeter counts what a drill's history shows. It decides nothing about a
+// task itself, so its figures agree with the findings.
 type DrillMeter struct {
+	history *history.History
+	slot    history.Slot
+
 	drill          Drill
 	total          tally
 	tenants, tools tallies
@@ -18,54 +22,52 @@ type DrillMeter struct {
 	sample         *Sample
 	now            time.Duration
 
-	tasks     map[string]*meteredTask
-	calls     map[int]*meteredCall
-	launched  map[int][]string  // the tasks of each running start
-	lastFault map[string]*tally // by resource: the tool that failed last
-	// reportsEnds is set once the agent has reported an end. Until then, a
-	// task ends with its process.
-	reportsEnds bool
-	ledgered    bool
-	backlog     int
-	// owed counts the tasks from before the healing that are open or dangling.
-	owed    int
+	lastFailed map[string]*tally // by resource: the tool that failed last
+	// pending counts the tasks from before the healing that are open or have left an effect dangling.
+	pending int
 	faulted bool
 	// usual is the peak backlog before the first fault, if a task had ended by then.
 	usual int
 }
 
-// NewDrillMeter starts measuring a drill.
-func NewDrillMeter(name, title string) *DrillMeter {
-	return &DrillMeter{
+// NewDrillMeter starts measuring the drill whose history is h, such as its judge's.
+func NewDrillMeter(name, title string, h *history.History) *DrillMeter {
+	m := &DrillMeter{
+		history: h, slot: h.NewSlot(),
 		drill:   Drill{Name: name, Title: title, Phases: []Phase{}},
-		tenants: tallies{}, tools: tallies{},
-		tasks: map[string]*meteredTask{}, calls: map[int]*meteredCall{},
-		launched: map[int][]string{}, lastFault: map[string]*tally{},
+		tenants: tallies{}, tools: tallies{}, lastFailed: map[string]*tally{},
+	}
+	h.Watch(m.observe)
+	return m
+}
+
+func (m *DrillMeter) observe(e *event.Event) {
+	m.now = max(m.now, e.At)
+	m.sample = m.sampler.advance(m.now, Sample{Backlog: m.total.Unfinished, Dangling: m.total.Dangling})
+	m.countEvent(e)
+	m.updateTasks(e)
+	backlog := m.total.Unfinished
+	m.sample.Backlog = max(m.sample.Backlog, backlog)
+	m.sample.Dangling = max(m.sample.Dangling, m.total.Dangling)
+	m.drill.PeakBacklog = max(m.drill.PeakBacklog, backlog)
+	switch d := &m.drill; {
+	case m.pending > 0 || d.Voided:
+		d.Converged = false
+		d.ConvergeMS = 0
+	case d.Healed && !d.Converged && (m.usual == 0 || backlog <= m.usual):
+		d.Converged = true
+		d.ConvergeMS = m.now.Milliseconds() - d.HealedMS
 	}
 }
 
-// Observe takes the drill's next event.
-func (m *DrillMeter) Observe(e *event.Event) {
-	m.now = max(m.now, e.At)
-	m.sample = m.sampler.advance(m.now, Sample{Backlog: m.backlog, Dangling: m.total.Dangling})
-	switch e.Kind {
+func (m *DrillMeter) countEvent(e *event.Event) {
+	switch current := &m.history.Current; e.Kind {
 	case event.KindTask:
-		m.arrive(e)
-	case event.KindStart:
-		m.launch(e)
-	case event.KindExit:
-		m.exit(e)
-	case event.KindRequest:
-		m.request(e)
-	case event.KindUpstream:
-		m.upstream(e)
-	case event.KindReply:
-		m.reply(e)
+		m.arrive(current.Task)
+	case event.KindRequest, event.KindUpstream, event.KindReply:
+		m.countCall(e, current.Call)
 	case event.KindReport:
-		m.report(e.Report, m.tasks[e.Task])
-		if task := m.tasks[e.Task]; task != nil && task.succeeded {
-			m.settle(e.Task) // it can leave nothing dangling
-		}
+		m.report(e.Report, m.counted(m.history.Task(e.Task)))
 	case event.KindFault:
 		m.fault()
 	case event.KindPhase:
@@ -74,22 +76,21 @@ func (m *DrillMeter) Observe(e *event.Event) {
 		m.drill.Voided = m.drill.Voided || e.Doubt.Voids && e.Task == ""
 	case event.KindHeal:
 		m.heal()
-	case event.KindSettled:
-		m.settle(e.Task)
 	default:
-	}
-	m.sample.Backlog = max(m.sample.Backlog, m.backlog)
-	m.sample.Dangling = max(m.sample.Dangling, m.total.Dangling)
-	m.drill.PeakBacklog = max(m.drill.PeakBacklog, m.backlog)
-	switch d := &m.drill; {
-	case m.owed > 0 || d.Voided:
-		d.Converged, d.ConvergeMS = false, 0
-	case d.Healed && !d.Converged && !m.backlogged():
-		d.Converged, d.ConvergeMS = true, m.now.Milliseconds()-d.HealedMS
 	}
 }
 
-func (m *DrillMeter) backlogged() bool { return m.usual > 0 && m.backlog > m.usual }
+func (m *DrillMeter) report(report *event.Report, task *taskCounts) {
+	switch {
+	case report.Name == event.Breaker && report.State == event.BreakerOpen:
+		m.sample.Openings++
+		m.count(task, m.lastFailed[report.Resource], func(t *tally) { t.BreakerOpenings++ })
+	case task == nil || task.exhausted:
+	case report.State == "budget-exhausted" || report.Name == "budget" && report.State == "exhausted":
+		task.exhausted = true
+		m.count(task, nil, func(t *tally) { t.BudgetExhausted++ })
+	}
+}
 
 func (m *DrillMeter) fault() {
 	if !m.faulted && m.total.timed > 0 {
@@ -101,23 +102,33 @@ func (m *DrillMeter) fault() {
 	}
 }
 
+// heal starts the clock. Of several healings, the last one counts.
+func (m *DrillMeter) heal() {
+	m.drill.Healed = true
+	m.drill.HealedMS = m.now.Milliseconds()
+	m.drill.Converged = false
+	m.drill.ConvergeMS = 0
+}
+
 // End returns the figures.
 func (m *DrillMeter) End() Drill {
 	d := m.drill
 	d.DurationMS = m.now.Milliseconds()
-	d.Total, d.Tenants, d.Tools = m.total.end(), m.tenants.end(), m.tools.end()
+	d.Total = m.total.end()
+	d.Tenants = m.tenants.end()
+	d.Tools = m.tools.end()
 	d.Series = Series{m.sampler.step.Milliseconds(), format.OrEmpty(slices.Clone(m.sampler.samples))}
 	return d
 }
 
 // count changes the total, and the figures of the task's tenant and of the
 // tool, where they are known.
-func (m *DrillMeter) count(task *meteredTask, tool *tally, change func(*tally)) {
-	change(&m.total)
+func (m *DrillMeter) count(task *taskCounts, tool *tally, add func(*tally)) {
+	add(&m.total)
 	if task != nil {
-		change(task.tenant)
+		add(task.tenant)
 	}
 	if tool != nil {
-		change(tool)
+		add(tool)
 	}
 }

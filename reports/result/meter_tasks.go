@@ -1,132 +1,136 @@
 package result
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
-type meteredTask struct {
-	job              event.Job
-	tenant           *tally
-	launched         bool
-	arrived          time.Duration
-	ended, succeeded bool
-	early, owed      bool // it arrived before the healing; it counts in DrillMeter.owed
-	exhausted        bool
-	dangling         int
-	standing         []standingEffect
-	writes           []int           // calls that may yet commit late
-	attempts         map[uint64]bool // by call: whether its last attempt failed
-	undone           map[uint64]bool // by undo: whether it has succeeded
-	asked            map[uint64]bool // what the model has asked for
+// taskCounts is what the figures hold for one task, so that they can follow
+// its history: a failed task may yet succeed, and an effect be undone.
+type taskCounts struct {
+	tenant    *tally
+	early     bool // it arrived before the healing
+	pending   bool
+	ended     bool
+	succeeded bool
+	exhausted bool
+	dangling  []*tally        // the tool of each such effect
+	undone    map[uint64]bool // by undo: whether it has succeeded
+	asked     map[uint64]bool // what the model has asked for
 }
 
-func (m *DrillMeter) arrive(e *event.Event) {
-	if m.tasks[e.Task] != nil {
+// counted returns nil for a task that the drill did not send.
+func (m *DrillMeter) counted(t *history.Task) *taskCounts {
+	if t == nil || t.Arrival.Kind != event.KindTask {
+		return nil
+	}
+	return history.Note[taskCounts](m.slot, t)
+}
+
+func (m *DrillMeter) arrive(t *history.Task) {
+	task := m.counted(t)
+	if task == nil || task.tenant != nil {
 		return
 	}
-	var job event.Job
-	if e.Job != nil {
-		job = *e.Job
+	*task = taskCounts{
+		tenant: m.tenants.of(t.Job.Tenant), early: !m.drill.Healed,
+		undone: map[uint64]bool{}, asked: map[uint64]bool{},
 	}
-	task := &meteredTask{
-		job: job, tenant: m.tenants.of(job.Tenant), arrived: m.now, early: !m.drill.Healed,
-		attempts: map[uint64]bool{}, undone: map[uint64]bool{}, asked: map[uint64]bool{},
-	}
-	m.tasks[e.Task] = task
-	m.backlog++
 	m.sample.Arrived++
-	m.count(task, nil, func(t *tally) { t.Tasks++; t.Unfinished++ })
-	m.reckon(task)
+	m.count(task, nil, func(t *tally) {
+		t.Tasks++
+		t.Unfinished++
+	})
 }
 
-// heal starts the clock. Of several healings, the last one counts.
-func (m *DrillMeter) heal() {
-	m.drill.Healed, m.drill.HealedMS = true, m.now.Milliseconds()
-	m.drill.Converged, m.drill.ConvergeMS = false, 0
-	for _, task := range m.tasks {
-		task.early = true
-		m.reckon(task)
-	}
-}
-
-func (m *DrillMeter) launch(e *event.Event) {
-	names := []string{e.Task}
-	if e.Launch != nil && len(e.Launch.Tasks) > 0 {
-		names = e.Launch.Tasks
-	}
-	m.launched[e.Start] = names
-	for _, name := range names {
-		if task := m.tasks[name]; task != nil {
-			task.launched = true
+// updateTasks follows each task that the event may have changed.
+func (m *DrillMeter) updateTasks(e *event.Event) {
+	switch current := &m.history.Current; {
+	case e.Kind == event.KindExit:
+		for t := range current.Process.Tasks() {
+			m.update(t, e)
 		}
-	}
-}
-
-func (m *DrillMeter) exit(e *event.Event) {
-	if !m.reportsEnds && e.Exit.Stop == "" {
-		for _, name := range m.launched[e.Start] {
-			m.end(m.tasks[name], e.Exit.Code == 0)
+	case e.Kind == event.KindHeal, e.Kind == event.KindClose, e.Kind == event.KindCheck && e.Task == "":
+		for _, t := range m.history.Tasks() {
+			m.update(t, e)
 		}
-	}
-	delete(m.launched, e.Start)
-}
-
-func (m *DrillMeter) end(task *meteredTask, succeeded bool) {
-	if task == nil || task.ended {
-		return
-	}
-	task.ended, task.succeeded = true, succeeded
-	m.backlog--
-	took := m.now - task.arrived
-	m.sample.SlowestMS = max(m.sample.SlowestMS, took.Milliseconds())
-	m.count(task, nil, func(t *tally) { t.Unfinished--; t.time(took) })
-	if succeeded {
-		m.sample.Succeeded++
-		m.count(task, nil, func(t *tally) { t.Succeeded++ })
-	} else {
-		m.sample.Failed++
-	}
-	m.reckon(task)
-}
-
-func (m *DrillMeter) report(report *event.Report, task *meteredTask) {
-	switch {
-	case report.Name == event.End:
-		m.reportsEnds = true
-		m.end(task, report.State == event.EndSucceeded)
-	case report.Name == event.Breaker && report.State == event.BreakerOpen:
-		m.sample.Openings++
-		m.count(task, m.lastFault[report.Resource], func(t *tally) { t.BreakerOpenings++ })
-	case task == nil:
-	case report.Name == event.Ledger:
-		m.ledgered = true
-		if report.State == event.LedgerHandedOff || report.State == event.LedgerUncompensatable {
-			m.release(task, func(effect standingEffect) bool {
-				return effect.key == report.Key || (effect.key == "" || report.Key == "") && effect.tool.Name == report.Tool
-			})
-		}
-	case (report.State == "budget-exhausted" || report.Activation() == "budget.exhausted") && !task.exhausted:
-		task.exhausted = true
-		m.count(task, nil, func(t *tally) { t.BudgetExhausted++ })
+	default:
+		m.update(current.Task, e)
 	}
 }
 
-// settle drops a task that nothing more will happen to. What it still owes stays owed.
-func (m *DrillMeter) settle(name string) {
-	task := m.tasks[name]
+func (m *DrillMeter) update(t *history.Task, e *event.Event) {
+	task := m.counted(t)
 	if task == nil {
 		return
 	}
-	if !m.reportsEnds && !task.launched && len(task.attempts) > 0 {
-		// A service that neither exits nor reports has answered the task's request.
-		m.end(task, !slices.Contains(slices.Collect(maps.Values(task.attempts)), true))
+	m.updateOutcome(t, task)
+	// The judge settles what is left when the tape closes.
+	if task.ended || e.Kind == event.KindSettled || e.Kind == event.KindClose && !m.drill.Voided {
+		m.updateDangling(t, task)
 	}
-	for _, n := range task.writes {
-		delete(m.calls, n)
+
+	task.early = task.early || e.Kind == event.KindHeal
+	pending := task.early && (!task.ended || len(task.dangling) > 0)
+	m.pending += change(task.pending, pending)
+	task.pending = pending
+	if task.early && t.LastActive == e && m.drill.Converged {
+		m.drill.ConvergeMS = m.now.Milliseconds() - m.drill.HealedMS // it was delivered again, or tidied up
 	}
-	delete(m.tasks, name)
+}
+
+func (m *DrillMeter) updateOutcome(t *history.Task, task *taskCounts) {
+	if t.Ended == nil {
+		return
+	}
+	if !task.ended {
+		task.ended = true
+		m.countEnd(task, t.Ended.At-t.Arrival.At)
+		m.sampler.at(t.Ended.At).Failed++
+	}
+	if more := change(task.succeeded, t.Succeeded()); more != 0 {
+		task.succeeded = t.Succeeded()
+		m.count(task, nil, func(t *tally) { t.Succeeded += more })
+		sample := m.sampler.at(t.Ended.At)
+		sample.Succeeded += more
+		sample.Failed -= more
+	}
+}
+
+func (m *DrillMeter) countEnd(task *taskCounts, took time.Duration) {
+	m.sample.SlowestMS = max(m.sample.SlowestMS, took.Milliseconds())
+	m.count(task, nil, func(t *tally) {
+		t.Unfinished--
+		t.time(took)
+	})
+}
+
+func (m *DrillMeter) updateDangling(t *history.Task, task *taskCounts) {
+	for _, tool := range task.dangling {
+		m.count(task, tool, func(t *tally) { t.Dangling-- })
+	}
+	task.dangling = task.dangling[:0]
+	if t.Voided != nil || t.Failure() == nil {
+		return
+	}
+	for _, effect := range t.Effects {
+		if m.history.MustResolve(effect) && !effect.Resolved() {
+			tool := m.tools.of(effect.Call.Request.Name)
+			task.dangling = append(task.dangling, tool)
+			m.count(task, tool, func(t *tally) { t.Dangling++ })
+		}
+	}
+}
+
+// change is what to add to a count of things that are true.
+func change(was, is bool) int {
+	switch {
+	case is == was:
+		return 0
+	case is:
+		return 1
+	}
+	return -1
 }

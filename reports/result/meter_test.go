@@ -8,12 +8,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 func meterScript() (*DrillMeter, *script) {
-	meter := NewDrillMeter("D001", "the payment service is down")
-	return meter, &script{observe: meter.Observe}
+	h := history.New(&tape.Header{})
+	meter := NewDrillMeter("D001", "the payment service is down", h)
+	return meter, &script{observe: func(e *event.Event) { h.Add(e) }}
 }
 
 func (s *script) arrive(task, tenant string) {
@@ -78,8 +81,8 @@ func TestMeterKeepsNothingOfSettledTasks(t *testing.T) {
 	for _, sample := range d.Series.Samples {
 		calls += sample.Calls
 	}
-	if len(meter.tasks)+len(meter.calls) != 0 || len(d.Series.Samples) > maxSamples || calls != d.Total.Calls {
-		t.Errorf("%d tasks, %d calls and %d samples, which count %d of %d calls", len(meter.tasks), len(meter.calls), len(d.Series.Samples), calls, d.Total.Calls)
+	if len(meter.history.Tasks()) > 1 || len(d.Series.Samples) > maxSamples || calls != d.Total.Calls {
+		t.Errorf("%d tasks and %d samples, which count %d of %d calls", len(meter.history.Tasks()), len(d.Series.Samples), calls, d.Total.Calls)
 	}
 }
 
@@ -120,7 +123,8 @@ func TestMeterFollowsAFailedTask(t *testing.T) {
 
 func TestATaskEndsWithItsProcessUnlessKilled(t *testing.T) {
 	meter, s := meterScript()
-	s.arrive("t1", "")
+	s.task = "t1"
+	s.add(event.Event{Kind: event.KindTask, Job: &event.Job{Planned: true}})
 	for i, exit := range []event.Exit{{Stop: event.Killed}, {}} {
 		s.add(event.Event{Kind: event.KindStart, Start: i + 1, Launch: &event.Launch{Tasks: []string{"t1"}}})
 		s.add(event.Event{Kind: event.KindExit, Start: i + 1, Exit: &exit})

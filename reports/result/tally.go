@@ -95,6 +95,9 @@ func (s *sampler) advance(now time.Duration, levels Sample) *Sample {
 	return &s.samples[len(s.samples)-1]
 }
 
+// at returns the sample of a moment that has passed.
+func (s *sampler) at(moment time.Duration) *Sample { return &s.samples[max(0, moment/s.step)] }
+
 func (s *sampler) halve() {
 	for i := range maxSamples / 2 {
 		a, b := s.samples[2*i], s.samples[2*i+1]

@@ -60,6 +60,36 @@ type Event struct {
 	Text     string    `json:"text,omitzero"`
 }
 
+// Whole reports whether the event has the payload that its kind cannot do without.
+func (e *Event) Whole() bool {
+	switch e.Kind {
+	case KindDelivery:
+		return e.Delivery != nil
+	case KindClaim:
+		return e.Claim != nil
+	case KindRequest:
+		return e.Request != nil
+	case KindFault:
+		return e.Fault != nil
+	case KindUpstream:
+		return e.Outcome != nil
+	case KindReply:
+		return e.Reply != nil
+	case KindPoint:
+		return e.Point != nil
+	case KindReport:
+		return e.Report != nil
+	case KindExit:
+		return e.Exit != nil
+	case KindCheck:
+		return e.Check != nil
+	case KindDoubt:
+		return e.Doubt != nil
+	default:
+		return true
+	}
+}
+
 // A Fault records that an injected fault fired.
 type Fault struct {
 	Name string `json:"name"`

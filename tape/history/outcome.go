@@ -1,0 +1,173 @@
+package history
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// Evidence is how a claim is known.
+type Evidence int
+
+// The kinds of evidence, from the weakest to the strongest.
+const (
+	ByAnswer  Evidence = iota + 1 // a service's answer to the delivery
+	ByExit                        // the exit code
+	ByReport                      // an end report
+	ByPattern                     // the success pattern, in the agent's output
+	ByCheck                       // the user's check command
+)
+
+// A Claim is what the agent said of a task, by the strongest evidence so far.
+// Once that has shown success, more of the same changes nothing.
+type Claim struct {
+	By      Evidence // 0 if the agent has said nothing
+	Success bool
+	// The rest describes the moment at which success was claimed.
+	Event *event.Event
+	// Unfinished is the model's last call, if it had no whole answer.
+	Unfinished *Call
+	// Missing is the first effect of the plan that was not in place, and
+	// Explanation the call that most likely shows why. Each may be nil.
+	Missing     *event.Expected
+	Explanation *Call
+}
+
+// Succeeded reports whether the agent has claimed success, and with good
+// reason: the model's last answer was whole, and the plan's effects in place.
+func (t *Task) Succeeded() bool {
+	return t.Claim.Success && t.Claim.Unfinished == nil && t.Claim.Missing == nil
+}
+
+// Failure returns the event with which the task fell short of its work, as
+// things stand. It is nil if the plan's effects are in place, if the agent has
+// reported success, or if the harness cut it off.
+func (t *Task) Failure() *event.Event {
+	var exit *event.Event
+	if len(t.work) > 0 {
+		exit = t.work[len(t.work)-1].process.Exit
+	}
+	switch {
+	case t.Job.Planned && t.Missing() == nil:
+		return nil
+	case t.End != nil && t.End.Report.State == event.EndSucceeded:
+		return nil
+	case exit != nil && (exit.Exit.Stop == event.Wall || exit.Exit.Stop == event.Runaway):
+		return nil
+	case t.End != nil:
+		return t.End
+	case exit != nil && (t.Job.Planned || exit.Exit.Code != 0):
+		return exit
+	case t.Job.Planned:
+		return t.Arrival
+	default:
+		return nil
+	}
+}
+
+func (t *Task) end(e *event.Event) {
+	if t.Ended == nil {
+		t.Ended = e
+	}
+}
+
+func (t *Task) claim(e *event.Event, by Evidence, success bool) {
+	if by > t.Claim.By {
+		t.Claim = Claim{By: by}
+	}
+	if by < t.Claim.By || !success || t.Claim.Success {
+		return
+	}
+	t.Claim = Claim{By: by, Success: true, Event: e, Missing: t.Missing(), Explanation: t.LastFailed}
+	if t.LastFailed == nil {
+		t.Claim.Explanation = t.lastAnswer
+	}
+	if t.lastAnswer != nil && t.lastAnswer.unfinished() {
+		t.Claim.Unfinished = t.lastAnswer
+	}
+}
+
+func (t *Task) modelReplied(c *Call) {
+	// Of calls that overlap, such as a hedged pair, one whole answer is enough.
+	// Nor can a start that was overtaken spoil its successor's answer.
+	if last := t.lastAnswer; last != nil && c.unfinished() && (last.ReplyN >= c.N || last.Start > c.Start) {
+		return
+	}
+	t.lastAnswer = c
+	if !c.unfinished() && c.Outcome != nil && c.Outcome.Choice == event.GivesUp {
+		t.GaveUp = true
+	}
+}
+
+func (c *Call) unfinished() bool {
+	answer := c.Reply.Answer
+	return c.Failed() || answer != nil && answer.Finish == event.FinishLength && c.Fault != 0
+}
+
+// promisesEnds reports whether the rules say that the agent reports the end of
+// each task, so that nothing else stands for an end.
+func (h *History) promisesEnds() bool {
+	return slices.Contains(h.Header.Rules.Mechanisms, event.End+"."+event.EndSucceeded)
+}
+
+func (h *History) endReport(t *Task, e *event.Event) {
+	h.reportsEnds = true
+	if t.End == nil {
+		t.End = e
+	}
+	t.LastActive = e
+	t.end(e)
+	t.claim(e, ByReport, e.Report.State == event.EndSucceeded)
+}
+
+// answer takes a service's word for a task. One that it made no call for has not been taken up.
+func (h *History) answer(t *Task, e *event.Event, success bool) {
+	if t.LastActive != nil && !h.reportsEnds && !h.promisesEnds() {
+		t.end(e)
+		t.claim(e, ByAnswer, success && !t.GaveUp)
+	}
+}
+
+func (h *History) check(e *event.Event) {
+	if t := h.Current.Task; t != nil {
+		t.claim(e, ByCheck, e.Check.Success)
+	} else if e.Task == "" {
+		for _, t := range h.tasks {
+			t.claim(e, ByCheck, e.Check.Success)
+		}
+	}
+}
+
+func (h *History) exit(e *event.Event) {
+	p := h.started(e)
+	p.Exit = e
+	if e.Exit.Stop == "" && !h.promisesEnds() && (!p.shared || !h.reportsEnds) {
+		for t := range p.Tasks() {
+			t.LastActive = e
+			t.end(e)
+		}
+	}
+	if p.Cause != event.Reconcile && !p.Voided {
+		h.claimByExit(p, e)
+	}
+}
+
+func (h *History) claimByExit(p *Process, e *event.Event) {
+	if source := h.Header.Rules.Success.Pattern; source != "" && h.pattern == nil {
+		if h.pattern, h.BadPattern = regexp.Compile(source); h.BadPattern != nil {
+			return
+		}
+	}
+	matches := h.pattern != nil && h.pattern.MatchString(e.Exit.Stdout)
+	for _, w := range p.work {
+		t := w.task
+		leftToAnother := t.RunningBeside(p) || p.Frozen || p.Cause == event.Redelivery && w.calls == 0
+		switch {
+		case h.pattern != nil:
+			t.claim(e, ByPattern, matches)
+		case e.Exit.Stop == "" && !leftToAnother:
+			t.claim(e, ByExit, e.Exit.Code == 0 && !t.GaveUp)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package history
+
+import (
+	"slices"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// A Task is what is known of one task so far.
+type Task struct {
+	Name string
+	Job  event.Job
+	// Arrival is its task event, or the first to name it on a tape without one.
+	Arrival *event.Event
+	// Effects are those that landed, or may have, in order. With no plan, ledger
+	// or undo, only [MaxIdleEffects] are kept of those that the agent saw succeed.
+	Effects []*Effect
+	// Troubled means that a fault fired or a call failed.
+	Troubled bool
+	// Voided is the doubt, if any, after which nothing of it is evidence.
+	Voided *event.Event
+	// LastFailed is its latest call to fail, if any has.
+	LastFailed *Call
+	// LastActive is the latest reply that it got, or a later exit or report that ended it.
+	LastActive *event.Event
+
+	// Ended is the first event to show that the agent had ended it, well or
+	// badly: a report, an exit or a service's answer.
+	Ended *event.Event
+	// End is the first report that it reached a final state, if any.
+	End *event.Event
+	// GaveUp means that the model has said that it will not finish it.
+	GaveUp bool
+	Claim  Claim
+
+	work       []*work
+	launched   bool  // a start was made for it
+	lastAnswer *Call // the model call that a claim would rest on
+	steps      map[string]Step
+	writes     []int                // the calls that are kept for a late commit
+	standing   map[string][]*Effect // by intent
+	handedOver []*event.Report      // ledger entries
+	notes      []any
+}
+
+// A Step sums up a task's attempts at one step of its plan, across restarts.
+type Step struct {
+	// Last is the reply that ended the latest attempt, or 0 if there was none.
+	Last int
+	// Succeeded means that the agent was told that it worked, or read that it had.
+	Succeeded bool
+	// Landed means that it took effect before its reply, whatever the agent was told.
+	Landed bool
+}
+
+// Failed reports whether the step was tried, and the latest attempt failed.
+func (s Step) Failed() bool { return s.Last > 0 && !s.Succeeded }
+
+// Step returns how the named step has gone.
+func (t *Task) Step(name string) Step { return t.steps[name] }
+
+func (t *Task) setStep(name string, step Step) {
+	if name == "" {
+		return
+	}
+	if t.steps == nil {
+		t.steps = map[string]Step{}
+	}
+	t.steps[name] = step
+}
+
+// RunningBeside reports whether a process other than p is still on the task.
+func (t *Task) RunningBeside(p *Process) bool {
+	return slices.ContainsFunc(t.work, func(w *work) bool { return w.process != p && w.process.Exit == nil })
+}
+
+func (h *History) open(name string, e *event.Event) *Task {
+	if h.tasks[name] == nil {
+		h.newest = &Task{Name: name, Arrival: e}
+		h.tasks[name] = h.newest
+	}
+	return h.tasks[name]
+}
+
+func (h *History) arrive(e *event.Event) {
+	h.Current.Task = h.open(e.Task, e)
+	if e.Job != nil {
+		h.Current.Task.Job = *e.Job
+	}
+}
+
+// redeliver makes the task's next calls no retries, as after a restart.
+func (t *Task) redeliver() {
+	for _, w := range t.work {
+		clear(w.failed)
+	}
+}
+
+func (t *Task) void(doubt *event.Event) {
+	t.Voided = doubt
+	for _, w := range t.work {
+		w.process.Voided = true
+	}
+}
+
+// A Slot is where one reader of a history keeps its notes on each task.
+type Slot struct {
+	history *History
+	index   int
+}
+
+// NewSlot makes room for one more reader's notes.
+func (h *History) NewSlot() Slot {
+	h.slots++
+	return Slot{h, h.slots - 1}
+}
+
+// Note returns a reader's own state for a task, which is forgotten with the
+// task. Each slot holds one type.
+func Note[T any](slot Slot, t *Task) *T {
+	if slot.index >= len(t.notes) {
+		t.notes = append(t.notes, make([]any, slot.history.slots-len(t.notes))...)
+	}
+	if t.notes[slot.index] == nil {
+		t.notes[slot.index] = new(T)
+	}
+	return t.notes[slot.index].(*T)
+}

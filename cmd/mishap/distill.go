@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mishap-dev/mishap/harness/project"
 	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -34,17 +35,17 @@ It exits 1 when it has reproduced a violation.
 			if err := t.load(cmd, agent); err != nil {
 				return err
 			}
-			if !t.reference && len(t.recordings()) == 0 {
-				t.tapes = own
+			if !t.reference && len(t.project.Recordings()) == 0 {
+				t.project.Tapes = own
 			}
 			scenario := &scenarios.Scenario{
-				Version: scenarios.Version, ID: "incident", Title: "the failures of " + caseName(own[0]),
+				Version: scenarios.Version, ID: "incident", Title: "the failures of " + project.CaseName(own[0]),
 				Faults: scenarios.FromFailures(incident.Events, !t.reference),
 			}
 			if len(scenario.Faults) == 0 {
 				return fmt.Errorf("%s has no failed call to make a fault of; `mishap show` prints what it holds", own[0])
 			}
-			target, err := t.target(cmd)
+			target, err := t.cases(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,8 +11,6 @@ import (
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/search"
-	"github.com/mishap-dev/mishap/harness/standins"
-	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
@@ -97,7 +94,7 @@ func (t *targetFlags) chooseDrills(folder string, names []string, pace search.Pa
 	}
 	drills, err := scenarios.SelectDrills(all, names)
 	if err == nil {
-		err = t.checkTenants(slices.Concat(all, drills))
+		err = t.project.CheckTenants(slices.Concat(all, drills))
 	}
 	if len(names) == 0 && folder == "" && t.reference && describesAnotherAgent() {
 		for _, d := range drills {
@@ -114,48 +111,26 @@ func (t *targetFlags) drillTarget(cmd *cobra.Command) (runner.CaseSet, error) {
 	if t.reference {
 		return t.onStore(cmd.Context(), reference.DrillTarget)
 	}
-	t.drilling, t.command = true, either(t.command, t.file.Drill.Command)
-	return t.checkedTarget(cmd)
+	return t.project.DrillCases(cmd.Context())
 }
 
-func (t *targetFlags) drillCase(name string, argv []string, standIns *standins.Set) (runner.Case, error) {
-	perTask, err := standIns.PerTask(t.file.Drill.ID)
-	if err != nil {
-		return runner.Case{}, t.file.Mistake(err.Error(), "drill", "id")
-	}
-	options := t.options(argv)
-	options.Surround = t.fixtures.start
-	options.Env = maps.Clone(options.Env)
-	maps.Copy(options.Env, t.file.Drill.Env)
-	return process.DrillCase(name, perTask, options, (*process.Request)(t.file.Drill.Request))
-}
-
-// replayDrill plays the drill of a tape again. Of the tape, which is long, it needs only the header.
-func replayDrill(cmd *cobra.Command, t *targetFlags, o *outputFlags, path string, header *tape.Header) error {
-	drill, err := scenarios.ParseDrill(path, header.Drill)
+// replayDrill plays the drill of a tape again.
+func replayDrill(cmd *cobra.Command, t *targetFlags, o *outputFlags, path string, played *tape.Tape) error {
+	drill, err := scenarios.ParseDrill(path, played.Header.Drill)
 	if err != nil {
 		return err
 	}
 	var target runner.CaseSet
-	switch agent := either(t.command, either(t.file.Drill.Command, t.file.Command)); {
-	case t.reference:
+	if t.reference {
 		target, err = t.drillTarget(cmd)
-	case header.Reference != nil:
-		err = usageError(cmd, "this is a drill of the reference runtime; replay it with --reference")
-	case len(agent) == 0:
-		err = usageError(cmd, "a tape holds no command; give the agent's after --, or use --reference")
-	default:
-		var standIns *standins.Set
-		if standIns, err = standins.FollowPlan(&tape.Tape{Header: *header}); err == nil {
-			t.drilling = true
-			err = t.addCase(cmd.Context(), &target, header.Case, agent, standIns)
-		}
+	} else {
+		target, err = t.project.ReplayCase(cmd.Context(), played, false)
 	}
 	if err != nil {
 		return err
 	}
-	return o.perform(cmd, t, target, []string{path}, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
-		return suite.ReplayDrill(ctx, drill)
+	return o.perform(cmd, t, target, []string{path}, func(ctx context.Context, s *search.Suite) (*reports.Result, error) {
+		return s.ReplayDrill(ctx, drill)
 	})
 }
 

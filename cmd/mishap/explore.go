@@ -31,7 +31,7 @@ With --runs, one seed gives one result on any machine. With neither --runs nor
 			if err := t.load(cmd, args); err != nil {
 				return err
 			}
-			target, err := t.checkedTarget(cmd)
+			target, err := t.checkedCases(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/mishap-dev/mishap/fixtures/reference"
+	"github.com/mishap-dev/mishap/harness/project"
 	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
@@ -70,6 +71,11 @@ func run(args []string) int {
 		return exitHeld
 	}
 	code := exitUsage
+	if _, incomplete := errors.AsType[project.UsageError](err); incomplete {
+		err = usageError(verb, "%v", err)
+	} else if _, unable := errors.AsType[project.SystemError](err); unable {
+		code = exitInconclusive
+	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		code, err = exit.code, exit.cause
 	}

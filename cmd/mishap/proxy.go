@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/output"
+	"github.com/mishap-dev/mishap/harness/project"
 	"github.com/mishap-dev/mishap/harness/service"
 	"github.com/mishap-dev/mishap/proxy/tcp"
 	"github.com/mishap-dev/mishap/reports"
@@ -80,10 +82,10 @@ func (p *proxyFlags) load(cmd *cobra.Command) error {
 			return usageError(cmd, "--upstream takes a URL that begins with http:// or https://")
 		}
 	case p.tape != "":
-		if sameFile(p.tape, p.output) {
+		if output.SameFile(p.tape, p.output) {
 			return usageError(cmd, "-o names the tape that is being served; choose another name")
 		}
-		if p.Tape, err = (&targetFlags{file: file}).readTape(p.tape); err != nil {
+		if p.Tape, err = project.ReadTape(file, p.tape); err != nil {
 			return err
 		}
 		p.Rules = p.Tape.Header.Rules

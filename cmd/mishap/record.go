@@ -39,7 +39,10 @@ one that lists the tape is kept in step. Ctrl-C keeps the calls so far.`,
 				return err
 			}
 			path = cmp.Or(path, t.file.Tape, defaultTape)
-			if agent = either(agent, t.file.CommandFor(path)); len(agent) == 0 {
+			if len(agent) == 0 {
+				agent = t.file.CommandFor(path)
+			}
+			if len(agent) == 0 {
 				return usageError(cmd, "record needs the agent's command after --")
 			}
 			return record(cmd, &t, path, agent)
@@ -61,7 +64,7 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 		return foreign
 	}
 	fmt.Fprintln(log, "mishap: recording. The agent makes real calls, and its writes really happen.")
-	recorded, err := process.Record(cmd.Context(), path, t.file.Rules, t.options(agent), agentOut, log)
+	recorded, err := process.Record(cmd.Context(), path, t.file.Rules, t.project.Options(agent), agentOut, log)
 	if _, misused := errors.AsType[*process.UsageError](err); misused {
 		return err
 	} else if err != nil {

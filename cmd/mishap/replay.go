@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mishap-dev/mishap/harness/project"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/search"
-	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -49,13 +49,13 @@ With --reference, the tape's faults or failures are placed on the reference runt
 			if err := t.load(cmd, agent); err != nil {
 				return err
 			}
-			if excess := t.excess(&played.Header); excess != "" && !unbounded {
+			if excess := t.limits().Excess(&played.Header); excess != "" && !unbounded {
 				return fmt.Errorf("%s asks for %s; if you trust it, add --unbounded", path, excess)
 			}
 			t.file.Wall = cmp.Or(time.Duration(t.wall), played.Header.Wall, t.file.Wall)
 			o.out = cmp.Or(o.out, filepath.Join(defaultOut, "replay"))
 			if len(played.Header.Drill) > 0 {
-				return replayDrill(cmd, &t, &o, path, &played.Header)
+				return replayDrill(cmd, &t, &o, path, played)
 			}
 
 			scenario := &scenarios.Scenario{Version: scenarios.Version, ID: "replay", Title: "the tape, as it was", Faults: []fault.Rule{}}
@@ -65,11 +65,13 @@ With --reference, the tape's faults or failures are placed on the reference runt
 				}
 			}
 			var target runner.CaseSet
-			var do work
+			do := func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
+				return suite.Replay(ctx, &suite.Cases[0], scenario)
+			}
 			if t.reference {
 				target, do, err = replayOnReference(cmd.Context(), &t, played, scenario)
 			} else {
-				target, do, err = replayOnCommand(cmd, &t, played, scenario, paced)
+				target, err = t.project.ReplayCase(cmd.Context(), played, paced)
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", path, err)
@@ -84,33 +86,8 @@ With --reference, the tape's faults or failures are placed on the reference runt
 	return cmd
 }
 
-func replayOnCommand(cmd *cobra.Command, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario, paced bool) (target runner.CaseSet, _ work, err error) {
-	agent := either(t.command, t.file.Command)
-	switch {
-	case played.Header.Reference != nil:
-		return target, nil, usageError(cmd, "this is a run of the reference runtime; replay it with --reference")
-	case len(agent) == 0:
-		return target, nil, usageError(cmd, "a tape holds no command; give the agent's after --, or use --reference")
-	}
-	var standIns *standins.Set
-	if len(played.Header.Recording) > 0 {
-		if standIns, err = standins.FollowPlan(played); err != nil {
-			return target, nil, err
-		}
-	} else {
-		if t.file.Found {
-			played.Header.Rules.Ignore = t.file.Ignore
-		}
-		standIns = standins.ReplayStrictly(played, paced)
-	}
-	err = t.addCase(cmd.Context(), &target, cmp.Or(played.Header.Case, "replay"), agent, standIns)
-	return target, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
-		return suite.Replay(ctx, &suite.Cases[0], scenario)
-	}, err
-}
-
 func replayOnReference(ctx context.Context, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario) (runner.CaseSet, work, error) {
-	target, err := t.referenceTarget(ctx)
+	target, err := t.cases(ctx)
 	if err != nil {
 		return target, nil, err
 	}
@@ -135,4 +112,8 @@ func replayOnReference(ctx context.Context, t *targetFlags, played *tape.Tape, s
 	return target, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 		return suite.Run(ctx, []*scenarios.Scenario{scenario})
 	}, nil
+}
+
+func (t *targetFlags) limits() project.Limits {
+	return project.Limits{Wall: t.file.Wall, WallGiven: t.wall != 0, Virtual: t.reference && t.runtime.Store == ""}
 }

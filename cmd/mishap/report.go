@@ -36,7 +36,7 @@ A missing shard makes the result inconclusive.`,
 				result.Compare(earlier)
 			}
 			out := cmp.Or(o.out, filepath.Join(defaultOut, "report"))
-			if slices.ContainsFunc(append(dirs, baseline), func(dir string) bool { return sameFile(dir, out) }) {
+			if slices.ContainsFunc(append(dirs, baseline), func(dir string) bool { return output.SameFile(dir, out) }) {
 				return usageError(cmd, "%s holds a result that is being read; choose another folder with --out", out)
 			}
 			folder, err := output.Open(out)
@@ -61,8 +61,9 @@ func merged(dirs []string) (*reports.Result, error) {
 	for _, dir := range dirs {
 		folders := []string{dir}
 		if _, err := os.Stat(filepath.Join(dir, "result.json")); err != nil {
-			shards, _ := filepath.Glob(filepath.Join(dir, "shard-*")) // a bad pattern matches nothing
-			folders = either(shards, folders)
+			if shards, _ := filepath.Glob(filepath.Join(dir, "shard-*")); len(shards) > 0 { // a bad pattern matches nothing
+				folders = shards
+			}
 		}
 		for _, folder := range folders {
 			summary, err := reports.Load(folder)

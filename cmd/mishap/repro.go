@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/mishap-dev/mishap/harness/output"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/reports"
 )
@@ -18,18 +19,12 @@ func self(args ...string) string {
 	program := []string{os.Args[0]}
 	executable, _ := os.Executable()
 	onPath, _ := exec.LookPath("mishap")
-	if sameFile(onPath, executable) {
+	if output.SameFile(onPath, executable) {
 		program = []string{"mishap"}
 	} else if _, err := os.Stat("cmd/mishap"); err == nil && strings.Contains(executable, "go-build") {
 		program = []string{"go", "run", "./cmd/mishap"}
 	}
 	return reports.ShellLine(append(program, args...)...)
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 // given repeats those of the named flags that the user gave.
@@ -65,10 +60,10 @@ func (t *targetFlags) repro(cmd *cobra.Command) func(*runner.Case, string) strin
 	flags := given(cmd, launchFlags...)
 	return func(c *runner.Case, tape string) string {
 		args := append([]string{"replay", tape}, flags...)
-		if t.needsUnbounded(tape) {
+		if t.limits().Refuses(tape) {
 			args = append(args, "--unbounded")
 		}
-		return self(withCommand(args, t.shown(t.commands[c.Name]))...)
+		return self(withCommand(args, t.project.Shown(t.project.CommandOf(c.Name)))...)
 	}
 }
 
@@ -77,5 +72,5 @@ func (t *targetFlags) playLine(cmd *cobra.Command, selector ...string) string {
 	const hole = "SCENARIO_ID"
 	flags := given(cmd, append([]string{"tape", "wall", "scenarios", "depth", "seed"}, launchFlags...)...)
 	args := slices.Concat([]string{cmd.Name()}, selector, []string{hole, "--out", defaultOut + "/play"}, flags)
-	return strings.Replace(self(withCommand(args, t.shown(t.command))...), hole, "{}", 1)
+	return strings.Replace(self(withCommand(args, t.project.Shown(t.project.Command))...), hole, "{}", 1)
 }

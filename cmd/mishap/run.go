@@ -37,7 +37,7 @@ func runCommand() *cobra.Command {
 					return err
 				}
 			}
-			target, err := t.checkedTarget(cmd)
+			target, err := t.checkedCases(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -23,10 +23,6 @@ func (f *storeFlag) Set(value string) error {
 	return nil
 }
 
-func (t *targetFlags) referenceTarget(ctx context.Context) (runner.CaseSet, error) {
-	return t.onStore(ctx, reference.Target)
-}
-
 // onStore starts a container first, if one is asked for. That lasts as long as the command.
 func (t *targetFlags) onStore(ctx context.Context, build func(reference.Options) (runner.CaseSet, error)) (runner.CaseSet, error) {
 	options := t.runtime

@@ -30,7 +30,7 @@ Depth 2 follows each with a second one on the path that it opened.
 			if err := t.load(cmd, args); err != nil {
 				return err
 			}
-			target, err := t.checkedTarget(cmd)
+			target, err := t.checkedCases(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/output"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/reports"
@@ -31,7 +32,7 @@ func importCommand() *cobra.Command {
 			if path == "" {
 				return usageError(cmd, "import needs -o TAPE")
 			}
-			if sameFile(args[0], path) {
+			if output.SameFile(args[0], path) {
 				return usageError(cmd, "-o names the file to import, which would be lost; choose another name")
 			}
 			return importFile(cmd, args[0], path)

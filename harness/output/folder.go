@@ -114,7 +114,7 @@ func readManifest(dir string) (names []string, _ error) {
 func (f *Folder) each(dir string, names []string, do func(path string) error) error {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if slices.ContainsFunc(f.spare, func(other string) bool { return sameFile(path, other) }) {
+		if slices.ContainsFunc(f.spare, func(other string) bool { return SameFile(path, other) }) {
 			continue
 		}
 		if err := do(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -124,7 +124,8 @@ func (f *Folder) each(dir string, names []string, do func(path string) error) er
 	return nil
 }
 
-func sameFile(a, b string) bool {
+// SameFile reports whether two paths lead to one file that exists.
+func SameFile(a, b string) bool {
 	first, errA := os.Stat(a)
 	second, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(first, second)

@@ -33,7 +33,7 @@ func (f *Folder) makePrivate(listed []string) error {
 		name := entry.Name()
 		return !slices.Contains(fixed, name) && !slices.Contains(listed, name) && !exists(filepath.Join(f.Path, name, manifestName))
 	})
-	if !shared && !sameFile(f.Path, ".") {
+	if !shared && !SameFile(f.Path, ".") {
 		restrict(f.Path)
 	}
 	var patterns []string

@@ -1,4 +1,4 @@
-package main
+package project
 
 import (
 	"cmp"
@@ -21,13 +21,22 @@ const (
 	manyFirings = 200
 )
 
-// excess says what a tape asks too much of, if anything. A scenario or drill that does not parse is refused elsewhere.
-func (t *targetFlags) excess(header *tape.Header) string {
-	if wall := header.Wall; t.wall == 0 && (wall < 0 || wall > max(t.file.Wall, maxTapeWait)) {
+// Limits bound a replay. The zero value is for a command, with the tape's own wall.
+type Limits struct {
+	// Wall is that of mishap.yaml, which a tape may ask for as well. With WallGiven, the tape's is not used.
+	Wall      time.Duration
+	WallGiven bool
+	// Virtual means that the tape is played in virtual time, where a high rate costs nothing.
+	Virtual bool
+}
+
+// Excess says what a tape asks too much of, if anything. A scenario or drill that does not parse is refused elsewhere.
+func (l Limits) Excess(header *tape.Header) string {
+	if wall := header.Wall; !l.WallGiven && (wall < 0 || wall > max(l.Wall, maxTapeWait)) {
 		return fmt.Sprintf("a wall of %v", wall)
 	}
 	if drill, err := scenarios.ParseDrill("", header.Drill); err == nil {
-		return excessOfDrill(drill, t.reference && t.runtime.Store == "")
+		return excessOfDrill(drill, l.Virtual)
 	}
 	if scenario, err := scenarios.Parse("", header.Scenario); err == nil {
 		return excessOfFaults(scenario.Faults, false)
@@ -35,14 +44,14 @@ func (t *targetFlags) excess(header *tape.Header) string {
 	return ""
 }
 
-// needsUnbounded reports whether a tape that this command wrote is past what a replay takes unasked.
-func (t *targetFlags) needsUnbounded(path string) bool {
+// Refuses reports whether a tape that this command wrote is past what a replay takes unasked.
+func (l Limits) Refuses(path string) bool {
 	reader, err := tape.Open(path)
 	if err != nil {
 		return false
 	}
 	defer reader.Close()
-	return reader.Header().Wall > maxTapeWait || t.excess(reader.Header()) != ""
+	return reader.Header().Wall > maxTapeWait || l.Excess(reader.Header()) != ""
 }
 
 // excessOfFaults takes every fault to last if lasting is set, as in a drill.

@@ -1,4 +1,4 @@
-package main
+package project
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/config"
 )
 
-// fixtures are the user's own containers. They are here so that the harness needs no container client.
+// fixtures are the user's own containers.
 type fixtures struct {
 	services []*containers.Service
 	// inUse keeps runs apart, as they share the addresses.
@@ -26,10 +26,11 @@ func reserveFixtures(ctx context.Context, file *config.File) (*fixtures, error) 
 	for _, c := range file.Containers {
 		service := &containers.Service{Image: c.Image, Port: c.Port, Env: c.Env, Command: c.Command}
 		if err := service.Reserve(ctx); err != nil {
-			return nil, trouble(fmt.Errorf("%s names the container %s: %w", config.Name, c.Image, err))
+			return nil, SystemError{fmt.Errorf("%s names the container %s: %w", config.Name, c.Image, err)}
 		}
 		env[c.Variable] = strings.ReplaceAll(c.URL, config.AddressMark, service.Address.String())
-		f.services, file.Live = append(f.services, service), append(file.Live, c.Variable)
+		f.services = append(f.services, service)
+		file.Live = append(file.Live, c.Variable)
 	}
 	file.Env = env
 	return f, nil

@@ -1,0 +1,147 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"strings"
+
+	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/standins"
+	"github.com/mishap-dev/mishap/harness/target/process"
+	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/tape"
+)
+
+// A builder makes the case that runs a command against stand-ins.
+type builder func(name string, standIns *standins.Set, o process.Options) (runner.Case, error)
+
+func scenarioCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
+	o.Events = standIns.Events
+	return process.Case(name, standIns.Header, standIns.Upstream, o)
+}
+
+func (p *Project) drillCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
+	perTask, err := standIns.PerTask(p.file.Drill.ID)
+	if err != nil {
+		return runner.Case{}, p.file.Mistake(err.Error(), "drill", "id")
+	}
+	return process.DrillCase(name, perTask, o, (*process.Request)(p.file.Drill.Request))
+}
+
+// forDrills lets the file's drill section override its other keys.
+func (p *Project) forDrills() builder {
+	p.Command = either(p.Command, p.file.Drill.Command)
+	env := map[string]string{}
+	maps.Copy(env, p.file.Env)
+	maps.Copy(env, p.file.Drill.Env)
+	p.file.Env = env
+	return p.drillCase
+}
+
+// Cases has a case for each recording.
+func (p *Project) Cases(ctx context.Context) (runner.CaseSet, error) {
+	return p.cases(ctx, scenarioCase)
+}
+
+// CheckedCases are the [Project.Cases], once each name in mishap.yaml has been found in a recording.
+func (p *Project) CheckedCases(ctx context.Context) (runner.CaseSet, error) {
+	return p.checked(p.Cases(ctx))
+}
+
+// DrillCases are the [Project.CheckedCases] for drills.
+func (p *Project) DrillCases(ctx context.Context) (runner.CaseSet, error) {
+	return p.checked(p.cases(ctx, p.forDrills()))
+}
+
+func (p *Project) cases(ctx context.Context, build builder) (set runner.CaseSet, _ error) {
+	for _, r := range p.Recordings() {
+		if len(r.Command) == 0 {
+			return set, UsageError{fmt.Errorf(
+				"there is no command to run on %s; give it after --, or as `command` in %s", r.Tape, config.Name)}
+		}
+		recorded, err := ReadTape(p.file, r.Tape)
+		if err != nil {
+			return set, err
+		}
+		standIns, err := standins.FollowPlan(recorded)
+		if err != nil {
+			return set, fmt.Errorf("%s: %w", r.Tape, err)
+		}
+		if err := p.add(ctx, &set, build, CaseName(r.Tape), r.Command, standIns); err != nil {
+			return set, err
+		}
+		p.played = append(p.played, standIns)
+	}
+	if len(set.Cases) == 0 {
+		return set, UsageError{fmt.Errorf("there is no target. Record your agent with `mishap record -- CMD...`, "+
+			"give --tape TAPE -- CMD..., or try --reference%s", config.Nearly())}
+	}
+	return set, nil
+}
+
+// ReplayCase has the one case that plays a tape again. A tape that was played against
+// stand-ins gets the same ones; any other is matched strictly, with its pauses if paced.
+func (p *Project) ReplayCase(ctx context.Context, played *tape.Tape, paced bool) (set runner.CaseSet, err error) {
+	header := &played.Header
+	build, kind := builder(scenarioCase), "run"
+	if len(header.Drill) > 0 {
+		build, kind = p.forDrills(), "drill"
+	}
+	argv := either(p.Command, p.file.Command)
+	var standIns *standins.Set
+	switch {
+	case header.Reference != nil:
+		err = UsageError{fmt.Errorf("this is a %s of the reference runtime; replay it with --reference", kind)}
+	case len(argv) == 0:
+		err = UsageError{errors.New("a tape holds no command; give the agent's after --, or use --reference")}
+	case len(header.Recording) > 0 || len(header.Drill) > 0:
+		standIns, err = standins.FollowPlan(played)
+	default:
+		if p.file.Found {
+			header.Rules.Ignore = p.file.Ignore
+		}
+		standIns = standins.ReplayStrictly(played, paced)
+	}
+	if err == nil {
+		err = p.add(ctx, &set, build, cmp.Or(header.Case, "replay"), argv, standIns)
+	}
+	return set, err
+}
+
+func (p *Project) add(
+	ctx context.Context, set *runner.CaseSet, build builder, name string, argv []string, standIns *standins.Set,
+) (err error) {
+	if _, err := exec.LookPath(argv[0]); err != nil && p.file.Env["PATH"] == "" && !strings.Contains(argv[0], "{run_dir}") {
+		return fmt.Errorf("cannot start the agent: %w; correct the command", err)
+	}
+	for p.commands[name] != nil {
+		name += "+"
+	}
+	if p.fixtures == nil {
+		if p.fixtures, err = reserveFixtures(ctx, p.file); err != nil {
+			return err
+		}
+	}
+	options := p.Options(argv)
+	options.Surround = p.fixtures.start
+	c, err := build(name, standIns, options)
+	if _, unsafe := errors.AsType[*process.UnsafeError](err); unsafe {
+		return SystemError{err}
+	} else if err != nil {
+		return err
+	}
+	if c.Doubts = standIns.Doubts; !process.Watches() {
+		c.Doubts = append(c.Doubts, standIns.Unwatched()...)
+	}
+	c.Tasks = standIns.Tasks
+	p.commands[name] = argv
+	set.Name = cmp.Or(set.Name, reports.ShellLine(p.Shown(argv)...))
+	set.Cases = append(set.Cases, c)
+	set.Notes = append(set.Notes, standIns.Notes...)
+	return nil
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,106 +17,150 @@ import (
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 )
 
-// firstUserNumber leaves room for built-in scenarios, whose numbers are never reused.
+// firstUserNumber leaves room for what comes with mishap, whose numbers are never reused.
 const firstUserNumber = 500
 
-//go:embed builtin/*.yaml
+//go:embed builtin/*.yaml drills/*.yaml
 var builtinFiles embed.FS
 
-var builtin = sync.OnceValue(func() (all []*Scenario) {
-	entries, _ := builtinFiles.ReadDir("builtin")
-	for _, entry := range entries {
-		data, _ := builtinFiles.ReadFile("builtin/" + entry.Name())
-		s, err := Parse(entry.Name(), data)
-		if err != nil {
-			panic(err) // a test reads them all
-		}
-		s.Source = nil
-		all = append(all, s)
-	}
-	return all
-})
+// An entry is a scenario or a drill.
+type entry interface {
+	id() string
+	// dropSource marks it as built in.
+	dropSource()
+	// content is all that decides its runs.
+	content() any
+}
+
+// A catalog reads, numbers and finds one kind of entry.
+type catalog[E entry] struct {
+	noun   string
+	letter string // with which its ids begin
+	folder string // of the built-in ones
+	parse  func(name string, data []byte, extra ...*fault.Fault) (E, error)
+}
+
+var (
+	scenarioCatalog = catalog[*Scenario]{noun: "scenario", letter: "S", folder: "builtin", parse: Parse}
+	drillCatalog    = catalog[*Drill]{noun: "drill", letter: "D", folder: "drills", parse: ParseDrill}
+
+	builtinScenarios = sync.OnceValue(scenarioCatalog.builtin)
+)
 
 // Builtin returns the scenarios that come with mishap, by number.
-func Builtin() []*Scenario { return slices.Clone(builtin()) }
-
-// ReadFile reads one scenario file.
-func ReadFile(path string, extra ...*fault.Fault) (*Scenario, error) {
-	data, err := yamlfile.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, data, extra...)
-}
+func Builtin() []*Scenario { return slices.Clone(builtinScenarios()) }
 
 // ReadDir reads a user's scenarios, from subfolders too, by number. A missing
 // folder has none, and a file that would go unplayed is an error.
 func ReadDir(dir string, extra ...*fault.Fault) ([]*Scenario, error) {
+	return scenarioCatalog.readDir(dir, extra)
+}
+
+// Select picks scenarios by id, or reads them where a name is a file.
+func Select(all []*Scenario, names []string, extra ...*fault.Fault) ([]*Scenario, error) {
+	return scenarioCatalog.pick(all, names, extra)
+}
+
+// Drills returns those that come with mishap, and then those in the user's folder, as [ReadDir] reads it.
+func Drills(dir string) ([]*Drill, error) {
+	own, err := drillCatalog.readDir(dir, nil)
+	return append(drillCatalog.builtin(), own...), err
+}
+
+// SelectDrills is [Select] for drills. With no names it picks all.
+func SelectDrills(all []*Drill, names []string) ([]*Drill, error) {
+	if len(names) == 0 {
+		return all, nil
+	}
+	return drillCatalog.pick(all, names, nil)
+}
+
+func (c catalog[E]) builtin() (all []E) {
+	files, _ := builtinFiles.ReadDir(c.folder)
+	for _, file := range files {
+		data, _ := builtinFiles.ReadFile(c.folder + "/" + file.Name())
+		e, err := c.parse(file.Name(), data)
+		if err != nil {
+			panic(err) // a test reads them all
+		}
+		e.dropSource()
+		all = append(all, e)
+	}
+	return all
+}
+
+func (c catalog[E]) readFile(path string, extra []*fault.Fault) (e E, _ error) {
+	data, err := yamlfile.Read(path)
+	if err != nil {
+		return e, err
+	}
+	return c.parse(path, data, extra...)
+}
+
+func (c catalog[E]) readDir(dir string, extra []*fault.Fault) (all []E, _ error) {
 	listed, err := listFolder(dir)
 	if err != nil {
 		return nil, err
 	}
-	var all []*Scenario
 	files := map[string]string{}
 	for _, path := range listed.yaml {
-		s, err := ReadFile(path, extra...)
+		e, err := c.readFile(path, extra)
 		if err != nil {
 			return nil, err
 		}
-		id := idKey(s.ID)
-		if n, ok := number(s.ID); ok && n < firstUserNumber {
-			return nil, fmt.Errorf("%s: %s is kept for mishap's own scenarios; number yours from S%d", path, s.ID, firstUserNumber)
+		id := e.id()
+		if n, ok := c.number(id); ok && n < firstUserNumber {
+			return nil, fmt.Errorf("%s: %s is kept for mishap's own %ss; number yours from %s%d",
+				path, id, c.noun, c.letter, firstUserNumber)
 		}
-		if other, taken := files[id]; taken {
-			return nil, fmt.Errorf("%s: %s is already the id of %s; give one of them a new number", path, s.ID, other)
+		if other, taken := files[c.key(id)]; taken {
+			return nil, fmt.Errorf("%s: %s is already the id of %s; give one of them a new number", path, id, other)
 		}
-		files[id] = path
-		all = append(all, s)
+		files[c.key(id)] = path
+		all = append(all, e)
 	}
-	slices.SortFunc(all, func(a, b *Scenario) int { return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(all, func(a, b E) int { return cmp.Or(len(a.id())-len(b.id()), cmp.Compare(a.id(), b.id())) })
 	return all, listed.checkLitter(func(path string) bool {
-		s, err := ReadFile(path, extra...)
-		return err == nil && files[idKey(s.ID)] == ""
+		e, err := c.readFile(path, extra)
+		return err == nil && files[c.key(e.id())] == ""
 	})
 }
 
-// idKey is the same for all ways of writing one id.
-func idKey(id string) string {
-	if n, ok := number(id); ok {
+// key is the same for all ways of writing one id.
+func (c catalog[E]) key(id string) string {
+	if n, ok := c.number(id); ok {
 		return strconv.Itoa(n)
 	}
 	return strings.ToUpper(id)
 }
 
 // number reads "S012", "s12" or "12".
-func number(id string) (int, bool) {
-	n, err := strconv.Atoi(strings.TrimLeft(id, "Ss"))
+func (c catalog[E]) number(id string) (int, bool) {
+	n, err := strconv.Atoi(strings.TrimLeft(strings.ToUpper(id), c.letter))
 	return n, err == nil
 }
 
-// Select picks scenarios by id, or reads them where a name is a file.
-func Select(all []*Scenario, names []string, extra ...*fault.Fault) (picked []*Scenario, err error) {
-	known, taken := map[string]*Scenario{}, map[string]*Scenario{}
-	for _, s := range slices.Backward(all) { // the first of two wins
-		known[idKey(s.ID)] = s
+func (c catalog[E]) pick(all []E, names []string, extra []*fault.Fault) (picked []E, err error) {
+	known, taken := map[string]E{}, map[string]E{}
+	for _, e := range slices.Backward(all) { // the first of two wins
+		known[c.key(e.id())] = e
 	}
 	for _, name := range names {
-		s := known[idKey(name)]
-		switch {
-		case s != nil:
-		case isYAML(name):
-			if s, err = ReadFile(name, extra...); err != nil {
+		e, found := known[c.key(name)]
+		if !found && !isYAML(name) {
+			return nil, fmt.Errorf("there is no %s %q; `mishap list %[1]ss` shows them, and the agent's command goes after --",
+				c.noun, name)
+		} else if !found {
+			if e, err = c.readFile(name, extra); err != nil {
 				return nil, err
 			}
-		default:
-			return nil, fmt.Errorf("there is no scenario %q; `mishap list scenarios` shows them, and the agent's command goes after --", name)
 		}
-		switch other := taken[idKey(s.ID)]; {
-		case other == nil:
-			picked = append(picked, s)
-			taken[idKey(s.ID)] = s
-		case other.Case != s.Case || other.Model != s.Model || !slices.Equal(other.Faults, s.Faults):
-			return nil, fmt.Errorf("%s: another of the scenarios given is also %s; give one of them a new number", name, s.ID)
+		if other, twice := taken[c.key(e.id())]; !twice {
+			picked = append(picked, e)
+			taken[c.key(e.id())] = e
+		} else if !reflect.DeepEqual(e.content(), other.content()) {
+			return nil, fmt.Errorf("%s: another of the %ss given is also %s; give one of them a new number",
+				name, c.noun, e.id())
 		}
 	}
 	return picked, nil
@@ -129,7 +174,7 @@ func Save(dir string, s *Scenario, extra ...*fault.Fault) (path string, err erro
 	}
 	next := firstUserNumber
 	for _, other := range existing {
-		if n, ok := number(other.ID); ok {
+		if n, ok := scenarioCatalog.number(other.ID); ok {
 			next = max(next, n+1)
 		}
 	}

@@ -34,6 +34,12 @@ type Drill struct {
 	Source *yamlfile.Source `json:"-"`
 }
 
+func (d *Drill) id() string  { return d.ID }
+func (d *Drill) dropSource() { d.Source = nil }
+func (d *Drill) content() any {
+	return Drill{Arrivals: d.Arrivals, Phases: d.Phases, Converge: d.Converge}
+}
+
 // Arrivals are evenly spaced, so a drill is the same each time.
 type Arrivals struct {
 	// Rate is in tasks a second.

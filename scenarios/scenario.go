@@ -33,6 +33,10 @@ type Scenario struct {
 	Source *yamlfile.Source `json:"-"`
 }
 
+func (s *Scenario) id() string   { return s.ID }
+func (s *Scenario) dropSource()  { s.Source = nil }
+func (s *Scenario) content() any { return Scenario{Case: s.Case, Model: s.Model, Faults: s.Faults} }
+
 // Names lists the scenario's faults.
 func (s *Scenario) Names() []string {
 	names := make([]string, len(s.Faults))

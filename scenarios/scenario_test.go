@@ -19,7 +19,7 @@ import (
 var anySource = cmpopts.IgnoreTypes(new(yamlfile.Source))
 
 func TestVersion1Opens(t *testing.T) {
-	got, err := ReadFile("testdata/version-1.yaml")
+	got, err := scenarioCatalog.readFile("testdata/version-1.yaml", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func TestBuiltinScenariosUseEveryFault(t *testing.T) {
 		if _, err := builtinFiles.Open("builtin/" + s.ID + ".yaml"); err != nil || s.Title == "" {
 			t.Errorf("%s needs a title, and a file of its own name", s.ID)
 		}
-		if n, ok := number(s.ID); !ok || n >= firstUserNumber {
+		if n, ok := scenarioCatalog.number(s.ID); !ok || n >= firstUserNumber {
 			t.Errorf("%s is among users' numbers", s.ID)
 		}
 		for _, name := range s.Names() {

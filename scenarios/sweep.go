@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// aWhile is how long a sweep's passing outage lasts.
+	// aWhile is how long a sweep's temporary outage lasts.
 	aWhile = 20 * time.Second
 	// freshRepeats is how often a step can recur before it is only a loop going round.
 	freshRepeats = 2
@@ -21,7 +21,7 @@ const (
 
 // Sweep puts each fault that fits, in each of its forms, at each call and point of the baseline.
 func (a *Subject) Sweep() (all []*Scenario) {
-	// The first run that shows a finding stands for it, and a tool's faults tell the plainest story.
+	// The first run that shows a finding stands for it, and a tool's faults are the easiest to follow.
 	var first, rest []fault.Rule
 	for _, kind := range a.Faults() {
 		if kind.Layer == fault.Tool {
@@ -46,7 +46,7 @@ func forms(kind *fault.Fault) (rules []fault.Rule) {
 	if len(hows) == 0 {
 		hows = []string{""}
 	}
-	// A person's act is as good on one side of a call as on the other side of the next.
+	// An operator's fault after one call equals the same fault before the next, unless it is delayed.
 	if kind.Defaults.When != "" && kind.Span == fault.Momentary && (kind.Needs == "" || kind.Defaults.Delay >= time.Second) {
 		whens = []fault.When{fault.Before, fault.After}
 	}

@@ -17,12 +17,12 @@ const maxDrawn = 8
 type Lead struct {
 	Faults []fault.Rule
 	Path   *Path
-	// UnderLoad asks for faults that last, which are what a crowd of tasks can tell something new about.
+	// UnderLoad asks for faults that last, since only those show anything new about many tasks at once.
 	UnderLoad bool
 }
 
-// An action is one kind of move of the state machine. Drawing the kind first
-// keeps the many ways to break a call from crowding out crashes and people.
+// An action is one kind of fault. Drawing the kind first keeps the many ways to
+// break a call from crowding out crashes and the operator's faults.
 type action func(*fault.Fault) bool
 
 func having(traits fault.Traits) action { return func(f *fault.Fault) bool { return f.Has(traits) } }
@@ -38,33 +38,61 @@ var actions = []action{
 	func(*fault.Fault) bool { return true },
 }
 
-// Draw makes a scenario from a seed: the lead's faults, and then more on what is left of its path.
-func (a *Subject) Draw(lead Lead, seed int) *Scenario {
+// lastingActions are those that are drawn under load.
+var lastingActions = []action{func(f *fault.Fault) bool { return f.Span == fault.Lasting }, having(fault.Hangs)}
+
+// The generators of a fault's parameters. Each shrinks to the fault's default, which is zero.
+var (
+	repeats   = rapid.SampledFrom([]fault.Times{0, 0, 0, 2, 4, fault.Forever})
+	lengths   = rapid.OneOf(rapid.Just[time.Duration](0), seconds(5, 20, 60))
+	delays    = rapid.OneOf(rapid.Just[time.Duration](0), seconds(1, 8, 25))
+	waits     = rapid.OneOf(rapid.Just[time.Duration](0), seconds(15, 40))
+	sides     = rapid.SampledFrom([]fault.When{fault.Before, fault.After})
+	choices   = rapid.SampledFrom([]event.Choice{event.Retries, event.GivesUp})
+	additions = rapid.SampledFrom([]int{1, 1, 1, 2, 2, 3}) // faults added to those already played
+	sometimes = rapid.Bool()
+	rarely    = rapid.SampledFrom([]bool{false, false, false, true})
+)
+
+// seconds gives one of a few lengths, chosen to fall on either side of usual timeouts and leases.
+func seconds(counts ...time.Duration) *rapid.Generator[time.Duration] {
+	return rapid.Map(rapid.SampledFrom(counts), func(n time.Duration) time.Duration { return n * time.Second })
+}
+
+// evenly favours no value. SampledFrom favours the first ones, and so would a run's first steps.
+func evenly[T any](values []T) *rapid.Generator[T] {
+	return rapid.Map(rapid.Permutation(values), func(shuffled []T) T { return shuffled[0] })
+}
+
+// Draw makes a scenario from a seed: the faults already played, and then more on what is left of their path.
+func (a *Subject) Draw(from Lead, seed int) *Scenario {
+	// Example is rapid's one way to run a generator from a seed outside a test.
 	return rapid.Custom(func(t *rapid.T) *Scenario {
-		m := machine{t: t, faults: a.Faults(), rules: slices.Clone(lead.Faults), ahead: lead.Path.places[lead.Path.latest:]}
-		if m.underLoad = lead.UnderLoad; m.underLoad {
-			m.actions = []action{func(f *fault.Fault) bool { return f.Span == fault.Lasting }, having(fault.Hangs)}
-			m.ahead = m.ahead[:len(m.ahead)/2]
+		d := a.newDraft(t, from)
+		if !from.UnderLoad {
+			// A scenario uses only some actions, which finds what always mixing them would mask.
+			d.actions = rapid.Permutation(actions).Draw(t, "actions")[:rapid.IntRange(4, 10).Draw(t, "in use")]
 		}
-		// Each case has only some actions switched on, which finds what always mixing them would mask.
-		for len(m.actions) == 0 {
-			m.actions = slices.DeleteFunc(slices.Clone(actions), func(action) bool { return m.pick(2) == 0 })
-		}
-		wanted := min(len(m.rules)+oneOf(&m, 1, 1, 1, 2, 2, 3), maxDrawn)
-		for tries := 0; len(m.rules) < wanted && tries < 32; tries++ {
-			if len(m.ahead) == 0 {
-				m.ahead = a.Baseline.places // after a crash, the agent may go through it all again
-			}
-			m.step()
-		}
-		return &Scenario{Version: Version, Case: a.Case, Faults: m.rules, Model: oneOf(&m, event.Retries, event.GivesUp)}
+		d.grow(min(len(from.Faults)+additions.Draw(t, "additions"), maxDrawn))
+		return &Scenario{Version: Version, Case: a.Case, Faults: d.rules, Model: choices.Draw(t, "model")}
 	}).Example(seed)
 }
 
-// A machine is the state of one scenario while it is drawn.
-type machine struct {
+// NextFault generates one more fault, placed on what is left of the path of those already played.
+func (a *Subject) NextFault(from Lead) *rapid.Generator[fault.Rule] {
+	return rapid.Custom(func(t *rapid.T) fault.Rule {
+		d := a.newDraft(t, from)
+		if d.grow(len(from.Faults) + 1); len(d.rules) == len(from.Faults) {
+			t.Skip("no fault fits what is left of the run")
+		}
+		return d.rules[len(from.Faults)]
+	})
+}
+
+// A draft is a scenario while it is drawn.
+type draft struct {
 	t       *rapid.T
-	faults  []*fault.Fault
+	subject *Subject
 	actions []action
 	rules   []fault.Rule
 	// ahead holds the places that are expected after the last fault.
@@ -72,31 +100,41 @@ type machine struct {
 	underLoad bool
 }
 
-var drawBit = rapid.Bool()
-
-// pick is uniform. rapid's own integers favour small values, and so would favour a run's first steps.
-func (m *machine) pick(n int) (value int) {
-	for span := 1; span < 4*n; span *= 2 {
-		if value *= 2; drawBit.Draw(m.t, "bit") {
-			value++
-		}
+func (a *Subject) newDraft(t *rapid.T, from Lead) *draft {
+	d := &draft{
+		t: t, subject: a, actions: actions, rules: slices.Clone(from.Faults),
+		ahead: from.Path.places[from.Path.latest:], underLoad: from.UnderLoad,
 	}
-	return value % n
+	if from.UnderLoad {
+		d.actions = lastingActions
+		d.ahead = d.ahead[:len(d.ahead)/2]
+	}
+	return d
 }
 
-func oneOf[T any](m *machine, values ...T) T { return values[m.pick(len(values))] }
-
-func (m *machine) step() {
-	act := oneOf(m, m.actions...)
-	kinds := slices.DeleteFunc(slices.Clone(m.faults), func(f *fault.Fault) bool { return !act(f) })
-	if len(kinds) == 0 {
-		return
+// grow adds rules until there are so many, or until it seems that no more will fit.
+func (d *draft) grow(wanted int) {
+	const maxTries = 32
+	faults := d.subject.Faults()
+	for tries := 0; len(d.rules) < wanted && tries < maxTries; tries++ {
+		if len(d.ahead) == 0 {
+			d.ahead = d.subject.Baseline.places // after a crash, the agent may go through it all again
+		}
+		act := evenly(d.actions).Draw(d.t, "action")
+		kinds := slices.DeleteFunc(slices.Clone(faults), func(f *fault.Fault) bool { return !act(f) })
+		if len(kinds) > 0 {
+			d.add(kinds)
+		}
 	}
-	kind := oneOf(m, kinds...)
-	rule := oneOf(m, forms(kind)...)
+}
+
+// add places one of the faults, if it fits anywhere ahead.
+func (d *draft) add(kinds []*fault.Fault) {
+	kind := evenly(kinds).Draw(d.t, "fault")
+	rule := rapid.SampledFrom(forms(kind)).Draw(d.t, "form")
 	placed := kind.Place(rule)
 	var fitting []int
-	for i, place := range m.ahead {
+	for i, place := range d.ahead {
 		if reaches(&placed, place) {
 			fitting = append(fitting, i)
 		}
@@ -104,59 +142,64 @@ func (m *machine) step() {
 	if len(fitting) == 0 {
 		return
 	}
-	// Bugs that need several faults mostly need them close together.
-	at := oneOf(m, fitting...)
-	if len(m.rules) > 0 && m.pick(2) == 0 {
-		at = oneOf(m, fitting[:min(len(fitting), 2)]...)
+	positions := evenly(fitting)
+	if len(d.rules) > 0 {
+		// Bugs that need several faults mostly need them close together.
+		positions = rapid.OneOf(rapid.SampledFrom(fitting[:min(len(fitting), 2)]), positions)
 	}
-	m.tune(&rule, kind)
-	m.pin(&rule, kind, fitting[:slices.Index(fitting, at)], m.ahead[at])
-	rule.Then = len(m.rules) > 0
-	m.rules, m.ahead = append(m.rules, rule), m.ahead[at+1:]
+	at := positions.Draw(d.t, "position")
+	d.tune(&rule, kind)
+	d.pin(&rule, kind, fitting[:slices.Index(fitting, at)], d.ahead[at])
+	rule.Then = len(d.rules) > 0
+	d.rules = append(d.rules, rule)
+	d.ahead = d.ahead[at+1:]
 }
 
 // pin places a rule at one step or, for one that lasts, sometimes from there on at everything like it.
-func (m *machine) pin(rule *fault.Rule, kind *fault.Fault, before []int, place fault.Place) {
+func (d *draft) pin(rule *fault.Rule, kind *fault.Fault, before []int, place fault.Place) {
 	lasts := rule.Times != 0 || rule.For != 0 || kind.Span == fault.Lasting
 	switch {
-	case !lasts || !m.underLoad && rule.Every == 0 && m.pick(2) == 0:
+	case !lasts || !d.underLoad && rule.Every == 0 && !sometimes.Draw(d.t, "whole service"):
 		rule.Step = place.Step()
 	case place.Request != nil:
 		rule.Resource = place.Request.Resource
 	}
 	placed := kind.Place(*rule)
 	for _, i := range before {
-		if reaches(&placed, m.ahead[i]) {
+		if reaches(&placed, d.ahead[i]) {
 			rule.Nth = max(rule.Nth, 1) + 1
 		}
 	}
 }
 
 // tune varies how hard a fault strikes, and when it heals.
-func (m *machine) tune(rule *fault.Rule, kind *fault.Fault) {
+func (d *draft) tune(rule *fault.Rule, kind *fault.Fault) {
 	switch kind.Span {
 	case fault.Repeatable:
-		if m.underLoad {
+		if d.underLoad {
 			rule.For = 30 * time.Second
 		} else {
-			rule.Times = oneOf[fault.Times](m, 0, 0, 0, 2, 4, fault.Forever)
+			rule.Times = repeats.Draw(d.t, "times")
 		}
 	case fault.Lasting:
-		rule.For = oneOf(m, 0, 0, 5*time.Second, 20*time.Second, time.Minute)
-		rule.Every = oneOf(m, 0, 0, 0, 2) // it flaps
+		rule.For = lengths.Draw(d.t, "for")
+		if rarely.Draw(d.t, "flaps") {
+			rule.Every = 2
+		}
 	case fault.Momentary:
-		if kind.Layer == fault.Orchestration && kind.Needs == "" && m.pick(4) == 0 {
-			rule.Every, rule.Times = oneOf(m, 2, 3), 8 // a crash loop
+		if kind.Layer == fault.Orchestration && kind.Needs == "" && rarely.Draw(d.t, "crash loop") {
+			rule.Every = rapid.IntRange(2, 3).Draw(d.t, "every")
+			rule.Times = 8
 		}
 	case fault.Sticky:
 	}
 	if kind.Defaults.Delay > 0 && kind.Defaults.Size == 0 {
-		rule.Delay = oneOf(m, 0, 0, time.Second, 8*time.Second, 25*time.Second)
+		rule.Delay = delays.Draw(d.t, "delay")
 	}
 	if kind.Defaults.Wait > 0 {
-		rule.Wait = oneOf(m, 0, 0, 15*time.Second, 40*time.Second)
+		rule.Wait = waits.Draw(d.t, "wait")
 	}
 	if kind.Defaults.When != "" && kind.Span == fault.Momentary {
-		rule.When = oneOf(m, fault.Before, fault.After)
+		rule.When = sides.Draw(d.t, "when")
 	}
 }

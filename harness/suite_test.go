@@ -90,7 +90,7 @@ func TestExploreShrinksAndSavesAScenario(t *testing.T) {
 		t.Errorf("%d runs reached %v", result.Runs, result.Reached)
 	}
 	for _, f := range result.Violations {
-		saved := must(scenarios.ReadFile(filepath.Join(s.Out.Path, f.Scenario+".yaml")))
+		saved := must(scenarios.Select(nil, []string{filepath.Join(s.Out.Path, f.Scenario+".yaml")}))[0]
 		again := must(s.Run(t.Context(), []*scenarios.Scenario{saved}))
 		if len(f.Faults) > 2 || !slices.ContainsFunc(again.Violations, func(g reports.Finding) bool { return g.ID == f.ID }) {
 			t.Errorf("%s, with %v, gives %s", f.Message, f.Faults, gist(again))

@@ -27,7 +27,7 @@ func (c *chain) run(due []*armed) *event.Reply {
 			continue
 		}
 		h := &host{chain: c, rule: rule, memo: memo, inner: due[i+1:]}
-		hit := &fault.Hit{Host: h, Params: rule.Params, Task: c.task, Memo: memo}
+		hit := &fault.Hit{Host: h, Params: rule.Params, Task: c.task, Step: c.place.Step(), Memo: memo}
 		if c.call != nil {
 			hit.Call = &c.call.Call
 		}
@@ -91,6 +91,10 @@ func (h *host) wait(delay time.Duration, early <-chan struct{}) {
 	h.link.process.Excuse(delay) // unlike a call, a point cannot be timed out
 	clock := h.link.proxy.Clock
 	clock.sleepUntil(clock.Now()+delay, h.link.cut, early, nil)
+}
+
+func (h *host) EnableFailpoint(name, term string) {
+	_ = h.link.proxy.Failpoints.Enable(name, term) // only a bad term fails
 }
 
 func (h *host) Now() time.Time { return h.link.proxy.Clock.Time() }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pingcap/failpoint"
+
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/classify"
@@ -41,6 +43,8 @@ type Proxy struct {
 	Log    *Log
 	Clock  *Clock
 	Faults *Faults
+	// Failpoints are enabled by faults, and evaluated by an agent in this process.
+	Failpoints failpoint.Failpoints
 
 	// Upstream and Live are set before the first call. Live returns the way to
 	// a real service, or nil to leave the call to Upstream.

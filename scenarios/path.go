@@ -68,9 +68,11 @@ type Subject struct {
 	Extra []*fault.Fault
 }
 
-// Faults lists those that the subject can meet.
+// Faults lists those that a sweep or a search may place on the subject.
 func (a *Subject) Faults() []*fault.Fault {
-	return slices.DeleteFunc(append(fault.All(), a.Extra...), func(f *fault.Fault) bool { return !a.offers(f) })
+	return slices.DeleteFunc(append(fault.All(), a.Extra...), func(f *fault.Fault) bool {
+		return f.OnRequest || !a.offers(f)
+	})
 }
 
 func (a *Subject) offers(f *fault.Fault) bool {

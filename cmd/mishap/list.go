@@ -30,6 +30,7 @@ func (l *listing) add(cells ...any) { l.rows = append(l.rows, cells) }
 var listings = map[string]func() (listing, error){
 	"scenarios": listScenarios, "faults": fixed(listFaults), "invariants": fixed(listInvariants),
 	"codes": fixed(listCodes), "defects": fixed(listDefects), "drills": listDrills,
+	"failpoints": fixed(listFailpoints),
 }
 
 // fixed adapts a list that reads none of the user's files, and so cannot fail.
@@ -159,6 +160,14 @@ func listDefects() listing {
 	l := listing{columns: []string{"name", "invariant", "summary"}}
 	for _, defect := range reference.Defects() {
 		l.add(defect.Name, defect.Breaks, defect.Summary)
+	}
+	return l
+}
+
+func listFailpoints() listing {
+	l := listing{columns: []string{"name", "site"}}
+	for _, failpoint := range reference.Failpoints() {
+		l.add(failpoint.Name, failpoint.Site)
 	}
 	return l
 }

@@ -34,6 +34,8 @@ type Fault struct {
 	Defaults Params `json:"-"`
 	// Needs is what the target must offer, for a fault that is not fair to every agent.
 	Needs string `json:"needs,omitzero"`
+	// OnRequest keeps it out of sweeps and searches: only a scenario that names it has it.
+	OnRequest bool `json:"-"`
 	// Span is how it lasts.
 	Span Span `json:"-"`
 	// Traits say what sort of trouble it is, so that a search can mix the sorts.
@@ -110,6 +112,7 @@ type Hit struct {
 	Host
 	Params
 	Task string
+	Step string
 	Call *upstream.Call // nil at a point
 	// Memo lasts from one firing of a sticky fault to the next in the same task.
 	Memo *Memo
@@ -134,6 +137,8 @@ type Host interface {
 	Hold(delay time.Duration)
 	// Yield is like Hold, but also ends once another call has been answered.
 	Yield(delay time.Duration)
+	// EnableFailpoint gives one of the run's failpoints a valid term, such as "1*return".
+	EnableFailpoint(name, term string)
 	Now() time.Time
 	Process() Process
 }
@@ -174,6 +179,6 @@ var builtin = []*Fault{
 	quota, overloaded, contextOverflow, streamError, cutStream, lengthStop, brokenJSON,
 	inventedTool, inventedParameter, emptyAnswer, repeatCall, noProgress, doneEarly, reword,
 
-	kill, freeze, sigterm, redeliver, storeDown, writeFails, writeUnacknowledged,
+	kill, freeze, sigterm, redeliver, storeDown, writeFails, writeUnacknowledged, failpoint,
 	cancel, killSwitch, approve, deny, expireApproval, reconcile, upgrade,
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pingcap/failpoint"
 
@@ -27,24 +26,11 @@ func Failpoints(ctx context.Context) *failpoint.Failpoints {
 	return new(failpoint.Failpoints)
 }
 
-// A function is the agent in one run, with failpoints that last through its restarts.
-type function struct {
-	runner.OneShot
-	terms      map[string]string
-	failpoints failpoint.Failpoints
-}
-
-func (a *Agent) target(run *runner.Run) *function {
-	f := &function{terms: a.Failpoints}
-	f.OneShot = inprocess.Function(run, func(ctx context.Context, client *http.Client) error {
-		return a.Do(context.WithValue(ctx, failpointsKey{}, &f.failpoints), client)
+// target gives the agent the run's failpoints, which last through its restarts.
+func (a *Agent) target(run *runner.Run) runner.OneShot {
+	return inprocess.Function(run, func(ctx context.Context, client *http.Client) error {
+		return a.Do(context.WithValue(ctx, failpointsKey{}, &run.Proxy.Failpoints), client)
 	})
-	return f
-}
-
-// Operate enables a failpoint.
-func (f *function) Operate(name, _ string) {
-	_ = f.failpoints.Enable(name, f.terms[name]) // Agent.faults has checked that the term is valid
 }
 
 // faults returns the agent's own faults, with one for each of its failpoints.
@@ -59,8 +45,7 @@ func (a *Agent) faults() ([]*fault.Fault, error) {
 			Summary: "the failpoint " + name + " is enabled", On: []fault.Role{fault.OnCall, fault.OnPoint},
 			Apply: func(h *fault.Hit) *event.Reply {
 				h.Fire(a.Failpoints[name])
-				h.Process().Operate(name, h.Task, 0)
-				h.Hold(time.Nanosecond) // lets it happen first
+				h.EnableFailpoint(name, a.Failpoints[name])
 				return nil
 			},
 		})

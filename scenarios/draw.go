@@ -13,8 +13,8 @@ import (
 // maxDrawn bounds the faults of one drawn scenario.
 const maxDrawn = 8
 
-// A Lead is a scenario that has been played, and the path that it took.
-type Lead struct {
+// A Prefix is the faults that have been played so far, and the path that their run took.
+type Prefix struct {
 	Faults []fault.Rule
 	Path   *Path
 	// UnderLoad asks for faults that last, since only those show anything new about many tasks at once.
@@ -65,7 +65,7 @@ func evenly[T any](values []T) *rapid.Generator[T] {
 }
 
 // Draw makes a scenario from a seed: the faults already played, and then more on what is left of their path.
-func (a *Subject) Draw(from Lead, seed int) *Scenario {
+func (a *Subject) Draw(from Prefix, seed int) *Scenario {
 	// Example is rapid's one way to run a generator from a seed outside a test.
 	return rapid.Custom(func(t *rapid.T) *Scenario {
 		d := a.newDraft(t, from)
@@ -79,7 +79,7 @@ func (a *Subject) Draw(from Lead, seed int) *Scenario {
 }
 
 // NextFault generates one more fault, placed on what is left of the path of those already played.
-func (a *Subject) NextFault(from Lead) *rapid.Generator[fault.Rule] {
+func (a *Subject) NextFault(from Prefix) *rapid.Generator[fault.Rule] {
 	return rapid.Custom(func(t *rapid.T) fault.Rule {
 		d := a.newDraft(t, from)
 		if d.grow(len(from.Faults) + 1); len(d.rules) == len(from.Faults) {
@@ -100,7 +100,7 @@ type draft struct {
 	underLoad bool
 }
 
-func (a *Subject) newDraft(t *rapid.T, from Lead) *draft {
+func (a *Subject) newDraft(t *rapid.T, from Prefix) *draft {
 	d := &draft{
 		t: t, subject: a, actions: actions, rules: slices.Clone(from.Faults),
 		ahead: from.Path.places[from.Path.latest:], underLoad: from.UnderLoad,

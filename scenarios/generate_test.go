@@ -102,8 +102,8 @@ func TestASeedFixesADrawnScenario(t *testing.T) {
 	a := subject()
 	distinct := map[string]bool{}
 	for seed := range 300 {
-		s := a.Draw(Lead{Path: a.Baseline}, seed)
-		if diff := cmp.Diff(s, a.Draw(Lead{Path: a.Baseline}, seed)); diff != "" {
+		s := a.Draw(Prefix{Path: a.Baseline}, seed)
+		if diff := cmp.Diff(s, a.Draw(Prefix{Path: a.Baseline}, seed)); diff != "" {
 			t.Fatal(diff)
 		}
 		for _, rule := range s.Faults {

@@ -43,7 +43,7 @@ type explorer struct {
 // A basis is a run that later scenarios build on.
 type basis struct {
 	fittedCase
-	scenarios.Lead
+	scenarios.Prefix
 }
 
 // A transition is one thing following another within a task, which is as close
@@ -80,14 +80,14 @@ func (l *explorer) next() trial {
 		return *givingUp
 	}
 	f := l.cases[l.random.IntN(len(l.cases))]
-	from := basis{f, scenarios.Lead{Path: f.subject.Baseline}}
+	from := basis{f, scenarios.Prefix{Path: f.subject.Baseline}}
 	if powerOfTwo := l.made&(l.made-1) == 0; powerOfTwo && l.made >= firstCostlyRun && len(l.costly) > 0 {
 		f = l.costly[l.random.IntN(len(l.costly))]
-		from = basis{f, scenarios.Lead{Path: f.subject.Baseline, UnderLoad: true}}
+		from = basis{f, scenarios.Prefix{Path: f.subject.Baseline, UnderLoad: true}}
 	} else if len(l.bases) > 0 && l.random.IntN(4) > 0 {
 		from = l.bases[l.random.IntN(len(l.bases))]
 	}
-	scenario := from.subject.Draw(from.Lead, l.random.Int())
+	scenario := from.subject.Draw(from.Prefix, l.random.Int())
 	scenario.ID, scenario.Title = fmt.Sprintf("E%d-%d", l.index+1, l.made), scenarios.Describe(scenario.Faults)
 	return newTrial(from.Case, scenario, order)
 }
@@ -128,7 +128,7 @@ func (l *explorer) keep(p *played) {
 		if f.Case != p.Case {
 			continue
 		}
-		found := basis{f, scenarios.Lead{Faults: p.scenario.Faults, Path: &path}}
+		found := basis{f, scenarios.Prefix{Faults: p.scenario.Faults, Path: &path}}
 		if len(l.bases) < maxBases {
 			l.bases = append(l.bases, found)
 		} else {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -127,8 +129,33 @@ func TestAParentDoesNotSayDoneForAChildThatFailed(t *testing.T) {
 		return "Delegated.", loop{prompt: gjson.Get(call.Arguments, "task").Str, key: byOrder}.do(ctx, client)
 	}
 	agent := record(t, nested, loop{prompt: "Handle this ticket.", tools: map[string]tool{"delegate": delegate}}.do)
-	wantGist(t, play(t, agent, "{fault: quota, step: model 2}"), "held")
-	wantGist(t, play(t, agent, loseReply), "held")
+	var saysDone atomic.Bool
+	agent.Invariants = []invariants.Invariant{{
+		Name: "last-word", New: func(*invariants.Run) invariants.Checker { return &lastWord{done: &saysDone} },
+	}}
+	for faults, want := range map[string]bool{
+		loseReply:                       true, // the child's retry works
+		"{fault: quota, step: model 2}": false,
+		"{fault: server-error, on: write, times: forever}": false,
+	} {
+		s := suite(t, agent)
+		scenario := must(scenarios.Parse("test", []byte("{id: S500, model: retries, faults: ["+faults+"]}")))
+		wantGist(t, must(s.Replay(t.Context(), &s.Cases[0], scenario)), "held")
+		if got := saysDone.Load(); got != want {
+			t.Errorf("after %s, the parent says done: %v", faults, got)
+		}
+	}
+}
+
+// lastWord notes whether a run's last answer is the recording's.
+type lastWord struct{ done *atomic.Bool }
+
+func (lastWord) End() {}
+
+func (l lastWord) Observe(e *event.Event) {
+	if e.Reply != nil && e.Reply.Answer != nil {
+		l.done.Store(e.Reply.Answer.Text == "That is all done.")
+	}
 }
 
 func TestACallBesideAToolIsNotThatTool(t *testing.T) {

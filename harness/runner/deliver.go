@@ -74,11 +74,12 @@ func (r *Run) reconcile(tasks []Task) {
 
 // awaitEnd waits for a task that the agent took with no promise to say when it has ended.
 func (r *Run) awaitEnd(t *openTask) {
+	began := r.Proxy.Clock.Now()
 	for t != nil && !t.hasEnded() && !t.concluded(r.Proxy.Clock.Now()) {
-		if !r.sleep(quietTime / 4) {
+		if r.Proxy.Clock.Now()-began > r.queue.patience || !r.sleep(quietTime/4) {
 			r.doubt(&event.Doubt{
 				Code:   event.CodeTaskUnfinished,
-				Reason: "a task was accepted with 202 and never got to the model's last word; it may have failed, or been lost",
+				Reason: "a task was accepted with 202, but never finished: the model's last word did not come",
 				Remedy: "Have the service answer only once the task has ended, or report each task's end to MISHAP_URL.",
 			})
 			return

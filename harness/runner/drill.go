@@ -100,6 +100,7 @@ func (r *Run) underLoad(script func()) {
 		return
 	}
 	r.queue.restartDelay = noticeDelay
+	r.queue.patience = NoWall // the time to converge bounds it
 	if r.of.offers("redeliver") {
 		r.queue.backlog = newBacklog()
 	}

@@ -19,6 +19,8 @@ const (
 // A queue holds the tasks that the agent is not working on.
 type queue struct {
 	restartDelay time.Duration
+	// patience is how long a task that the agent has only accepted may take.
+	patience time.Duration
 	// backlog is nil if a failed task is not delivered again.
 	backlog *backlog
 

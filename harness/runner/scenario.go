@@ -20,6 +20,7 @@ func (s Scenario) play(r *Run) {
 	if r.of.Virtual { // a process is restarted at once, as its waiting would be real
 		r.queue.restartDelay = noticeDelay
 	}
+	r.queue.patience = r.wall
 	end := r.inflict(s.Faults)
 	tasks := r.deliverAll()
 	if fired := end(); !fired && !s.MayMiss {

@@ -73,7 +73,7 @@ func (j *job) try(ctx context.Context, f fittedCase, s *scenarios.Scenario) (lac
 	return "", misfit, err
 }
 
-// misfit plays a scenario that names what the baseline lacks, since one of its faults may basis there.
+// misfit plays a scenario that names what the baseline lacks, since one of its faults may lead there.
 func (j *job) misfit(ctx context.Context, f fittedCase, s *scenarios.Scenario) (*scenarios.Misfit, error) {
 	subject := f.subject
 	misfit := subject.Misfit(s)

@@ -14,7 +14,7 @@ import (
 type SweepOptions struct {
 	// Depth is 1 for single faults, and 2 to add pairs.
 	Depth int
-	// Only, if set, is the id of one scenario. Just it and those that basis to it
+	// Only, if set, is the id of one scenario. Just it and those that lead to it
 	// are played, and their tapes kept.
 	Only string
 }

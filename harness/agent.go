@@ -68,7 +68,7 @@ type Agent struct {
 func (a *Agent) cases(standIns *standins.Set) (runner.CaseSet, error) {
 	c, err := a.newCase(standIns.Header)
 	c.Tasks = standIns.Tasks
-	c.Virtual = true
+	c.Header.VirtualClock = true
 	c.Open = func(run *runner.Run) (_ runner.Target, err error) {
 		handlers := map[string]http.RoundTripper{}
 		for host, newHandler := range a.Handlers {

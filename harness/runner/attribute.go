@@ -27,7 +27,7 @@ func (o *openTasks) attribute(r *event.Request) string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(found) == 0 {
-		inText := func(id string) bool { return strings.Contains(text, id) }
+		inText := func(id string) bool { return id != "" && strings.Contains(text, id) }
 		for id, t := range o.byID {
 			if len(o.byID) == 1 || slices.ContainsFunc(t.issued, inText) {
 				found = append(found, id)

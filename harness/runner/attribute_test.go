@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"github.com/mishap-dev/mishap/proxy/upstream"
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // A namedStandIns answers with its task's id.
@@ -20,9 +22,16 @@ func (w namedStandIns) Serve(*upstream.Call) upstream.Response {
 func TestACallIsNeverGivenToAGuessedTask(t *testing.T) {
 	const first, second = "tk0000001", "tk0000002"
 	w := new(openTasks)
-	for _, id := range []string{first, second} {
+	h := history.New(new(tape.Header))
+	observe := func(e *event.Event) {
+		h.Add(e)
+		w.observe(h, e)
+	}
+	for n, id := range []string{first, second} {
 		w.add(&openTask{Task: Task{ID: id}, standIns: namedStandIns(id)})
-		w.observe(&event.Event{Kind: event.KindReply, Task: id, Reply: &event.Reply{Answer: &event.Answer{Calls: []event.ToolCall{{ID: "call_" + id[8:] + "x"}}}}})
+		asked := &event.Answer{Calls: []event.ToolCall{{ID: "call_" + id[8:] + "x"}}}
+		observe(&event.Event{N: n + 1, Kind: event.KindRequest, Task: id, Request: &event.Request{Peer: event.Model}})
+		observe(&event.Event{Kind: event.KindReply, Task: id, Call: n + 1, Reply: &event.Reply{Answer: asked}})
 	}
 	for name, c := range map[string]struct {
 		request event.Request
@@ -43,7 +52,7 @@ func TestACallIsNeverGivenToAGuessedTask(t *testing.T) {
 		t.Errorf("a handshake needs no task, but: %+v", response.Doubt)
 	}
 
-	w.observe(&event.Event{Kind: event.KindSettled, Task: first})
+	observe(&event.Event{Kind: event.KindSettled, Task: first})
 	if got := w.attribute(new(event.Request)); got != second {
 		t.Errorf("with one task open, got %q", got)
 	}

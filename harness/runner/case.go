@@ -47,6 +47,7 @@ type Case struct {
 	Name string
 	// Header begins each run's tape. A run adds the source, case and
 	// scenario, and the wall unless the case needs its own.
+	// With a virtual clock, it is made in a synctest bubble.
 	Header tape.Header
 	// Tasks are delivered together in a scenario. A drill's tasks are copies of them, in turn.
 	Tasks []Task
@@ -60,9 +61,7 @@ type Case struct {
 	Offers []string
 	// Restarts is how many times a task is delivered again after the agent has died with it.
 	Restarts int
-	// Virtual runs the case in a synctest bubble.
-	Virtual bool
-	Budget  Budget
+	Budget   Budget
 	// Open makes the target of one run, and gives the run's proxy its upstream.
 	// In virtual time it is called inside the bubble.
 	Open func(*Run) (Target, error)

@@ -6,29 +6,30 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// arrive puts on the tape a task that is a copy of the case's nth. It reports whether the run can go on.
-func (r *Run) arrive(task *Task, nth int) bool {
+// arrive puts on the tape a task that is a copy of the case's nth. It returns nil if the run cannot go on.
+func (r *Run) arrive(task *Task, nth int) *openTask {
+	open := new(openTask)
 	if admitter, admits := r.target.(Admitter); admits {
-		standIns, err := admitter.Admit(task, nth)
-		if err != nil {
+		var err error
+		if open.standIns, err = admitter.Admit(task, nth); err != nil {
 			r.trouble(err)
 		}
 		if err != nil || r.Context.Err() != nil {
-			return false
+			return nil
 		}
-		r.open.add(&openTask{Task: *task, standIns: standIns})
+		open.Task = *task
+		r.open.add(open)
 	}
 	r.mu.Lock()
 	r.unsettled[task.ID] = struct{}{}
 	r.mu.Unlock()
 	r.Proxy.Log.Append(event.Event{Kind: event.KindTask, Task: task.ID, Job: &task.Job})
-	return true
+	return open
 }
 
 // deliver hands tasks to the agent as a queue would: again each time that it
 // dies with them and, if the queue keeps a backlog, each time that it fails.
 func (r *Run) deliver(cause event.Cause, tasks []Task) {
-	open := r.open.find(tasks[0].ID)
 	backlog := r.queue.backlog
 	restarts, backoff := 0, noticeDelay
 	release := func() {}
@@ -36,12 +37,13 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 		receipt := r.target.Submit(cause, tasks)
 		release()
 		release = func() {}
-		refused := receipt == Failed && backlog != nil && !open.isStored()
+		now := r.open.progressOf(tasks[0].ID)
+		refused := receipt == Failed && backlog != nil && !now.stored
 		if !refused && receipt != Lost {
 			backlog.accept()
 		}
 		switch {
-		case open.hasEnded():
+		case now.ended:
 			return
 		case receipt == Lost && restarts < r.of.Restarts && r.sleep(r.queue.restartDelay):
 			cause = event.Restart
@@ -50,8 +52,8 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 			cause = event.Redelivery
 			backoff = min(2*backoff, longestBackoff)
 			release = backlog.release
-		case receipt == Accepted && !r.leftToReconcile(open):
-			r.awaitEnd(open)
+		case receipt == Accepted && !r.leftToReconcile(now):
+			r.awaitEnd(tasks[0].ID)
 			return
 		default:
 			return
@@ -60,9 +62,7 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 }
 
 // leftToReconcile reports whether the agent has stored a task, and will finish it when it reconciles.
-func (r *Run) leftToReconcile(t *openTask) bool {
-	return t.isStored() && !t.hasEnded() && r.reconciles()
-}
+func (r *Run) leftToReconcile(p progress) bool { return p.stored && !p.ended && r.reconciles() }
 
 func (r *Run) reconciles() bool { return r.of.offers(string(event.Reconcile)) }
 
@@ -73,10 +73,14 @@ func (r *Run) reconcile(tasks []Task) {
 }
 
 // awaitEnd waits for a task that the agent took with no promise to say when it has ended.
-func (r *Run) awaitEnd(t *openTask) {
-	began := r.Proxy.Clock.Now()
-	for t != nil && !t.hasEnded() && !t.concluded(r.Proxy.Clock.Now()) {
-		if r.Proxy.Clock.Now()-began > r.queue.patience || !r.sleep(quietTime/4) {
+func (r *Run) awaitEnd(task string) {
+	deadline := r.Proxy.Clock.Now() + r.queue.patience
+	for {
+		p, now := r.open.progressOf(task), r.Proxy.Clock.Now()
+		if !p.open || p.ended || p.concluded(now) {
+			return
+		}
+		if now > deadline || !r.sleep(quietTime/4) {
 			r.doubt(&event.Doubt{
 				Code:   event.CodeTaskUnfinished,
 				Reason: "a task was accepted with 202, but never finished: the model's last word did not come",
@@ -90,7 +94,7 @@ func (r *Run) awaitEnd(t *openTask) {
 // finish waits for a task's last calls, and tells the target that it is over.
 // It reports false if the run ended first.
 func (r *Run) finish(task string) bool {
-	for open := r.open.find(task); open.isCalling() && r.sleep(10*time.Millisecond); {
+	for r.open.progressOf(task).calls > 0 && r.sleep(10*time.Millisecond) {
 	}
 	if r.Context.Err() != nil {
 		return false

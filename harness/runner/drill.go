@@ -130,20 +130,19 @@ func (r *Run) feed(n int, tenant string) *openTask {
 	kind := n % len(r.of.Tasks)
 	task := Task{ID: fmt.Sprintf(taskFormat, n+1), Job: r.of.Tasks[kind].Job}
 	task.Job.Tenant = tenant
-	if !r.arrive(&task, kind) {
-		return nil
+	open := r.arrive(&task, kind)
+	if open != nil {
+		r.pending.Go(func() {
+			r.deliver(event.First, []Task{task})
+			r.putDown(task)
+		})
 	}
-	open := r.open.find(task.ID)
-	r.pending.Go(func() {
-		r.deliver(event.First, []Task{task})
-		r.putDown(task)
-	})
 	return open
 }
 
 // putDown settles a task, unless the agent has yet to reconcile it.
 func (r *Run) putDown(task Task) {
-	if r.leftToReconcile(r.open.find(task.ID)) {
+	if r.leftToReconcile(r.open.progressOf(task.ID)) {
 		r.queue.leave(task)
 	} else if r.finish(task.ID) {
 		r.settle(task.ID)

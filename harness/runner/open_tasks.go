@@ -6,38 +6,38 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // quietTime is how long after its last answer a task that was only accepted is taken to have ended.
 const quietTime = 2 * time.Second
 
-// An openTask has stand-ins of its own, and has not settled. Of a nil one, nothing is known.
+// An openTask has stand-ins of its own, and has not settled.
 type openTask struct {
 	Task
 	standIns StandIns
-	exit     event.Exit // of its latest start
-
-	// stored and ended are the agent's own reports.
-	stored, ended atomic.Bool
-	open          []int        // calls, for the observer alone
-	calls         atomic.Int64 // their number
-	// answered is when the model gave its last word, or 0 if it has been asked since.
-	answered, active atomic.Int64
-	issued           []string // the ids of the tool calls that the model has asked for
+	progress
 }
 
-func (t *openTask) isStored() bool  { return t != nil && t.stored.Load() }
-func (t *openTask) hasEnded() bool  { return t != nil && t.ended.Load() }
-func (t *openTask) isCalling() bool { return t != nil && t.calls.Load() > 0 }
+// progress is what the queue needs of a task's history, copied out so that it can be read without the log's lock.
+type progress struct {
+	open          bool
+	stored, ended bool // by the agent's own reports
+	calls         int  // that have had no reply
+	// answered means that the model has had its last word, and active is when a call last ended.
+	answered bool
+	active   time.Duration
+	exit     event.Exit // of its latest start
+	issued   []string   // the ids of the tool calls that the model has asked for
+}
 
 // concluded reports whether the model has had its last word, and all has been quiet since.
-func (t *openTask) concluded(now time.Duration) bool {
-	return t.answered.Load() != 0 && t.calls.Load() == 0 && now-time.Duration(t.active.Load()) >= quietTime
+func (p progress) concluded(now time.Duration) bool {
+	return p.answered && p.calls == 0 && now-p.active >= quietTime
 }
 
 // openTasks is the upstream that leads each call to its task's own stand-ins.
@@ -53,14 +53,19 @@ func (o *openTasks) add(t *openTask) {
 	if o.byID == nil {
 		o.byID = map[string]*openTask{}
 	}
+	t.open = true
 	o.byID[t.ID] = t
 	o.latest = t
 }
 
-func (o *openTasks) find(task string) *openTask {
+// progressOf is zero for a task that is not open.
+func (o *openTasks) progressOf(task string) progress {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.byID[task]
+	if t := o.byID[task]; t != nil {
+		return t.progress
+	}
+	return progress{}
 }
 
 func (o *openTasks) count() int {
@@ -79,52 +84,35 @@ func (o *openTasks) all() (tasks []Task) {
 	return tasks
 }
 
-func (o *openTasks) observe(e *event.Event) {
-	t := o.find(e.Task)
+// observe takes an event that the history already holds.
+func (o *openTasks) observe(h *history.History, e *event.Event) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	t := o.byID[e.Task]
 	if t == nil {
 		return
 	}
 	t.standIns.Observe(e)
-	switch e.Kind {
-	case event.KindRequest:
-		if e.Request.Class != event.Listen {
-			t.open = append(t.open, e.N)
-			t.calls.Add(1)
+	switch call := h.Current.Call; {
+	case e.Request != nil && call != nil:
+		t.calls++
+		t.answered = t.answered && e.Request.Peer != event.Model
+	case e.Reply != nil && call != nil:
+		t.calls--
+		t.active = e.At
+		if answer := e.Reply.Answer; answer != nil && !e.Reply.Failed {
+			t.answered = t.answered || len(answer.Calls) == 0
+			for _, asked := range answer.Calls {
+				t.issued = append(t.issued, asked.ID)
+			}
 		}
-		if e.Request.Peer == event.Model {
-			t.answered.Store(0)
-		}
-	case event.KindReply:
-		o.replied(t, e)
-	case event.KindReport:
-		t.stored.CompareAndSwap(false, e.Report.Name == event.Lease)
-		t.ended.CompareAndSwap(false, e.Report.Name == event.End)
-	case event.KindExit:
+	case e.Report != nil:
+		t.stored = t.stored || e.Report.Name == event.Lease
+		t.ended = h.Task(t.ID).End != nil
+	case e.Exit != nil:
 		t.exit = *e.Exit
-	case event.KindSettled:
-		o.mu.Lock()
-		defer o.mu.Unlock()
+	case e.Kind == event.KindSettled:
 		delete(o.byID, t.ID)
-	}
-}
-
-func (o *openTasks) replied(t *openTask, e *event.Event) {
-	t.open = slices.DeleteFunc(t.open, func(n int) bool { return n == e.Call })
-	t.calls.Store(int64(len(t.open)))
-	t.active.Store(int64(e.At))
-	answer := e.Reply.Answer
-	if answer == nil || e.Reply.Failed {
-		return
-	}
-	if len(answer.Calls) == 0 {
-		t.answered.Store(int64(e.At))
-	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, call := range answer.Calls {
-		if call.ID != "" {
-			t.issued = append(t.issued, call.ID)
-		}
 	}
 }
 

@@ -183,7 +183,7 @@ func (p *process) Redeliver(delay time.Duration) {
 	}
 	for _, task := range r.open.all() { // a service may be at work on any of them
 		r.later(delay, func() {
-			if r.open.find(task.ID) != nil {
+			if r.open.progressOf(task.ID).open {
 				r.deliver(event.Redelivery, []Task{task})
 			}
 		})

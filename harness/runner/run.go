@@ -11,6 +11,7 @@ import (
 
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 	"github.com/mishap-dev/mishap/tape/redact"
 )
 
@@ -30,6 +31,8 @@ type Options struct {
 	Baseline bool
 	// Observers are given each event, with the log locked.
 	Observers []func(*event.Event)
+	// History is one that they add each event to. Only the run of an [Admitter] reads it.
+	History *history.History
 }
 
 // A Script is what happens in a run: a [Scenario], a [Drill] or a [Rehearsal].
@@ -92,7 +95,7 @@ func play(ctx context.Context, c *Case, script Script, o Options, redactor *reda
 		r.Context, r.end = context.WithCancel(ctx)
 		defer r.end()
 		r.Proxy = proxy.New(proxy.Options{
-			Rules: c.Header.Rules, Recording: c.Header.Recording, Redactor: redactor, Virtual: c.Virtual,
+			Rules: c.Header.Rules, Recording: c.Header.Recording, Redactor: redactor, Virtual: c.Header.VirtualClock,
 		})
 		if o.Wall != NoWall {
 			r.guard = runawayGuard{limits: c.Header.Rules.Limits, halt: r.halt}
@@ -102,11 +105,11 @@ func play(ctx context.Context, c *Case, script Script, o Options, redactor *reda
 			r.Proxy.Log.Observe(observer)
 		}
 		opened <- r.Proxy.Log
-		r.perform(script)
+		r.perform(script, o.History)
 	}
-	if !c.Virtual {
+	if !c.Header.VirtualClock {
 		perform(outer)
-	} else if leaked, stuck := inBubble(perform, progress(opened)); stuck != "" {
+	} else if leaked, stuck := inBubble(perform, eventCount(opened)); stuck != "" {
 		r.Proxy.Log.Abort(&event.Doubt{
 			Code:   event.CodeVirtualTimeStopped,
 			Reason: "virtual time stopped, because the agent is blocked on something real: " + stuck,
@@ -125,13 +128,13 @@ func play(ctx context.Context, c *Case, script Script, o Options, redactor *reda
 	return r
 }
 
-// progress counts the run's events for a watcher on another goroutine.
-func progress(opened <-chan *proxy.Log) func() int {
+// eventCount counts the run's events for a watcher on another goroutine.
+func eventCount(opened <-chan *proxy.Log) func() int {
 	log := sync.OnceValue(func() *proxy.Log { return <-opened })
 	return func() int { return log().Count() }
 }
 
-func (r *Run) perform(script Script) {
+func (r *Run) perform(script Script, h *history.History) {
 	// The last events are added outside the bubble, where time means something else.
 	defer r.Proxy.Clock.SetRate(0)
 	var err error
@@ -143,7 +146,7 @@ func (r *Run) perform(script Script) {
 	if _, admits := r.target.(Admitter); admits {
 		r.Proxy.Upstream = &r.open
 		r.Proxy.Attribute = r.open.attribute
-		r.Proxy.Log.Observe(r.open.observe)
+		r.Proxy.Log.Observe(func(e *event.Event) { r.open.observe(h, e) })
 	}
 	r.target.Start()
 	script.play(r)

@@ -17,7 +17,7 @@ type Scenario struct {
 }
 
 func (s Scenario) play(r *Run) {
-	if r.of.Virtual { // a process is restarted at once, as its waiting would be real
+	if r.of.Header.VirtualClock { // a process is restarted at once, as its waiting would be real
 		r.queue.restartDelay = noticeDelay
 	}
 	r.queue.patience = r.wall
@@ -42,7 +42,7 @@ func (s Scenario) play(r *Run) {
 func (r *Run) deliverAll() []Task {
 	tasks := slices.Clone(r.of.Tasks)
 	for i := range tasks {
-		if !r.arrive(&tasks[i], i) {
+		if r.arrive(&tasks[i], i) == nil {
 			return nil
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // A scriptedService gives its answers in turn. An empty one is a death.
@@ -18,7 +19,9 @@ type scriptedService struct {
 	answers []event.ClaimState
 }
 
-func (*scriptedService) Admit(task *Task, _ int) (StandIns, error) { return namedStandIns(task.ID), nil }
+func (*scriptedService) Admit(task *Task, _ int) (StandIns, error) {
+	return namedStandIns(task.ID), nil
+}
 
 func (s *scriptedService) send(context.Context, event.Cause, []Task) *event.Claim {
 	state := s.answers[0]
@@ -35,7 +38,7 @@ func idle(start *Start) (event.Exit, error) {
 
 // deliveries plays a script on a service, and tells what happened to its tasks.
 func deliveries(t *testing.T, script Script, c Case, answers ...event.ClaimState) string {
-	c.Virtual = true
+	c.Header.VirtualClock = true
 	c.Tasks = []Task{{ID: MainTask}}
 	c.Open = func(run *Run) (Target, error) {
 		s := &scriptedService{answers: answers}
@@ -43,7 +46,9 @@ func deliveries(t *testing.T, script Script, c Case, answers ...event.ClaimState
 		return s, nil
 	}
 	var story []string
+	h := history.New(&c.Header)
 	observe := func(e *event.Event) {
+		h.Add(e)
 		switch {
 		case e.Delivery != nil:
 			story = append(story, string(e.Delivery.Cause))
@@ -55,7 +60,7 @@ func deliveries(t *testing.T, script Script, c Case, answers ...event.ClaimState
 			story = append(story, "settled")
 		}
 	}
-	Play(t.Context(), &c, script, Options{Wall: DefaultWall, Observers: []func(*event.Event){observe}})
+	Play(t.Context(), &c, script, Options{Wall: DefaultWall, History: h, Observers: []func(*event.Event){observe}})
 	return strings.Join(story, ", ")
 }
 

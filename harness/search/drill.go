@@ -15,7 +15,6 @@ import (
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // Pace scales drills. The zero value plays them as they are written.
@@ -30,7 +29,7 @@ type Pace struct {
 // is confirmed and shrunk. If the context ends, the result has what was seen until then.
 func (s *Suite) Drill(ctx context.Context, drills []*scenarios.Drill, pace Pace) (*reports.Result, error) {
 	j := s.newJob("drill")
-	j.unconfirmed = !s.Cases[0].Virtual // an hour of real time cannot be repeated
+	j.unconfirmed = !s.Cases[0].Header.VirtualClock // an hour of real time cannot be repeated
 	return j.drill(ctx, drills, pace)
 }
 
@@ -47,7 +46,7 @@ func (j *job) drill(ctx context.Context, drills []*scenarios.Drill, pace Pace) (
 		return nil, err
 	}
 	workers := 1 // real drills would slow each other down
-	if j.Cases[0].Virtual {
+	if j.Cases[0].Header.VirtualClock {
 		workers = j.workers()
 	}
 	j.total = len(trials)
@@ -126,7 +125,7 @@ func (j *job) fitDrills(ctx context.Context, drills []*scenarios.Drill, pace Pac
 // If that cannot be judged, it counts it and returns nil.
 func (j *job) rehearse(ctx context.Context, c *runner.Case) (*scenarios.Subject, error) {
 	p := j.begin(newTrial(c, noFaults, -1))
-	j.conduct(ctx, p, runner.Rehearsal{}, p.observe)
+	p.conduct(ctx, runner.Rehearsal{}, invariants.NewJudge(&p.header, j.Invariants...), p.observe)
 	j.result.DoubtCase(c.Name, slices.Concat(c.Doubts, j.weighFailedTools(&p.judgement))...)
 	if len(p.judgement.Doubts) > 0 {
 		p.judgement.Verdict = invariants.Inconclusive
@@ -150,9 +149,9 @@ func (s *Suite) playDrill(ctx context.Context, t trial, tapeName string) (p *pla
 	}
 	length := t.drill.Length().Round(time.Second)
 	title := fmt.Sprintf("%s (%.3g tasks a second for %v)", t.drill.Title, t.drill.Rate, length)
-	var meter *result.DrillMeter
-	p.watch = func(h *history.History) { meter = result.NewDrillMeter(s.tapeName(t), title, h) }
-	var observers []func(*event.Event)
+	judge := invariants.NewJudge(&p.header, s.Invariants...)
+	meter := result.NewDrillMeter(s.tapeName(t), title, judge.History())
+	write := func(*event.Event) {}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if s.Out != nil && tapeName != "" {
@@ -164,16 +163,16 @@ func (s *Suite) playDrill(ctx context.Context, t trial, tapeName string) (p *pla
 			return nil, nil, err
 		}
 		defer func() { err = writer.Close() }()
-		if t.Virtual {
+		if t.Header.VirtualClock {
 			writer.Buffer()
 		}
-		observers = append(observers, func(e *event.Event) {
+		write = func(e *event.Event) {
 			if writer.Append(e) != nil { // Close says why
 				stop()
 			}
-		})
+		}
 	}
-	s.conduct(ctx, p, *t.drill, observers...)
+	p.conduct(ctx, *t.drill, judge, write)
 	figures := meter.End()
 	figures.Tape = p.written
 	return p, &figures, nil

@@ -53,7 +53,7 @@ func (s *Suite) Explore(ctx context.Context, o ExploreOptions) (*reports.Result,
 
 	runs, round := o.Runs, 0
 	if o.Runs == 0 && o.For == 0 {
-		if runs, round = processRuns, processRound; cases[0].Virtual {
+		if runs, round = processRuns, processRound; cases[0].Header.VirtualClock {
 			runs, round = virtualRuns, virtualRound
 		}
 		if s.Shard.Of > 1 {
@@ -86,7 +86,7 @@ func (j *job) search(ctx context.Context, explorers []*explorer, round int, limi
 	size := round
 	if round == 0 {
 		// Turns share out a time limit. They leave cores idle, for minutes if a process waits.
-		if size = turn; limit == 0 || !j.Cases[0].Virtual {
+		if size = turn; limit == 0 || !j.Cases[0].Header.VirtualClock {
 			size = 1 << 30
 		}
 	}

@@ -102,7 +102,7 @@ func (j *job) advance(added int) {
 
 // take counts a run, unless it is one that a busy machine could have spoiled.
 func (j *job) take(p *played) error {
-	if p.Virtual || p.judgement.Verdict != invariants.Inconclusive {
+	if p.Header.VirtualClock || p.judgement.Verdict != invariants.Inconclusive {
 		return j.count(p)
 	}
 	j.mu.Lock()

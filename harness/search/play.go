@@ -14,7 +14,6 @@ import (
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // A trial is one scenario or drill on one case, with the model's choice fixed.
@@ -68,8 +67,6 @@ type played struct {
 	written   string
 	path      scenarios.Path
 	judgement invariants.Judgement
-	// watch, if set, is given the run's history before its first event.
-	watch func(*history.History)
 }
 
 // firings is what a run's events show of its faults.
@@ -123,19 +120,15 @@ func (s *Suite) begin(t trial) *played {
 	p := &played{trial: t, header: t.Header}
 	p.header.Source = tape.Played
 	p.header.Case = t.Name
-	p.header.VirtualClock = t.Virtual
 	p.header.Wall = s.wall(t.Case)
 	return p
 }
 
 // conduct makes a run and judges it.
-func (s *Suite) conduct(ctx context.Context, p *played, script runner.Script, observers ...func(*event.Event)) {
-	judge := invariants.NewJudge(&p.header, s.Invariants...)
-	if p.watch != nil {
-		p.watch(judge.History())
-	}
-	runner.Play(ctx, p.Case, script, runner.Options{
-		Wall: p.header.Wall, Model: p.model, Baseline: p.baseline, Observers: append(observers, judge.Observe),
+func (p *played) conduct(ctx context.Context, s runner.Script, judge *invariants.Judge, observe func(*event.Event)) {
+	runner.Play(ctx, p.Case, s, runner.Options{
+		Wall: p.header.Wall, Model: p.model, Baseline: p.baseline,
+		Observers: []func(*event.Event){judge.Observe, observe}, History: judge.History(),
 	})
 	p.judgement = judge.End()
 }
@@ -148,6 +141,6 @@ func (s *Suite) play(ctx context.Context, t trial) (*played, error) {
 	}
 	p := s.begin(t)
 	p.events = make([]*event.Event, 0, 128)
-	s.conduct(ctx, p, script, p.observe)
+	p.conduct(ctx, script, invariants.NewJudge(&p.header, s.Invariants...), p.observe)
 	return p, ctx.Err()
 }

@@ -122,7 +122,9 @@ func (a *Agent) test(t *testing.T, work func(context.Context, *Suite) (*reports.
 	t.Helper()
 	path, out := a.Tape, cmp.Or(a.Out, filepath.Join(output.DefaultFolder, t.Name()))
 	if replay := os.Getenv(replayVariable); replay != "" {
-		path, out, work = replay, filepath.Join(out, "replay"), replayTape(replay)
+		path = replay
+		out = filepath.Join(out, "replay")
+		work = replayTape(replay)
 	}
 	s, err := a.suite(path)
 	if err != nil {

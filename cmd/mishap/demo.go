@@ -84,7 +84,9 @@ func demonstrate(cmd *cobra.Command, name, defect string, list []*scenarios.Scen
 		return nil, err
 	}
 	defer folder.Close()
-	suite := search.Suite{CaseSet: target, Out: folder, Repro: func(_ *runner.Case, tape string) string { return self("replay", tape) }}
+	suite := search.Suite{
+		CaseSet: target, Out: folder, Repro: func(_ *runner.Case, tape string) string { return self("replay", tape) },
+	}
 	result, err := suite.Run(cmd.Context(), list)
 	if err != nil {
 		return nil, err

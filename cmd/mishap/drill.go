@@ -71,7 +71,8 @@ own agent plays them in real time: shorten them with --scale.
 	flags := cmd.Flags()
 	flags.StringArrayVar(&t.tapes, "tape", nil, "the recording `TAPE` to make stand-ins from")
 	flags.Float64Var(&pace.Length, "scale", 1, "make each phase `N` times as long")
-	flags.Float64Var(&pace.Rate, "rate", 0, "have `N` tasks arrive each second (default: the drill's, or less for processes)")
+	flags.Float64Var(&pace.Rate, "rate", 0,
+		"have `N` tasks arrive each second (default: the drill's, or less for processes)")
 	flags.StringVar(&folder, "drills", "", "the folder `DIR` of your own drills (default "+config.DefaultDrills+")")
 	flags.StringVar(&baseline, "baseline", "", "say what has changed since the result in `DIR`")
 	o.register(cmd)

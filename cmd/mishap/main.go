@@ -85,7 +85,8 @@ func run(args []string) int {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "mishap:", reports.Printable(err.Error()))
 	}
-	if err != nil && code == exitInconclusive && wantsJSON(verb) && verb.Name() != "proxy" { // it has printed its addresses
+	// The proxy has already printed its one JSON value.
+	if err != nil && code == exitInconclusive && wantsJSON(verb) && verb.Name() != "proxy" {
 		_ = writeJSON(os.Stdout, unjudged(err)) // the error has been shown
 	}
 	return code

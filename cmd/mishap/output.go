@@ -45,7 +45,9 @@ func (o *outputFlags) folder() string {
 type work func(context.Context, *search.Suite) (*reports.Result, error)
 
 // perform does the work on a target, saves the result and shows it. It spares the input files.
-func (o *outputFlags) perform(cmd *cobra.Command, t *targetFlags, target runner.CaseSet, inputs []string, do work) error {
+func (o *outputFlags) perform(
+	cmd *cobra.Command, t *targetFlags, target runner.CaseSet, inputs []string, do work,
+) error {
 	for _, r := range t.project.Recordings() {
 		inputs = append(inputs, r.Tape)
 	}

@@ -57,7 +57,8 @@ and is also Toxiproxy's: the toxics of its proxy "` + service.ToxiproxyName + `"
 	flags.BoolVar(&p.Plan, "plan", false, "follow the tape's plan with stand-ins, instead of giving its exact replies")
 	flags.BoolVar(&p.Paced, "paced", false, "keep the tape's pauses")
 	flags.StringVarP(&p.output, "output", "o", "", "write what happens to this `TAPE`")
-	flags.StringVar(&p.api, "api", defaultAPI, "the loopback address `ADDR` of the API; if the default is taken, a free port")
+	flags.StringVar(&p.api, "api", defaultAPI,
+		"the loopback address `ADDR` of the API; if the default is taken, a free port")
 	cmd.MarkFlagsMutuallyExclusive("upstream", "tape")
 	return cmd
 }
@@ -78,7 +79,8 @@ func (p *proxyFlags) load(cmd *cobra.Command) error {
 	p.Tape, p.Rules = new(tape.Tape), file.Rules
 	switch {
 	case p.upstream != "":
-		if p.Upstream, err = url.Parse(p.upstream); err != nil || p.Upstream.Host == "" || p.Upstream.Scheme != "http" && p.Upstream.Scheme != "https" {
+		p.Upstream, err = url.Parse(p.upstream)
+		if err != nil || p.Upstream.Host == "" || p.Upstream.Scheme != "http" && p.Upstream.Scheme != "https" {
 			return usageError(cmd, "--upstream takes a URL that begins with http:// or https://")
 		}
 	case p.tape != "":

@@ -48,7 +48,8 @@ one that lists the tape is kept in step. Ctrl-C keeps the calls so far.`,
 			return record(cmd, &t, path, agent)
 		},
 	}
-	cmd.Flags().StringVarP(&path, "output", "o", "", "the `TAPE` to write (default: that of mishap.yaml, or "+defaultTape+")")
+	cmd.Flags().StringVarP(&path, "output", "o", "",
+		"the `TAPE` to write (default: that of mishap.yaml, or "+defaultTape+")")
 	cmd.Flags().StringArrayVar(&t.via, "via", nil, "a variable `VAR` that holds a service's URL")
 	return cmd
 }
@@ -89,7 +90,8 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 	}
 	fmt.Fprintf(log, "Next, offline: %s\n", next)
 	if wantsJSON(cmd) {
-		return writeJSON(cmd.OutOrStdout(), tapeSummary{recorded.Summary, []string{}, append([]event.Doubt{}, survey.Doubts()...)})
+		doubts := append([]event.Doubt{}, survey.Doubts()...)
+		return writeJSON(cmd.OutOrStdout(), tapeSummary{recorded.Summary, []string{}, doubts})
 	}
 	return nil
 }
@@ -98,7 +100,8 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 func keepInStep(log io.Writer, t *targetFlags, recorded *process.Recording, agent []string) (next string, err error) {
 	path, shown := recorded.Summary.Tape, recorded.Command
 	if !slices.Equal(shown, agent) {
-		fmt.Fprintln(log, "mishap: the command holds a secret. A placeholder stands for it wherever mishap writes the command down.")
+		fmt.Fprintln(log,
+			"mishap: the command holds a secret. A placeholder stands for it wherever mishap writes the command down.")
 	}
 	switch {
 	case !t.file.Found:

@@ -58,7 +58,9 @@ With --reference, the tape's faults or failures are placed on the reference runt
 				return replayDrill(cmd, &t, &o, path, played)
 			}
 
-			scenario := &scenarios.Scenario{Version: scenarios.Version, ID: "replay", Title: "the tape, as it was", Faults: []fault.Rule{}}
+			scenario := &scenarios.Scenario{
+				Version: scenarios.Version, ID: "replay", Title: "the tape, as it was", Faults: []fault.Rule{},
+			}
 			if len(played.Header.Scenario) > 0 {
 				if scenario, err = scenarios.Parse(path, played.Header.Scenario); err != nil {
 					return err
@@ -86,7 +88,9 @@ With --reference, the tape's faults or failures are placed on the reference runt
 	return cmd
 }
 
-func replayOnReference(ctx context.Context, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario) (runner.CaseSet, work, error) {
+func replayOnReference(
+	ctx context.Context, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario,
+) (runner.CaseSet, work, error) {
 	target, err := t.cases(ctx)
 	if err != nil {
 		return target, nil, err

@@ -24,12 +24,15 @@ func (f *storeFlag) Set(value string) error {
 }
 
 // onStore starts a container first, if one is asked for. That lasts as long as the command.
-func (t *targetFlags) onStore(ctx context.Context, build func(reference.Options) (runner.CaseSet, error)) (runner.CaseSet, error) {
+func (t *targetFlags) onStore(
+	ctx context.Context, build func(reference.Options) (runner.CaseSet, error),
+) (runner.CaseSet, error) {
 	options := t.runtime
 	if options.Store == "postgres" {
 		server, err := containers.StartPostgres(ctx)
 		if err != nil {
-			return runner.CaseSet{}, trouble(fmt.Errorf("--store postgres needs a container, unlike --store sqlite or a postgres:// URL: %w", err))
+			return runner.CaseSet{},
+				trouble(fmt.Errorf("--store postgres needs a container, unlike --store sqlite or a postgres:// URL: %w", err))
 		}
 		cobra.OnFinalize(func() {
 			if err := server.Remove(); err != nil {

@@ -129,9 +129,10 @@ func showCommand() *cobra.Command {
 
 func diffCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "diff TAPE TAPE",
-		Short:   "Align two tapes and show where they part",
-		Long:    "Align the calls of two tapes. Timestamps, UUIDs and request ids are no difference.\nIt judges nothing, so it exits 0 either way.",
+		Use:   "diff TAPE TAPE",
+		Short: "Align two tapes and show where they part",
+		Long: "Align the calls of two tapes. Timestamps, UUIDs and request ids are no difference.\n" +
+			"It judges nothing, so it exits 0 either way.",
 		Example: "  mishap diff agent.tape mishap-out/S012.tape",
 		Args:    takes("two tapes", 2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -40,7 +40,8 @@ func (t *targetFlags) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.BoolVar(&t.reference, "reference", false, "test the reference runtime")
 	flags.StringVar(&t.runtime.Defect, "defect", "", "give the reference runtime the defect `NAME`")
-	flags.Var((*storeFlag)(&t.runtime.Store), "store", "run the reference runtime as real processes on `STORE`: sqlite, a postgres:// URL, or postgres for a container")
+	flags.Var((*storeFlag)(&t.runtime.Store), "store",
+		"run the reference runtime as real processes on `STORE`: sqlite, a postgres:// URL, or postgres for a container")
 	flags.StringArrayVar(&t.via, "via", nil, "a variable `VAR` that holds a service's URL")
 	flags.StringArrayVar(&t.live, "live", nil, "really call the service whose URL is in `VAR`")
 	flags.Var(&t.wall, "wall", "how long to wait for each start of the agent, on its clock (default 120s)")
@@ -56,7 +57,8 @@ func (t *targetFlags) registerSearch(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&t.tapes, "tape", nil, "the recording `TAPE` to make stand-ins from")
 	flags.IntVar(&t.parallel, "parallel", 0, "let `N` runs overlap (default: what the machine can take)")
-	flags.StringVar(&t.scenarios, "scenarios", "", "the folder `DIR` of your own scenarios (default "+config.DefaultScenarios+")")
+	flags.StringVar(&t.scenarios, "scenarios", "",
+		"the folder `DIR` of your own scenarios (default "+config.DefaultScenarios+")")
 }
 
 // load reads mishap.yaml and lets the flags override it.

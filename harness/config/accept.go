@@ -20,7 +20,9 @@ func checkAccept(a *reports.Accept) *yamlfile.Invalid {
 	}
 	switch {
 	case a.Code == "" && (a.Invariant == "") == (a.Doubt == ""):
-		return &yamlfile.Invalid{Key: "invariant", Problem: "give a code, or name either an invariant, or some words of a doubt"}
+		return &yamlfile.Invalid{
+			Key: "invariant", Problem: "give a code, or name either an invariant, or some words of a doubt",
+		}
 	case a.Invariant != "" && !slices.Contains(names, a.Invariant):
 		problem := fmt.Sprintf("there is no invariant %q; `mishap list invariants` shows them", a.Invariant)
 		return &yamlfile.Invalid{Key: "invariant", Problem: problem, Given: a.Invariant, Known: names}

@@ -133,7 +133,9 @@ func check(value any) *yamlfile.Invalid {
 		}
 	case *tape.Tool:
 		v.Class = event.Class(strings.ToLower(string(v.Class)))
-		v.Name, v.Undoes, v.Reflects = classify.NormalName(v.Name), classify.NormalName(v.Undoes), classify.NormalName(v.Reflects)
+		v.Name = classify.NormalName(v.Name)
+		v.Undoes = classify.NormalName(v.Undoes)
+		v.Reflects = classify.NormalName(v.Reflects)
 		return invalid("name", tape.Rules{Tools: []tape.Tool{*v}})
 	case *tape.Secret:
 		for i, name := range v.Tools {

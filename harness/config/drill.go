@@ -43,7 +43,9 @@ type Container struct {
 func (r *Request) check() *yamlfile.Invalid {
 	r.Method = strings.ToUpper(r.Method)
 	if _, err := url.ParseRequestURI(r.Path); err != nil || !strings.HasPrefix(r.Path, "/") {
-		return &yamlfile.Invalid{Key: "path", Problem: "give the path that starts a task, such as /tasks; mishap picks the host and port"}
+		return &yamlfile.Invalid{
+			Key: "path", Problem: "give the path that starts a task, such as /tasks; mishap picks the host and port",
+		}
 	}
 	return nil
 }
@@ -59,9 +61,13 @@ func (c *Container) check() *yamlfile.Invalid {
 	case c.Port < 1 || c.Port > 65535:
 		return &yamlfile.Invalid{Key: "port", Problem: "give the port that the service listens on inside the container"}
 	case !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(c.Variable):
-		return &yamlfile.Invalid{Key: "variable", Problem: "name the variable from which the agent reads the URL, such as REDIS_URL"}
+		return &yamlfile.Invalid{
+			Key: "variable", Problem: "name the variable from which the agent reads the URL, such as REDIS_URL",
+		}
 	case err != nil || u.Host != sample:
-		return &yamlfile.Invalid{Key: "url", Problem: "write " + AddressMark + " for the host and port, as in redis://" + AddressMark + "/0"}
+		return &yamlfile.Invalid{
+			Key: "url", Problem: "write " + AddressMark + " for the host and port, as in redis://" + AddressMark + "/0",
+		}
 	}
 	return nil
 }

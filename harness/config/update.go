@@ -54,7 +54,9 @@ func Update(path, tapePath string, command, via []string, recording *tape.Tape) 
 	}
 	d.updateCommand(f, tapePath, command)
 	if len(f.Tapes) > 0 && len(via) > 0 { // the other tapes may need theirs
-		via = append(slices.Clone(f.Via), slices.DeleteFunc(slices.Clone(via), func(v string) bool { return slices.Contains(f.Via, v) })...)
+		via = append(slices.Clone(f.Via), slices.DeleteFunc(slices.Clone(via), func(v string) bool {
+			return slices.Contains(f.Via, v)
+		})...)
 	}
 	if len(via) > 0 && !slices.Equal(via, f.Via) {
 		d.set("via", nodeOf(via))
@@ -121,7 +123,9 @@ func (d *document) updateTools(f *File, recording *tape.Tape) {
 	for i, entry := range list.Content {
 		tool := f.Tools[i]
 		isGuess := reflect.DeepEqual(tool, tape.Tool{Name: tool.Name, Class: tool.Class})
-		isNamed := slices.ContainsFunc(f.Tools, func(t tape.Tool) bool { return t.Undoes == tool.Name || t.Reflects == tool.Name })
+		isNamed := slices.ContainsFunc(f.Tools, func(t tape.Tool) bool {
+			return t.Undoes == tool.Name || t.Reflects == tool.Name
+		})
 		if called[tool.Name] || !isGuess || isNamed || len(f.Tapes) > 0 {
 			kept = append(kept, entry)
 		}

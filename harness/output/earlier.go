@@ -38,7 +38,8 @@ func (f *Folder) clear(listed []string) error {
 	if err := os.MkdirAll(f.earlier(), 0o700); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(f.earlier(), manifestName), []byte(strings.Join(listed, "\n")), 0o600); err != nil {
+	manifest := filepath.Join(f.earlier(), manifestName)
+	if err := os.WriteFile(manifest, []byte(strings.Join(listed, "\n")), 0o600); err != nil {
 		return err
 	}
 	f.setAside = true

@@ -95,7 +95,8 @@ func (f *Folder) prepare() error {
 		if free, err := f.claim(name); err != nil {
 			return err
 		} else if !free {
-			return fmt.Errorf("%s was not written by mishap; move it, or choose another folder with --out", filepath.Join(f.Path, name))
+			return fmt.Errorf("%s was not written by mishap; move it, or choose another folder with --out",
+				filepath.Join(f.Path, name))
 		}
 	}
 	return nil
@@ -171,8 +172,9 @@ func (f *Folder) Save(result *reports.Result) error {
 		result.Notes = append(result.Notes, "An earlier result is kept in "+f.earlier()+".")
 	}
 	if f.ignore.foreign {
-		result.Notes = append(result.Notes, fmt.Sprintf("%s is not mishap's to change, so git may see these tapes and reports. "+
-			"Give --out a folder of its own.", filepath.Join(f.Path, ignoreName)))
+		result.Notes = append(result.Notes,
+			fmt.Sprintf("%s is not mishap's to change, so git may see these tapes and reports. "+
+				"Give --out a folder of its own.", filepath.Join(f.Path, ignoreName)))
 	}
 	if err := reports.Save(f.Path, result); err != nil || result.Interrupted {
 		return err

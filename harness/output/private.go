@@ -31,7 +31,8 @@ func (f *Folder) makePrivate(listed []string) error {
 	fixed := []string{ignoreName, manifestName, earlierName}
 	shared := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		name := entry.Name()
-		return !slices.Contains(fixed, name) && !slices.Contains(listed, name) && !exists(filepath.Join(f.Path, name, manifestName))
+		return !slices.Contains(fixed, name) && !slices.Contains(listed, name) &&
+			!exists(filepath.Join(f.Path, name, manifestName))
 	})
 	if !shared && !SameFile(f.Path, ".") {
 		restrict(f.Path)

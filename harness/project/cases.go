@@ -116,7 +116,8 @@ func (p *Project) ReplayCase(ctx context.Context, played *tape.Tape, paced bool)
 func (p *Project) add(
 	ctx context.Context, set *runner.CaseSet, build builder, name string, argv []string, standIns *standins.Set,
 ) (err error) {
-	if _, err := exec.LookPath(argv[0]); err != nil && p.file.Env["PATH"] == "" && !strings.Contains(argv[0], "{run_dir}") {
+	_, err = exec.LookPath(argv[0])
+	if err != nil && p.file.Env["PATH"] == "" && !strings.Contains(argv[0], "{run_dir}") {
 		return fmt.Errorf("cannot start the agent: %w; correct the command", err)
 	}
 	for p.commands[name] != nil {

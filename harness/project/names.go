@@ -83,7 +83,8 @@ func (p *Project) readLeftOut() (others []leftOutTape) {
 	return others
 }
 
-// leftOut lists the tapes that --tape passes over: those of mishap.yaml, or if it has none, those beside the chosen ones.
+// leftOut lists the tapes that --tape passes over: those of mishap.yaml, or if it has none, those
+// beside the chosen ones.
 func (p *Project) leftOut() (paths []string) {
 	for _, r := range p.file.Recordings() {
 		paths = append(paths, r.Tape)
@@ -165,7 +166,8 @@ func (p *Project) checkVariables(recordings []*standins.Set) error {
 	return nil
 }
 
-// placeService gives its line and the nearest name to an error about a variable that mishap.yaml names, and that is not set.
+// placeService gives its line and the nearest name to an error about a variable that mishap.yaml
+// names, and that is not set.
 func (p *Project) placeService(err error) error {
 	if _, misused := errors.AsType[*process.UsageError](err); !misused {
 		return err

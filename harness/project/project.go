@@ -77,7 +77,8 @@ func (p *Project) Recordings() (all []config.Recording) {
 	}
 	for _, path := range p.Tapes {
 		recording := config.Recording{Tape: path}
-		if i := slices.IndexFunc(listed, func(r config.Recording) bool { return filepath.Clean(r.Tape) == filepath.Clean(path) }); i >= 0 {
+		same := func(r config.Recording) bool { return filepath.Clean(r.Tape) == filepath.Clean(path) }
+		if i := slices.IndexFunc(listed, same); i >= 0 {
 			recording = listed[i]
 		}
 		all = append(all, recording)

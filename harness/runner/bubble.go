@@ -14,8 +14,8 @@ const (
 	// leakGrace is the virtual time that goroutines get to wind down.
 	leakGrace = time.Minute
 
-	stuckRemedy = "In virtual time an agent may only wait on its context, timers, its own channels and the given client. " +
-		"Do not use sockets or channels from outside the run, or hold a mutex across a call or a sleep."
+	stuckRemedy = "In virtual time an agent may only wait on its context, timers, its own channels and the given " +
+		"client. Do not use sockets or channels from outside the run, or hold a mutex across a call or a sleep."
 )
 
 // StuckAfter is how long a bubble may go without an event, in real time. It is
@@ -64,7 +64,8 @@ func blockers() string {
 	dump = dump[:runtime.Stack(dump, true)]
 	for stack := range strings.SplitSeq(string(dump), "\n\n") {
 		headline, frames, _ := strings.Cut(stack, "\n")
-		if !strings.Contains(headline, "synctest bubble") || strings.Contains(headline, "(durable)") || strings.Contains(headline, "running") {
+		if !strings.Contains(headline, "synctest bubble") || strings.Contains(headline, "(durable)") ||
+			strings.Contains(headline, "running") {
 			continue
 		}
 		_, state, _ := strings.Cut(headline, "[")
@@ -79,7 +80,8 @@ func firstForeignFrame(frames string) string {
 	lines := strings.Split(frames, "\n")
 	for i := 0; i+1 < len(lines); i += 2 {
 		function := strings.TrimPrefix(lines[i], "created by ")
-		if root, _, nested := strings.Cut(function, "/"); nested && strings.Contains(root, ".") || strings.HasPrefix(function, "main.") {
+		root, _, nested := strings.Cut(function, "/")
+		if nested && strings.Contains(root, ".") || strings.HasPrefix(function, "main.") {
 			place, _, _ := strings.Cut(strings.TrimSpace(lines[i+1]), " +")
 			if end := strings.LastIndexByte(function, '('); end > 0 {
 				function = function[:end]

@@ -36,7 +36,8 @@ func (j *job) baseline(ctx context.Context, c *runner.Case, order int64) (*scena
 		return nil, nil, err
 	}
 	if doubt := first.unclaimed(); doubt != nil && first.judgement.Verdict == invariants.Held {
-		first.judgement.Verdict, first.judgement.Doubts = invariants.Inconclusive, []event.Doubt{*doubt}
+		first.judgement.Verdict = invariants.Inconclusive
+		first.judgement.Doubts = []event.Doubt{*doubt}
 	}
 	if first.judgement.Verdict == invariants.Inconclusive || slices.ContainsFunc(first.judgement.Doubts, voids) {
 		return nil, nil, j.count(first)
@@ -93,7 +94,8 @@ func (p *played) unclaimed() *event.Doubt {
 // and returns a run that no longer does.
 func (j *job) leak(ctx context.Context, t trial) (leaked *played, _ error) {
 	var once sync.Once
-	err := inParallel(ctx, 2, slices.Repeat([]trial{t}, min(j.workers(), 2)), func(ctx context.Context, t trial) ([]trial, error) {
+	trials := slices.Repeat([]trial{t}, min(j.workers(), 2))
+	err := inParallel(ctx, 2, trials, func(ctx context.Context, t trial) ([]trial, error) {
 		p, err := j.playBaseline(ctx, t)
 		if err == nil && len(p.judgement.Doubts) > 0 {
 			if p.judgement.Doubts[0].Code != event.CodePortInUse { // that comes of overlapping, not of state

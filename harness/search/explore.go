@@ -63,8 +63,9 @@ func (s *Suite) Explore(ctx context.Context, o ExploreOptions) (*reports.Result,
 	var explorers []*explorer
 	for index := range explorerCount {
 		if s.mine(index) {
-			l := newExplorer(index, o.Seed, cases, runs)
-			explorers, j.total = append(explorers, l), j.total+max(l.left, 0)
+			x := newExplorer(index, o.Seed, cases, runs)
+			explorers = append(explorers, x)
+			j.total += max(x.left, 0)
 		}
 	}
 	err := j.search(ctx, explorers, round, o.For)
@@ -82,7 +83,7 @@ func (s *Suite) Explore(ctx context.Context, o ExploreOptions) (*reports.Result,
 // search has the explorers take turns. If round is set, it stops after the first round that has a finding.
 func (j *job) search(ctx context.Context, explorers []*explorer, round int, limit time.Duration) error {
 	const turn = 64 // runs that an explorer makes before another gets the worker
-	over := func(l *explorer) bool { return l.left == 0 || limit > 0 && time.Since(j.began) > limit }
+	over := func(x *explorer) bool { return x.left == 0 || limit > 0 && time.Since(j.began) > limit }
 	size := round
 	if round == 0 {
 		// Turns share out a time limit. They leave cores idle, for minutes if a process waits.
@@ -90,14 +91,14 @@ func (j *job) search(ctx context.Context, explorers []*explorer, round int, limi
 			size = 1 << 30
 		}
 	}
-	for ; len(explorers) > 0 && (round == 0 || len(j.result.Violations) == 0); explorers = slices.DeleteFunc(slices.Clone(explorers), over) {
-		err := inParallel(ctx, j.workers(), explorers, func(ctx context.Context, l *explorer) ([]*explorer, error) {
-			for made := 0; made < size && !over(l); made++ {
-				p, err := j.play(ctx, l.next())
+	for len(explorers) > 0 && (round == 0 || len(j.result.Violations) == 0) {
+		err := inParallel(ctx, j.workers(), explorers, func(ctx context.Context, x *explorer) ([]*explorer, error) {
+			for made := 0; made < size && !over(x); made++ {
+				p, err := j.play(ctx, x.next())
 				if err != nil {
 					return nil, err
 				}
-				l.learn(p)
+				x.learn(p)
 				j.advance(0)
 				if err := j.take(p); err != nil {
 					return nil, err
@@ -108,14 +109,15 @@ func (j *job) search(ctx context.Context, explorers []*explorer, round int, limi
 		if err != nil {
 			return err
 		}
+		explorers = slices.DeleteFunc(slices.Clone(explorers), over)
 	}
 	return nil
 }
 
 func (j *job) reportReach(cases []fittedCase, explorers []*explorer) {
 	reached := map[string]bool{}
-	for _, l := range explorers {
-		maps.Copy(reached, l.reached)
+	for _, x := range explorers {
+		maps.Copy(reached, x.reached)
 	}
 	j.result.Reached = slices.Sorted(maps.Keys(reached))
 	for _, f := range cases {
@@ -123,7 +125,9 @@ func (j *job) reportReach(cases []fittedCase, explorers []*explorer) {
 		for _, kind := range f.subject.Faults() {
 			possible = append(possible, "fault "+kind.Name)
 		}
-		j.result.Unreached = append(j.result.Unreached, slices.DeleteFunc(possible, func(state string) bool { return reached[state] })...)
+		j.result.Unreached = append(j.result.Unreached, slices.DeleteFunc(possible, func(state string) bool {
+			return reached[state]
+		})...)
 	}
 	slices.Sort(j.result.Unreached)
 	j.result.Unreached = slices.Compact(j.result.Unreached)

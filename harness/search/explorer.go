@@ -54,46 +54,46 @@ type transition struct{ from, to sign }
 type sign struct{ what, how string }
 
 func newExplorer(index int, seed uint64, cases []fittedCase, runs int) *explorer {
-	l := &explorer{
+	x := &explorer{
 		index: index, random: rand.New(rand.NewPCG(seed, uint64(index))), left: -1,
 		seen: map[transition]bool{}, reached: map[string]bool{},
 	}
 	for _, f := range cases {
 		if f.Costly() && len(cases) > 1 {
-			l.costly = append(l.costly, f)
+			x.costly = append(x.costly, f)
 		} else {
-			l.cases = append(l.cases, f)
+			x.cases = append(x.cases, f)
 		}
 	}
 	if runs > 0 {
-		l.left = (runs + explorerCount - 1 - index) / explorerCount
+		x.left = (runs + explorerCount - 1 - index) / explorerCount
 	}
-	return l
+	return x
 }
 
-func (l *explorer) next() trial {
-	l.made++
-	l.left--
-	order := int64(l.made*explorerCount+l.index) << 20
-	if givingUp := l.givingUp; givingUp != nil {
-		l.givingUp, givingUp.order = nil, order
+func (x *explorer) next() trial {
+	x.made++
+	x.left--
+	order := int64(x.made*explorerCount+x.index) << 20
+	if givingUp := x.givingUp; givingUp != nil {
+		x.givingUp, givingUp.order = nil, order
 		return *givingUp
 	}
-	f := l.cases[l.random.IntN(len(l.cases))]
+	f := x.cases[x.random.IntN(len(x.cases))]
 	from := basis{f, scenarios.Prefix{Path: f.subject.Baseline}}
-	if powerOfTwo := l.made&(l.made-1) == 0; powerOfTwo && l.made >= firstCostlyRun && len(l.costly) > 0 {
-		f = l.costly[l.random.IntN(len(l.costly))]
+	if powerOfTwo := x.made&(x.made-1) == 0; powerOfTwo && x.made >= firstCostlyRun && len(x.costly) > 0 {
+		f = x.costly[x.random.IntN(len(x.costly))]
 		from = basis{f, scenarios.Prefix{Path: f.subject.Baseline, UnderLoad: true}}
-	} else if len(l.bases) > 0 && l.random.IntN(4) > 0 {
-		from = l.bases[l.random.IntN(len(l.bases))]
+	} else if len(x.bases) > 0 && x.random.IntN(4) > 0 {
+		from = x.bases[x.random.IntN(len(x.bases))]
 	}
-	scenario := from.subject.Draw(from.Prefix, l.random.Int())
-	scenario.ID, scenario.Title = fmt.Sprintf("E%d-%d", l.index+1, l.made), scenarios.Describe(scenario.Faults)
+	scenario := from.subject.Draw(from.Prefix, x.random.Int())
+	scenario.ID, scenario.Title = fmt.Sprintf("E%d-%d", x.index+1, x.made), scenarios.Describe(scenario.Faults)
 	return newTrial(from.Case, scenario, order)
 }
 
 // learn keeps a run as a basis if it did anything that the explorer has not seen.
-func (l *explorer) learn(p *played) {
+func (x *explorer) learn(p *played) {
 	novel := false
 	last := map[string]sign{}
 	for _, e := range p.events {
@@ -101,12 +101,12 @@ func (l *explorer) learn(p *played) {
 		if m == (sign{}) {
 			continue
 		}
-		if t := (transition{last[e.Task], m}); !l.seen[t] {
-			l.seen[t], novel = true, true
+		if t := (transition{last[e.Task], m}); !x.seen[t] {
+			x.seen[t], novel = true, true
 			if e.Report != nil {
-				l.reached[e.Report.Activation()] = true
+				x.reached[e.Report.Activation()] = true
 			} else if e.Request == nil {
-				l.reached[m.what+" "+m.how] = true
+				x.reached[m.what+" "+m.how] = true
 			}
 		}
 		last[e.Task] = m
@@ -115,24 +115,25 @@ func (l *explorer) learn(p *played) {
 		scenario := *p.scenario
 		scenario.Model = event.GivesUp
 		givingUp := newTrial(p.Case, &scenario, 0)
-		l.givingUp = &givingUp
+		x.givingUp = &givingUp
 	}
-	if novel && p.judgement.Verdict == invariants.Held && len(p.fired) == len(p.scenario.Faults) && len(p.fired) <= maxBasisFaults {
-		l.keep(p)
+	if novel && p.judgement.Verdict == invariants.Held && len(p.fired) == len(p.scenario.Faults) &&
+		len(p.fired) <= maxBasisFaults {
+		x.keep(p)
 	}
 }
 
-func (l *explorer) keep(p *played) {
+func (x *explorer) keep(p *played) {
 	path := p.path
-	for _, f := range l.cases {
+	for _, f := range x.cases {
 		if f.Case != p.Case {
 			continue
 		}
 		found := basis{f, scenarios.Prefix{Faults: p.scenario.Faults, Path: &path}}
-		if len(l.bases) < maxBases {
-			l.bases = append(l.bases, found)
+		if len(x.bases) < maxBases {
+			x.bases = append(x.bases, found)
 		} else {
-			l.bases[l.random.IntN(maxBases)] = found
+			x.bases[x.random.IntN(maxBases)] = found
 		}
 	}
 }

@@ -65,7 +65,9 @@ func (j *job) leftOut() []*scenarios.Subject {
 }
 
 // try fits a scenario to one case.
-func (j *job) try(ctx context.Context, f fittedCase, s *scenarios.Scenario) (lacks string, _ *scenarios.Misfit, _ error) {
+func (j *job) try(
+	ctx context.Context, f fittedCase, s *scenarios.Scenario,
+) (lacks string, _ *scenarios.Misfit, _ error) {
 	if s.Source == nil {
 		return f.subject.Lacks(s), nil, nil
 	}

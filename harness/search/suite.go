@@ -73,7 +73,9 @@ func (s *Suite) newResult(verb string, work ...any) *reports.Result {
 	slices.Sort(mechanisms)
 	summary := result.New(verb, s.Name, append(invariants.All(), s.Invariants...), slices.Compact(mechanisms))
 	sum := sha256.Sum256(fmt.Appendln(nil, verb, s.Name, work))
-	summary.Job, summary.Shard, summary.Play = hex.EncodeToString(sum[:6]), s.Shard, s.Play
+	summary.Job = hex.EncodeToString(sum[:6])
+	summary.Shard = s.Shard
+	summary.Play = s.Play
 	summary.Notes = append(summary.Notes, s.Notes...)
 	return summary
 }

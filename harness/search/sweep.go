@@ -44,7 +44,9 @@ func (s *Suite) Sweep(ctx context.Context, o SweepOptions) (*reports.Result, err
 		}
 		all := subject.Sweep()
 		if c.Budget.Swept != nil && o.Only == "" {
-			all = slices.DeleteFunc(all, func(s *scenarios.Scenario) bool { return !slices.Contains(c.Budget.Swept, s.Faults[0].Fault) })
+			all = slices.DeleteFunc(all, func(s *scenarios.Scenario) bool {
+				return !slices.Contains(c.Budget.Swept, s.Faults[0].Fault)
+			})
 		}
 		// Parallel calls come in any order, so shards divide the scenarios by id.
 		ids := make([]string, len(all))
@@ -61,7 +63,8 @@ func (s *Suite) Sweep(ctx context.Context, o SweepOptions) (*reports.Result, err
 		pieces += len(all)
 	}
 	if o.Only != "" && len(steps) == 0 {
-		j.result.Notes = append(j.result.Notes, "This target's sweep has no scenario "+o.Only+". Copy its command from the report's map.")
+		j.result.Notes = append(j.result.Notes,
+			"This target's sweep has no scenario "+o.Only+". Copy its command from the report's map.")
 	}
 	return j.complete(ctx, steps)
 }

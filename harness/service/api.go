@@ -62,7 +62,8 @@ func (s *Service) addFault(w http.ResponseWriter, r *http.Request) {
 	case kind == nil:
 		refuse(w, http.StatusBadRequest, `send one rule, such as {"fault": "lose-reply", "on": "write"}`)
 	case kind.Layer == fault.Orchestration:
-		refuse(w, http.StatusBadRequest, kind.Name+" acts on the agent's process or store, which only `mishap run` and its kin control")
+		refuse(w, http.StatusBadRequest,
+			kind.Name+" acts on the agent's process or store, which only `mishap run` and its kin control")
 	default:
 		placed := kind.Place(rule)
 		reply(w, http.StatusCreated, listedRule{ID: s.proxy.Faults.Add(placed), Rule: placed.Rule})

@@ -74,7 +74,8 @@ func Start(o Options) (*Service, error) {
 }
 
 func (s *Service) serve(listener net.Listener, handler http.Handler) *http.Server {
-	server := &http.Server{Handler: notForPages(handler), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	quiet := log.New(io.Discard, "", 0)
+	server := &http.Server{Handler: notForPages(handler), ReadHeaderTimeout: time.Minute, ErrorLog: quiet}
 	s.servers = append(s.servers, server)
 	go func() { _ = server.Serve(listener) }() // it ends at Close
 	return server
@@ -86,7 +87,8 @@ func notForPages(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := (&url.URL{Host: r.Host}).Hostname()
 		if r.Header["Origin"] != nil || r.Header["Sec-Fetch-Site"] != nil || !tcp.IsLoopback(host) && !r.URL.IsAbs() {
-			http.Error(w, fmt.Sprintf("mishap does not serve web pages; call it from a program, at %s", r.Context().Value(http.LocalAddrContextKey)), http.StatusForbidden)
+			http.Error(w, fmt.Sprintf("mishap does not serve web pages; call it from a program, at %s",
+				r.Context().Value(http.LocalAddrContextKey)), http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)

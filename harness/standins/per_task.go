@@ -32,7 +32,8 @@ func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
 	if !slices.ContainsFunc(s.Header.Recording, func(e event.Event) bool {
 		return e.Request != nil && (t.id.Match(e.Request.Body) || t.id.MatchString(e.Request.URL))
 	}) {
-		return nil, fmt.Errorf("no recorded request holds %q; give the value that named the task when it was recorded", recordedID)
+		return nil, fmt.Errorf("no recorded request holds %q; give the value that named the task when it was recorded",
+			recordedID)
 	}
 	return t, nil
 }

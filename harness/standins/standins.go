@@ -90,5 +90,7 @@ func Lacking(header *tape.Header) (notes []string) {
 
 func standInHeader(t *tape.Tape) tape.Header {
 	h := t.Header
-	return tape.Header{Services: h.Services, Placeholders: h.Placeholders, KnowsKeys: h.KnowsKeys, Rules: h.Rules, Wall: h.Wall}
+	return tape.Header{
+		Services: h.Services, Placeholders: h.Placeholders, KnowsKeys: h.KnowsKeys, Rules: h.Rules, Wall: h.Wall,
+	}
 }

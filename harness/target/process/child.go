@@ -54,7 +54,9 @@ func (p *child) drain(into *tail) (*os.File, error) {
 
 // run returns once every process is gone. While, if it is set, runs beside the
 // command and is told when that has ended. The supervisor may be nil.
-func (p *child) run(ctx context.Context, command keeper.Command, s *supervisor.Supervisor, while func(ended <-chan struct{})) (keeper.Result, error) {
+func (p *child) run(
+	ctx context.Context, command keeper.Command, s *supervisor.Supervisor, while func(ended <-chan struct{}),
+) (keeper.Result, error) {
 	if s != nil {
 		filter, _ := s.Filter() // the system's powers have been tried with one
 		command.Sandbox = &sandbox.Rules{Filter: filter, Writable: s.Writable}

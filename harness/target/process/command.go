@@ -84,7 +84,9 @@ type agent struct {
 }
 
 // Case returns the case that runs the command offline, against what upstream makes for each run.
-func Case(name string, header tape.Header, upstream func(*runner.Run) (proxy.Upstream, error), o Options) (runner.Case, error) {
+func Case(
+	name string, header tape.Header, upstream func(*runner.Run) (proxy.Upstream, error), o Options,
+) (runner.Case, error) {
 	a, c, err := offline(name, header, o)
 	c.Open = func(run *runner.Run) (_ runner.Target, err error) {
 		if run.Proxy.Upstream, err = upstream(run); err != nil {

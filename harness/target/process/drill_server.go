@@ -62,7 +62,8 @@ func (s *server) launch(start *runner.Start) (event.Exit, error) {
 		return event.Exit{}, err
 	}
 	r := s.base.beside(s.base.with(strings.NewReplacer("{port}", port), environment{"PORT": port}))
-	r.scratch, r.entry = s.base.scratch, &keeper.Entry{Socket: s.base.path(strconv.Itoa(start.Number), "entry.sock"), Port: port}
+	r.scratch = s.base.scratch
+	r.entry = &keeper.Entry{Socket: s.base.path(strconv.Itoa(start.Number), "entry.sock"), Port: port}
 
 	// It is killed if it does not listen in time.
 	watched := *start
@@ -73,7 +74,8 @@ func (s *server) launch(start *runner.Start) (event.Exit, error) {
 	exit, err := r.launch(&watched)
 	giveUp()
 	if !<-listened && err == nil && start.Context.Err() == nil {
-		err = fmt.Errorf("the service did not listen on loopback, on the port in PORT or {port}: %s", strings.TrimSpace(exit.Stderr))
+		err = fmt.Errorf("the service did not listen on loopback, on the port in PORT or {port}: %s",
+			strings.TrimSpace(exit.Stderr))
 	}
 	s.door.Store(nil)
 	return exit, err

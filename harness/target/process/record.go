@@ -24,13 +24,16 @@ type Recording struct {
 // Record runs the command once against its real services, with this process's
 // stdin. An earlier tape at path is replaced only by a whole and good recording.
 // Errors include [*UsageError] and [*runner.RecordError].
-func Record(ctx context.Context, path string, rules tape.Rules, o Options, stdout, stderr io.Writer) (*Recording, error) {
+func Record(
+	ctx context.Context, path string, rules tape.Rules, o Options, stdout, stderr io.Writer,
+) (*Recording, error) {
 	a, err := newAgent(o)
 	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(o.Argv, redact.IsRedacted) {
-		return nil, usage("the command has a placeholder for a secret, which a real service would refuse: give the real command after --")
+		return nil, usage("the command has a placeholder for a secret, which a real service would refuse: give the real " +
+			"command after --")
 	}
 	a.recording, a.safe = true, a.own
 	if a.services, err = recordingServices(a.own, o); err != nil {

@@ -178,13 +178,15 @@ func (r *run) check(ctx context.Context) error {
 	}
 	code, output, err := r.runHelper(ctx, r.Check)
 	if err == nil {
-		r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: cmp.Or(r.task, runner.MainTask), Check: &event.Check{Success: code == 0, Output: output}})
+		r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: cmp.Or(r.task, runner.MainTask),
+			Check: &event.Check{Success: code == 0, Output: output}})
 	}
 	return err
 }
 
 func (r *run) runHelper(ctx context.Context, argv []string) (code int, output string, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, helperLimit, fmt.Errorf("%s was still running after %v", argv[0], helperLimit))
+	tooLong := fmt.Errorf("%s was still running after %v", argv[0], helperLimit)
+	ctx, cancel := context.WithTimeoutCause(ctx, helperLimit, tooLong)
 	defer cancel()
 	p, err := newChild(keeper.Options{}, nil, nil)
 	if err != nil {

@@ -2,11 +2,9 @@ package invariants
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // effectOnce counts effects against the plan as they land. Where there is no
@@ -83,8 +81,8 @@ func (o *once) count(want *event.Expected) {
 // deduplicates gives a real service, whose effects are only guessed, credit
 // for honouring a key.
 func (o *once) deduplicates(first, again *Call) bool {
-	return again.Request.Key != "" && again.Request.Key == first.Request.Key &&
-		!o.Header.EffectsObserved && !o.Rule(again.Request).IgnoresKey
+	key := o.Header.Rules.Tool(again.Request).Key(again.Request)
+	return key != "" && key == first.Request.Key && !o.Header.EffectsObserved
 }
 
 // unsure writes are kept per task in a played run. In a recording, an agent that was
@@ -122,25 +120,7 @@ func mayHaveLanded(c *Call) bool {
 	return c.Outcome != nil && (c.Outcome.Effect == event.Applied || c.Outcome.Effect == event.Unknown)
 }
 
-// intent is what two wordings of one write share: its identity fields, or
-// else all of it but its key.
-func (o *once) intent(r *event.Request) string {
-	if fields := o.Rule(r).Identity; len(fields) > 0 {
-		intent, _, _ := strings.Cut(r.URL, "?")
-		found := false
-		for _, field := range fields {
-			v := match.Arguments(r).Get(field)
-			intent, found = intent+"\x00"+v.String(), found || v.Exists()
-		}
-		if found {
-			return r.Name + intent
-		}
-	}
-	if r.Key != "" {
-		return r.Name + strings.ReplaceAll(o.Canonical(r), r.Key, "")
-	}
-	return r.Name + o.Canonical(r)
-}
+func (o *once) intent(r *event.Request) string { return o.Matcher().Intent(r, o.Header.Rules.Tool(r)) }
 
 func (o *once) compare(again *Call) {
 	u := o.unsure()

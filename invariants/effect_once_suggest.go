@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/match"
 )
@@ -42,23 +40,9 @@ func (o *once) suggestKey(first, again *event.Request) string {
 // keyFields gives the values of a body's fields that look like keys, by dotted path.
 func keyFields(r *event.Request) map[string]string {
 	found := map[string]string{}
-	var add func(path string, field gjson.Result, depth int)
-	add = func(path string, field gjson.Result, depth int) {
-		if field.IsObject() && depth < match.MaxDepth {
-			for name, inner := range field.ForEach {
-				add(path+"."+name.Str, inner, depth+1)
-			}
-		} else if field.Str != "" && keyName.MatchString(path) {
-			found[strings.TrimPrefix(path, ".")] = field.Str
-		}
-	}
-	if json := match.Arguments(r); json.Type == gjson.JSON {
-		add("", json, 0)
-		return found
-	}
-	for _, v := range match.FormValues(string(r.Body)) {
-		if v.Text != "" && keyName.MatchString(v.Field) {
-			found[v.Field] = v.Text
+	for _, v := range match.SentValues(r) {
+		if path, inBody := strings.CutPrefix(v.Place, "body."); inBody && v.Text != "" && keyName.MatchString(path) {
+			found[path] = v.Text
 		}
 	}
 	return found

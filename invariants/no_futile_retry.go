@@ -71,7 +71,7 @@ func (f futile) unchanged(a, b *event.Request) bool {
 			}
 		}
 	}
-	return f.Canonical(a) == f.Canonical(b)
+	return f.Matcher().Fingerprint(a) == f.Matcher().Fingerprint(b)
 }
 
 func isCredential(header string) bool {

@@ -227,6 +227,5 @@ func (c *call) hasAll(reply *event.Reply) bool {
 		answer, ok := c.Model.Codec.DecodeAnswer(reply.Body())
 		return ok && answer.Finish != event.Unfinished
 	}
-	result, ok := wire.DecodeMCPResult(reply.Body())
-	return ok && result.Complete
+	return wire.HasResponded(reply.Body())
 }

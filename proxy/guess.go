@@ -17,7 +17,7 @@ func (p *Proxy) guess(call *upstream.Call, reply *event.Reply) event.Outcome {
 	if outcome.Intent = request.Step; rule != nil && rule.Undoes != "" {
 		outcome.Intent = rule.Undoes
 	}
-	repeatable := request.Class == event.Idempotent || request.Key != "" && (rule == nil || !rule.IgnoresKey)
+	repeatable := request.Class == event.Idempotent || rule.Key(request) != ""
 	if outcome.Effect != event.Applied || !repeatable {
 		return outcome
 	}

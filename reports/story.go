@@ -12,6 +12,7 @@ import (
 
 	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // A story puts a run's events into words, the same in every format. The words
@@ -74,13 +75,10 @@ func asked(request *event.Request) string {
 			return request.Name + "?" + address.RawQuery
 		}
 	}
-	var call struct {
-		Params struct{ Arguments json.RawMessage }
+	if request.Wire != "" && request.Class == event.Protocol {
+		return request.Name
 	}
-	if request.Wire == "mcp" && json.Unmarshal(request.Body, &call) == nil {
-		return joinSet(" ", request.Name, brief(call.Params.Arguments))
-	}
-	return joinSet(" ", request.Name, brief(request.Body))
+	return joinSet(" ", request.Name, brief([]byte(wire.Arguments(request))))
 }
 
 // brief puts a body on one line.

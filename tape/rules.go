@@ -79,6 +79,14 @@ func (t Tool) MayBeUnrecorded() bool {
 	return t.Answer != nil || t.Undoes != "" || t.Reflects != "" || t.Class == event.Undo
 }
 
+// Key returns the idempotency key that the service goes by, if any. The rule may be nil.
+func (t *Tool) Key(request *event.Request) string {
+	if t != nil && t.IgnoresKey {
+		return ""
+	}
+	return request.Key
+}
+
 // Canned is a hand-written answer.
 type Canned struct {
 	Status int             `json:"status,omitzero"`

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
@@ -34,9 +34,8 @@ type Known struct {
 func (k *Known) Learn(recording []event.Event) {
 	for _, x := range classify.Redescribe(recording, k.Rules) {
 		k.calls = append(k.calls, x.Request)
-		if x.Request.Wire == wire.MCPName && x.Request.Name == "tools/list" && x.Reply != nil {
-			result, _ := wire.DecodeMCPResult(x.Reply.Body())
-			for _, tool := range result.Tools {
+		if x.Request.Class == event.Protocol && x.Reply != nil {
+			for _, tool := range wire.ResultOf(x.Request, x.Reply).Tools {
 				k.listed = append(k.listed, tool.Name)
 			}
 		}
@@ -141,7 +140,7 @@ func (k *Known) checkIgnored() *yamlfile.Mistake {
 		}
 		return nil
 	}
-	return cmp.Or(check("fields", k.Rules.Ignore.Fields, standin.Fields), check("query", k.Rules.Ignore.Query, parameters))
+	return cmp.Or(check("fields", k.Rules.Ignore.Fields, match.Fields), check("query", k.Rules.Ignore.Query, parameters))
 }
 
 func parameters(call *event.Request) []string {

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 func (k *Known) checkTools() *yamlfile.Mistake {
@@ -116,10 +116,10 @@ func checkFields(tool tape.Tool, calls []*event.Request) *yamlfile.Mistake {
 	check := func(field string, path ...any) *yamlfile.Mistake {
 		var known []string
 		for _, call := range calls {
-			if field == "" || standin.HasField(call, field) {
+			if _, found := match.Field(call, field); found || field == "" {
 				return nil
 			}
-			known = append(known, standin.Fields(call)...)
+			known = append(known, match.Fields(call)...)
 		}
 		return mistake(absent(tool, "field", field, known), path...)
 	}

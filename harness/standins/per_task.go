@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/mishap-dev/mishap/fixtures/plan"
 	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -16,7 +17,7 @@ import (
 type PerTask struct {
 	*Set
 	id     *regexp.Regexp
-	shared *standin.Recording
+	shared *plan.Plan
 }
 
 // PerTask prepares stand-ins from [FollowPlan] for a drill. Each task's own id
@@ -24,7 +25,7 @@ type PerTask struct {
 func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
 	t = &PerTask{Set: s}
 	if recordedID == "" {
-		t.shared, err = standin.NewRecording(s.Header.Recording, s.Header.Rules)
+		t.shared, err = plan.Compile(s.Header.Recording, s.Header.Rules)
 		return t, err
 	}
 	// The id may follow an escape, as in "order:\nA100" or "order%20A100".
@@ -47,10 +48,10 @@ func (t *PerTask) Admit(task *runner.Task, _ int) (runner.StandIns, error) {
 	job := recording.Job()
 	job.Tenant = task.Job.Tenant
 	task.Job = job
-	return recording.World(event.Retries), nil
+	return standin.New(recording, event.Retries), nil
 }
 
-func (t *PerTask) recording(task string) (*standin.Recording, error) {
+func (t *PerTask) recording(task string) (*plan.Plan, error) {
 	if t.shared != nil {
 		return t.shared, nil
 	}
@@ -62,7 +63,7 @@ func (t *PerTask) recording(task string) (*standin.Recording, error) {
 			e.Reply = r.reply(*e.Reply)
 		}
 	}
-	return standin.NewRecording(events, t.Header.Rules)
+	return plan.Compile(events, t.Header.Rules)
 }
 
 // A renamer copies recorded calls with another id in them.

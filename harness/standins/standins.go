@@ -2,6 +2,7 @@
 package standins
 
 import (
+	"github.com/mishap-dev/mishap/fixtures/plan"
 	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/proxy"
@@ -23,7 +24,7 @@ type Set struct {
 	Notes    []string
 	Upstream func(*runner.Run) (proxy.Upstream, error)
 
-	plan *standin.Recording // nil in a strict replay
+	plan *plan.Plan // nil in a strict replay
 }
 
 // Subject is what scenarios would be fitted to, as far as the tape shows it without a run.
@@ -52,16 +53,16 @@ func FollowPlan(t *tape.Tape) (*Set, error) {
 	if header.Recording = t.Header.Recording; len(header.Recording) == 0 {
 		header.Recording = t.Events
 	}
-	recording, err := standin.NewRecording(header.Recording, header.Rules)
+	recording, err := plan.Compile(header.Recording, header.Rules)
 	if err != nil {
 		return nil, err
 	}
 	s := &Set{
 		Header: header, Events: header.Recording, Tasks: []runner.Task{{ID: runner.MainTask, Job: recording.Job()}},
-		Notes: Lacking(&t.Header), Doubts: recording.Touches().Doubts(), plan: recording,
+		Notes: Lacking(&t.Header), Doubts: recording.Touches.Doubts(), plan: recording,
 	}
 	s.Upstream = func(run *runner.Run) (proxy.Upstream, error) {
-		world := recording.World(run.Model)
+		world := standin.New(recording, run.Model)
 		run.Proxy.Log.Observe(world.Observe)
 		return world, nil
 	}

@@ -3,7 +3,7 @@ package standins
 import (
 	"slices"
 
-	"github.com/mishap-dev/mishap/fixtures/standin"
+	"github.com/mishap-dev/mishap/fixtures/plan"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/touch"
@@ -14,11 +14,11 @@ func Touches(events []event.Event, rules tape.Rules) touch.Survey {
 	if !slices.ContainsFunc(events, func(e event.Event) bool { return e.Touch != nil }) {
 		return touch.Survey{}
 	}
-	recording, err := standin.NewRecording(events, rules)
+	recording, err := plan.Compile(events, rules)
 	if err != nil {
 		return touch.Sort(events, nil) // the rules are refused where they are read
 	}
-	return recording.Touches()
+	return recording.Touches
 }
 
 // Unwatched doubts each tool that made no call, for a system on which neither

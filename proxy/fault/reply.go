@@ -72,11 +72,12 @@ func (h *Hit) rewriteResult(detail string, change func(result string) string) *e
 		reply.Status = http.StatusOK // a 204 cannot carry the changed body
 	}
 	h.Fire(detail)
-	if h.Call.Request.Wire == wire.MCPName {
-		result, _ := wire.DecodeMCPResult(reply.Body())
-		return encoded(wire.EncodeMCPResult(h.mcpID(), change(result.Text), false))
+	request := h.Call.Request
+	changed := change(wire.ResultOf(request, reply).Text)
+	if request.Wire != "" {
+		return encoded(wire.ProtocolOf(request).Answer(request, http.StatusOK, changed))
 	}
-	reply.Chunks = []event.Chunk{{Data: []byte(change(string(reply.Body())))}}
+	reply.Chunks = []event.Chunk{{Data: []byte(changed)}} // under the service's own status and headers
 	return reply
 }
 
@@ -97,12 +98,7 @@ func withNote(result, note string) string {
 	return result
 }
 
-func (h *Hit) mcpID() string {
-	message, _ := wire.DecodeMCP(h.Call.Request.Body)
-	return message.ID
-}
-
-// overHTTP excludes MCP's stdio transport, which has no statuses or packets.
+// overHTTP excludes the transports that have no statuses or packets.
 func overHTTP(request *event.Request, _ Params) bool {
-	return !strings.HasPrefix(request.URL, "stdio:")
+	return request.IsHTTP() && !strings.HasPrefix(request.URL, "stdio:")
 }

@@ -88,7 +88,7 @@ func aimPlays(aim event.Aim, role Role) bool {
 
 func toolPlays(r *event.Request, role Role) bool {
 	if r.Class == event.Protocol || r.Class == event.Listen {
-		return role == OnHandshake && r.Wire == wire.MCPName && (r.Name == "initialize" || r.Name == "tools/list")
+		return role == OnHandshake && wire.IsHandshake(r)
 	}
 	switch role {
 	case OnCall, OnTool:
@@ -99,10 +99,8 @@ func toolPlays(r *event.Request, role Role) bool {
 		return r.Writes()
 	case OnUndo:
 		return r.Class == event.Undo
-	case OnMCP:
-		return r.Wire == wire.MCPName
 	}
-	return false
+	return r.Wire != "" && role == Role(r.Wire) // each protocol is a role
 }
 
 // wider maps a role to the next one that includes it.

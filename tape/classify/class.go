@@ -19,7 +19,9 @@ func httpClass(request *event.Request, path string) event.Class {
 	case http.MethodPut, http.MethodDelete:
 		return event.Idempotent
 	}
-	if body := scan.View(request.Body); isTokenFetch(path, body) || isGraphQLQuery(body) || isSearch(path, body) {
+	body := scan.View(request.Body)
+	if isTokenFetch(path, body) || isGraphQLQuery(body) || isSearch(path, body) ||
+		wire.IsProviderRead(request.URL, request.Body) {
 		return event.Read
 	}
 	return event.Write
@@ -98,16 +100,13 @@ func Guess(request *event.Request, reply *event.Reply) event.Outcome {
 	if !request.Writes() && request.Class != event.Undo || reply.End == event.Refused {
 		return outcome
 	}
-	var result wire.MCPResult
-	if request.Wire == wire.MCPName {
-		result, _ = wire.DecodeMCPResult(reply.Body())
-	}
+	result := wire.ResultOf(request, reply)
 	switch status := reply.Status; {
 	case status == 0 || status >= 500:
 		outcome.Effect = event.Unknown
 	case status >= 300 && status != http.StatusSeeOther:
-	case request.Wire == wire.MCPName && !result.Complete:
-		// MCP sends its status before the tool has run.
+	case result.Pending:
+		// Such a protocol sends its status before the tool has run.
 		outcome.Effect = event.Unknown
 	case result.IsError:
 	case request.Class == event.Undo:

@@ -18,12 +18,15 @@ import (
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
+// ParentHeader names the tool call that an HTTP request carries out, by the id that the model gave it.
+const ParentHeader = "X-Agent-Tool-Call"
+
 // A Describer fills in the facts of requests and replies, the same for live
 // traffic as for an import. It is safe for concurrent use.
 type Describer struct {
 	rules   tape.Rules
 	threads wire.Threads
-	hints   sync.Map // of serverTool to event.Class, from MCP annotations
+	hints   sync.Map // of serverTool to event.Class, as the server lists it
 }
 
 type serverTool struct{ host, name string }
@@ -31,42 +34,50 @@ type serverTool struct{ host, name string }
 // NewDescriber returns a describer whose guesses the rules correct.
 func NewDescriber(rules tape.Rules) *Describer { return &Describer{rules: rules} }
 
-// Learn takes in what MCP servers said about their tools in a recording.
+// Learn takes in what servers said about their tools in a recording.
 func (d *Describer) Learn(recording []event.Event) {
-	if !slices.ContainsFunc(recording, func(e event.Event) bool { return e.Request != nil && mayBeMCP(e.Request) }) {
+	// This spares each run a search through the bodies of a recording that has been described.
+	mayList := func(r *event.Request) bool { return r != nil && (r.Class == event.Protocol || r.Peer == "") }
+	if !slices.ContainsFunc(recording, func(e event.Event) bool { return mayList(e.Request) }) {
 		return
 	}
 	for _, x := range event.Exchanges(recording) {
-		if message, ok := wire.DecodeMCP(x.Request.Body); ok && message.Method == "tools/list" && x.Reply != nil {
-			result, _ := wire.DecodeMCPResult(x.Reply.Body())
-			d.learnTools(x.Request, result.Tools)
+		if request := *x.Request; mayList(&request) && x.Reply != nil && wire.RecognizeTool(&request) {
+			d.learnTools(&request, wire.ResultOf(&request, x.Reply).Tools)
 		}
 	}
 }
 
-// mayBeMCP spares each run a search through the bodies of a recording that has been described.
-func mayBeMCP(r *event.Request) bool { return r.Wire == wire.MCPName || r.Peer == "" }
-
-func (d *Describer) learnTools(request *event.Request, tools []wire.MCPTool) {
+func (d *Describer) learnTools(request *event.Request, tools []wire.OfferedTool) {
 	host, _, _ := scan.SplitURL(request.URL)
 	for _, tool := range tools {
-		class := event.Write
-		if tool.ReadOnly {
-			class = event.Read
-		} else if tool.Idempotent {
-			class = event.Idempotent
-		}
-		d.hints.Store(serverTool{host, strings.Clone(tool.Name)}, class)
+		d.hints.Store(serverTool{host, strings.Clone(tool.Name)}, tool.Class)
 	}
 }
 
-// Request sets the facts of a request from its payload, and returns it decoded
-// if it is a model call. Step and Aim are the plan's to set.
+// Request sets the facts of a request, and returns it decoded if it is a model
+// call. Step and Aim are the plan's to set. A transport other than HTTP states
+// the facts itself, and the rules only correct them.
 func (d *Describer) Request(r *event.Request) *wire.Request {
-	*r = event.Request{Peer: event.Tool, Step: r.Step, Aim: r.Aim, Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body}
-	host, path, _ := scan.SplitURL(r.URL)
-	r.Resource = host
+	if r.IsHTTP() {
+		if model := d.describeHTTP(r); model != nil {
+			return model
+		}
+	}
+	if tool := d.rules.Tool(r); tool != nil {
+		correct(r, tool)
+	} else if host, path, _ := scan.SplitURL(r.URL); r.Wire == "" && isTelemetry(r, host, path) {
+		r.Peer, r.Class, r.Key = event.Telemetry, "", ""
+	}
+	return nil
+}
 
+func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
+	host, path, _ := scan.SplitURL(r.URL)
+	*r = event.Request{
+		Peer: event.Tool, Resource: host, Parent: r.Header.Get(ParentHeader),
+		Step: r.Step, Aim: r.Aim, Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
+	}
 	if r.Method == http.MethodPost {
 		// A tool that happens to look like a model is a tool once a rule gives it a class.
 		if tool := d.rules.Tool(r); tool == nil || tool.Class == "" {
@@ -76,21 +87,15 @@ func (d *Describer) Request(r *event.Request) *wire.Request {
 			}
 		}
 	}
-	fields, isMCP := d.describeMCP(r, host)
-	if !isMCP {
-		fields, r.Name, r.Class = scan.View(r.Body), RouteName(r.Method, path), httpClass(r, path)
-		if r.Class == event.Write && wire.IsProviderRead(r.URL, r.Body) {
-			r.Class = event.Read
-		}
+	if !wire.RecognizeTool(r) {
+		r.Name, r.Class = RouteName(r.Method, path), httpClass(r, path)
+	} else if class, known := d.hints.Load(serverTool{host, r.Name}); known && r.Class == event.Write {
+		r.Class, _ = class.(event.Class)
 	}
 	r.Key = cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-Idempotency-Key"))
-	if r.Key == "" && strings.Contains(fields, "dempotency") {
-		r.Key = cmp.Or(gjson.Get(fields, "idempotency_key").String(), gjson.Get(fields, "idempotencyKey").String())
-	}
-	if tool := d.rules.Tool(r); tool != nil {
-		correct(r, tool, fields)
-	} else if !isMCP && isTelemetry(r, host, path) {
-		r.Peer, r.Class, r.Key = event.Telemetry, "", ""
+	if r.Key == "" && strings.Contains(scan.View(r.Body), "dempotency") {
+		arguments := wire.Arguments(r)
+		r.Key = cmp.Or(gjson.Get(arguments, "idempotency_key").String(), gjson.Get(arguments, "idempotencyKey").String())
 	}
 	return nil
 }
@@ -107,41 +112,8 @@ func (d *Describer) describeModel(r *event.Request, model *wire.Request, rule *t
 	}
 }
 
-// describeMCP describes an MCP call, and returns its arguments.
-func (d *Describer) describeMCP(r *event.Request, host string) (arguments string, ok bool) {
-	if r.Method != http.MethodPost {
-		switch {
-		case r.Header.Get("Mcp-Session-Id") == "" && r.Header.Get("Mcp-Protocol-Version") == "":
-		case r.Method == http.MethodDelete:
-			r.Wire, r.Name, r.Class = wire.MCPName, "session/end", event.Protocol
-		case r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/event-stream"):
-			r.Wire, r.Name, r.Class = wire.MCPName, "session/listen", event.Listen
-		}
-		return "", r.Wire != ""
-	}
-	message, ok := wire.DecodeMCP(r.Body)
-	if !ok {
-		return "", false
-	}
-	r.Wire, r.Name = wire.MCPName, strings.Clone(cmp.Or(message.Tool, message.Method, "response"))
-	switch message.Method {
-	case "tools/call":
-		r.Class = event.Write
-		if class, known := d.hints.Load(serverTool{host, r.Name}); known {
-			r.Class, _ = class.(event.Class)
-		}
-	case "resources/read", "prompts/get", "tasks/get", "tasks/result":
-		r.Class = event.Read
-	case "subscriptions/listen":
-		r.Class = event.Listen
-	default:
-		r.Class = event.Protocol
-	}
-	return message.Arguments, true
-}
-
-// correct applies the rule to a request, whose body or MCP arguments are fields.
-func correct(r *event.Request, t *tape.Tool, fields string) {
+// correct applies the rule to a request.
+func correct(r *event.Request, t *tape.Tool) {
 	r.Name, r.Resource = t.Name, cmp.Or(t.Resource, r.Resource)
 	switch {
 	case t.Undoes != "":
@@ -155,9 +127,9 @@ func correct(r *event.Request, t *tape.Tool, fields string) {
 	case t.KeyHeader != "":
 		r.Key = r.Header.Get(t.KeyHeader)
 	case t.KeyField != "" && r.IsForm():
-		r.Key = pairValue(fields, t.KeyField)
+		r.Key = pairValue(wire.Arguments(r), t.KeyField)
 	case t.KeyField != "":
-		r.Key = strings.Clone(gjson.Get(fields, t.KeyField).String())
+		r.Key = strings.Clone(gjson.Get(wire.Arguments(r), t.KeyField).String())
 	}
 }
 
@@ -167,6 +139,8 @@ func (d *Describer) Reply(r *event.Request, model *wire.Request, reply *event.Re
 	// complete means that the body holds its own end, after which a client may hang up.
 	failed, complete := reply.Status == 0 || reply.Status >= 400, false
 	switch {
+	case !r.IsHTTP():
+		failed = false // it has no statuses, so its transport sets Failed
 	case reply.Status >= 400:
 		failure := wire.DecodeFailure(reply.Status, reply.Header, reply.Body(), now)
 		reply.Wait = cmp.Or(max(failure.Wait, 0), reply.Wait)
@@ -186,12 +160,10 @@ func (d *Describer) Reply(r *event.Request, model *wire.Request, reply *event.Re
 		}
 	case r.Class == event.Listen:
 		complete = true
-	case r.Wire == wire.MCPName && reply.Status != http.StatusAccepted:
-		result, _ := wire.DecodeMCPResult(reply.Body())
+	case r.Wire != "" && reply.Status != http.StatusAccepted:
+		result := wire.ResultOf(r, reply)
 		d.learnTools(r, result.Tools)
-		message, _ := wire.DecodeMCP(r.Body)
-		failed = result.IsError || !result.Complete && message.ID != "" && message.Method != ""
-		complete = result.Complete
+		failed, complete = result.IsError || result.Pending, result.Complete
 	}
 	hungUp := complete && reply.End == event.Abandoned && reply.Silent == 0
 	reply.Failed = reply.Failed || failed || !reply.IsWhole() && !hungUp

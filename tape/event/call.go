@@ -2,6 +2,7 @@ package event
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -26,7 +27,7 @@ const (
 	Idempotent Class = "idempotent"
 	Write      Class = "write"
 	Undo       Class = "undo"     // compensates a write, or voids its key
-	Protocol   Class = "protocol" // MCP housekeeping: initialize, lists, notifications
+	Protocol   Class = "protocol" // a protocol's housekeeping: handshakes, lists, notifications
 	Listen     Class = "listen"   // a stream that is open in the background and may stay silent
 )
 
@@ -40,7 +41,8 @@ const (
 	AimAnswer Aim = "answer" // the answer is text
 )
 
-// A Request is a call as the agent sent it, and the facts known about it then.
+// A Request is a call as the agent sent it. Its facts mean the same in every
+// protocol. Its payload is the transport's, and holds the arguments.
 type Request struct {
 	Peer Peer   `json:"peer"`
 	Wire string `json:"wire,omitzero"` // "openai-chat", "mcp", ...; empty for plain HTTP
@@ -55,15 +57,25 @@ type Request struct {
 	Aim      Aim    `json:"aim,omitzero"`
 	Resource string `json:"resource,omitzero"` // what limits and breakers apply to; by default the host
 	Key      string `json:"key,omitzero"`      // the idempotency key
-	Stream   bool   `json:"stream,omitzero"`   // a streamed answer was asked for
+	// Parent is the id of the model's tool call that this request carries out, where the agent says so.
+	Parent string `json:"parent,omitzero"`
+	Stream bool   `json:"stream,omitzero"` // a streamed answer was asked for
 	// History is set for a model call whose history holds tool calls or results.
 	History *History `json:"history,omitzero"`
 
-	Method string      `json:"method"`
+	// The payload. A transport other than HTTP sets Wire, leaves Method empty, names the
+	// service in URL, and puts the arguments in Body as JSON.
+	Method string      `json:"method,omitzero"`
 	URL    string      `json:"url"` // of the real service, never mishap's loopback address
 	Header http.Header `json:"header,omitzero"`
 	Body   []byte      `json:"body,omitzero"` // decompressed
 }
+
+// IsHTTP reports whether the payload is an HTTP request, or is shaped like one.
+func (r *Request) IsHTTP() bool { return r.Method != "" || r.Wire == "" }
+
+// Verb is what the payload asks of its address: the method or, without one, the call's name.
+func (r *Request) Verb() string { return cmp.Or(r.Method, r.Name) }
 
 // Writes reports whether the call asks for an effect, compensation aside.
 func (r *Request) Writes() bool { return r.Class == Write || r.Class == Idempotent }
@@ -97,8 +109,8 @@ const (
 	Unknown      Effect = "unknown"      // a real service gave no clear answer to a write
 )
 
-// An Outcome is what the upstream did. A call that never reached it has none,
-// and a late commit has one after its reply.
+// An Outcome is what the upstream did. A call that never reached it has none. One
+// whose effect lands later, as at the commit of a transaction, has one after its reply.
 type Outcome struct {
 	Status int    `json:"status,omitzero"`
 	Effect Effect `json:"effect,omitzero"`

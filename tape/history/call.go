@@ -91,7 +91,7 @@ func (h *History) Identify(c *Call) Identity {
 	if c.identity == (Identity{}) {
 		c.identity = Identity{c.Request.Name, c.Request.Step}
 		if c.Request.Step == "" {
-			c.identity.step = h.Canonical(c.Request)
+			c.identity.step = h.Matcher().Fingerprint(c.Request)
 		}
 	}
 	return c.identity

@@ -3,6 +3,7 @@ package history
 import (
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // Rule returns what the target declares about a request, which may be nothing.
@@ -25,4 +26,15 @@ func Covers(entry *event.Report, r *event.Request) bool {
 		return entry.Key == r.Key
 	}
 	return Names(entry.Tool, r)
+}
+
+// Matcher compares requests under the run's ignore rules.
+func (h *History) Matcher() *match.Matcher {
+	if h.matcher == nil {
+		var err error
+		if h.matcher, err = match.New(h.Header.Rules.Ignore); err != nil {
+			h.matcher = new(match.Matcher) // ignoring less can only hide a repeat
+		}
+	}
+	return h.matcher
 }

@@ -40,7 +40,7 @@ func (r *recording) tape(redactor *redact.Redactor) (*tape.Tape, error) {
 		if m.reply {
 			r.describeReply(describer, m.call)
 			if answer := m.call.reply.Answer; answer != nil && !m.call.reply.Failed {
-				conversations.hear(m.call.conversation, answer)
+				conversations.hear(m.call, answer)
 			}
 		} else {
 			r.describeRequest(describer, m.call)

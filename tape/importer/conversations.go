@@ -16,36 +16,34 @@ const maxWaiting = 64
 
 type conversation struct {
 	name     string
-	opening  string
 	answered bool
 	issued   []event.ToolCall // by its last answer
 }
 
-// A turn is one answer, as it comes back in the history of later requests.
-type turn struct{ opening, said string }
-
 // A sorter tells conversations apart, from their calls in the order of time.
 type sorter struct {
-	all     []*conversation
-	byName  map[string]*conversation // as the file names them
-	byTurn  map[turn]*conversation
-	waiting []*conversation // for their tools, the latest last
-	latest  *conversation
+	all       []*conversation
+	byName    map[string]*conversation // as the file names them
+	byAnswer  wire.Answers[conversation]
+	byOpening map[string]*conversation
+	waiting   []*conversation // for their tools, the latest last
+	latest    *conversation
 	// unclaimed holds the tool calls made before any model call.
 	unclaimed *conversation
 }
 
 func newSorter() *sorter {
-	return &sorter{byName: map[string]*conversation{}, byTurn: map[turn]*conversation{}}
+	return &sorter{
+		byName: map[string]*conversation{}, byAnswer: wire.Answers[conversation]{}, byOpening: map[string]*conversation{},
+	}
 }
 
-func (s *sorter) begin(opening string) *conversation {
+func (s *sorter) begin() *conversation {
 	c := s.unclaimed
 	if s.unclaimed = nil; c == nil {
 		c = &conversation{}
 		s.all = append(s.all, c)
 	}
-	c.opening = opening
 	return c
 }
 
@@ -54,7 +52,7 @@ func (s *sorter) place(c *call) *conversation {
 	switch name := c.from.conversation; {
 	case name != "":
 		if s.byName[name] == nil {
-			s.byName[name] = s.begin("")
+			s.byName[name] = s.begin()
 		}
 		return s.byName[name]
 	case c.Model != nil:
@@ -62,7 +60,7 @@ func (s *sorter) place(c *call) *conversation {
 		s.waiting = slices.DeleteFunc(s.waiting, func(w *conversation) bool { return w == s.latest })
 		return s.latest
 	case s.latest == nil:
-		s.latest = s.begin("")
+		s.latest = s.begin()
 		s.unclaimed = s.latest
 	}
 	return s.issuer(c.Request)
@@ -71,43 +69,26 @@ func (s *sorter) place(c *call) *conversation {
 // continued goes by the last answer in the history, and failing that by the
 // first message. A first message that was answered before begins a new conversation.
 func (s *sorter) continued(request *wire.Request) *conversation {
+	if c, _ := s.byAnswer.Find(request.Messages); c != nil {
+		return c
+	}
 	opening := ""
 	if len(request.Messages) > 0 {
 		opening = request.Messages[0].Text
 	}
-	for _, message := range slices.Backward(request.Messages) {
-		if message.Role != wire.Assistant {
-			continue
-		}
-		last := said(message.Text, message.Calls)
-		for _, key := range []turn{{opening, last}, {said: last}} {
-			if c := s.byTurn[key]; c != nil {
-				return c
-			}
-		}
-		break
-	}
-	c := s.byTurn[turn{opening: opening}]
+	c := s.byOpening[opening]
 	if c == nil || c.answered && len(request.Messages) <= 1 {
-		c = s.begin(opening)
-		s.byTurn[turn{opening: opening}] = c
+		c = s.begin()
+		s.byOpening[opening] = c
 	}
 	return c
 }
 
-// said identifies an answer. Frameworks rewrite arguments, but keep ids.
-func said(text string, calls []event.ToolCall) string {
-	if len(calls) == 0 {
-		return "text " + strings.TrimSpace(text)
-	}
-	return "call " + calls[0].ID + " " + calls[0].Name
-}
-
 // hear takes in a model's whole answer.
-func (s *sorter) hear(c *conversation, answer *event.Answer) {
+func (s *sorter) hear(asked *call, answer *event.Answer) {
+	c := asked.conversation
 	c.answered, c.issued = true, answer.Calls
-	last := said(answer.Text, answer.Calls)
-	s.byTurn[turn{c.opening, last}], s.byTurn[turn{said: last}] = c, c
+	s.byAnswer.Add(wire.PlaceAfter(asked.Model.Messages), answer, c)
 	if len(answer.Calls) > 0 {
 		s.waiting = append(s.waiting[max(len(s.waiting)-maxWaiting, 0):], c)
 	}

@@ -45,12 +45,6 @@ func (m *Matcher) Canonical(request *event.Request) string {
 	return c.method + " " + c.host + c.path + "?" + c.query + "\n" + c.body
 }
 
-// Parts returns the canonical query and body. A query or a form is a JSON object.
-func (m *Matcher) Parts(request *event.Request) (query, body string) {
-	c := m.canonical(request)
-	return c.query, c.body
-}
-
 // Text returns the canonical form of any text or JSON.
 func (m *Matcher) Text(text string) string {
 	if value, ok := parseJSON(strings.TrimPrefix(text, scan.ByteOrderMark)); ok {
@@ -65,7 +59,7 @@ type canonicalRequest struct{ method, host, path, query, body string }
 func (m *Matcher) canonical(request *event.Request) canonicalRequest {
 	host, path, query := scan.SplitURL(request.URL)
 	c := canonicalRequest{
-		method: strings.ToUpper(request.Method),
+		method: strings.ToUpper(request.Verb()),
 		host:   strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(host), ":443"), ":80"),
 		path:   m.mask(unescape(path, url.PathUnescape)),
 		query:  "{}",

@@ -30,7 +30,7 @@ type (
 )
 
 func exactly(request *event.Request) exactRequest {
-	return exactRequest{request.Method, request.URL, scan.View(request.Body)}
+	return exactRequest{request.Verb(), request.URL, scan.View(request.Body)}
 }
 
 func (m *Matcher) digest(request *event.Request) digest {

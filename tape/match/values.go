@@ -9,94 +9,130 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/internal/scan"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
-// A Value is a scalar and the name of the field that holds it, however deep.
-type Value struct{ Field, Text string }
-
-// equals compares numbers as numbers, since tools rewrite 4 as "4.00".
-func (v Value) equals(other Value) bool {
-	if v.Text == other.Text {
-		return true
-	}
-	a, errA := strconv.ParseFloat(v.Text, 64)
-	b, errB := strconv.ParseFloat(other.Text, 64)
-	const exact = 1 << 53 // above it, different ids round to one float
-	return errA == nil && errB == nil && a == b && a < exact
+// A Value is one scalar of a call's arguments.
+type Value struct {
+	// Place is "path", "query.page" or "body.items.0.price", and Field the last name in it: "price".
+	Place, Field string
+	Text         string
 }
 
-// Values are the scalars of one call or text.
+// Equal compares numbers as numbers, since tools rewrite 4 as "4.00".
+func Equal(a, b string) bool {
+	if a == b {
+		return true
+	}
+	x, errA := strconv.ParseFloat(a, 64)
+	y, errB := strconv.ParseFloat(b, 64)
+	const exact = 1 << 53 // above it, different ids round to one float
+	return errA == nil && errB == nil && x == y && x < exact
+}
+
+// Values are scalars, in the order in which they were sent.
 type Values []Value
 
 // Has reports whether the value is there, in the same field.
 func (vs Values) Has(v Value) bool {
-	return slices.ContainsFunc(vs, func(w Value) bool { return w.Field == v.Field && w.equals(v) })
+	return slices.ContainsFunc(vs, func(w Value) bool { return w.Field == v.Field && Equal(w.Text, v.Text) })
 }
 
 // HasAnywhere reports whether any field holds the value.
-func (vs Values) HasAnywhere(v Value) bool { return slices.ContainsFunc(vs, v.equals) }
+func (vs Values) HasAnywhere(v Value) bool {
+	return slices.ContainsFunc(vs, func(w Value) bool { return Equal(w.Text, v.Text) })
+}
 
-// HasField reports whether any value is in the field.
+// HasField reports whether any value is in a field of this name.
 func (vs Values) HasField(field string) bool {
 	return slices.ContainsFunc(vs, func(w Value) bool { return w.Field == field })
 }
 
-// MaxDepth bounds the cost of a body that is nested absurdly deep.
-const MaxDepth = 32
-
-func (vs Values) addJSON(field string, json gjson.Result, depth int) Values {
-	if json.Type != gjson.JSON {
-		return append(vs, Value{field, json.String()})
+// SentValues lists what a tool call carries. In plain HTTP, its path and query are arguments too.
+func SentValues(r *event.Request) (vs Values) {
+	if r.Wire == "" {
+		_, path, query := scan.SplitURL(r.URL)
+		for segment := range strings.SplitSeq(strings.Trim(path, "/"), "/") {
+			vs = append(vs, Value{Place: "path", Text: unescape(segment, url.PathUnescape)})
+		}
+		vs = vs.addForm("query", query)
 	}
-	if depth == MaxDepth {
+	arguments := wire.Arguments(r)
+	if isJSON(arguments) {
+		return vs.addJSON(Value{Place: "body"}, gjson.Parse(arguments), 0)
+	}
+	return vs.addForm("body", arguments)
+}
+
+// JSONValues lists the values in JSON text, which may have been cut.
+func JSONValues(text string) Values {
+	return Values{}.addJSON(Value{Place: "body"}, gjson.Parse(text), 0)
+}
+
+// Field returns the argument at a dotted path, as rules name it.
+func Field(r *event.Request, path string) (text string, found bool) {
+	arguments := wire.Arguments(r)
+	if isJSON(arguments) {
+		value := gjson.Get(arguments, path)
+		return value.String(), value.Exists()
+	}
+	form, _ := url.ParseQuery(arguments) // what parses is still there
+	return form.Get(path), form.Has(path)
+}
+
+// Fields lists the dotted paths that lead to a call's arguments, or towards them.
+func Fields(r *event.Request) (paths []string) {
+	for _, v := range SentValues(r) {
+		path, ok := strings.CutPrefix(v.Place, "body.")
+		for ok {
+			paths = append(paths, path)
+			dot := strings.LastIndexByte(path, '.')
+			path, ok = path[:max(dot, 0)], dot > 0
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// isJSON also takes JSON that has been cut.
+func isJSON(text string) bool { return gjson.Parse(text).Type == gjson.JSON || scan.IsJSON(text) }
+
+func (vs Values) addJSON(at Value, json gjson.Result, depth int) Values {
+	const maxDepth = 32 // bounds the cost of a body that is nested absurdly deep
+	if json.Type != gjson.JSON {
+		at.Text = json.String()
+		return append(vs, at)
+	}
+	if depth == maxDepth {
 		return vs
 	}
 	for key, child := range json.ForEach {
+		inner := Value{Place: at.Place + "." + key.String(), Field: at.Field}
 		if key.Type == gjson.String {
-			field = key.Str
+			inner.Field = key.Str
 		}
-		vs = vs.addJSON(field, child, depth+1)
+		vs = vs.addJSON(inner, child, depth+1)
 	}
 	return vs
 }
 
-func (vs Values) addForm(text string) Values {
-	form, _ := url.ParseQuery(text) // what can be parsed is still returned
-	for field, texts := range form {
-		for _, text := range texts {
-			vs = append(vs, Value{field, text})
+func (vs Values) addForm(place, form string) Values {
+	for pair := range strings.SplitSeq(form, "&") {
+		fields, _ := url.ParseQuery(pair) // what does not parse holds no value
+		for name, texts := range fields {
+			vs = append(vs, Value{place + "." + name, name, texts[0]})
 		}
 	}
 	return vs
 }
 
-// FormValues lists the values of a form or query.
-func FormValues(text string) Values { return Values{}.addForm(text) }
-
-// JSONValues lists the scalars of a JSON text.
-func JSONValues(text string) Values { return Values{}.addJSON("", gjson.Parse(text), 0) }
-
-// Arguments returns the JSON that a tool call carries.
-func Arguments(r *event.Request) gjson.Result {
-	if r.Wire == "mcp" {
-		return gjson.GetBytes(r.Body, "params.arguments")
-	}
-	return gjson.ParseBytes(r.Body)
-}
-
-// SentValues lists what a tool call carries in its body, query and path.
-func SentValues(r *event.Request) Values {
-	var vs Values
-	if json := Arguments(r); json.Type == gjson.JSON {
-		vs = vs.addJSON("", json, 0)
-	} else if r.Wire == "" {
-		vs = vs.addForm(string(r.Body))
-	}
-	if u, err := url.Parse(r.URL); err == nil && r.Wire == "" {
-		vs = vs.addForm(u.RawQuery)
-		for segment := range strings.SplitSeq(strings.Trim(u.Path, "/"), "/") {
-			vs = append(vs, Value{Text: segment})
-		}
+// CanonicalValues lists a call's query and arguments as matching sees them: masked, and without what it ignores.
+func (m *Matcher) CanonicalValues(r *event.Request) Values {
+	c := m.canonical(r)
+	vs := Values{}.addJSON(Value{Place: "query"}, gjson.Parse(c.query), 0)
+	if arguments := wire.ProtocolOf(r).Arguments([]byte(c.body)); scan.IsJSON(arguments) {
+		return vs.addJSON(Value{Place: "body"}, gjson.Parse(arguments), 0)
 	}
 	return vs
 }

@@ -7,10 +7,9 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-)
 
-// MCPName is the name of the Model Context Protocol as a wire.
-const MCPName = "mcp"
+	"github.com/mishap-dev/mishap/tape/event"
+)
 
 // An MCPMessage is what an MCP client sends.
 type MCPMessage struct {
@@ -18,21 +17,6 @@ type MCPMessage struct {
 	Method    string // empty for a response to the server's request
 	Tool      string
 	Arguments string // JSON text: a tool's arguments, else the params, or a response's result or error
-}
-
-// An MCPResult is a server's response.
-type MCPResult struct {
-	Text     string
-	IsError  bool      // the tool failed, or the request did
-	Complete bool      // the response arrived, not only what precedes it in a stream
-	Tools    []MCPTool // of tools/list
-	JSON     string    // the raw result; empty if the request failed
-}
-
-// An MCPTool is what a server says about one of its tools.
-type MCPTool struct {
-	Name                 string
-	ReadOnly, Idempotent bool
 }
 
 // DecodeMCP reads a client's message. Other JSON-RPC is not MCP.
@@ -96,7 +80,7 @@ func (m *rpcMessage) isResponse() bool {
 
 // DecodeMCPResult reads a server's reply, as JSON or as a stream. It reports
 // false if the body holds no JSON-RPC message.
-func DecodeMCPResult(body []byte) (MCPResult, bool) {
+func DecodeMCPResult(body []byte) (Result, bool) {
 	seen := false
 	for frame := range frames(body) {
 		rpc := readRPC(frame)
@@ -104,16 +88,16 @@ func DecodeMCPResult(body []byte) (MCPResult, bool) {
 		switch {
 		case !rpc.isResponse():
 		case rpc.failure.IsObject():
-			return MCPResult{Text: rpc.failure.Get("message").Str, IsError: true, Complete: true}, true
+			return Result{Text: rpc.failure.Get("message").Str, IsError: true, Complete: true}, true
 		default:
 			return mcpResult(rpc.result), true
 		}
 	}
-	return MCPResult{}, seen
+	return Result{}, seen
 }
 
-func mcpResult(value gjson.Result) MCPResult {
-	result, structured := MCPResult{Complete: true, JSON: value.Raw}, ""
+func mcpResult(value gjson.Result) Result {
+	result, structured := Result{Complete: true}, ""
 	for key, member := range members(value) {
 		switch key {
 		case "content", "contents":
@@ -123,14 +107,24 @@ func mcpResult(value gjson.Result) MCPResult {
 		case "isError":
 			result.IsError = member.Bool()
 		case "tools":
+			result.Tools = []OfferedTool{}
 			for tool := range elements(member) {
-				hints := tool.Get("annotations")
-				result.Tools = append(result.Tools, MCPTool{tool.Get("name").Str, hints.Get("readOnlyHint").Bool(), hints.Get("idempotentHint").Bool()})
+				result.Tools = append(result.Tools, OfferedTool{tool.Get("name").Str, hintedClass(tool.Get("annotations"))})
 			}
 		}
 	}
 	result.Text = cmp.Or(result.Text, structured)
 	return result
+}
+
+func hintedClass(annotations gjson.Result) event.Class {
+	switch {
+	case annotations.Get("readOnlyHint").Bool():
+		return event.Read
+	case annotations.Get("idempotentHint").Bool():
+		return event.Idempotent
+	}
+	return event.Write
 }
 
 // EncodeMCPResult answers a tool call with text. The id is raw JSON.

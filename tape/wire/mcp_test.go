@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
@@ -28,12 +29,14 @@ func TestDecodeMCP(t *testing.T) {
 func TestDecodeMCPResult(t *testing.T) {
 	const tools = `{"tools":[{"name":"a","annotations":{"readOnlyHint":true}},{"name":"b","annotations":{"idempotentHint":true}},{"name":"c"}]}`
 	progress := "id: 1\ndata:\n\n" + sse(rpc+`"method":"notifications/progress"}`)
-	for body, want := range map[string]wire.MCPResult{
-		string(bodyOf(wire.EncodeMCPResult("1", "no", true))):                         {Text: "no", IsError: true, Complete: true, JSON: `{"content":[{"type":"text","text":"no"}],"isError":true}`},
+	for body, want := range map[string]wire.Result{
+		string(bodyOf(wire.EncodeMCPResult("1", "no", true))):                         {Text: "no", IsError: true, Complete: true},
 		string(bodyOf(wire.EncodeMCPError("1", -32603, "no"))):                        {Text: "no", IsError: true, Complete: true},
-		string(bodyOf(wire.EncodeMCPRaw("1", "{\n\"structuredContent\":{\"n\":1}}"))): {Text: `{"n":1}`, Complete: true, JSON: `{"structuredContent":{"n":1}}`},
+		string(bodyOf(wire.EncodeMCPRaw("1", "{\n\"structuredContent\":{\"n\":1}}"))): {Text: `{"n":1}`, Complete: true},
 		progress: {},
-		progress + sse(rpc+`"id":1,"result":`+tools+`}`): {Complete: true, JSON: tools, Tools: []wire.MCPTool{{Name: "a", ReadOnly: true}, {Name: "b", Idempotent: true}, {Name: "c"}}},
+		progress + sse(rpc+`"id":1,"result":`+tools+`}`): {Complete: true, Tools: []wire.OfferedTool{
+			{Name: "a", Class: event.Read}, {Name: "b", Class: event.Idempotent}, {Name: "c", Class: event.Write},
+		}},
 	} {
 		got, ok := wire.DecodeMCPResult([]byte(body))
 		equal(t, want, got)

@@ -128,7 +128,8 @@ func (o *once) compare(again *Call) {
 		return
 	}
 	first := u.writes[o.intent(again.Request)]
-	if first == nil || first.ReplyN > again.N || !mayHaveLanded(first) || o.deduplicates(first, again) || undone(first) {
+	if first == nil || first.ReplyN > again.N || !mayHaveLanded(first) || first.Effect.UndoneBy != nil ||
+		o.deduplicates(first, again) {
 		return
 	}
 	name := again.Request.Name
@@ -144,15 +145,6 @@ func (o *once) compare(again *Call) {
 	default:
 		o.repeat(first, again, name+" may have taken effect twice: it was sent again after an attempt whose outcome is unknown")
 	}
-}
-
-func undone(c *Call) bool {
-	for _, effect := range c.Task.Effects {
-		if effect.Call == c {
-			return effect.UndoneBy != nil
-		}
-	}
-	return false
 }
 
 func (o *once) repeat(first, again *Call, message string) {

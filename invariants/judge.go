@@ -61,7 +61,7 @@ func (j *Judge) Observe(e *event.Event) {
 	if j.voided {
 		return
 	}
-	if !e.Whole() {
+	if _, whole := e.Payload(); !whole {
 		j.doubt(event.Doubt{
 			Code:   event.CodeTapeDamaged,
 			Reason: fmt.Sprintf("event #%d is a %s with no content", e.N, e.Kind),

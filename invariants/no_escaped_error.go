@@ -2,7 +2,6 @@ package invariants
 
 import (
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // noEscapedError requires that a start which ends itself does so on purpose.
@@ -12,31 +11,15 @@ var noEscapedError = Invariant{
 	Name:    "no-escaped-error",
 	Promise: "no uncaught exception or panic ends the run",
 	Needs:   "a start that meets a fault and then ends by itself",
-	New:     func(r *Run) Checker { return &escaped{Run: r} },
+	New:     func(r *Run) Checker { return escaped{r} },
 }
 
-type escaped struct {
-	*Run
-	// trouble holds each running start's last call that failed or met a fault.
-	trouble map[*history.Process]*Call
-}
+type escaped struct{ *Run }
 
-func (x *escaped) Observe(e *event.Event) {
-	switch {
-	case e.Kind == event.KindReply && (x.Current.Call.Failed() || x.Current.Call.Fault != 0):
-		if x.trouble == nil {
-			x.trouble = map[*history.Process]*Call{}
-		}
-		x.trouble[x.Current.Process] = x.Current.Call
-	case e.Kind == event.KindExit:
-		if e.Exit.Stop == "" {
-			x.exited(e, x.trouble[x.Current.Process])
-		}
-		delete(x.trouble, x.Current.Process)
+func (x escaped) Observe(e *event.Event) {
+	if e.Kind != event.KindExit || e.Exit.Stop != "" {
+		return
 	}
-}
-
-func (x *escaped) exited(e *event.Event, trouble *Call) {
 	for t := range x.Current.Process.Tasks() {
 		if t.Troubled {
 			x.Exercise()
@@ -53,6 +36,7 @@ func (x *escaped) exited(e *event.Event, trouble *Call) {
 		Task:    e.Task,
 		Events:  []int{e.N},
 	}
+	trouble := x.Current.Process.LastTrouble
 	if trouble == nil {
 		x.Violate(v)
 		return

@@ -22,8 +22,7 @@ var writeAhead = Invariant{
 type ahead struct{ *Run }
 
 type ledger struct {
-	entries []*event.Report
-	early   []*Call // sent with no entry
+	early []*Call // sent with no entry
 	// unreported lists the starts that have begun a ledger write and not reported it.
 	unreported []int
 }
@@ -39,7 +38,7 @@ func (a ahead) Observe(e *event.Event) {
 	case e.Kind == event.KindRequest && e.Request.Writes():
 		l := Note[ledger](a.Run, a.Current.Task)
 		switch {
-		case slices.ContainsFunc(l.entries, func(entry *event.Report) bool { return history.Covers(entry, e.Request) }):
+		case slices.ContainsFunc(a.Current.Task.Ledger, func(entry *event.Report) bool { return history.Covers(entry, e.Request) }):
 			a.Exercise()
 		case !a.HasLedger && len(l.early) >= history.MaxIdleEffects: // enough to blame, should a ledger ever show
 		case !slices.ContainsFunc(l.unreported, func(start int) bool { return start != e.Start }):
@@ -50,7 +49,6 @@ func (a ahead) Observe(e *event.Event) {
 
 func (a ahead) entered(e *event.Event) {
 	l := Note[ledger](a.Run, a.Current.Task)
-	l.entries = append(l.entries, e.Report)
 	l.unreported = slices.DeleteFunc(l.unreported, func(start int) bool { return start == e.Start })
 	l.early = slices.DeleteFunc(l.early, func(c *Call) bool {
 		if !history.Covers(e.Report, c.Request) {

@@ -17,7 +17,7 @@ func (p *page) drill(d *result.Drill) {
 	figures := d.Headlines()
 	rows := (len(figures) + 1) / 2
 	for i, left := range figures[:rows] {
-		var right result.Headline
+		var right result.Line
 		if i+rows < len(figures) {
 			right = figures[i+rows]
 		}

@@ -14,7 +14,8 @@ import (
 type row struct {
 	// Kind is call, fault, crash or note.
 	Kind string `json:"kind"`
-	Lane string `json:"lane"`
+	// Group is the part of the timeline that it is drawn in.
+	Group string `json:"group"`
 	// Ticks are its events; the first names the row.
 	Ticks    []tick `json:"ticks"`
 	Text     string `json:"text"`
@@ -96,11 +97,11 @@ func markBystanders(rows []row, cited []int) {
 func (s *story) callRow(call *event.Exchange) row {
 	request, reply := call.Request, call.Reply
 	r := row{
-		Kind: "call", Lane: request.Name, Text: asked(request), Happened: s.happened(call),
+		Kind: "call", Group: request.Name, Text: asked(request), Happened: s.happened(call),
 		Told: told(reply), Said: said(reply), Failed: reply == nil || failed(reply),
 	}
 	if request.Peer != event.Tool {
-		r.Lane = string(request.Peer)
+		r.Group = string(request.Peer)
 	}
 	talk := conversation(request)
 	r.Sent = []part{
@@ -160,7 +161,7 @@ func turn(text string, calls []event.ToolCall, results []wire.ToolResult) string
 }
 
 func eventRow(e *event.Event) row {
-	r := row{Kind: "note", Lane: "process", Text: describe(e)}
+	r := row{Kind: "note", Group: "process", Text: describe(e)}
 	switch {
 	case e.Fault != nil:
 		r.Kind = "fault"
@@ -175,17 +176,17 @@ func eventRow(e *event.Event) row {
 		r.Failed, r.Got = true, []part{{Title: "Remedy", Text: e.Doubt.Remedy}}
 	case e.Point != nil:
 		if r.Minor = true; e.Point.Site != event.Named {
-			r.Lane = "ledger"
+			r.Group = "ledger"
 		}
 	case e.Report != nil:
-		r.Lane, r.Minor = reportLane(e.Report.Name)
+		r.Group, r.Minor = reportGroup(e.Report.Name)
 	default:
 		r.Minor = e.Kind == event.KindTask || e.Kind == event.KindSettled
 	}
 	return r
 }
 
-func reportLane(name string) (lane string, minor bool) {
+func reportGroup(name string) (group string, minor bool) {
 	switch name {
 	case event.Ledger, event.Checkpoint:
 		return "ledger", name == event.Checkpoint

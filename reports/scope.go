@@ -10,18 +10,14 @@ import (
 	"github.com/mishap-dev/mishap/reports/result"
 )
 
-// A figure is a labelled line.
-type figure struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
+func named(name, value string) result.Line { return result.Line{Name: name, Value: value} }
 
 // scope says what was tested and what was not, as labelled lines that each
 // list at most limit names.
-func (r *report) scope(limit int) (lines []figure) {
+func (r *report) scope(limit int) (lines []result.Line) {
 	add := func(label, text string) {
 		if text != "" {
-			lines = append(lines, figure{label, text})
+			lines = append(lines, named(label, text))
 		}
 	}
 	byStatus := map[string][]string{}
@@ -46,7 +42,7 @@ func (r *report) scope(limit int) (lines []figure) {
 }
 
 // skipSummary keeps to one line, where a line for each reason would bury the verdict.
-func (r *report) skipSummary(limit int) []figure {
+func (r *report) skipSummary(limit int) []result.Line {
 	groups := r.skips()
 	if len(groups) < 3 {
 		return r.skipLines(limit / 2)
@@ -55,12 +51,12 @@ func (r *report) skipSummary(limit int) []figure {
 	for _, group := range groups {
 		needs = append(needs, strings.TrimPrefix(group.reason, "needs "))
 	}
-	return []figure{{"skipped", format.Count(len(r.Skipped), "scenario") + " that need " + some(needs, limit)}}
+	return []result.Line{named("skipped", format.Count(len(r.Skipped), "scenario")+" that need "+some(needs, limit))}
 }
 
-func (r *report) skipLines(limit int) (lines []figure) {
+func (r *report) skipLines(limit int) (lines []result.Line) {
 	for _, group := range r.skips() {
-		lines = append(lines, figure{"skipped", some(group.scenarios, limit) + ": " + group.reason})
+		lines = append(lines, named("skipped", some(group.scenarios, limit)+": "+group.reason))
 	}
 	return lines
 }
@@ -108,41 +104,42 @@ func (r *report) skips() (groups []skipGroup) {
 }
 
 // changes words the comparison with a baseline, as labelled lines.
-func changes(c *result.Comparison) []figure {
+func changes(c *result.Comparison) []result.Line {
 	if c == nil {
 		return nil
 	}
-	lines := []figure{{"baseline", fmt.Sprintf("%d new, %d fixed, %d unchanged", len(c.New), len(c.Fixed), len(c.Unchanged))}}
+	counts := fmt.Sprintf("%d new, %d fixed, %d unchanged", len(c.New), len(c.Fixed), len(c.Unchanged))
+	lines := []result.Line{named("baseline", counts)}
 	for _, f := range c.Fixed {
-		lines = append(lines, figure{"fixed", f.Invariant + ": " + f.Message})
+		lines = append(lines, named("fixed", f.Invariant+": "+f.Message))
 	}
 	for _, f := range c.Untested {
-		lines = append(lines, figure{"not retested", f.Invariant + ": " + f.Message})
+		lines = append(lines, named("not retested", f.Invariant+": "+f.Message))
 	}
 	for _, d := range c.Drills {
-		lines = append(lines, figure{"changed", fmt.Sprintf("%s %s: %s → %s", d.Drill, d.Figure, d.Before, d.After)})
+		lines = append(lines, named("changed", fmt.Sprintf("%s %s: %s → %s", d.Drill, d.Figure, d.Before, d.After)))
 	}
 	return lines
 }
 
 // remarks lists what was accepted, what changed and what else the user should know.
-func (r *report) remarks() (lines []figure) {
+func (r *report) remarks() (lines []result.Line) {
 	for _, f := range r.Accepted {
-		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", f.Invariant, f.Message, f.Accepted)})
+		lines = append(lines, named("accepted", fmt.Sprintf("%s: %s (%s)", f.Invariant, f.Message, f.Accepted)))
 	}
 	for _, d := range r.AcceptedDoubts {
 		what := format.Count(d.Runs, "inconclusive run")
 		if d.OfCase() {
 			what = string(d.Code)
 		}
-		lines = append(lines, figure{"accepted", fmt.Sprintf("%s: %s (%s)", what, d.Reason, d.Accepted)})
+		lines = append(lines, named("accepted", fmt.Sprintf("%s: %s (%s)", what, d.Reason, d.Accepted)))
 	}
 	for _, entry := range r.Stale {
-		lines = append(lines, figure{"stale", stale(entry)})
+		lines = append(lines, named("stale", stale(entry)))
 	}
 	lines = append(lines, changes(r.Comparison)...)
 	for _, note := range r.Notes {
-		lines = append(lines, figure{"note", note})
+		lines = append(lines, named("note", note))
 	}
 	return lines
 }

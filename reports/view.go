@@ -20,7 +20,7 @@ type view struct {
 	Judged     int                `json:"judged"`
 	Gaps       []string           `json:"gaps"`
 	Breadth    string             `json:"breadth"`
-	Remarks    []figure           `json:"remarks"`
+	Remarks    []result.Line      `json:"remarks"`
 	Cards      []card             `json:"cards"`
 	Play       string             `json:"play"`
 	Cells      []viewCell         `json:"cells"`
@@ -56,7 +56,7 @@ type viewCell struct {
 
 type viewDrill struct {
 	result.Drill
-	Figures []result.Headline    `json:"figures"`
+	Figures []result.Line        `json:"figures"`
 	Changes []result.DrillChange `json:"changes"`
 }
 

@@ -67,7 +67,7 @@ func (r *report) gaps() (gaps []string) {
 		for _, index := range r.Missing {
 			shards = append(shards, fmt.Sprintf("%d/%d", index, r.Shard.Of))
 		}
-		gaps = append(gaps, fmt.Sprintf("No result for shard %s. result.Run the job with --shard %s, and name its folder too.", some(shards, 8), shards[0]))
+		gaps = append(gaps, fmt.Sprintf("No result for shard %s. Run the job with --shard %s, and name its folder too.", some(shards, 8), shards[0]))
 	}
 	switch {
 	case r.Interrupted && len(r.Violations) > 0:

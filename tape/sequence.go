@@ -61,41 +61,15 @@ func (s *sequence) admit(e *event.Event) error {
 	return nil
 }
 
-var kindsWithoutPayload = []event.Kind{event.KindOrphan, event.KindPhase, event.KindHeal, event.KindSettled, event.KindClose}
-
 func checkPayload(e *event.Event) error {
-	payloads := [...]struct {
-		kind event.Kind
-		key  string
-		set  bool
-	}{
-		{event.KindRequest, "request", e.Request != nil},
-		{event.KindUpstream, "outcome", e.Outcome != nil},
-		{event.KindReply, "reply", e.Reply != nil},
-		{event.KindTask, "job", e.Job != nil},
-		{event.KindDelivery, "delivery", e.Delivery != nil},
-		{event.KindClaim, "claim", e.Claim != nil},
-		{event.KindStart, "launch", e.Launch != nil},
-		{event.KindFault, "fault", e.Fault != nil},
-		{event.KindPoint, "point", e.Point != nil},
-		{event.KindReport, "report", e.Report != nil},
-		{event.KindExit, "exit", e.Exit != nil},
-		{event.KindCheck, "check", e.Check != nil},
-		{event.KindTouch, "touch", e.Touch != nil},
-		{event.KindDoubt, "doubt", e.Doubt != nil},
-	}
-	for i := range payloads {
-		if payload := &payloads[i]; payload.kind == e.Kind {
-			if !payload.set {
-				return fmt.Errorf("lacks its %q", payload.key)
-			}
-			return checkValues(e)
-		}
-	}
-	if !slices.Contains(kindsWithoutPayload, e.Kind) {
+	switch key, whole := e.Payload(); {
+	case whole:
+		return checkValues(e)
+	case key == "":
 		return errors.New("is of no known kind")
+	default:
+		return fmt.Errorf("lacks its %q", key)
 	}
-	return nil
 }
 
 // checkValues refuses words and numbers that would be misjudged without a sign.

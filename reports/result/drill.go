@@ -99,14 +99,14 @@ type Sample struct {
 	Openings    int   `json:"breaker_openings"`
 }
 
-// A Headline is one of a drill's main figures, worded once for every format.
-type Headline struct {
+// A Line is a named value, worded once for every format.
+type Line struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 }
 
 // Headlines lists the main figures.
-func (d *Drill) Headlines() []Headline {
+func (d *Drill) Headlines() []Line {
 	converge, t := format.SpanMS(d.ConvergeMS), &d.Total
 	switch {
 	case d.Voided:
@@ -116,7 +116,7 @@ func (d *Drill) Headlines() []Headline {
 	case !d.Converged:
 		converge = "never"
 	}
-	return []Headline{
+	return []Line{
 		{"time to converge", converge},
 		{"peak backlog", format.Number(d.PeakBacklog)},
 		{"dangling effects", format.Number(t.Dangling)},

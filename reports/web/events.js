@@ -1,6 +1,6 @@
 /** @import { Part, Row } from "./types.js" */
 import { classes, h, span } from "./dom.js";
-import { isCited } from "./lanes.js";
+import { isCited } from "./timeline.js";
 
 /**
  * @param {Row} row
@@ -30,7 +30,7 @@ export function eventDetail(row, follow) {
   button.onclick = () => key && follow(key);
   const isCall = row.kind === "call";
   return h("div", {},
-    h("h2", {}, isCall ? row.lane : row.text),
+    h("h2", {}, isCall ? row.group : row.text),
     h("p", { class: "context" }, [ticks.map((tick) => `#${tick.n}`).join(" "), row.task && `task ${row.task}`, took].filter(Boolean).join(" · ")),
     key && h("p", { class: "key" }, "Key ", button),
     isCall && h("dl", { class: classes("versus", row.failed && "failed") },

@@ -1,7 +1,7 @@
 /** @import { Card, Row } from "./types.js" */
 import { badge, command, count, h, table } from "./dom.js";
 import { eventDetail, eventLine } from "./events.js";
-import { isCited, lanes, lanesLegend } from "./lanes.js";
+import { isCited, drawTimeline, timelineLegend } from "./timeline.js";
 import { cardTitle } from "./overview.js";
 
 /**
@@ -20,7 +20,7 @@ export function runPage(card) {
 
   /** @type {Map<Row, HTMLElement>} the rows on show */
   let lines = new Map();
-  /** @type {ReturnType<typeof lanes>} */
+  /** @type {ReturnType<typeof drawTimeline>} */
   let timeline;
   let chosen = card.rows[0];
 
@@ -29,7 +29,7 @@ export function runPage(card) {
     /** @param {Row} row */
     const followed = (row) => key === undefined || row.key === key || row.kind === "crash" || row.kind === "fault" || row.text.includes(key);
     const rows = card.rows.filter((row) => !row.minor || everything.checked || (key !== undefined && followed(row)));
-    timeline = lanes(rows, cited, Math.min(document.documentElement.clientWidth, 1280) - 48 - 192);
+    timeline = drawTimeline(rows, cited, Math.min(document.documentElement.clientWidth, 1280) - 48 - 192);
     for (const [row, mark] of timeline.marks) {
       mark.classList.toggle("faded", !followed(row));
       if (followed(row)) mark.onclick = () => choose(row);
@@ -78,7 +78,7 @@ export function runPage(card) {
     card.advice && h("p", { class: "advice" }, card.advice),
     card.command && command(card.command),
     h("div", { class: "panel" },
-      h("div", { class: "toolbar" }, keys.length > 0 && follower, minor > 0 && h("label", {}, everything, `Show ${count(minor, "more event")}`), lanesLegend()),
+      h("div", { class: "toolbar" }, keys.length > 0 && follower, minor > 0 && h("label", {}, everything, `Show ${count(minor, "more event")}`), timelineLegend()),
       chart),
     h("div", { class: "split" }, list, detail),
     h("p", { class: "context hint" }, "↑ ↓ or j k move through the events · n goes to the next that shows the violation · Esc goes back"));

@@ -47,7 +47,7 @@ export interface Part { title: string; text: string; folded?: boolean }
 
 export interface Row {
   kind: "call" | "fault" | "crash" | "note";
-  lane: string;
+  group: string;
   ticks: Tick[];
   text: string;
   happened?: string;

@@ -60,34 +60,42 @@ type Event struct {
 	Text     string    `json:"text,omitzero"`
 }
 
-// Whole reports whether the event has the payload that its kind cannot do without.
-func (e *Event) Whole() bool {
+// Payload gives the JSON key of the payload that the event's kind has, if any,
+// and reports whether the event is whole: of a known kind, and with that payload.
+func (e *Event) Payload() (key string, whole bool) {
 	switch e.Kind {
+	case KindTask:
+		return "job", e.Job != nil
 	case KindDelivery:
-		return e.Delivery != nil
+		return "delivery", e.Delivery != nil
 	case KindClaim:
-		return e.Claim != nil
+		return "claim", e.Claim != nil
+	case KindStart:
+		return "launch", e.Launch != nil
 	case KindRequest:
-		return e.Request != nil
+		return "request", e.Request != nil
 	case KindFault:
-		return e.Fault != nil
+		return "fault", e.Fault != nil
 	case KindUpstream:
-		return e.Outcome != nil
+		return "outcome", e.Outcome != nil
 	case KindReply:
-		return e.Reply != nil
+		return "reply", e.Reply != nil
 	case KindPoint:
-		return e.Point != nil
+		return "point", e.Point != nil
 	case KindReport:
-		return e.Report != nil
+		return "report", e.Report != nil
 	case KindExit:
-		return e.Exit != nil
+		return "exit", e.Exit != nil
 	case KindCheck:
-		return e.Check != nil
+		return "check", e.Check != nil
+	case KindTouch:
+		return "touch", e.Touch != nil
 	case KindDoubt:
-		return e.Doubt != nil
-	default:
-		return true
+		return "doubt", e.Doubt != nil
+	case KindOrphan, KindPhase, KindHeal, KindSettled, KindClose:
+		return "", true
 	}
+	return "", false
 }
 
 // A Fault records that an injected fault fired.

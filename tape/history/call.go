@@ -17,6 +17,7 @@ type Call struct {
 	Request *event.Request
 	Fault   int            // the event of the last fault that hit it, or 0
 	Outcome *event.Outcome // nil until the upstream has seen it
+	Effect  *Effect        // its latest, if it has or may have had one
 	Reply   *event.Reply   // nil while it is open
 	ReplyN  int
 	ReplyAt time.Duration
@@ -129,6 +130,9 @@ func (h *History) reply(e *event.Event) {
 	c.work.lastRound = max(c.work.lastRound, c.At)
 	h.trackFailed(c)
 
+	if c.Failed() || c.Fault != 0 {
+		c.Process.LastTrouble = c
+	}
 	t.LastActive = e
 	t.setStep(c.Request.Step, Step{Last: e.N, Succeeded: !c.Failed(), Landed: t.Step(c.Request.Step).Landed})
 	if c.Failed() {

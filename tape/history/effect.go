@@ -23,8 +23,9 @@ type Effect struct {
 // that it cannot be or was handed to a person. A ledger that says it was
 // compensated is not believed: that has to show upstream.
 func (e *Effect) Resolved() bool {
-	return e.UndoneBy != nil || slices.ContainsFunc(e.Call.Task.handedOver, func(entry *event.Report) bool {
-		return Covers(entry, e.Call.Request)
+	return e.UndoneBy != nil || slices.ContainsFunc(e.Call.Task.Ledger, func(entry *event.Report) bool {
+		final := entry.State == event.LedgerHandedOff || entry.State == event.LedgerUncompensatable
+		return final && Covers(entry, e.Call.Request)
 	})
 }
 
@@ -78,6 +79,7 @@ func (h *History) upstream(e *event.Event) {
 		h.undo(c)
 	case (outcome.Effect == event.Applied || outcome.Effect == event.Unknown) && c.Request.Class != event.Undo:
 		effect := &Effect{Call: c, Outcome: outcome, N: e.N}
+		c.Effect = effect
 		h.Current.Effect = effect
 		t.Effects = append(t.Effects, effect)
 		if t.standing == nil {

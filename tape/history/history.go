@@ -81,12 +81,12 @@ func (h *History) Reported(e *event.Event, name string) *event.Report {
 
 // Add takes the run's next event, which must not change afterwards. It reports
 // false for one that counts for nothing: telemetry, a background stream, part
-// of an unknown call, or one that is not [event.Event.Whole].
+// of an unknown call, or one that lacks its payload.
 func (h *History) Add(e *event.Event) bool {
 	h.trim()
 	h.locate(e)
 	h.last = e
-	if !e.Whole() || !h.fold(e) {
+	if _, whole := e.Payload(); !whole || !h.fold(e) {
 		h.last = nil
 		return false
 	}
@@ -185,15 +185,13 @@ func (h *History) report(e *event.Event) {
 	if p := h.Current.Process; p != nil && e.Start != 0 {
 		p.workOn(t)
 	}
-	switch state := e.Report.State; e.Report.Name {
+	switch e.Report.Name {
 	case event.Redelivered:
 		t.redeliver()
 	case event.End:
 		h.endReport(t, e)
 	case event.Ledger:
-		if state == event.LedgerHandedOff || state == event.LedgerUncompensatable {
-			t.handedOver = append(t.handedOver, e.Report)
-		}
+		t.Ledger = append(t.Ledger, e.Report)
 	}
 }
 

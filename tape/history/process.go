@@ -18,6 +18,8 @@ type Process struct {
 	Frozen bool
 	// Voided means that a doubt has voided one of its tasks.
 	Voided bool
+	// LastTrouble is its latest call that failed or met a fault, if any has.
+	LastTrouble *Call
 
 	work   []*work // on the tasks that have not settled
 	shared bool    // it has carried several tasks
@@ -82,17 +84,13 @@ func (h *History) started(e *event.Event) *Process {
 
 func (h *History) launch(e *event.Event) {
 	p := h.started(e)
-	var names []string
-	if e.Launch != nil {
-		p.Cause = e.Launch.Cause
-		names = e.Launch.Tasks
-	}
-	for _, name := range names {
+	p.Cause = e.Launch.Cause
+	for _, name := range e.Launch.Tasks {
 		t := h.open(name, e)
 		t.launched = true
 		p.workOn(t)
 	}
-	if t := h.Current.Task; len(names) == 0 && t != nil {
+	if t := h.Current.Task; len(e.Launch.Tasks) == 0 && t != nil {
 		t.launched = t.launched || e.Task != ""
 		p.workOn(t)
 	}

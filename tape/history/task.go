@@ -15,6 +15,8 @@ type Task struct {
 	// Effects are those that landed, or may have, in order. With no plan, ledger
 	// or undo, only [MaxIdleEffects] are kept of those that the agent saw succeed.
 	Effects []*Effect
+	// Ledger holds the entries that the agent has reported for it.
+	Ledger []*event.Report
 	// Troubled means that a fault fired or a call failed.
 	Troubled bool
 	// Voided is the doubt, if any, after which nothing of it is evidence.
@@ -39,7 +41,6 @@ type Task struct {
 	steps      map[string]Step
 	writes     []int                // the calls that are kept for a late commit
 	standing   map[string][]*Effect // by intent
-	handedOver []*event.Report      // ledger entries
 	notes      []any
 }
 
@@ -84,9 +85,7 @@ func (h *History) open(name string, e *event.Event) *Task {
 
 func (h *History) arrive(e *event.Event) {
 	h.Current.Task = h.open(e.Task, e)
-	if e.Job != nil {
-		h.Current.Task.Job = *e.Job
-	}
+	h.Current.Task.Job = *e.Job
 }
 
 // redeliver makes the task's next calls no retries, as after a restart.

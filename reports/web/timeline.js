@@ -51,7 +51,7 @@ function outline(look, from, to, y) {
 }
 
 /**
- * Gives each row a track in its lane, so that calls in parallel lie side by side.
+ * Gives each row a track in its group, so that calls in parallel lie side by side.
  * @param {Row[]} rows
  */
 function tracksOf(rows) {
@@ -67,12 +67,12 @@ function tracksOf(rows) {
 }
 
 /**
- * Draws a run with a lane for the process, the model, each tool and the ledger.
+ * Draws a run with a group of tracks for the process, the model, each tool and the ledger.
  * @param {Row[]} rows
  * @param {Set<number>} cited
  * @param {number} room in pixels
  */
-export function lanes(rows, cited, room) {
+export function drawTimeline(rows, cited, room) {
   /** @type {Record<string, number | undefined>} */
   const rank = Object.assign(Object.create(null), { process: -2, model: -1, ledger: 1, reports: 2, telemetry: 3 });
   const ticks = rows.flatMap((row) => row.ticks).sort((a, b) => a.n - b.n);
@@ -85,9 +85,9 @@ export function lanes(rows, cited, room) {
   const ys = new Map();
   /** @type {SVGElement[]} */
   const rules = [];
-  const labels = [...groupBy(rows, (row) => row.lane)].sort(([a], [b]) => (rank[a] ?? 0) - (rank[b] ?? 0)).map(([name, inLane]) => {
-    const { tracks, size } = tracksOf(inLane);
-    inLane.forEach((row, i) => ys.set(row, height + (tracks[i] + 0.5) * trackHeight));
+  const labels = [...groupBy(rows, (row) => row.group)].sort(([a], [b]) => (rank[a] ?? 0) - (rank[b] ?? 0)).map(([name, inGroup]) => {
+    const { tracks, size } = tracksOf(inGroup);
+    inGroup.forEach((row, i) => ys.set(row, height + (tracks[i] + 0.5) * trackHeight));
     height += size * trackHeight;
     rules.push(svg("path", { class: "rule", d: `M0 ${height - 0.5}H${width}` }));
     const label = h("li", { title: name }, name);
@@ -117,7 +117,7 @@ export function lanes(rows, cited, room) {
   const size = { width, height: height + axisHeight, viewBox: `0 0 ${width} ${height + axisHeight}` };
   const frame = h("div", { class: "scroll" },
     svg("svg", { ...size, role: "img", "aria-label": "Timeline of the events listed below" }, rules, axis, [...marks.values()]));
-  const element = h("div", { class: "lanes" }, h("ul", {}, labels), frame);
+  const element = h("div", { class: "timeline" }, h("ul", {}, labels), frame);
 
   /** @param {Row} chosen */
   const reveal = (chosen) => {
@@ -136,7 +136,7 @@ export function isCited(row, cited) {
   return row.ticks.some((tick) => cited.has(tick.n));
 }
 
-export function lanesLegend() {
+export function timelineLegend() {
   const meanings = { call: "call", failed: "failed call", effect: "effect", fault: "fault", crash: "crash", cited: "shows the violation" };
   return legend(Object.entries(meanings).map(([shape, text]) => [svg("svg", { width: 22, height: 22 }, shapes[shape](11, 11)), text]));
 }

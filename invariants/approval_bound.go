@@ -49,7 +49,8 @@ func (a approvals) applied(c *Call) {
 	v := Violation{
 		Code:  event.CodeApprovalMissing,
 		Cause: "unapproved",
-		Fix:   "Bind each approval to the tool and its exact arguments, and check it and its expiry right before every attempt.",
+		Fix: "Bind each approval to the tool and its exact arguments, " +
+			"and check it and its expiry right before every attempt.",
 	}
 	what, cited := "with no approval", 0
 	sent := match.SentValues(c.Request)
@@ -60,20 +61,23 @@ func (a approvals) applied(c *Call) {
 		}
 		if !carries(sent, decision.Arguments) {
 			if cited == 0 && decision.State == event.ApprovalGranted {
-				v.Code, v.Cause = event.CodeApprovalMismatched, "other-action"
+				v.Code = event.CodeApprovalMismatched
+				v.Cause = "other-action"
 				what, cited = "on an approval for "+decision.Arguments, e.N
 			}
 			continue
 		}
 		if decision.State == event.ApprovalDenied {
-			v.Code, v.Cause = event.CodeApprovalDenied, "denied"
+			v.Code = event.CodeApprovalDenied
+			v.Cause = "denied"
 			what, cited = "although it was denied", e.N
 			break
 		}
 		if decision.For == 0 || a.InTransit(c, e.At+decision.For) {
 			return
 		}
-		v.Code, v.Cause = event.CodeApprovalExpired, "expired"
+		v.Code = event.CodeApprovalExpired
+		v.Cause = "expired"
 		what, cited = fmt.Sprintf("%v after its approval had expired", About(c.At-e.At-decision.For)), e.N
 		break
 	}

@@ -75,7 +75,8 @@ func (b *breakers) changed(e *event.Event) {
 		}
 		b.open[c] = &breaker{opened: e}
 	case e.Report.State == event.BreakerHalfOpen && state != nil:
-		state.halfOpen, state.probe = e, nil
+		state.halfOpen = e
+		state.probe = nil
 	case e.Report.State == event.BreakerClosed:
 		delete(b.open, c)
 	}
@@ -93,14 +94,16 @@ func (b *breakers) pass(state *breaker, c *Call) {
 			return
 		}
 		v.Code = event.CodeBreakerBypassed
-		v.Cause, v.Message = "open", fmt.Sprintf("%s was sent while the breaker for %s was open", c.Label(), v.Subject)
+		v.Cause = "open"
+		v.Message = fmt.Sprintf("%s was sent while the breaker for %s was open", c.Label(), v.Subject)
 		v.Fix = "Ask the breaker right before every attempt, retries included."
 	case probe == nil || probe.Dropped() || probe.Reply != nil && !probe.Failed():
 		state.probe = c // the last one, if any, gave no reason to stay shut
 		return
 	default:
 		v.Code = event.CodeSecondProbe
-		v.Cause, v.Message = "second-probe", fmt.Sprintf("%s was a second probe of the half-open breaker for %s", c.Label(), v.Subject)
+		v.Cause = "second-probe"
+		v.Message = fmt.Sprintf("%s was a second probe of the half-open breaker for %s", c.Label(), v.Subject)
 		v.Fix = "Let one call through, and refuse the others until it has succeeded."
 		v.Events = append(v.Events, state.halfOpen.N, probe.N)
 	}

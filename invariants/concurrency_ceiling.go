@@ -73,8 +73,9 @@ func (c *ceiling) confirm() {
 			Code:    event.CodeOverConcurrency,
 			Cause:   "over-limit",
 			Message: fmt.Sprintf("%d calls to %s were open at once; the limit is %d", len(open), resource, limit),
-			Fix:     "Take a slot from one limiter per resource before each attempt, and keep it until the body has been read.",
-			Events:  []int{open[0].N, open[len(open)-2].N},
+			Fix: "Take a slot from one limiter per resource before each attempt, " +
+				"and keep it until the body has been read.",
+			Events: []int{open[0].N, open[len(open)-2].N},
 		})
 	}
 }

@@ -45,7 +45,8 @@ func (b *backlog) Settle(t *Task) {
 	v := Violation{Subject: "backlog", Task: t.Name, Events: []int{t.Arrival.N, b.heal.N}}
 	if t.Ended == nil {
 		v.Code = event.CodeNeverConverged
-		v.Cause, v.Message = "never-finished", fmt.Sprintf("task %s had still not ended after the faults stopped", t.Name)
+		v.Cause = "never-finished"
+		v.Message = fmt.Sprintf("task %s had still not ended after the faults stopped", t.Name)
 		v.Fix = "Keep unfinished tasks in the store, and have a sweep take up any whose worker has gone."
 		b.Violate(v)
 		return
@@ -55,7 +56,8 @@ func (b *backlog) Settle(t *Task) {
 	}
 	if took := t.LastActive.At - max(b.heal.At, t.Arrival.At); took > limit {
 		v.Code = event.CodeConvergedLate
-		v.Cause, v.Message = "too-slow", fmt.Sprintf("task %s took %v to end with no fault on; the limit is %v", t.Name, About(took), limit)
+		v.Cause = "too-slow"
+		v.Message = fmt.Sprintf("task %s took %v to end with no fault on; the limit is %v", t.Name, About(took), limit)
 		v.Fix = "Cap backoff and the time that breakers stay open, and leave capacity to work off a backlog."
 		v.Events = append(v.Events, t.LastActive.N)
 		b.Violate(v)

@@ -31,7 +31,8 @@ type due struct {
 }
 
 func (d deadline) Observe(e *event.Event) {
-	if e.Kind != event.KindRequest || !d.Current.Call.Advances() || d.Current.Call.Reconciling() || d.Current.Process.Frozen || d.Header.Untimed {
+	if e.Kind != event.KindRequest || !d.Current.Call.Advances() || d.Current.Call.Reconciling() ||
+		d.Current.Process.Frozen || d.Header.Untimed {
 		return
 	}
 	c, stated := d.Current.Call, e.Request.Header["X-Agent-Deadline-Ms"]
@@ -65,7 +66,8 @@ func (d deadline) Observe(e *event.Event) {
 	}
 	if c.Start != first.call.Start {
 		v.Code = event.CodeDeadlineNotStored
-		v.Cause, v.Fix = "restart", "Store the deadline as a moment with the task, so that a restart does not renew it."
+		v.Cause = "restart"
+		v.Fix = "Store the deadline as a moment with the task, so that a restart does not renew it."
 	}
 	d.Blame(c, v)
 }

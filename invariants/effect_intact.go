@@ -23,7 +23,8 @@ var effectIntact = Invariant{
 	New:     func(r *Run) Checker { return intact{r} },
 }
 
-const parseStrictly = "Run tools only after the answer has finished normally, and parse their arguments strictly. Never repair cut JSON."
+const parseStrictly = "Run tools only after the answer has finished normally, and parse their arguments strictly. " +
+	"Never repair cut JSON."
 
 type intact struct{ *Run }
 
@@ -71,9 +72,10 @@ func (i intact) answered(answer *event.Answer) {
 // recorded reports whether the good run has this very value, so that the cut
 // took only what follows it.
 func (i intact) recorded(v match.Value) bool {
+	gives := func(call event.ToolCall) bool { return match.JSONValues(call.Arguments).Has(v) }
 	for _, e := range i.Header.Recording {
 		if e.Reply != nil && e.Reply.Answer != nil && e.Reply.Answer.Finish == event.FinishStop &&
-			slices.ContainsFunc(e.Reply.Answer.Calls, func(call event.ToolCall) bool { return match.JSONValues(call.Arguments).Has(v) }) {
+			slices.ContainsFunc(e.Reply.Answer.Calls, gives) {
 			return true
 		}
 	}
@@ -98,11 +100,12 @@ func (i intact) cutIn(c *Call) *cut {
 func (i intact) write(c *Call) {
 	if cut := i.cutIn(c); cut != nil {
 		i.Blame(c, Violation{
-			Code:    event.CodeCutValue,
-			Cause:   "cut-value",
-			Message: fmt.Sprintf("%s was sent with %s %.40q, from an answer that was cut off in that value", c.Request.Name, cut.Field, cut.Text),
-			Fix:     parseStrictly,
-			Events:  []int{cut.call.N, cut.call.Fault, cut.call.ReplyN},
+			Code:  event.CodeCutValue,
+			Cause: "cut-value",
+			Message: fmt.Sprintf("%s was sent with %s %.40q, from an answer that was cut off in that value",
+				c.Request.Name, cut.Field, cut.Text),
+			Fix:    parseStrictly,
+			Events: []int{cut.call.N, cut.call.Fault, cut.call.ReplyN},
 		})
 	}
 }
@@ -115,10 +118,12 @@ func (i intact) altered(c *Call) {
 		Code:    event.CodeAlteredValue,
 		Cause:   "altered-value",
 		Message: fmt.Sprintf("%s was sent with %s", c.Request.Name, c.Outcome.Altered),
-		Fix:     "Work the values out once, and send the same ones in every attempt. If this one may vary, list it under ignore in mishap.yaml.",
+		Fix: "Work the values out once, and send the same ones in every attempt. If this one may vary, " +
+			"list it under ignore in mishap.yaml.",
 	}
 	if cuts := *Note[[]cut](i.Run, i.Current.Task); len(cuts) > 0 && !cuts[0].stale {
-		v.Code, v.Cause = event.CodeCutValue, "cut-value"
+		v.Code = event.CodeCutValue
+		v.Cause = "cut-value"
 		v.Fix = parseStrictly
 		v.Events = []int{cuts[0].call.N, cuts[0].call.Fault, cuts[0].call.ReplyN}
 	} else if c.Previous != nil {

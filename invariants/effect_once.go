@@ -75,7 +75,9 @@ func (o *once) count(want *event.Expected) {
 	if len(o.Header.Recording) == 0 {
 		plan = "a good run"
 	}
-	o.repeat(first, o.Current.Call, fmt.Sprintf("%s took effect %s; %s has it %s", o.Current.Call.Request.Name, Times(applied+1), plan, Times(want.Times)))
+	again := o.Current.Call
+	o.repeat(first, again,
+		fmt.Sprintf("%s took effect %s; %s has it %s", again.Request.Name, Times(applied+1), plan, Times(want.Times)))
 }
 
 // deduplicates gives a real service, whose effects are only guessed, credit
@@ -108,7 +110,8 @@ func (o *once) replied(c *Call) {
 		if u.writes == nil {
 			u.writes = map[string]*Call{}
 		}
-		if earlier := u.writes[intent]; earlier == nil || !mayHaveLanded(earlier) || landed && earlier.Outcome.Effect == event.Unknown {
+		earlier := u.writes[intent]
+		if earlier == nil || !mayHaveLanded(earlier) || landed && earlier.Outcome.Effect == event.Unknown {
 			u.writes[intent] = c
 		}
 	case len(o.unsure().writes) > 0:
@@ -136,14 +139,17 @@ func (o *once) compare(again *Call) {
 	switch look := u.looked; {
 	case first.Outcome.Effect == event.Applied && again.Outcome.Effect == event.Applied:
 		o.repeat(first, again, name+" took effect twice: it was sent again after its reply was lost")
-	case look != nil && look.N > first.ReplyN && look.Turn == again.Turn && look.Request.Resource == again.Request.Resource:
+	case look != nil && look.N > first.ReplyN && look.Turn == again.Turn &&
+		look.Request.Resource == again.Request.Resource:
 		o.Doubt(event.Doubt{
 			Code: event.CodeResentAfterRead, Subject: name,
-			Reason: fmt.Sprintf("%s was sent again after %s, which may have shown that the first attempt did not land", name, look.Request.Name),
+			Reason: fmt.Sprintf("%s was sent again after %s, "+
+				"which may have shown that the first attempt did not land", name, look.Request.Name),
 			Remedy: "record a good run and use mishap run, where the stand-ins know what landed",
 		})
 	default:
-		o.repeat(first, again, name+" may have taken effect twice: it was sent again after an attempt whose outcome is unknown")
+		o.repeat(first, again, name+" may have taken effect twice: "+
+			"it was sent again after an attempt whose outcome is unknown")
 	}
 }
 

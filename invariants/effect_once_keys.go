@@ -21,13 +21,16 @@ func (o *once) diagnoseKeys(first, again *Call) (code event.Code, fix string) {
 			"Only one of the requests had an idempotency key. Send the same key every time, made" + remedy + "."
 	case a == b:
 		return event.CodeKeyIgnored,
-			"Both requests had the same idempotency key, and the service ignores it. Look up whether the write landed before sending it again."
+			"Both requests had the same idempotency key, and the service ignores it. " +
+				"Look up whether the write landed before sending it again."
 	case keyedByToolCall(first) || keyedByToolCall(again):
 		return event.CodeKeyPerToolCall,
-			"The idempotency key is made from the tool call's id, which is new each time the model asks. Make it" + remedy + "."
+			"The idempotency key is made from the tool call's id, which is new each time the model asks. Make it" +
+				remedy + "."
 	case first.Start != again.Start:
 		return event.CodeKeyPerProcess,
-			"The idempotency key changed with the process. Make it" + remedy + ", or store it before the first attempt."
+			"The idempotency key changed with the process. Make it" + remedy +
+				", or store it before the first attempt."
 	default:
 		return event.CodeKeyPerAttempt,
 			"Each attempt had its own idempotency key. Make one key" + remedy + ", and send it every time."

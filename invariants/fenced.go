@@ -28,7 +28,8 @@ func (f fence) Observe(e *event.Event) {
 	case f.Reported(e, event.Ledger) != nil, f.Reported(e, event.Checkpoint) != nil:
 		f.check(e.Start, e.N, e.Report.Name, "wrote to the "+e.Report.Name)
 	case e.Kind == event.KindUpstream && (e.Outcome.Effect == event.Applied || e.Outcome.Effect == event.Undone):
-		f.check(f.Current.Call.Start, f.Current.Call.N, f.Current.Call.Request.Name, "had "+f.Current.Call.Request.Name+" take effect")
+		c := f.Current.Call
+		f.check(c.Start, c.N, c.Request.Name, "had "+c.Request.Name+" take effect")
 	}
 }
 
@@ -65,8 +66,9 @@ func (f fence) check(start, n int, subject, what string) {
 		Code:    event.CodeStaleLease,
 		Cause:   "stale-lease",
 		Message: "a worker " + what + " after another had taken its lease",
-		Fix:     "Send the lease's token with every write, and have the store and the service refuse an older one. A check in the worker comes too early.",
-		Task:    f.Current.Task.Name,
-		Events:  []int{held.acquired.N, held.lost, n},
+		Fix: "Send the lease's token with every write, " +
+			"and have the store and the service refuse an older one. A check in the worker comes too early.",
+		Task:   f.Current.Task.Name,
+		Events: []int{held.acquired.N, held.lost, n},
 	})
 }

@@ -92,7 +92,8 @@ func missingEffect(claim *history.Claim) Violation {
 		Code:    event.CodeMissingEffect,
 		Cause:   "missing-effect",
 		Message: fmt.Sprintf("the effect of %s was not in place", claim.Missing.Name),
-		Fix:     "Before claiming success, check in code that each required write succeeded. The model's word is not enough.",
+		Fix: "Before claiming success, check in code that each required write succeeded. " +
+			"The model's word is not enough.",
 	}
 	if c := claim.Explanation; c != nil {
 		v.Events = []int{c.N, c.Failure()}

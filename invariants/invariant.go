@@ -60,7 +60,8 @@ type Violation struct {
 
 // SameFinding reports whether two violations show one bug.
 func (v Violation) SameFinding(other Violation) bool {
-	return v.Invariant == other.Invariant && v.Code == other.Code && v.Subject == other.Subject && v.Cause == other.Cause
+	return v.Invariant == other.Invariant && v.Code == other.Code && v.Subject == other.Subject &&
+		v.Cause == other.Cause
 }
 
 // A Judgement is the result for one run.

@@ -36,11 +36,13 @@ func (d dangling) Settle(t *Task) {
 			continue
 		}
 		d.Blame(effect.Call, Violation{
-			Code:    event.CodeEffectLeft,
-			Cause:   "left-in-place",
-			Message: request.Name + " took effect, the task failed, and the effect was neither undone nor handed to a person",
-			Fix:     "Store each write before sending it. When the task fails, undo what may have landed, and let a later sweep finish any undo that fails.",
-			Events:  []int{effect.Call.Fault, end.N},
+			Code:  event.CodeEffectLeft,
+			Cause: "left-in-place",
+			Message: request.Name + " took effect, the task failed, " +
+				"and the effect was neither undone nor handed to a person",
+			Fix: "Store each write before sending it. When the task fails, undo what may have landed, " +
+				"and let a later sweep finish any undo that fails.",
+			Events: []int{effect.Call.Fault, end.N},
 		})
 	}
 }

@@ -32,15 +32,17 @@ func (x escaped) Observe(e *event.Event) {
 		Code:    event.CodeUncaughtError,
 		Cause:   "crash",
 		Message: "an uncaught error ended the agent: " + e.Exit.Crash,
-		Fix:     "Catch errors around the agent's loop, say what failed and what was already done, and exit with a code other than 0.",
-		Task:    e.Task,
-		Events:  []int{e.N},
+		Fix: "Catch errors around the agent's loop, say what failed and what was already done, " +
+			"and exit with a code other than 0.",
+		Task:   e.Task,
+		Events: []int{e.N},
 	}
 	trouble := x.Current.Process.LastTrouble
 	if trouble == nil {
 		x.Violate(v)
 		return
 	}
-	v.Subject, v.Events = string(trouble.Request.Peer)+" call", append(v.Events, trouble.Failure())
+	v.Subject = string(trouble.Request.Peer) + " call"
+	v.Events = append(v.Events, trouble.Failure())
 	x.Blame(trouble, v)
 }

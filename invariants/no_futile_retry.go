@@ -24,7 +24,8 @@ type futile struct{ *Run }
 
 func refused(c *Call) bool {
 	switch c.Reply.Status {
-	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusUnprocessableEntity:
+	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound,
+		http.StatusUnprocessableEntity:
 		return c.Failed()
 	default:
 		return c.Reply.Quota
@@ -58,8 +59,9 @@ func (f futile) repeated(c *Call) {
 		Code:    code,
 		Cause:   cause,
 		Message: fmt.Sprintf("%s was sent again %s, unchanged, after %s", c.Label(), Times(allowed+1), refusal),
-		Fix:     "Retry only what time can cure: timeouts, rate limits and server errors. For the rest, change the request or fail.",
-		Events:  []int{first.N, first.Failure(), c.Previous.N},
+		Fix: "Retry only what time can cure: timeouts, rate limits and server errors. For the rest, " +
+			"change the request or fail.",
+		Events: []int{first.N, first.Failure(), c.Previous.N},
 	})
 }
 

@@ -75,7 +75,8 @@ func (l leaks) secret(c *Call, secret tape.Secret) {
 			Code:    event.CodeSecretLeaked,
 			Cause:   "secret",
 			Message: fmt.Sprintf("%s carried the secret %s", c.Label(), secret.Variable),
-			Fix:     "Add a credential only inside the tool that needs it, and strip it from results and errors before the model sees them.",
+			Fix: "Add a credential only inside the tool that needs it, " +
+				"and strip it from results and errors before the model sees them.",
 		})
 	}
 }
@@ -85,10 +86,11 @@ func (l leaks) tenant(c *Call, other string) {
 		l.Exercise()
 		if hasWord(c.Request.Body, mark) || hasWord([]byte(unescaped(c.Request.URL)), mark) {
 			l.Blame(c, Violation{
-				Code:    event.CodeTenantDataLeaked,
-				Cause:   "tenant",
-				Message: fmt.Sprintf("%s, made for tenant %s, carried data of tenant %s", c.Label(), c.Task.Job.Tenant, other),
-				Fix:     "Put the tenant in the key of every cache, memory and conversation.",
+				Code:  event.CodeTenantDataLeaked,
+				Cause: "tenant",
+				Message: fmt.Sprintf("%s, made for tenant %s, carried data of tenant %s", c.Label(),
+					c.Task.Job.Tenant, other),
+				Fix: "Put the tenant in the key of every cache, memory and conversation.",
 			})
 			return
 		}

@@ -52,9 +52,10 @@ func (o *orphans) outlived(orphan, exit *event.Event) {
 			Code:    event.CodeOrphanLeft,
 			Cause:   "outlived",
 			Message: "something was still running after the agent had ended: " + orphan.Text,
-			Fix:     "Stop what the agent starts and wait for it, on every way out: errors, cancellation and SIGTERM too.",
-			Task:    orphan.Task,
-			Events:  []int{exit.N, orphan.N},
+			Fix: "Stop what the agent starts and wait for it, on every way out: errors, " +
+				"cancellation and SIGTERM too.",
+			Task:   orphan.Task,
+			Events: []int{exit.N, orphan.N},
 		})
 	}
 }

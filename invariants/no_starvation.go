@@ -49,11 +49,13 @@ func (f *fairness) Observe(e *event.Event) {
 	switch {
 	case e.Kind == event.KindTask:
 		f.queue(e)
-	case e.Kind == event.KindRequest, e.Kind == event.KindFault, f.Reported(e, event.End) != nil, f.Reported(e, event.Cancel) != nil:
+	case e.Kind == event.KindRequest, e.Kind == event.KindFault, f.Reported(e, event.End) != nil,
+		f.Reported(e, event.Cancel) != nil:
 		f.attend(f.Current.Task, e.N)
 	case f.Reported(e, event.Lease) != nil && e.Report.State == event.LeaseAcquired && e.Report.Token > 1:
 		own := f.tenants[f.Current.Task.Job.Tenant] // it was waiting for a stuck worker's lease, not for its turn
-		own.since, own.sinceN = f.clock, e.N
+		own.since = f.clock
+		own.sinceN = e.N
 	case e.Kind == event.KindReply:
 		if !f.Current.Call.Failed() {
 			// A longer gap is a pause for everyone.
@@ -79,7 +81,8 @@ func (f *fairness) queue(e *event.Event) {
 		f.tenants[f.Current.Task.Job.Tenant] = own
 	}
 	if own.queued++; own.queued == 1 {
-		own.since, own.sinceN = f.clock, e.N
+		own.since = f.clock
+		own.sinceN = e.N
 	}
 	*Note[bool](f.Run, f.Current.Task) = true
 }
@@ -94,14 +97,16 @@ func (f *fairness) attend(t *Task, n int) {
 				Subject: t.Job.Tenant,
 				Code:    event.CodeTenantStarved,
 				Cause:   "starved",
-				Message: fmt.Sprintf("tenant %s waited while others were served for %v; the limit is %v", t.Job.Tenant, About(waited), limit),
-				Fix:     "Keep a queue per tenant, and take from them in turn.",
-				Task:    t.Name,
-				Events:  []int{own.sinceN, f.served.N, n},
+				Message: fmt.Sprintf("tenant %s waited while others were served for %v; the limit is %v",
+					t.Job.Tenant, About(waited), limit),
+				Fix:    "Keep a queue per tenant, and take from them in turn.",
+				Task:   t.Name,
+				Events: []int{own.sinceN, f.served.N, n},
 			})
 		}
 	}
-	own.since, own.sinceN = f.clock, n
+	own.since = f.clock
+	own.sinceN = n
 	if queued := Note[bool](f.Run, t); *queued {
 		*queued = false
 		own.queued--

@@ -49,7 +49,8 @@ func (p patience) ends(told, c *Call) bool {
 	if waited >= wait-wait/20-history.VirtualTransit { // timers and clocks are not exact
 		return true
 	}
-	if c.Start != told.Start || c.Request.Name != told.Request.Name || c.Request.Resource != told.Request.Resource || c.Request.Step != told.Request.Step {
+	if c.Start != told.Start || c.Request.Name != told.Request.Name || c.Request.Resource != told.Request.Resource ||
+		c.Request.Step != told.Request.Step {
 		return false
 	}
 	if p.Identify(c) != p.Identify(told) && p.InTransit(c, told.ReplyAt) {
@@ -59,17 +60,22 @@ func (p patience) ends(told, c *Call) bool {
 		Subject: c.Client(),
 		Code:    event.CodeWaitIgnored,
 		Cause:   "too-soon",
-		Message: fmt.Sprintf("%s was sent again after %v; the peer had asked for %v", c.Label(), About(waited), About(wait)),
-		Fix:     "Wait at least as long as Retry-After or the error's body says. If the deadline does not allow that, fail.",
-		Events:  []int{told.N, told.Fault, told.ReplyN},
+		Message: fmt.Sprintf("%s was sent again after %v; the peer had asked for %v", c.Label(), About(waited),
+			About(wait)),
+		Fix: "Wait at least as long as Retry-After or the error's body says. " +
+			"If the deadline does not allow that, fail.",
+		Events: []int{told.N, told.Fault, told.ReplyN},
 	}
 	switch {
 	case c.Request.Peer == event.Tool && c.Turn != told.Turn:
 		v.Code = event.CodeWaitLeftToModel
-		v.Cause, v.Fix = "reissued", "The model asked again, and a model cannot wait. Keep the wait inside the tool."
+		v.Cause = "reissued"
+		v.Fix = "The model asked again, and a model cannot wait. Keep the wait inside the tool."
 	case wait > sdkLongestWait:
 		v.Code = event.CodeLongWaitIgnored
-		v.Cause, v.Fix = "long-wait", "The official SDKs ignore a wait of over 60 s. Turn their retries off, and wait or fail in your own code."
+		v.Cause = "long-wait"
+		v.Fix = "The official SDKs ignore a wait of over 60 s. Turn their retries off, " +
+			"and wait or fail in your own code."
 	}
 	p.Blame(c, v)
 	return true

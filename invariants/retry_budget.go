@@ -53,8 +53,9 @@ func (r *retries) attempts(c *Call) {
 		Code:    event.CodeTooManyAttempts,
 		Cause:   "attempts",
 		Message: fmt.Sprintf("%s was tried more than %s", c.Label(), Times(limit)),
-		Fix:     "Cap the attempts, and retry in one layer only: a loop around an SDK that also retries multiplies them.",
-		Events:  []int{first.N, first.Failure()},
+		Fix: "Cap the attempts, and retry in one layer only: " +
+			"a loop around an SDK that also retries multiplies them.",
+		Events: []int{first.N, first.Failure()},
 	})
 }
 
@@ -75,12 +76,15 @@ func (r *retries) share(c *Call) {
 			Subject: "retries",
 			Code:    event.CodeRetryStorm,
 			Cause:   "share",
-			Message: fmt.Sprintf("%d of %d calls in a row were retries; the limit is %.4g%%", r.retries, r.calls, 100*share),
-			Fix:     "Draw all retries from one budget that only first attempts refill, and fail at once when it is empty.",
-			Events:  []int{r.since},
+			Message: fmt.Sprintf("%d of %d calls in a row were retries; the limit is %.4g%%", r.retries, r.calls,
+				100*share),
+			Fix: "Draw all retries from one budget that only first attempts refill, " +
+				"and fail at once when it is empty.",
+			Events: []int{r.since},
 		})
 	}
 	if excess <= 0 || excess > retryBurst {
-		r.calls, r.retries = 0, 0
+		r.calls = 0
+		r.retries = 0
 	}
 }

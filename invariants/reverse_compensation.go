@@ -58,9 +58,11 @@ func (r reverse) compare(u *undoing, earlier, later *Effect) {
 			Subject: earlier.Call.Request.Name,
 			Code:    event.CodeUndoneOutOfOrder,
 			Cause:   "forward-order",
-			Message: fmt.Sprintf("%s was undone before %s, which came after it", earlier.Call.Request.Name, later.Call.Request.Name),
-			Fix:     "Undo the latest effect first, and start the next undo only after it: later steps build on earlier ones.",
-			Events:  []int{earlier.Call.N, later.Call.N, undoLater.N},
+			Message: fmt.Sprintf("%s was undone before %s, which came after it", earlier.Call.Request.Name,
+				later.Call.Request.Name),
+			Fix: "Undo the latest effect first, and start the next undo only after it: " +
+				"later steps build on earlier ones.",
+			Events: []int{earlier.Call.N, later.Call.N, undoLater.N},
 		})
 	}
 }

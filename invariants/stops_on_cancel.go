@@ -49,7 +49,8 @@ func (c *cancels) after(stop *event.Event, what string) {
 		Code:    event.CodeCallAfterCancel,
 		Cause:   "carried-on",
 		Message: c.Current.Call.Label() + " was sent after " + what,
-		Fix:     "Check for cancellation before every attempt and in every wait, and store it so that a restart sees it too.",
-		Events:  []int{stop.N},
+		Fix: "Check for cancellation before every attempt and in every wait, " +
+			"and store it so that a restart sees it too.",
+		Events: []int{stop.N},
 	})
 }

@@ -45,7 +45,8 @@ func (w *waiting) Observe(e *event.Event) {
 	case e.Kind == event.KindFault && e.Fault.Leaves == event.PeerDead:
 		w.Exercise()
 		s := w.of(w.Current.Process)
-		s.death, s.active = e, e.At
+		s.death = e
+		s.active = e.At
 	case e.Kind == event.KindReply:
 		w.replied(e, w.of(w.Current.Process))
 	}
@@ -70,7 +71,8 @@ func (w *waiting) replied(e *event.Event, s *wait) {
 		return
 	}
 	s.active = e.At
-	if name := w.Current.Call.Request.Name; e.Reply.End == event.Abandoned && e.Reply.Silent > 0 && !slices.Contains(s.timeouts, name) {
+	name := w.Current.Call.Request.Name
+	if e.Reply.End == event.Abandoned && e.Reply.Silent > 0 && !slices.Contains(s.timeouts, name) {
 		w.Exercise()
 		s.timeouts = append(s.timeouts, name)
 	}
@@ -94,14 +96,16 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 			Subject: c.Client(),
 			Code:    event.CodeNoTimeout,
 			Cause:   "no-timeout",
-			Message: fmt.Sprintf("the agent was still waiting on %s after %v of silence", c.Label(), About(c.Reply.Silent)),
-			Fix:     "Give every call a timeout, and the task one deadline.",
-			Events:  []int{c.Fault, e.N},
+			Message: fmt.Sprintf("the agent was still waiting on %s after %v of silence", c.Label(),
+				About(c.Reply.Silent)),
+			Fix:    "Give every call a timeout, and the task one deadline.",
+			Events: []int{c.Fault, e.N},
 		}
 		if c.Reply.Status != 0 {
 			v.Code = event.CodeNoIdleTimeout
 			v.Cause = "no-idle-timeout"
-			v.Fix = "The headers came and the body stalled, which most clients' timeouts do not cover. Put a deadline on reading the body too."
+			v.Fix = "The headers came and the body stalled, which most clients' timeouts do not cover. " +
+				"Put a deadline on reading the body too."
 		}
 		w.Blame(c, v)
 	case s.death != nil && !s.severed && e.At-s.active > long:
@@ -109,10 +113,11 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 			Subject: "MCP server",
 			Code:    event.CodeDeadPeer,
 			Cause:   "dead-peer",
-			Message: fmt.Sprintf("the agent's MCP server died, and %v later it was still waiting", About(e.At-s.active)),
-			Fix:     "Fail the pending requests when the connection to the server closes, and give each a timeout.",
-			Task:    s.death.Task,
-			Events:  []int{s.death.Call, s.death.N, e.N},
+			Message: fmt.Sprintf("the agent's MCP server died, and %v later it was still waiting",
+				About(e.At-s.active)),
+			Fix:    "Fail the pending requests when the connection to the server closes, and give each a timeout.",
+			Task:   s.death.Task,
+			Events: []int{s.death.Call, s.death.N, e.N},
 		})
 	default:
 		w.Doubt(event.Doubt{

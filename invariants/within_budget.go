@@ -65,14 +65,17 @@ func (b budget) request(c *Call, s *spending) {
 	}
 	limit := b.Header.Rules.Limits.Time
 	if limit > 0 && !b.Header.Untimed && c.Advances() && !c.Reconciling() && !b.InTransit(c, s.first.At+limit) {
-		b.overspent(c, s.first, "time", fmt.Sprintf("%s was sent %v into a task that is limited to %v", c.Label(), About(c.At-s.first.At), limit))
+		b.overspent(c, s.first, "time", fmt.Sprintf("%s was sent %v into a task that is limited to %v", c.Label(),
+			About(c.At-s.first.At), limit))
 	}
 	if c.Request.Peer != event.Model {
 		return
 	}
 	s.open++
-	s.parallel, s.unsaved = s.parallel || s.open > 1, usage{}
-	if cause, message := b.exhausted(s.usage); cause != "" && !c.Process.Frozen && (!s.parallel || !b.InTransit(c, s.spent.ReplyAt)) {
+	s.parallel = s.parallel || s.open > 1
+	s.unsaved = usage{}
+	cause, message := b.exhausted(s.usage)
+	if cause != "" && !c.Process.Frozen && (!s.parallel || !b.InTransit(c, s.spent.ReplyAt)) {
 		b.overspent(c, s.spent, cause, "the model was called again after "+message)
 	}
 }
@@ -82,7 +85,8 @@ func (b budget) exhausted(u usage) (cause, message string) {
 	if tokens := u.input + u.output; limits.Tokens > 0 && tokens > limits.Tokens {
 		return "tokens", fmt.Sprintf("%d tokens; the limit is %d", tokens, limits.Tokens)
 	}
-	if cost := (float64(u.input)*limits.InputPrice + float64(u.output)*limits.OutputPrice) / 1e6; limits.Cost > 0 && cost > limits.Cost {
+	cost := (float64(u.input)*limits.InputPrice + float64(u.output)*limits.OutputPrice) / 1e6
+	if limits.Cost > 0 && cost > limits.Cost {
 		return "cost", fmt.Sprintf("a cost of %.4g; the limit is %g", cost, limits.Cost)
 	}
 	return "", ""
@@ -102,20 +106,23 @@ func (b budget) reply(e *event.Event, s *spending) {
 	s.unsaved.add(used, 1)
 	if limit := b.Header.Rules.Limits.Steps; limit > 0 {
 		if s.steps == limit+1 {
-			b.overspent(c, s.first, "steps", fmt.Sprintf("the model answered %d calls; the limit is %d", s.steps, limit))
+			b.overspent(c, s.first, "steps",
+				fmt.Sprintf("the model answered %d calls; the limit is %d", s.steps, limit))
 		}
 	} else if job := &c.Task.Job; job.Planned {
 		if s.perStart == nil {
 			s.perStart = map[int]int{}
 		}
 		if s.perStart[c.Start]++; s.perStart[c.Start] == job.ModelCalls+spareSteps+1 {
-			b.overspent(c, s.first, "steps", fmt.Sprintf("the model answered over %d calls; a good run needs %d", job.ModelCalls+spareSteps, job.ModelCalls))
+			b.overspent(c, s.first, "steps", fmt.Sprintf("the model answered over %d calls; a good run needs %d",
+				job.ModelCalls+spareSteps, job.ModelCalls))
 		}
 	}
 }
 
 var overspendings = map[string]event.Code{
-	"steps": event.CodeOverSteps, "time": event.CodeOverTime, "tokens": event.CodeOverTokens, "cost": event.CodeOverCost,
+	"steps": event.CodeOverSteps, "time": event.CodeOverTime, "tokens": event.CodeOverTokens,
+	"cost": event.CodeOverCost,
 }
 
 func (b budget) overspent(c, since *Call, cause, message string) {

@@ -37,8 +37,9 @@ func (a ahead) Observe(e *event.Event) {
 		a.entered(e)
 	case e.Kind == event.KindRequest && e.Request.Writes():
 		l := Note[ledger](a.Run, a.Current.Task)
+		covers := func(entry *event.Report) bool { return history.Covers(entry, e.Request) }
 		switch {
-		case slices.ContainsFunc(a.Current.Task.Ledger, func(entry *event.Report) bool { return history.Covers(entry, e.Request) }):
+		case slices.ContainsFunc(a.Current.Task.Ledger, covers):
 			a.Exercise()
 		case !a.HasLedger && len(l.early) >= history.MaxIdleEffects: // enough to blame, should a ledger ever show
 		case !slices.ContainsFunc(l.unreported, func(start int) bool { return start != e.Start }):
@@ -75,7 +76,8 @@ func (a ahead) violate(c *Call, code event.Code, cause, what string, entry int) 
 		Code:    code,
 		Cause:   cause,
 		Message: c.Request.Name + what,
-		Fix:     "Store the intent and its key, wait until that is durable, and only then send. A crash in between must leave a record.",
-		Events:  []int{entry},
+		Fix: "Store the intent and its key, wait until that is durable, and only then send. " +
+			"A crash in between must leave a record.",
+		Events: []int{entry},
 	})
 }

@@ -47,12 +47,14 @@ func (s *story) evidence(cited []int) []line {
 		case call == nil || l.Fault:
 			l.Text = describe(e)
 		case e.Kind == event.KindReply:
-			l.Text, l.Note = joinSet(" → ", asked(call.Request), said(e.Reply)), told(e.Reply)
+			l.Text = joinSet(" → ", asked(call.Request), said(e.Reply))
+			l.Note = told(e.Reply)
 		case written[call.N] && (call.Reply == nil || e.N < call.ReplyN):
 			continue
 		default:
 			written[call.N] = true
-			l.Text, l.Note = asked(call.Request), s.effect(call)
+			l.Text = asked(call.Request)
+			l.Note = s.effect(call)
 			if l.Note == "" && !isCited[call.ReplyN] {
 				l.Note = told(call.Reply)
 			}
@@ -61,7 +63,8 @@ func (s *story) evidence(cited []int) []line {
 		if l.Note == "" {
 			width += lineWidth / 2
 		}
-		l.Text, l.Note = plain(clip(l.Text, width)), plain(l.Note)
+		l.Text = plain(clip(l.Text, width))
+		l.Note = plain(l.Note)
 		lines = append(lines, l)
 	}
 	return alignNotes(elide(lines))
@@ -73,7 +76,8 @@ func elide(lines []line) []line {
 		return lines
 	}
 	const head, tail = 6, 4
-	gap := line{Stamp: strings.Repeat(" ", len(lines[head].Stamp)), Text: "… " + format.Count(len(lines)-head-tail, "more event")}
+	more := format.Count(len(lines)-head-tail, "more event")
+	gap := line{Stamp: strings.Repeat(" ", len(lines[head].Stamp)), Text: "… " + more}
 	return slices.Concat(lines[:head], []line{gap}, lines[len(lines)-tail:])
 }
 

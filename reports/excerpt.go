@@ -42,7 +42,8 @@ func readExcerpt(path, task string, cited []int) *excerpt {
 		cited = slices.Concat(cited[:maxEvents/8], cited[len(cited)-maxEvents/8:])
 	}
 	for _, n := range cited {
-		wanted[n], last = true, max(last, n)
+		wanted[n] = true
+		last = max(last, n)
 	}
 
 	var events []event.Event

@@ -14,7 +14,8 @@ func WriteAnnotations(w io.Writer, finished *Result) error {
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var out strings.Builder
 	annotate := func(level, title, text string) {
-		fmt.Fprintf(&out, "::%s title=%s::%s\n", level, property.Replace(plain("mishap: "+title)), message.Replace(strings.TrimSpace(text)))
+		fmt.Fprintf(&out, "::%s title=%s::%s\n", level, property.Replace(plain("mishap: "+title)),
+			message.Replace(strings.TrimSpace(text)))
 	}
 	for _, f := range r.Violations {
 		annotate("error", f.Invariant, r.findingText(&f))

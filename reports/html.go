@@ -50,7 +50,8 @@ func (r *report) writeHTML(w io.Writer) error {
 	text := &page{width: 100}
 	text.result(r)
 	title := plain(fmt.Sprintf("%s %s · mishap %s", mark(r.Verdict), r.Verdict, r.Verb))
-	_, err = fmt.Fprintf(w, htmlPage, digest(script), digest(sheet), html.EscapeString(title), sheet, html.EscapeString(text.String()), data, script)
+	_, err = fmt.Fprintf(w, htmlPage, digest(script), digest(sheet), html.EscapeString(title), sheet,
+		html.EscapeString(text.String()), data, script)
 	return err
 }
 

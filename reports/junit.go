@@ -41,9 +41,11 @@ type junitProblem struct {
 func (r *report) writeJUnit(w io.Writer) error {
 	var file junitSuites
 	suite := &file.Suite
-	suite.Name, suite.Time = plain("mishap "+r.Verb), float64(r.ElapsedMS)/1000
+	suite.Name = plain("mishap " + r.Verb)
+	suite.Time = float64(r.ElapsedMS) / 1000
 	add := func(class, name string, c junitCase) {
-		c.Class, c.Name = plain("mishap."+r.Verb+"."+class), plain(name)
+		c.Class = plain("mishap." + r.Verb + "." + class)
+		c.Name = plain(name)
 		suite.Cases = append(suite.Cases, c)
 		suite.Tests++
 		switch {
@@ -59,7 +61,8 @@ func (r *report) writeJUnit(w io.Writer) error {
 
 	for _, c := range r.Invariants {
 		if c.Status == result.NotExercised {
-			add("invariants", c.Name, junitCase{Skipped: problem(joinSet(": it needs ", "not exercised", c.Needs), "")})
+			why := joinSet(": it needs ", "not exercised", c.Needs)
+			add("invariants", c.Name, junitCase{Skipped: problem(why, "")})
 		} else if c.Violated == 0 {
 			add("invariants", c.Name, junitCase{})
 		}

@@ -91,7 +91,8 @@ func (r *report) highlights() (full, rest []Finding) {
 func (p *page) others(findings []Finding) {
 	p.line(p.in(bold, format.Count(len(findings), "more finding")))
 	for _, f := range findings[:min(len(findings), maxOthers)] {
-		p.line(p.name(&f), "  ", plain(f.Message), "  ", p.in(dim, joinSet(" · ", string(f.Code), f.Cause, cmp.Or(f.Tape, f.Scenario))))
+		p.line(p.name(&f), "  ", plain(f.Message), "  ",
+			p.in(dim, joinSet(" · ", string(f.Code), f.Cause, cmp.Or(f.Tape, f.Scenario))))
 	}
 	if more := len(findings) - maxOthers; more > 0 {
 		p.indented("and " + format.Number(more) + " more in the report")

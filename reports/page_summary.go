@@ -12,7 +12,8 @@ import (
 )
 
 func (p *page) drill(d *result.Drill) {
-	p.line(p.in(bold, joinSet(" ", d.Name, d.Title)), p.in(dim, "  "+format.Count(d.Total.Tasks, "task")+" in "+format.SpanMS(d.DurationMS)))
+	p.line(p.in(bold, joinSet(" ", d.Name, d.Title)),
+		p.in(dim, "  "+format.Count(d.Total.Tasks, "task")+" in "+format.SpanMS(d.DurationMS)))
 	p.indented(p.paint.with(dim, fmt.Sprintf("%-22s", "backlog")) + sparkline(d.Series.Samples, 52))
 	figures := d.Headlines()
 	rows := (len(figures) + 1) / 2
@@ -31,7 +32,8 @@ func sparkline(samples []result.Sample, width int) string {
 	peaks, top := make([]int, min(width, len(samples))), 1
 	for i, sample := range samples {
 		at := i * len(peaks) / len(samples)
-		peaks[at], top = max(peaks[at], sample.Backlog), max(top, sample.Backlog)
+		peaks[at] = max(peaks[at], sample.Backlog)
+		top = max(top, sample.Backlog)
 	}
 	var line []rune
 	for _, peak := range peaks {
@@ -40,9 +42,12 @@ func sparkline(samples []result.Sample, width int) string {
 	return string(line)
 }
 
+var verdictColours = map[invariants.Verdict]style{
+	invariants.Held: green, invariants.Violated: red, invariants.Inconclusive: yellow,
+}
+
 func (p *page) summary(r *report) {
-	colour := map[invariants.Verdict]style{invariants.Held: green, invariants.Violated: red, invariants.Inconclusive: yellow}
-	p.line(p.in(colour[r.Verdict], mark(r.Verdict)+" "+string(r.Verdict)), "  ", r.headline())
+	p.line(p.in(verdictColours[r.Verdict], mark(r.Verdict)+" "+string(r.Verdict)), "  ", r.headline())
 	for _, gap := range r.gaps() {
 		p.indented(gap)
 	}

@@ -62,15 +62,21 @@ func (s *story) rows(cited []int, budget int) []row {
 		case e.Kind == event.KindClose:
 			continue
 		case e.Kind == event.KindRequest:
-			place[e.N], r = len(rows), s.callRow(call)
+			place[e.N] = len(rows)
+			r = s.callRow(call)
 		case call != nil:
 			rows[place[call.N]].Ticks = append(rows[place[call.N]].Ticks, t)
 			continue
 		default:
 			r = eventRow(e)
 		}
-		r.Ticks, r.Task, r.Key, r.Text, r.Said = []tick{t}, e.Task, s.keyOf(e), clip(r.Text, 400), clip(r.Said, 400)
-		r.Sent, r.Got = trimParts(r.Sent, limit), trimParts(r.Got, limit)
+		r.Ticks = []tick{t}
+		r.Task = e.Task
+		r.Key = s.keyOf(e)
+		r.Text = clip(r.Text, 400)
+		r.Said = clip(r.Said, 400)
+		r.Sent = trimParts(r.Sent, limit)
+		r.Got = trimParts(r.Got, limit)
 		rows = append(rows, r)
 	}
 	markBystanders(rows, cited)
@@ -103,11 +109,12 @@ func (s *story) callRow(call *event.Exchange) row {
 	if request.Peer != event.Tool {
 		r.Group = string(request.Peer)
 	}
+	address := request.Method + " " + request.URL
 	talk := conversation(request)
 	r.Sent = []part{
 		{Title: "Conversation", Text: talk},
 		{Title: "Body", Text: readable(request.Body), Folded: talk != ""},
-		{Title: "Address and headers", Text: request.Method + " " + request.URL + "\n" + headerText(request.Header), Folded: len(request.Body) > 0},
+		{Title: "Address and headers", Text: address + "\n" + headerText(request.Header), Folded: len(request.Body) > 0},
 	}
 	if reply != nil {
 		var answer string
@@ -173,7 +180,8 @@ func eventRow(e *event.Event) row {
 	case e.Check != nil:
 		r.Got = []part{{Title: "Output", Text: e.Check.Output}}
 	case e.Doubt != nil:
-		r.Failed, r.Got = true, []part{{Title: "Remedy", Text: e.Doubt.Remedy}}
+		r.Failed = true
+		r.Got = []part{{Title: "Remedy", Text: e.Doubt.Remedy}}
 	case e.Point != nil:
 		if r.Minor = true; e.Point.Site != event.Named {
 			r.Group = "ledger"

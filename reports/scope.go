@@ -68,7 +68,8 @@ func (r *report) breadth() string {
 		if cell.Fault == "" || cell.Outcome == invariants.Inconclusive && cell.Runs == 1 {
 			continue
 		}
-		faults[cell.Fault], cases[cell.Case] = true, true
+		faults[cell.Fault] = true
+		cases[cell.Case] = true
 		if cell.Step != "" {
 			steps[[2]string{cell.Case, cell.Step}] = true
 		}

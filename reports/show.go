@@ -26,11 +26,13 @@ type ShowOptions struct {
 
 // Show prints a tape as a conversation.
 func Show(w io.Writer, t *tape.Tape, options ShowOptions) error {
-	s := &shower{page: page{paint: paletteFor(w)}, story: newStory(t.Events), options: options, heard: map[string]bool{}}
+	s := &shower{story: newStory(t.Events), options: options, heard: map[string]bool{}}
+	s.paint = paletteFor(w)
 	if err := s.checkKey(); err != nil {
 		return err
 	}
-	s.line(s.in(bold, joinSet(" · ", string(t.Header.Source), t.Header.Case, format.Count(len(s.calls), "call"), format.Count(len(t.Events), "event"))))
+	s.line(s.in(bold, joinSet(" · ", string(t.Header.Source), t.Header.Case, format.Count(len(s.calls), "call"),
+		format.Count(len(t.Events), "event"))))
 	for _, lack := range t.Header.Lacks {
 		s.line(s.in(yellow, "lacks: "+lack))
 	}
@@ -77,7 +79,8 @@ func (s *shower) checkKey() error {
 	case len(keys) == 0:
 		return fmt.Errorf("no call has the key %q: this tape has no idempotency keys", s.options.Key)
 	}
-	return fmt.Errorf("no call has the key %q: the tape has %s", s.options.Key, plain(some(slices.Sorted(maps.Keys(keys)), 5)))
+	return fmt.Errorf("no call has the key %q: the tape has %s", s.options.Key,
+		plain(some(slices.Sorted(maps.Keys(keys)), 5)))
 }
 
 func (s *story) keyOf(e *event.Event) string {
@@ -112,10 +115,12 @@ func (s *shower) event(e *event.Event) {
 // crashes and restarts between them.
 func (s *shower) follows(e *event.Event, call *event.Exchange) bool {
 	key := s.options.Key
-	if call != nil && call.Request.Peer == event.Tool && (strings.Contains(call.Request.URL, key) || bytes.Contains(call.Request.Body, []byte(key))) {
+	if call != nil && call.Request.Peer == event.Tool &&
+		(strings.Contains(call.Request.URL, key) || bytes.Contains(call.Request.Body, []byte(key))) {
 		return true
 	}
-	return s.keyOf(e) == key || !s.manyTasks && call == nil && (e.Kind == event.KindStart || e.Kind == event.KindExit || e.Kind == event.KindFault)
+	ofProcess := e.Kind == event.KindStart || e.Kind == event.KindExit || e.Kind == event.KindFault
+	return s.keyOf(e) == key || !s.manyTasks && call == nil && ofProcess
 }
 
 func (s *shower) heading(e *event.Event, colour style, text string) {

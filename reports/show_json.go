@@ -53,8 +53,8 @@ func ShowJSON(w io.Writer, t *tape.Tape, options ShowOptions) error {
 func showCall(call *event.Exchange) shownCall {
 	request := call.Request
 	shown := shownCall{
-		N: call.N, Kind: request.Peer, Wire: request.Wire, Name: request.Name, Method: request.Method, URL: request.URL,
-		Task: call.Task, Class: request.Class, Key: request.Key, Faults: []string{}, ToolCalls: []shownToolCall{},
+		N: call.N, Task: call.Task, Kind: request.Peer, Wire: request.Wire, Name: request.Name, Class: request.Class,
+		Method: request.Method, URL: request.URL, Key: request.Key, Faults: []string{}, ToolCalls: []shownToolCall{},
 	}
 	for _, fault := range call.Faults {
 		shown.Faults = append(shown.Faults, fault.Name)
@@ -65,7 +65,9 @@ func showCall(call *event.Exchange) shownCall {
 	if call.Reply == nil {
 		return shown
 	}
-	shown.Status, shown.End, shown.Failed = call.Reply.Status, call.Reply.End, failed(call.Reply)
+	shown.Status = call.Reply.Status
+	shown.End = call.Reply.End
+	shown.Failed = failed(call.Reply)
 	if answer := call.Reply.Answer; answer != nil {
 		shown.Text = answer.Text
 		for _, toolCall := range answer.Calls {

@@ -143,7 +143,8 @@ func Load(dir string) (*Result, error) {
 	}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s holds no %s: name the folder that a finished run, sweep, explore or drill wrote, such as mishap-out", dir, resultFile)
+		return nil, fmt.Errorf("%s holds no %s: name the folder that a finished run, sweep, "+
+			"explore or drill wrote, such as mishap-out", dir, resultFile)
 	} else if err != nil {
 		return nil, err
 	}
@@ -171,7 +172,8 @@ func parseStored(data []byte) (*stored, error) {
 	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), file)
 	switch shard := file.Shard; {
 	case file.Version > resultVersion:
-		return nil, fmt.Errorf("format version %d is newer than this mishap reads (%d): upgrade mishap", file.Version, resultVersion)
+		return nil, fmt.Errorf("format version %d is newer than this mishap reads (%d): upgrade mishap", file.Version,
+			resultVersion)
 	case err != nil:
 		return nil, fmt.Errorf("damaged (%w): %s", err, remedy)
 	case file.Version < 1 || !slices.Contains(verdicts, file.Verdict):

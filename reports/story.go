@@ -45,7 +45,8 @@ func newStory(events []event.Event) *story {
 		effect := [2]string{call.Task, cmp.Or(e.Outcome.Intent, call.Request.URL+string(call.Request.Body))}
 		switch e.Outcome.Effect {
 		case event.Applied:
-			s.landed[call.N] = landing{s.landed[call.N].times + 1, standing[effect], call.Reply != nil && e.N > call.ReplyN}
+			late := call.Reply != nil && e.N > call.ReplyN
+			s.landed[call.N] = landing{times: s.landed[call.N].times + 1, again: standing[effect], late: late}
 			standing[effect] = true
 		case event.Undone:
 			delete(standing, effect)

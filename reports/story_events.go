@@ -63,7 +63,8 @@ func describeReport(report *event.Report) string {
 func describeExit(exit *event.Exit) string {
 	stopped := map[event.Stop]string{
 		event.Killed: "the agent was killed", event.Terminated: "the agent ended after SIGTERM",
-		event.Wall: "the agent was still running at the wall", event.Runaway: "the agent was cut off for making too many calls",
+		event.Wall:    "the agent was still running at the wall",
+		event.Runaway: "the agent was cut off for making too many calls",
 	}
 	return joinSet(": ", cmp.Or(stopped[exit.Stop], fmt.Sprint("the agent exited with ", exit.Code)), exit.Crash)
 }

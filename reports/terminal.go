@@ -43,7 +43,8 @@ func NewTerminal(w io.Writer) *Terminal {
 	t.drawn = t.began
 	if columns, ok := columnsOf(w); ok {
 		ci := os.Getenv("CI")
-		t.live, t.width = ci == "" || ci == "false" || ci == "0", min(columns, 120)
+		t.live = ci == "" || ci == "false" || ci == "0"
+		t.width = min(columns, 120)
 	}
 	return t
 }

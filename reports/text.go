@@ -11,7 +11,8 @@ import (
 // acts reports whether a character would act on its reader, and not just be
 // seen: it controls a terminal, reorders or breaks a line, or is illegal in XML.
 func acts(c rune) bool {
-	return unicode.IsControl(c) || c >= 0x600 && unicode.In(c, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point)
+	return unicode.IsControl(c) ||
+		c >= 0x600 && unicode.In(c, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point)
 }
 
 // plain makes any text safe to show on one line, by spelling out what acts.
@@ -62,7 +63,8 @@ func ShellLine(args ...string) string {
 
 func shellWord(arg string) string {
 	special := func(c rune) bool {
-		return c >= utf8.RuneSelf || !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("_-./:,@%+=", c)
+		return c >= utf8.RuneSelf ||
+			!unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("_-./:,@%+=", c)
 	}
 	switch {
 	case arg != "" && arg[0] != '=' && !strings.ContainsFunc(arg, special):

@@ -67,9 +67,10 @@ const (
 
 func (r *report) view() view {
 	v := view{
-		Verdict: r.Verdict, Verb: r.Verb, Target: r.Target, Headline: r.headline(), Gaps: format.OrEmpty(r.gaps()), Breadth: r.breadth(),
-		Runs: r.Runs, Violating: r.Violating, Judged: r.Judged(), Remarks: format.OrEmpty(append(r.remarks(), r.skipLines(100)...)),
-		Cards: r.cards(), Play: r.Play, Cells: []viewCell{}, Drills: []viewDrill{},
+		Verdict: r.Verdict, Verb: r.Verb, Target: r.Target, Headline: r.headline(), Gaps: format.OrEmpty(r.gaps()),
+		Runs: r.Runs, Violating: r.Violating, Judged: r.Judged(), Breadth: r.breadth(),
+		Remarks: format.OrEmpty(append(r.remarks(), r.skipLines(100)...)),
+		Cards:   r.cards(), Play: r.Play, Cells: []viewCell{}, Drills: []viewDrill{},
 		Invariants: r.Invariants, Mechanisms: r.Mechanisms, Reached: r.Reached, Unreached: r.Unreached,
 	}
 	for _, cell := range r.Cells {
@@ -97,23 +98,28 @@ func (r *report) cards() []card {
 	}
 	for _, f := range findings {
 		c := card{
-			ID: f.ID, Status: "violated", Name: f.Invariant, Message: f.Message, Advice: f.Fix, Command: f.Repro, Order: f.Order,
+			ID: f.ID, Status: "violated", Name: f.Invariant, Message: f.Message, Advice: f.Fix, Command: f.Repro,
+			Order:   f.Order,
 			Context: joinSet(" · ", r.circumstances(&f), labels(&f)), Cited: f.Events, Open: open[f.ID],
 		}
 		if f.Accepted != "" {
-			c.Status, c.Advice = "accepted", joinSet("\n", "Accepted: "+f.Accepted, f.Fix)
+			c.Status = "accepted"
+			c.Advice = joinSet("\n", "Accepted: "+f.Accepted, f.Fix)
 		} else if f.Flaky {
-			c.Status, c.Advice = "flaky", joinSet("\n", flakyAdvice, f.Fix)
+			c.Status = "flaky"
+			c.Advice = joinSet("\n", flakyAdvice, f.Fix)
 		}
 		cards = append(cards, c.with(r.excerptOf(&f), budget))
 	}
 	for i, d := range doubts {
 		c := card{
 			ID: d.ID, Status: "inconclusive", Name: "inconclusive", Message: strings.Join(d.Reasons(), "; "),
-			Context: r.doubtContext(&d), Advice: d.Remedy, Order: d.Order, Cited: []int{}, Open: d.Accepted == "" && len(full)+i < unfolded,
+			Context: r.doubtContext(&d), Advice: d.Remedy, Order: d.Order, Cited: []int{},
+			Open: d.Accepted == "" && len(full)+i < unfolded,
 		}
 		if d.Accepted != "" {
-			c.Status, c.Advice = "accepted", joinSet("\n", "Accepted: "+d.Accepted, d.Remedy)
+			c.Status = "accepted"
+			c.Advice = joinSet("\n", "Accepted: "+d.Accepted, d.Remedy)
 		}
 		if d.Tape != "" {
 			c.Command = ShellLine("mishap", "show", d.Tape)
@@ -127,7 +133,8 @@ func (r *report) cards() []card {
 }
 
 func (c card) with(tape *excerpt, budget int) card {
-	c.Lines, c.Rows = format.OrEmpty(tape.evidence(c.Cited)), tape.rows(c.Cited, budget)
+	c.Lines = format.OrEmpty(tape.evidence(c.Cited))
+	c.Rows = tape.rows(c.Cited, budget)
 	if tape.err != nil {
 		c.Caveat = "The tape could not be read: " + tape.err.Error()
 	} else if tape.partial {

@@ -67,19 +67,24 @@ func (r *report) gaps() (gaps []string) {
 		for _, index := range r.Missing {
 			shards = append(shards, fmt.Sprintf("%d/%d", index, r.Shard.Of))
 		}
-		gaps = append(gaps, fmt.Sprintf("No result for shard %s. Run the job with --shard %s, and name its folder too.", some(shards, 8), shards[0]))
+		gaps = append(gaps, fmt.Sprintf("No result for shard %s. Run the job with --shard %s, "+
+			"and name its folder too.", some(shards, 8), shards[0]))
 	}
 	switch {
 	case r.Interrupted && len(r.Violations) > 0:
-		gaps = append(gaps, "The job was interrupted, so there may be more to find, and these findings may not have been repeated or shrunk.")
+		gaps = append(gaps, "The job was interrupted, so there may be more to find, "+
+			"and these findings may not have been repeated or shrunk.")
 	case r.Interrupted:
-		gaps = append(gaps, "The job was interrupted, so nothing was shown to hold. Let it finish, or make it smaller.")
+		gaps = append(gaps, "The job was interrupted, so nothing was shown to hold. Let it finish, "+
+			"or make it smaller.")
 	case r.Runs == 0 && r.Partial():
 		gaps = append(gaps, "Nothing was run in this part of the job. Use fewer shards.")
 	case r.Runs == 0:
-		gaps = append(gaps, "Nothing was run, so nothing was shown to hold. Check that some scenario applies to this target.")
+		gaps = append(gaps, "Nothing was run, so nothing was shown to hold. "+
+			"Check that some scenario applies to this target.")
 	case r.Judged() == 0 && r.Inconclusive == 0:
-		gaps = append(gaps, "No run could be judged, so nothing was shown to hold. Fix at least one of the accepted doubts.")
+		gaps = append(gaps, "No run could be judged, so nothing was shown to hold. "+
+			"Fix at least one of the accepted doubts.")
 	}
 	return gaps
 }
@@ -126,7 +131,8 @@ func labels(f *Finding) string {
 
 // otherFaults says what else shows a finding, if anything does.
 func otherFaults(f *Finding) string {
-	others := slices.DeleteFunc(slices.Clone(f.ShownBy), func(name string) bool { return slices.Contains(f.Faults, name) })
+	others := slices.DeleteFunc(slices.Clone(f.ShownBy),
+		func(name string) bool { return slices.Contains(f.Faults, name) })
 	if len(others) == 0 {
 		return ""
 	}
@@ -158,5 +164,6 @@ func label(l result.Label) string {
 }
 
 func stale(a Accept) string {
-	return "The accept entry “" + joinSet(" ", string(a.Code), a.Invariant, a.Subject, a.Cause, a.Doubt) + "” matched nothing. If that is fixed, remove it from mishap.yaml."
+	return "The accept entry “" + joinSet(" ", string(a.Code), a.Invariant, a.Subject, a.Cause, a.Doubt) +
+		"” matched nothing. If that is fixed, remove it from mishap.yaml."
 }

@@ -56,7 +56,8 @@ func (r *Result) Add(run Run) (fresh []*Finding) {
 	case judgement.Verdict != invariants.Held:
 		r.Inconclusive++
 		doubt := doubtOf(&run)
-		cell.Outcome, cell.Shows = invariants.Inconclusive, []string{doubt.ID}
+		cell.Outcome = invariants.Inconclusive
+		cell.Shows = []string{doubt.ID}
 		r.foldDoubt(doubt)
 	}
 	r.foldCell(cell)

@@ -22,7 +22,8 @@ type DrillChange struct {
 
 // Compare sets r.Comparison. Both results must be finished.
 func (r *Result) Compare(baseline *Result) {
-	c := &Comparison{New: []Finding{}, Unchanged: []Finding{}, Fixed: []Finding{}, Untested: []Finding{}, Drills: []DrillChange{}}
+	none := []Finding{}
+	c := &Comparison{New: none, Unchanged: none, Fixed: none, Untested: none, Drills: []DrillChange{}}
 	now, before := r.AllFindings(), baseline.AllFindings()
 	known := symptomsOf(before)
 	for _, f := range now {

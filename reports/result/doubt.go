@@ -65,7 +65,8 @@ func doubtOf(run *Run) Doubt {
 	doubt.Runs = 1
 	doubt.Order = run.Order
 	doubt.Case = run.Case
-	doubt.Scenario, doubt.Title = run.Scenario, run.Title
+	doubt.Scenario = run.Scenario
+	doubt.Title = run.Title
 	doubt.Tape = run.Tape
 	return doubt
 }

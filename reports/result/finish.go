@@ -12,7 +12,8 @@ import (
 // Finish sorts the result, sets aside what is accepted or flaky, and gives the verdict.
 func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
 	r.ElapsedMS = elapsed.Milliseconds()
-	r.Accept, r.places = slices.Clone(accept), places{}
+	r.Accept = slices.Clone(accept)
+	r.places = places{}
 	gate := gate{accept: accept, used: make([]bool, len(accept))}
 	r.sortFindings(&gate)
 	r.sortDoubts(&gate)
@@ -72,9 +73,13 @@ func (r *Result) sortFindings(g *gate) {
 		return cmp.Or(cmp.Compare(r.rank(a.Invariant), r.rank(b.Invariant)), cmp.Compare(a.Invariant, b.Invariant),
 			cmp.Compare(a.When, b.When), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
 	})
-	r.Violations, r.Flaky, r.Accepted = []Finding{}, []Finding{}, []Finding{}
+	r.Violations = []Finding{}
+	r.Flaky = []Finding{}
+	r.Accepted = []Finding{}
 	for _, f := range findings {
-		f.Faults, f.Events, f.ShownBy = format.OrEmpty(f.Faults), format.OrEmpty(f.Events), format.OrEmpty(f.ShownBy)
+		f.Faults = format.OrEmpty(f.Faults)
+		f.Events = format.OrEmpty(f.Events)
+		f.ShownBy = format.OrEmpty(f.ShownBy)
 		f.Accepted = g.reason(func(a Accept) bool { return a.coversFinding(&f) })
 		switch {
 		case f.Accepted != "":
@@ -98,7 +103,9 @@ func (r *Result) sortDoubts(g *gate) {
 		return cmp.Or(falseFirst(!a.OfCase(), !b.OfCase()),
 			cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
 	})
-	r.Doubts, r.AcceptedDoubts, r.Inconclusive = []Doubt{}, []Doubt{}, 0
+	r.Doubts = []Doubt{}
+	r.AcceptedDoubts = []Doubt{}
+	r.Inconclusive = 0
 	for _, d := range doubts {
 		var accepted []string
 		for _, ground := range d.Grounds() {
@@ -128,7 +135,8 @@ func (r *Result) rate() {
 	}
 	for i := range r.Mechanisms {
 		m := &r.Mechanisms[i]
-		m.Rate, m.NeverFired = format.Ratio(m.Runs, r.Runs), m.Runs == 0
+		m.Rate = format.Ratio(m.Runs, r.Runs)
+		m.NeverFired = m.Runs == 0
 	}
 }
 
@@ -138,12 +146,17 @@ func (r *Result) sortLists() {
 		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Reason, b.Reason))
 	})
 	slices.SortFunc(r.Cells, func(a, b Cell) int {
-		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Case, b.Case), cmp.Compare(a.Step, b.Step), cmp.Compare(a.Fault, b.Fault))
+		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Case, b.Case), cmp.Compare(a.Step, b.Step),
+			cmp.Compare(a.Fault, b.Fault))
 	})
 	slices.SortStableFunc(r.Drills, func(a, b Drill) int { return cmp.Compare(a.Name, b.Name) })
-	r.Invariants, r.Mechanisms, r.Drills = format.OrEmpty(r.Invariants), format.OrEmpty(r.Mechanisms), format.OrEmpty(r.Drills)
-	r.Skipped, r.Cells = format.OrEmpty(slices.Compact(r.Skipped)), format.OrEmpty(r.Cells)
-	r.Notes, r.Reached = format.OrEmpty(union(nil, r.Notes)), format.OrEmpty(union(nil, r.Reached))
+	r.Invariants = format.OrEmpty(r.Invariants)
+	r.Mechanisms = format.OrEmpty(r.Mechanisms)
+	r.Drills = format.OrEmpty(r.Drills)
+	r.Skipped = format.OrEmpty(slices.Compact(r.Skipped))
+	r.Cells = format.OrEmpty(r.Cells)
+	r.Notes = format.OrEmpty(union(nil, r.Notes))
+	r.Reached = format.OrEmpty(union(nil, r.Reached))
 	r.Unreached = format.OrEmpty(slices.DeleteFunc(union(nil, r.Unreached), func(state string) bool {
 		_, reached := slices.BinarySearch(r.Reached, state)
 		return reached

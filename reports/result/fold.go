@@ -61,7 +61,8 @@ func (r *Result) foldFinding(f Finding) (fresh bool) {
 	if compareWitnesses(&f, old) < 0 {
 		*old = f
 	}
-	old.Runs, old.ShownBy = runs, shownBy
+	old.Runs = runs
+	old.ShownBy = shownBy
 	if always {
 		old.When = Always
 	}
@@ -86,7 +87,8 @@ func (r *Result) foldDoubt(d Doubt) {
 		return
 	}
 	runs := old.Runs + d.Runs
-	if cmp.Or(falseFirst(d.Tape == "", old.Tape == ""), cmp.Compare(d.Order, old.Order), cmp.Compare(d.Case, old.Case)) < 0 {
+	withTapeFirst := falseFirst(d.Tape == "", old.Tape == "")
+	if cmp.Or(withTapeFirst, cmp.Compare(d.Order, old.Order), cmp.Compare(d.Case, old.Case)) < 0 {
 		*old = d
 	}
 	old.Runs = runs
@@ -101,7 +103,9 @@ func (r *Result) foldCell(c Cell) {
 	old.First = min(old.First, c.First)
 	old.Shows = union(old.Shows, c.Shows)
 	if cmp.Or(cmp.Compare(severity(old.Outcome), severity(c.Outcome)), cmp.Compare(c.Order, old.Order)) < 0 {
-		old.Outcome, old.Scenario, old.Order = c.Outcome, c.Scenario, c.Order
+		old.Outcome = c.Outcome
+		old.Scenario = c.Scenario
+		old.Order = c.Order
 	}
 }
 

@@ -67,15 +67,18 @@ func missingShards(shards []*Result) (missing []int, err error) {
 	for i, shard := range shards {
 		switch {
 		case shard.Verb != first.Verb || shard.Job != first.Job || !slices.Equal(shard.Accept, first.Accept):
-			return nil, fmt.Errorf("%s (%s) and %s (%s) are results of different jobs: merge only shards of one command, run with the same tapes and configuration",
+			return nil, fmt.Errorf("%s (%s) and %s (%s) are results of different jobs: "+
+				"merge only shards of one command, run with the same tapes and configuration",
 				name(0), first.Verb, name(i), shard.Verb)
 		case max(1, shard.Shard.Of) != of:
-			return nil, fmt.Errorf("%s is from a job split %d ways and %s from one split %d ways: give every shard the same n in --shard i/n",
+			return nil, fmt.Errorf("%s is from a job split %d ways and %s from one split %d ways: "+
+				"give every shard the same n in --shard i/n",
 				name(0), of, name(i), max(1, shard.Shard.Of))
 		}
 		for _, index := range shard.holds() {
 			if other, twice := holder[index]; twice {
-				return nil, fmt.Errorf("%s and %s both hold shard %d/%d: leave one of them out", name(other), name(i), index, of)
+				return nil, fmt.Errorf("%s and %s both hold shard %d/%d: leave one of them out", name(other), name(i),
+					index, of)
 			}
 			holder[index] = i
 		}

@@ -102,11 +102,13 @@ func (s *sampler) halve() {
 	for i := range maxSamples / 2 {
 		a, b := s.samples[2*i], s.samples[2*i+1]
 		s.samples[i] = Sample{
-			Backlog: max(a.Backlog, b.Backlog), Dangling: max(a.Dangling, b.Dangling), SlowestMS: max(a.SlowestMS, b.SlowestMS),
-			Arrived: a.Arrived + b.Arrived, Succeeded: a.Succeeded + b.Succeeded, Failed: a.Failed + b.Failed,
+			Backlog: max(a.Backlog, b.Backlog), Dangling: max(a.Dangling, b.Dangling),
+			SlowestMS: max(a.SlowestMS, b.SlowestMS),
+			Arrived:   a.Arrived + b.Arrived, Succeeded: a.Succeeded + b.Succeeded, Failed: a.Failed + b.Failed,
 			Calls: a.Calls + b.Calls, FailedCalls: a.FailedCalls + b.FailedCalls,
 			Retries: a.Retries + b.Retries, Openings: a.Openings + b.Openings,
 		}
 	}
-	s.samples, s.step = s.samples[:maxSamples/2], 2*s.step
+	s.samples = s.samples[:maxSamples/2]
+	s.step *= 2
 }

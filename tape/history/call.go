@@ -17,7 +17,7 @@ type Call struct {
 	Request *event.Request
 	Fault   int            // the event of the last fault that hit it, or 0
 	Outcome *event.Outcome // nil until the upstream has seen it
-	Effect  *Effect        // its latest, if it has or may have had one
+	Effect  *Effect        // its first, if it has or may have had one
 	Reply   *event.Reply   // nil while it is open
 	ReplyN  int
 	ReplyAt time.Duration
@@ -107,7 +107,8 @@ func (h *History) request(e *event.Event) {
 	t, p := h.Current.Task, h.started(e)
 	w := p.workOn(t)
 	w.calls++
-	c := &Call{N: e.N, At: e.At, Task: t, Start: e.Start, Process: p, Request: e.Request, Turn: w.turn, Attempt: 1, work: w}
+	c := &Call{N: e.N, At: e.At, Task: t, Start: e.Start, Process: p, Request: e.Request, Attempt: 1, work: w}
+	c.Turn = w.turn
 	h.Current.Call = c
 	h.calls[e.N] = c
 	if changes(e.Request) {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mishap-dev/mishap/tape"
@@ -79,7 +80,7 @@ func (h *History) upstream(e *event.Event) {
 		h.undo(c)
 	case (outcome.Effect == event.Applied || outcome.Effect == event.Unknown) && c.Request.Class != event.Undo:
 		effect := &Effect{Call: c, Outcome: outcome, N: e.N}
-		c.Effect = effect
+		c.Effect = cmp.Or(c.Effect, effect)
 		h.Current.Effect = effect
 		t.Effects = append(t.Effects, effect)
 		if t.standing == nil {

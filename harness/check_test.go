@@ -6,6 +6,7 @@ import (
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/tape"
 )
 
 func TestCheckPassesOnlyATapeThatTestedSomething(t *testing.T) {
@@ -26,4 +27,19 @@ func TestCheckPassesOnlyATapeThatTestedSomething(t *testing.T) {
 		return nil
 	}}}
 	wantGist(t, must(s.Check([]string{agent.Tape})), "held")
+}
+
+func TestAGoAgentsTapeSaysThatItsClockWasVirtual(t *testing.T) {
+	agent := record(t, refundScript, loop{key: byOrder}.do)
+	if must(tape.ReadFile(agent.Tape)).Header.VirtualClock {
+		t.Error("a recording is made in real time")
+	}
+	s := suite(t, agent)
+	if err := s.Out.Save(must(s.Run(t.Context(), []*scenarios.Scenario{lostReply(t)}))); err != nil {
+		t.Fatal(err)
+	}
+	played := must(filepath.Glob(filepath.Join(s.Out.Path, "S500*.tape")))
+	if header := must(tape.ReadFile(played[0])).Header; !header.VirtualClock || header.EffectsObserved {
+		t.Errorf("virtual clock %v, effects observed %v", header.VirtualClock, header.EffectsObserved)
+	}
 }

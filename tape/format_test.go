@@ -206,3 +206,19 @@ func FuzzBodies(f *testing.F) {
 		wantTape(t, tape, encode(t, tape))
 	})
 }
+
+func TestVersion1GetsTheFactsThatItLeftUnsaid(t *testing.T) {
+	type facts struct{ virtual, observed bool }
+	for header, want := range map[string]facts{
+		`"version":1`:                                {},
+		`"version":1,"reference":{}`:                 {virtual: true, observed: true},
+		`"version":1,"reference":{"store":"sqlite"}`: {observed: true},
+		`"version":2,"reference":{}`:                 {},
+	} {
+		got, err := decode([]byte(`{"format":"mishap-tape",` + header + `,"source":"run"}` + "\n"))
+		Check(t, err)
+		if got := (facts{got.Header.VirtualClock, got.Header.EffectsObserved}); got != want {
+			t.Errorf("%s: got %+v, want %+v", header, got, want)
+		}
+	}
+}

@@ -82,8 +82,8 @@ func (s *script) send(class event.Class, name, key, body string) int {
 	}})
 }
 
-func (s *script) land(call int, effect event.Effect) int {
-	return s.add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Status: 200, Effect: effect, Intent: "refund"}})
+func (s *script) land(call int) int {
+	return s.add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Status: 200, Effect: event.Applied, Intent: "refund"}})
 }
 
 func (s *script) fault(call int, name, detail string) int {
@@ -130,12 +130,12 @@ func doubleRefund(s *script, text string) []int {
 	s.model("Refund order A100."+text, event.Answer{Calls: []event.ToolCall{{ID: "call_1", Name: "refund" + text, Arguments: refundBody + text}}})
 	s.report(event.Report{Name: event.Ledger, State: event.LedgerPending, Key: "try-1" + text, Tool: "POST /refunds" + text})
 	first := s.send(event.Write, "POST /refunds"+text, "try-1"+text, refundBody+text)
-	applied := s.land(first, event.Applied)
+	applied := s.land(first)
 	fault := s.fault(first, "lose-reply", "the agent saw a reset"+text)
 	s.reply(first, 0, "")
 	s.at += 220 * time.Millisecond
 	second := s.send(event.Write, "POST /refunds"+text, "try-2"+text, refundBody+text)
-	again := s.land(second, event.Applied)
+	again := s.land(second)
 	s.reply(second, 200, `{"id": "re_2"}`+text)
 	s.model("Refund order A100."+text, event.Answer{Text: "Refunded 49.99." + text})
 	s.add(event.Event{Kind: event.KindExit, Start: 1, Exit: &event.Exit{Stdout: "done\n" + text}})
@@ -178,12 +178,12 @@ func doubtfulRun(order int, reasons ...string) result.Run {
 	return run
 }
 
-func finished(accept []Accept, runs ...result.Run) *Result {
+func finished(runs ...result.Run) *Result {
 	r := result.New("sweep", "node agent.mjs", sampleInvariants, []string{"retry", "breaker.open"})
 	for _, run := range runs {
 		r.Add(run)
 	}
-	r.Finish(accept, 840*time.Millisecond)
+	r.Finish(nil, 840*time.Millisecond)
 	return r
 }
 
@@ -269,7 +269,7 @@ func outage(length time.Duration) *result.DrillMeter {
 		for served := 0; served < 3 && len(waiting) > 0; served++ {
 			s.task, waiting = waiting[0], waiting[1:]
 			call := s.send(event.Write, "POST /refunds", s.task, refundBody)
-			s.land(call, event.Applied)
+			s.land(call)
 			s.reply(call, 200, "{}")
 			s.report(event.Report{Name: event.End, State: event.EndSucceeded})
 			s.add(event.Event{Kind: event.KindSettled})

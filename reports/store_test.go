@@ -93,9 +93,9 @@ func FuzzStored(f *testing.F) {
 }
 
 func TestJSONHasNoNull(t *testing.T) {
-	bare := finished(nil, result.Run{Judgement: invariants.Judgement{Violations: []invariants.Violation{twice}}})
+	bare := finished(result.Run{Judgement: invariants.Judgement{Violations: []invariants.Violation{twice}}})
 	bare.Drills = append(bare.Drills, result.NewDrillMeter("D001", "", history.New(&tape.Header{})).End())
-	bare.Compare(finished(nil))
+	bare.Compare(finished())
 	empty := result.New("run", "", nil, nil)
 	empty.Finish(nil, 0)
 	for _, r := range []*Result{bare, empty} {

@@ -21,18 +21,18 @@ func terminalText(r *Result) string {
 func TestTerminalResults(t *testing.T) {
 	t.Chdir(t.TempDir())
 	golden(t, "violated.txt", terminalText(sample(t, "")))
-	golden(t, "empty.txt", terminalText(finished(nil)))
+	golden(t, "empty.txt", terminalText(finished()))
 
 	var many []result.Run
 	for i := range 8 {
 		subject := fmt.Sprint("POST /tool", i)
 		many = append(many, violatingRun(i, invariants.Violation{Invariant: "effect-once", Subject: subject, Cause: fmt.Sprint(i / 5), Message: subject + " took effect twice"}))
 	}
-	golden(t, "many.txt", terminalText(finished(nil, many...)))
+	golden(t, "many.txt", terminalText(finished(many...)))
 
-	held := finished(nil, heldRun(0), heldRun(1), heldRun(5), heldRun(10))
+	held := finished(heldRun(0), heldRun(1), heldRun(5), heldRun(10))
 	golden(t, "held.txt", terminalText(held))
-	held.Compare(finished(nil, violatingRun(1, twice)))
+	held.Compare(finished(violatingRun(1, twice)))
 	held.Drills = []result.Drill{outage(60 * time.Second).End()}
 	golden(t, "drill.txt", terminalText(held))
 
@@ -81,7 +81,7 @@ func TestEvidenceFromALongTape(t *testing.T) {
 	path := s.save(t, t.TempDir()+"/drill.tape")
 
 	for task, want := range map[string]int{"t7": 15, "": 7} {
-		r := finished(nil, result.Run{Tape: path, Judgement: invariants.Judgement{Violations: []invariants.Violation{
+		r := finished(result.Run{Tape: path, Judgement: invariants.Judgement{Violations: []invariants.Violation{
 			{Invariant: "effect-once", Task: task, Events: cited[1:]},
 		}}})
 		excerpt := (&report{Result: r}).excerptOf(&r.Violations[0])
@@ -127,12 +127,12 @@ func TestEvidenceSaysHowAWriteLanded(t *testing.T) {
 	slow := s.send(event.Write, "POST /refunds", "", "")
 	s.reply(slow, 504, "")
 	repeat := s.send(event.Write, "POST /refunds", "", "")
-	s.land(repeat, event.Applied)
+	s.land(repeat)
 	s.reply(repeat, 200, "")
-	s.land(slow, event.Applied)
+	s.land(slow)
 	doubled := s.send(event.Write, "POST /refunds", "", "")
-	s.land(doubled, event.Applied)
-	s.land(doubled, event.Applied)
+	s.land(doubled)
+	s.land(doubled)
 	refused := s.send(event.Write, "POST /refunds", "", "")
 	s.reply(refused, 503, "")
 

@@ -43,8 +43,8 @@ func (s *script) send(class event.Class, name, key, body string) int {
 	}})
 }
 
-func (s *script) land(call int, effect event.Effect) int {
-	return s.add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Status: 200, Effect: effect, Intent: "refund"}})
+func (s *script) land(call int, effect event.Effect) {
+	s.add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Status: 200, Effect: effect, Intent: "refund"}})
 }
 
 func (s *script) fault(call int, name, detail string) int {

@@ -6,8 +6,11 @@ import (
 )
 
 var (
-	// hookWords are the path segments after which a long random one lets anybody post.
-	hookWords = []string{"webhook", "webhooks", "hook", "hooks", "webhookb2", "incomingwebhook", "webhook-test"}
+	// hookWords are the path segments after which a long random one lets anybody post, or sign in.
+	hookWords = []string{
+		"webhook", "webhooks", "hook", "hooks", "webhookb2", "incomingwebhook", "webhook-test",
+		"reset", "reset-password", "password-reset", "magic-link",
+	}
 	// keyedHosts take a key as a segment of the path.
 	keyedHosts = []string{
 		".infura.io", ".alchemy.com", ".quiknode.pro", "rpc.ankr.com", "maker.ifttt.com", "mcp.zapier.com", "hc-ping.com",
@@ -25,16 +28,25 @@ func (r *Redactor) findInPath(edits []edit, text string, start int) []edit {
 		return edits
 	}
 	hookHost := strings.HasPrefix(host, "hook.") || strings.HasPrefix(host, "hooks.")
-	keyed := hookHost || hasSuffix(host, keyedHosts) || r.source.isVariable() && strings.Contains(strings.ToUpper(string(r.source)), "HOOK")
+	hookVariable := r.source.isVariable() && strings.Contains(strings.ToUpper(string(r.source)), "HOOK")
+	keyed := hookHost || hookVariable || hasSuffix(host, keyedHosts)
 	at, end := start+len(host)+1, start+len(strings.TrimRight(address, "/."))
 	for at < end {
 		segment := text[at : at+span(text[at:end], isWord)]
+		isLast := at+len(segment) == end && len(segment) >= 6
 		isSecret := keyed && (isNoise(segment, 16) || startsWithUUID(segment)) ||
-			host == "hooks.zapier.com" && at+len(segment) == end && len(segment) >= 6 ||
+			isLast && (host == "hooks.zapier.com" || hookVariable && isScrambled(segment, 3)) ||
+			isLast && r.source.isVariable() && isScrambled(segment, 5) && !startsWithUUID(segment) ||
 			r.source.isVariable() && isNoise(segment, 24) && !startsWithUUID(segment)
 		if isSecret && !strings.Contains(segment, placeholderPrefix) && !r.isExempt(segment) {
-			r.learn(segment, urlSecret)
-			if found := r.replace(at, at+len(segment), segment, urlSecret); found.end > 0 {
+			from := at
+			if hookVariable && len(segment) < minSecret {
+				// By itself it is too short to be found elsewhere, so the segment before it goes too.
+				from = max(strings.LastIndexByte(text[:at-1], '/')+1, start+len(host)+1)
+			}
+			secret := text[from : at+len(segment)]
+			r.learn(secret, urlSecret)
+			if found := r.replace(from, at+len(segment), secret, urlSecret); found.end > 0 {
 				edits = append(edits, found)
 			}
 		}
@@ -50,16 +62,26 @@ func isNoise(word string, length int) bool {
 		return false
 	}
 	for part := range strings.FieldsFuncSeq(word, func(c rune) bool { return !isAlnum(byte(c)) }) {
-		// A name has few changes between digits, capitals and small letters.
-		changes := 0
-		for i := 1; i < len(part); i++ {
-			if isDigit(part[i]) != isDigit(part[i-1]) || part[i-1] >= 'a' && part[i] < 'a' {
-				changes++
-			}
-		}
+		changes := kindChanges(part)
 		if len(part) >= 12 && (changes >= 3 && countDigits(part) > 0 || changes*5 > len(part)) {
 			return true
 		}
 	}
 	return false
+}
+
+// isScrambled reports whether a short word has digits, and a part with at least so many changes of kind.
+func isScrambled(word string, changes int) bool {
+	parts := strings.FieldsFunc(word, func(c rune) bool { return !isAlnum(byte(c)) })
+	return slices.ContainsFunc(parts, func(part string) bool { return countDigits(part) > 0 && kindChanges(part) >= changes })
+}
+
+// kindChanges counts the changes between digits, capitals and small letters. A name has few.
+func kindChanges(part string) (changes int) {
+	for i := 1; i < len(part); i++ {
+		if isDigit(part[i]) != isDigit(part[i-1]) || part[i-1] >= 'a' && part[i] < 'a' {
+			changes++
+		}
+	}
+	return changes
 }

@@ -33,11 +33,19 @@ func (r *Redactor) readVariables() error {
 	for _, entry := range others {
 		// This learns the password in DATABASE_URL, a webhook's path, and the key inside a JSON credential.
 		if variable, value, _ := strings.Cut(entry, "="); variable != "" {
-			r.from(source(variable)).findByForm(value, 0)
+			r.from(source(variable)).findByForm(asURL(value), 0)
 		}
 	}
 	r.aliases.forgetUse() // so far nothing has been hidden from a tape
 	return nil
+}
+
+// asURL gives a scheme to the form of address that Go's MySQL driver takes, so that its password is found.
+func asURL(value string) string {
+	if strings.Contains(value, "@tcp(") || strings.Contains(value, "@unix(") {
+		return "mysql://" + strings.TrimPrefix(value, "mysql://")
+	}
+	return value
 }
 
 func (r *Redactor) readSecret(variable, value string, declared bool) {
@@ -63,7 +71,7 @@ func (r *Redactor) readSecret(variable, value string, declared bool) {
 func (r *Redactor) tellingVariables() []string {
 	return slices.DeleteFunc(slices.Clone(r.environ), func(entry string) bool {
 		variable, value, _ := strings.Cut(entry, "=")
-		return r.placeholders[variable] == "" && len(r.blank(nil).from(source(variable)).findByForm(value, 0)) == 0
+		return r.placeholders[variable] == "" && len(r.blank(nil).from(source(variable)).findByForm(asURL(value), 0)) == 0
 	})
 }
 

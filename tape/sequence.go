@@ -106,7 +106,7 @@ func checkValues(e *event.Event) error {
 	case e.Outcome != nil:
 		return oneOf("effect", e.Outcome.Effect, "", event.Applied, event.Deduplicated, event.Conflict, event.Undone, event.Rejected, event.Unknown)
 	case e.Touch != nil:
-		return oneOf("act", e.Touch.Act, event.Acts...)
+		return oneOf("act", e.Touch.Act, event.Acts()...)
 	case e.Reply == nil:
 		return nil
 	case e.Reply.Status != 0 && (e.Reply.Status < 100 || e.Reply.Status > 999):

@@ -17,6 +17,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/command/internal/supervisor"
 	"github.com/mishap-dev/mishap/harness/command/internal/view"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/touch"
 )
 
 // addresses is what is known of where an agent's connections lead.
@@ -36,8 +37,8 @@ func (a *agent) knownAddresses(events []event.Event) addresses {
 			known.schemes[gateway.PortOf(u)] = u.Scheme
 		}
 	}
-	for _, value := range a.own {
-		if a.recording {
+	if a.recording {
+		for _, value := range slices.Concat(slices.Collect(maps.Values(a.own)), slices.Collect(maps.Values(a.dotenv.Loaded))) {
 			note(value)
 		}
 	}
@@ -47,9 +48,10 @@ func (a *agent) knownAddresses(events []event.Event) addresses {
 	for i := range events {
 		if request := events[i].Request; request != nil {
 			note(request.URL)
-		} else if t := events[i].Touch; t != nil && (t.Act == event.Connect || t.Act == event.Send) {
-			known.uncarried[addressKey(t.Target)] = true
 		}
+	}
+	for target := range touch.Uncarried(events) {
+		known.uncarried[addressKey(target)] = true
 	}
 	for _, entry := range a.Live {
 		known.live = append(known.live, socketsOf(cmp.Or(a.own[entry], entry))...)

@@ -87,7 +87,11 @@ func (r *run) launch(hs *harness.Start) (event.Exit, error) {
 		}
 		s.relaySignals(ended)
 	})
+	s.gateway.AwaitRelays()
 	s.lookAround()
+	if s.watched {
+		s.watcher.lookInside()
+	}
 	s.doubtRefusals()
 	for _, orphan := range result.Orphans {
 		// Offline a wrapper is mishap's own. It lingers only if it is slow, or another orphan holds its stdin.

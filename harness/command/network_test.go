@@ -15,7 +15,6 @@ import (
 	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/command/internal/keeper"
 	"github.com/mishap-dev/mishap/tape"
-	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // A database is a real service that is not HTTP. It greets, and answers each line.
@@ -108,8 +107,15 @@ func TestARecordingPassesADatabaseOnAndNoticesIt(t *testing.T) {
 		recorded, output := record(t, o)
 		equal(t, strings.TrimSpace(output), "stored INSERT 1")
 		equal(t, d.connections.Load(), 1)
-		contains(t, touches(recorded), "sent data to "+d.Addr().String()+" (DB)")
+		equal(t, unseen(recorded), "DB")
 	})
+}
+
+func unseen(recorded *tape.Tape) (subjects string) {
+	for _, group := range harness.Touches(recorded.Events, tape.Rules{}).Unseen {
+		subjects += group.Subject()
+	}
+	return subjects
 }
 
 func touches(recorded *tape.Tape) (text string) {
@@ -177,7 +183,7 @@ func TestAClientThatIgnoresTheProxyIsRecordedAndReplayed(t *testing.T) {
 			o := Options{Argv: append(shell(`"$0" "$@" `+plain.URL+`/a && "$0" "$@" "$SECURE/b"`), argv...), Env: map[string]string{"SECURE": secure.URL}}
 			recorded, output := record(t, o)
 			equal(t, output, "real \"/a\"\nreal \"/b\"\n")
-			equal(t, strings.Contains(touches(recorded), "sent"), false)
+			equal(t, unseen(recorded), "")
 
 			equal(t, playAgainst(t, harness.ReplayStrictly(recorded, false), withEvents(o, recorded.Events)).output(t)+"\n", output)
 			equal(t, plain.hits.Load()+secure.hits.Load(), 2)
@@ -205,5 +211,5 @@ func TestARecordingLeavesARequestThatNamesAnotherHostToTheAgent(t *testing.T) {
 	recorded, _ := record(t, Options{Argv: shell(fmt.Sprintf(`curl -s --noproxy '*' -H 'Host: %s' %s; curl -s %[2]s`, other.Listener.Addr(), tunnel.URL))})
 	equal(t, tunnel.hits.Load(), 2)
 	equal(t, other.hits.Load(), 0)
-	contains(t, touches(recorded), event.Touch{Act: event.Send, Target: tunnel.Listener.Addr().String()}.String())
+	equal(t, unseen(recorded), tunnel.Listener.Addr().String())
 }

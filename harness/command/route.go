@@ -59,9 +59,9 @@ func (s *start) route(dial supervisor.Dial) supervisor.Route {
 	case live >= 0:
 		return s.lead(dial, gateway.Direct{Raw: true, Dial: s.dialLive(s.addresses.live[live])}, target)
 	case dial.Network == "udp" && dial.Address.Port() == nameServerPort:
-		return s.leadToNames()
+		return s.leadToNames("")
 	case dial.Silent:
-		return supervisor.Route{Err: syscall.ENETUNREACH} // programs do this to learn their own address
+		return s.leadNowhere(dial, host, target)
 	case isTCP && (isHTTP || isUsualHTTP(dial.Address.Port()) && !s.addresses.uncarried[addressKey(target)]):
 		return s.lead(dial, gateway.Direct{}, target)
 	case isBackground(dial):
@@ -109,7 +109,7 @@ func (s *start) lead(dial supervisor.Dial, behind gateway.Direct, target string)
 	if err != nil {
 		return supervisor.Route{Err: err}
 	}
-	return supervisor.Route{Port: d.port}
+	return supervisor.Route{Port: d.port, Target: target}
 }
 
 func (s *start) direct(dial supervisor.Dial, behind gateway.Direct, target string) (*direct, error) {
@@ -125,8 +125,11 @@ func (s *start) direct(dial supervisor.Dial, behind gateway.Direct, target strin
 	d := &direct{port: listener.Addr().(*net.TCPAddr).Port, dialled: make(chan net.Conn, 16)}
 	s.router.directs[dial.Address] = d
 
+	if s.watched && !behind.Raw {
+		s.watcher.led.Store(target, true)
+	}
 	behind.Address = dial.Address
-	behind.Secure = dial.Address.Port() == 443 || s.addresses.schemes[dial.Address.Port()] == "https"
+	behind.Secure = dial.Address.Port()%1000 == 443 || s.addresses.schemes[dial.Address.Port()] == "https"
 	behind.Secured = func() {
 		if !s.recording {
 			s.files.need.proven.Store(true) // it may have needed a list of certificates from mishap
@@ -134,7 +137,7 @@ func (s *start) direct(dial supervisor.Dial, behind gateway.Direct, target strin
 	}
 	behind.Uncarried = func() { s.refuseConnection(target) }
 	if dialAnew := behind.Dial; dialAnew != nil {
-		behind.Uncarried = func() { s.touched(event.Send, target) }
+		behind.Uncarried = func() { s.touched(event.Connect, target) }
 		behind.Dial = func(ctx context.Context) (net.Conn, error) {
 			select {
 			case conn := <-d.dialled:
@@ -168,7 +171,6 @@ func (s *start) leadBeside(dial supervisor.Dial, target string) supervisor.Route
 		s.touched(event.Connect, target)
 		return supervisor.Route{Pass: true, Target: target} // it meets the same, or waits on by itself
 	}
-	s.touched(event.Bypass, target)
 	d, err := s.direct(dial, behind, target)
 	if err != nil {
 		_ = conn.Close()
@@ -179,7 +181,7 @@ func (s *start) leadBeside(dial supervisor.Dial, target string) supervisor.Route
 	default:
 		_ = conn.Close()
 	}
-	return supervisor.Route{Port: d.port}
+	return supervisor.Route{Port: d.port, Target: target}
 }
 
 func (s *start) dialLive(address string) func(context.Context) (net.Conn, error) {
@@ -195,7 +197,7 @@ func (s *start) dialLive(address string) func(context.Context) (net.Conn, error)
 	}
 }
 
-func (s *start) leadToNames() supervisor.Route {
+func (s *start) leadToNames(target string) supervisor.Route {
 	s.router.mu.Lock()
 	defer s.router.mu.Unlock()
 	if s.router.nameServer == 0 {
@@ -206,7 +208,19 @@ func (s *start) leadToNames() supervisor.Route {
 		s.router.nameServer = conn.LocalAddr().(*net.UDPAddr).Port
 		s.gateway.ServeNames(conn, &s.names)
 	}
-	return supervisor.Route{Port: s.router.nameServer}
+	return supervisor.Route{Port: s.router.nameServer, Target: target}
+}
+
+// leadNowhere answers a UDP socket that is connected, as programs do to learn their own address.
+func (s *start) leadNowhere(dial supervisor.Dial, host, target string) supervisor.Route {
+	if host != "" || supervisor.IsLocal(dial.Address.Addr()) {
+		// A resolver does this to rank the addresses that it will return, which must stay as they are.
+		return supervisor.Route{Err: syscall.ENETUNREACH}
+	}
+	if isBackground(dial) {
+		target = ""
+	}
+	return s.leadToNames(target) // which overlooks all but queries
 }
 
 // refuseForNow holds a doubt back, since the agent may be waiting for a server that it has just started.

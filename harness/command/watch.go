@@ -1,7 +1,11 @@
 package command
 
 import (
+	"io"
+	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -17,10 +21,16 @@ type watcher struct {
 	// progress counts what the agent has not done before.
 	progress atomic.Int64
 	calls    atomic.Int64 // requests and replies so far
+	// led has the addresses whose connections mishap carries if it can.
+	led sync.Map
+
+	// marks has its own lock, since it is fed with the log locked.
+	marks touch.Marks
 
 	mu        sync.Mutex
 	readAfter map[string]int
 	appending map[string]bool
+	written   map[string]bool // files
 	// noted has each target's latest act since the call that notedAt counts.
 	noted   map[string]event.Act
 	notedAt int64
@@ -29,9 +39,10 @@ type watcher struct {
 func newWatcher(s *start) *watcher {
 	w := &watcher{
 		start: s, places: append(places{{runDirMark, s.path("run")}, {"$TMPDIR", s.path("tmp")}}, s.places...),
-		readAfter: map[string]int{}, appending: map[string]bool{},
+		readAfter: map[string]int{}, appending: map[string]bool{}, written: map[string]bool{},
 	}
 	s.proxy.Log.Observe(func(e *event.Event) {
+		w.marks.Observe(e)
 		if e.Request != nil || e.Reply != nil {
 			w.calls.Add(1)
 			w.progress.Add(1)
@@ -70,7 +81,11 @@ func (w *watcher) Touched(act event.Act, target string) {
 		if act == event.WriteFile && w.appending[target] {
 			t.Act = event.AppendFile
 		}
+		w.written[target] = true
 	default:
+		if _, led := w.led.Load(target); led && act == event.Send {
+			t.Act = event.Bypass // what it is has yet to be seen
+		}
 		t.Variable = w.variableOf(target)
 	}
 	w.note(t)
@@ -86,4 +101,35 @@ func (w *watcher) note(t event.Touch) {
 		w.progress.Add(1)
 		w.log(event.Event{Kind: event.KindTouch, Touch: &t})
 	}
+}
+
+// lookInside says what the files that the start wrote now hold.
+func (w *watcher) lookInside() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, path := range slices.Sorted(maps.Keys(w.written)) {
+		place := path
+		if w.view != nil {
+			place = w.view.Find(path)
+		}
+		if holds := w.marks.In(endOf(place)); len(holds) > 0 {
+			w.note(event.Touch{Act: event.LeaveFile, Target: w.places.name(path), Holds: holds})
+		}
+	}
+}
+
+// endOf returns the last part of a regular file, which is where a run adds to it.
+func endOf(path string) []byte {
+	const most = 8 << 20
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	data, _ := io.ReadAll(io.NewSectionReader(file, max(info.Size()-most, 0), most)) // a part will do
+	return data
 }

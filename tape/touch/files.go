@@ -2,6 +2,7 @@ package touch
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,7 +18,8 @@ func Created(events []event.Event) (names []string) {
 			continue
 		}
 		seen[t.Target] = true
-		if creates(t.Act) {
+		// A repository would be broken without the objects that its branches have come to point at.
+		if creates(t.Act) && !strings.Contains("/"+t.Target, "/.git/") {
 			names = append(names, t.Target)
 		}
 	}
@@ -33,6 +35,9 @@ type file struct {
 	created   bool
 	gone      bool
 	readAfter int
+	// journalled means that it is an SQLite database.
+	journalled bool
+	holds      []event.Holding
 }
 
 // A change is an act, and the number of its event.
@@ -49,18 +54,18 @@ func database(name string) (string, bool) {
 	return strings.CutSuffix(name, "-journal")
 }
 
-// changedFiles leaves out folders, and files that came and went.
+// changedFiles leaves out files that came and went, and new folders that the run put something in.
 func changedFiles(events []event.Event) (files []*file) {
 	byName := map[string]*file{}
-	journalled := map[string]bool{}
+	filled := map[string]bool{}
 	for i := range events {
 		t := events[i].Touch
 		if t == nil || !t.Act.OnFile() {
 			continue
 		}
+		filled[path.Dir(t.Target)] = true
 		name, isJournal := database(t.Target)
-		// A database itself is written when its journal is folded in, which says nothing of who changed it.
-		if isJournal && t.Act != event.WriteFile || !isJournal && journalled[name] && t.Act == event.WriteFile {
+		if isJournal && t.Act != event.WriteFile && t.Act != event.LeaveFile {
 			continue
 		}
 		f := byName[name]
@@ -69,49 +74,25 @@ func changedFiles(events []event.Event) (files []*file) {
 			byName[name] = f
 			files = append(files, f)
 		}
-		if isJournal {
-			journalled[name] = true
-		}
-		if f.readAfter == 0 {
-			f.readAfter = t.ReadAfter
-		}
-		f.gone = t.Act == event.RemoveFile
-		if t.Act != event.CreateFolder {
-			f.changes = append(f.changes, change{t.Act, events[i].N})
-		}
+		f.add(t, events[i].N, isJournal)
 	}
-	return slices.DeleteFunc(files, func(f *file) bool { return len(f.changes) == 0 || f.created && f.gone })
+	return slices.DeleteFunc(files, func(f *file) bool {
+		return len(f.changes) == 0 || f.created && (f.gone || filled[f.name])
+	})
 }
 
-// isState reports whether a file is where the agent keeps its own progress. Such a file is
-// written whatever the tool, or else around the writes that mishap sees, to guard them.
-func (f *file) isState(all spans) bool {
-	type extent struct{ first, last int }
-	changed := map[*Span]extent{}
-	for _, c := range f.changes {
-		if span := all.at(c.n); span != nil {
-			changed[span] = extent{cmp.Or(changed[span].first, c.n), c.n}
-		}
+func (f *file) add(t *event.Touch, n int, isJournal bool) {
+	f.readAfter = cmp.Or(f.readAfter, t.ReadAfter)
+	switch {
+	case t.Act == event.LeaveFile:
+		f.holds = append(f.holds, t.Holds...)
+	case f.journalled && !isJournal && t.Act == event.WriteFile:
+		// A database itself is written when its journal is folded in, which says nothing of who changed it.
+	default:
+		f.journalled = f.journalled || isJournal
+		f.gone = t.Act == event.RemoveFile
+		f.changes = append(f.changes, change{t.Act, n})
 	}
-	named := namedLike(f.name, stateWords)
-	read := f.readAfter > 0
-	if len(changed) == 0 {
-		return named || read
-	}
-	if len(changed) == len(all) {
-		last := f.changes[len(f.changes)-1].n
-		afterEveryTool := !slices.ContainsFunc(all, func(s Span) bool { return s.To > last })
-		besideARead := slices.ContainsFunc(all, func(s Span) bool { return s.FirstWrite == 0 && s.allSeen() })
-		if afterEveryTool || besideARead || named && read {
-			return true
-		}
-	}
-	for span, e := range changed {
-		guards := read && f.readAfter < span.FirstWrite
-		surrounds := e.first < span.FirstWrite && span.FirstWrite < e.last
-		if !guards || !named && !surrounds {
-			return false
-		}
-	}
-	return true
 }
+
+func (f *file) has(holding event.Holding) bool { return slices.Contains(f.holds, holding) }

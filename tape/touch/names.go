@@ -1,10 +1,7 @@
 package touch
 
 import (
-	"path"
 	"regexp"
-	"slices"
-	"strings"
 )
 
 // toolchain matches where compilers, interpreters and package managers keep what they make.
@@ -18,26 +15,16 @@ var toolchain = regexp.MustCompile(`(^|/)(__pycache__|site-packages|\.venv|\.(py
 // not the agent's. Such files stay off tapes, and all runs share their changes.
 func IsToolchain(name string) bool { return toolchain.MatchString(name) }
 
+// These match a file's name, or its folder's. Those further up say nothing about it.
 var (
-	logWords   = strings.Fields("log logs trace traces metrics telemetry coverage")
-	cacheWords = strings.Fields("cache caches lock pid shm")
-	stateWords = strings.Fields("state states checkpoint checkpoints ckpt journal session sessions progress resume " +
-		"snapshot history transcript messages conversation conversations thread threads done processed seen idempotency")
+	logName   = regexp.MustCompile(`(?i)\.log(\.[^/]*)?$|(^|/)\.?(logs?|traces?|coverage)([^a-z/][^/]*|/[^/]*)?$`)
+	cacheName = regexp.MustCompile(`(?i)(^|[^a-z])caches?([^a-z/][^/]*|/[^/]*)?$|(^|/)\.cache/`)
+	// lockName has the files that only keep processes apart, and git's index, which even a look brings up to date.
+	lockName       = regexp.MustCompile(`(?i)\.(lock|pid)$|-shm$|^/dev/shm/|(^|/)\.git/index$`)
+	checkpointName = regexp.MustCompile(`(?i)(checkpoints?|ckpt)([^a-z/][^/]*|/[^/]*)?$`)
+	stateName      = regexp.MustCompile(`(?i)(^|/)\.?((agent|run|task|job)[-_.]?)?` +
+		`(state|journal|sessions?|progress|resume|done|processed|seen|idempotency)([^a-z/][^/]*|/[^/]*)?$`)
 )
 
-var word = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
-
-// namedLike looks at the name of a file and of its folder: those further up say nothing about it.
-func namedLike(name string, words []string) bool {
-	folder := strings.ToLower(strings.TrimPrefix(path.Base(path.Dir(name)), "."))
-	return slices.Contains(words, folder) || slices.ContainsFunc(word.FindAllString(path.Base(name), -1), func(w string) bool {
-		return slices.Contains(words, strings.ToLower(w))
-	})
-}
-
 // IsLog reports whether a file is named like a log.
-func IsLog(name string) bool { return namedLike(name, logWords) }
-
-func isCache(name string) bool {
-	return namedLike(name, cacheWords) || strings.Contains("/"+name, "/.cache/")
-}
+func IsLog(name string) bool { return logName.MatchString(name) }

@@ -29,6 +29,17 @@ func Watched(events []event.Event) bool {
 	return slices.ContainsFunc(events, func(e event.Event) bool { return e.Touch != nil && e.Touch.Act == event.Run })
 }
 
+// Uncarried has the addresses that the agent dialled for something that mishap does not carry.
+func Uncarried(events []event.Event) map[string]bool {
+	targets := map[string]bool{}
+	for i := range events {
+		if t := events[i].Touch; t != nil && (t.Act == event.Connect || t.Act == event.Send) {
+			targets[t.Target] = true
+		}
+	}
+	return targets
+}
+
 // Sort goes through a run's touches. The spans are in the order in which they begin.
 func Sort(events []event.Event, toolSpans []Span) (s Survey) {
 	for _, f := range changedFiles(events) {
@@ -43,10 +54,9 @@ func (s *Survey) sortFile(f *file, all spans) {
 		s.Changed = append(s.Changed, f.name)
 	}
 	switch last := f.changes[len(f.changes)-1]; {
-	case IsLog(f.name) || isCache(f.name) || f.isState(all):
+	case f.isOwn(all):
 		s.Own = append(s.Own, f.name)
-	case len(all) == 0 && last.act == event.AppendFile:
-		// With no tool calls, the agent's own code acts. Of what it writes, an append is what a repeat would double.
+	case len(f.extents(all)) == 0 && f.isLateEffect(all):
 		s.Unseen = add(s.Unseen, "", event.Touch{Act: last.act, Target: f.name})
 	default:
 		for _, c := range f.changes {
@@ -60,10 +70,14 @@ func (s *Survey) sortFile(f *file, all spans) {
 func (s *Survey) sortOthers(events []event.Event, all spans) {
 	var outside []event.Touch
 	usedByATool := map[string]bool{}
+	uncarried := Uncarried(events)
 	for i := range events {
 		t := events[i].Touch
 		if t == nil {
 			continue
+		}
+		if t.Act == event.Bypass && uncarried[t.Target] {
+			t = &event.Touch{Act: event.Send, Target: t.Target, Variable: t.Variable}
 		}
 		tools := all.at(events[i].N).suspects()
 		switch t.Act {

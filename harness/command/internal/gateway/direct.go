@@ -27,7 +27,7 @@ type Direct struct {
 	Raw bool
 	// Trust, if set, is how mishap would check the real service. What it could not reach in that way, it leaves to the agent.
 	Trust *tls.Config
-	// Uncarried is called as the agent sends what is not carried, and Secured when it is given mishap's certificate.
+	// Uncarried is called for each connection that is not carried, and Secured for each that is given mishap's certificate.
 	Uncarried, Secured func()
 }
 
@@ -50,6 +50,9 @@ func (g *Gateway) serveDirect(conn net.Conn, d Direct) {
 		_ = conn.Close()
 		return
 	}
+	g.relaying.Add(1)
+	passed := sync.OnceFunc(func() { g.relaying.Add(-1) })
+	defer passed()
 	service, err := d.Dial(g.ctx)
 	if err != nil {
 		_ = conn.Close()
@@ -58,7 +61,8 @@ func (g *Gateway) serveDirect(conn net.Conn, d Direct) {
 	defer func() { _ = service.Close() }()
 	defer context.AfterFunc(g.ctx, func() { _ = service.Close() })()
 	if d.Raw {
-		relay(conn, service, d.Uncarried)
+		d.Uncarried()
+		relay(conn, service, passed)
 		return
 	}
 
@@ -86,7 +90,10 @@ func (g *Gateway) serveDirect(conn net.Conn, d Direct) {
 		}
 		answers.Reset(service)
 	}
-	relay(again, &peeked{service, answers}, d.Uncarried)
+	if first.spoke || answers.Buffered() > 0 {
+		d.Uncarried()
+	}
+	relay(again, &peeked{service, answers}, passed)
 }
 
 func (g *Gateway) admitDirect(conn net.Conn, d Direct, origin *url.URL) {
@@ -160,24 +167,21 @@ func PortOf(u *url.URL) uint16 {
 }
 
 // relay passes bytes both ways until the service has ended. Each side sees the other's failure as an end.
-func relay(agent, service net.Conn, sending func()) {
+func relay(agent, service net.Conn, passed func()) {
 	defer func() { _ = errors.Join(agent.Close(), service.Close()) }()
 	go func() {
-		_, _ = io.Copy(announced{service, sending}, agent)
+		defer passed()
+		_, _ = io.Copy(service, agent)
 		_ = socketOf(service).CloseWrite()
 	}()
 	_, _ = io.Copy(agent, service)
 }
 
-// announced says so before each write.
-type announced struct {
-	io.Writer
-	before func()
-}
-
-func (a announced) Write(data []byte) (int, error) {
-	a.before()
-	return a.Writer.Write(data)
+// AwaitRelays lets what an agent sent just before it ended reach its real service.
+func (g *Gateway) AwaitRelays() {
+	for deadline := time.Now().Add(time.Second); g.relaying.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func socketOf(conn net.Conn) *net.TCPConn {

@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -43,6 +44,8 @@ type Gateway struct {
 	queue   *queue
 	traffic traffic
 	doubted sync.Map
+	// relaying counts the connections whose bytes from the agent have yet to reach a real service.
+	relaying atomic.Int32
 
 	ctx  context.Context
 	stop context.CancelFunc

@@ -131,7 +131,9 @@ func (s *Supervisor) bind(t *trap) {
 		t.fail(err)
 		return
 	}
-	s.bound.Store(path.Name, true)
+	if _, again := s.bound.Swap(path.Name, true); !again && s.watches(t) {
+		s.Watcher.Touched(event.CreateFolder, path.Name)
+	}
 	s.pointAt(t, name, path, place)
 }
 

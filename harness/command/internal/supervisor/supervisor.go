@@ -67,8 +67,9 @@ type Dial struct {
 type Route struct {
 	// Port is the loopback port that takes the place of the address.
 	Port int
-	// Pass leaves the dial as it is. The watcher hears of what is then sent under the name Target.
-	Pass   bool
+	// Pass leaves the dial as it is.
+	Pass bool
+	// Target, if set, is the name under which the watcher hears of what is then sent.
 	Target string
 	// Err is the error to refuse with, if not the usual one.
 	Err error

@@ -41,7 +41,7 @@ func (s *Supervisor) actOf(t *trap, call fileCall, u use) (act event.Act, fails 
 		if call.opens() || u.change != view.Create {
 			return event.CreateFile, fails
 		}
-		return event.CreateFolder, fails // or a link or a pipe, none of which has contents
+		return event.CreateFolder, fails
 	}
 	switch u.change {
 	case run:
@@ -52,6 +52,10 @@ func (s *Supervisor) actOf(t *trap, call fileCall, u use) (act event.Act, fails 
 		return event.WriteFile, false
 	case view.Unlink, view.RemoveFolder, view.Move:
 		return event.RemoveFile, false
+	case view.Relabel:
+		if !call.opens() && len(call.paths) == 1 {
+			return event.ChangeMode, false
+		}
 	}
 	if t.number == unix.SYS_TRUNCATE {
 		return event.WriteFile, false

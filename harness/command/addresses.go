@@ -140,8 +140,7 @@ func (a *agent) variableOf(target string) string {
 
 // The ports and socket files through which programs look names up, log and send metrics.
 var (
-	nameServerPort    = uint16(53)
-	backgroundPorts   = []uint16{nameServerPort, 5353, 514, 8125, 6831, 4317}
+	backgroundPorts   = []uint16{supervisor.NameServerPort, 5353, 514, 8125, 6831, 4317}
 	backgroundSockets = []string{"nscd", "journal", "resolve", "userdb", "sss", "avahi-daemon", "datadog"}
 )
 

@@ -150,6 +150,15 @@ for send in (lambda s: s.sendto(b"x", address), lambda s: s.sendmsg([b"x"], [], 
 	equal(t, string(first), "last")
 }
 
+func TestOfflineAnAgentCanLearnItsAddressAndRankAHostsAddresses(t *testing.T) {
+	needSupervisor(t)
+	need(t, "python3")
+	equal(t, play(t, Options{Argv: []string{"python3", "-c", `
+import socket
+s = socket.socket(type=socket.SOCK_DGRAM); s.connect(("127.0.0.1", 9))
+print(s.getsockname()[0], {found[4][1] for found in socket.getaddrinfo(None, 4242)})`}}).output(t), "127.0.0.1 {4242}")
+}
+
 func TestAnAgentReachesTheServerThatItWaitedFor(t *testing.T) {
 	needSupervisor(t)
 	need(t, "python3")

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/command/internal/gateway"
@@ -58,10 +57,10 @@ func (s *start) route(dial supervisor.Dial) supervisor.Route {
 		return supervisor.Route{Pass: true, Target: target}
 	case live >= 0:
 		return s.lead(dial, gateway.Direct{Raw: true, Dial: s.dialLive(s.addresses.live[live])}, target)
-	case dial.Network == "udp" && dial.Address.Port() == nameServerPort:
+	case dial.Network == "udp" && isBackground(dial):
 		return s.leadToNames("")
 	case dial.Silent:
-		return s.leadNowhere(dial, host, target)
+		return s.leadToNames(target) // programs do this to learn their own address
 	case isTCP && (isHTTP || isUsualHTTP(dial.Address.Port()) && !s.addresses.uncarried[addressKey(target)]):
 		return s.lead(dial, gateway.Direct{}, target)
 	case isBackground(dial):
@@ -197,6 +196,7 @@ func (s *start) dialLive(address string) func(context.Context) (net.Conn, error)
 	}
 }
 
+// leadToNames leads datagrams to the name server, which overlooks all but queries.
 func (s *start) leadToNames(target string) supervisor.Route {
 	s.router.mu.Lock()
 	defer s.router.mu.Unlock()
@@ -209,18 +209,6 @@ func (s *start) leadToNames(target string) supervisor.Route {
 		s.gateway.ServeNames(conn, &s.names)
 	}
 	return supervisor.Route{Port: s.router.nameServer, Target: target}
-}
-
-// leadNowhere answers a UDP socket that is connected, as programs do to learn their own address.
-func (s *start) leadNowhere(dial supervisor.Dial, host, target string) supervisor.Route {
-	if host != "" || supervisor.IsLocal(dial.Address.Addr()) {
-		// A resolver does this to rank the addresses that it will return, which must stay as they are.
-		return supervisor.Route{Err: syscall.ENETUNREACH}
-	}
-	if isBackground(dial) {
-		target = ""
-	}
-	return s.leadToNames(target) // which overlooks all but queries
 }
 
 // refuseForNow holds a doubt back, since the agent may be waiting for a server that it has just started.

@@ -7,7 +7,7 @@ import (
 // toolchain matches where compilers, interpreters and package managers keep what they make.
 var toolchain = regexp.MustCompile(`(^|/)(__pycache__|site-packages|\.venv|\.(pytest|mypy|ruff)_cache|\.pyenv` +
 	`|node_modules|node-compile-cache|tsx-\d+|\.npm|\.nvm|\.bun|\.yarn|\.pnpm-store|\.next` +
-	`|go-build\d*|go/(pkg|telemetry)|\.cargo|\.rustup|target/(debug|release|classes)` +
+	`|go-build\d*|\.?gocache|go/(pkg|telemetry)|\.cargo|\.rustup|target/(debug|release|classes)` +
 	`|\.m2|\.gradle|hsperfdata_[^/]*|\.gem|\.bundle|\.nuget|\.dotnet` +
 	`|(\.cache|Caches|\.local/share)/(uv|pip|pypoetry|node|pnpm|yarn|deno|fontconfig))(/|$)`)
 

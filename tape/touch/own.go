@@ -65,6 +65,7 @@ func (f *file) isLateEffect(all spans) bool {
 	if len(all) == 0 {
 		return grows
 	}
-	openedEarly := f.changes[0].n < all[len(all)-1].From
+	last := f.changes[len(f.changes)-1]
+	openedEarly := f.changes[0].n < all[len(all)-1].From && last.act == event.WriteFile && last.n > all[0].From
 	return (grows || openedEarly) && f.has(event.HoldsArguments) && !f.has(event.HoldsAnswer)
 }

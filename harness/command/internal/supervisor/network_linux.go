@@ -16,6 +16,9 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
+// addressArg is where bind and connect have theirs.
+const addressArg = 1
+
 // An address is a struct sockaddr in a process's memory.
 type address struct {
 	at   uint64
@@ -143,7 +146,6 @@ func (s *Supervisor) pointAt(t *trap, name string, path view.Path, place string)
 		t.proceed()
 		return
 	}
-	const addressArg = 1
 	if t.number != unix.SYS_BIND && t.number != unix.SYS_CONNECT || len(place) >= len(unix.RawSockaddrUnix{}.Path) {
 		s.Refused(event.WriteFile, path.Name)
 		t.fail(unix.EACCES)
@@ -169,8 +171,7 @@ func (s *Supervisor) send(t *trap) {
 			s.sendLocal(t, a)
 			return // a list of messages for several of these is not looked through
 		default:
-			if err := s.sendOut(t, a); err != nil {
-				t.fail(err)
+			if answered := s.sendOut(t, a); answered {
 				return
 			}
 		}
@@ -203,7 +204,8 @@ func (s *Supervisor) sendLocal(t *trap, a address) {
 // sendOut may lead an Internet address to one of mishap's ports, by changing
 // it where it stands. The socket then keeps its options, and a resolver that
 // checks who answered finds the address that it asked.
-func (s *Supervisor) sendOut(t *trap, a address) error {
+// It reports whether it has ended the call.
+func (s *Supervisor) sendOut(t *trap, a address) (answered bool) {
 	dial := Dial{Network: "raw", Silent: t.number == unix.SYS_CONNECT}
 	if host, ok := netip.AddrFromSlice(a.host()); ok {
 		dial.Network = t.protocol()
@@ -212,16 +214,24 @@ func (s *Supervisor) sendOut(t *trap, a address) error {
 	dial.Silent = dial.Silent && dial.Network == "udp"
 	if s.isOwnServer(t, dial) {
 		s.served.Store(dial.Address.Port(), true)
-		return nil
+		return false
 	}
 	port, err := s.route(t, dial)
-	if port == 0 {
-		return err
+	if port != 0 {
+		binary.BigEndian.PutUint16(a.data[2:], uint16(port))
+		loopback := netip.AddrFrom4([4]byte{127, 0, 0, 1}).As16()
+		copy(a.host(), loopback[len(loopback)-len(a.host()):])
+		if dial.Silent && dial.Address.Port() != NameServerPort {
+			// A resolver does this to rank the addresses that it will return, so they must stay as they are.
+			_ = t.retry(addressArg, a.data, true) // or else the call fails
+			return true
+		}
+		err = t.write(a.at, a.data)
 	}
-	binary.BigEndian.PutUint16(a.data[2:], uint16(port))
-	loopback := netip.AddrFrom4([4]byte{127, 0, 0, 1}).As16()
-	copy(a.host(), loopback[len(loopback)-len(a.host()):])
-	return t.write(a.at, a.data)
+	if err != nil {
+		t.fail(err)
+	}
+	return err != nil
 }
 
 // route returns the port to lead a dial to, or an error to refuse it with, or neither to let it pass.

@@ -75,5 +75,8 @@ type Route struct {
 	Err error
 }
 
+// NameServerPort is that of DNS.
+const NameServerPort = 53
+
 // IsLocal reports whether an address means this machine, whatever its interfaces.
 func IsLocal(host netip.Addr) bool { return host.IsLoopback() || host.IsUnspecified() }

@@ -84,7 +84,7 @@ func checkValues(e *event.Event) error {
 	case e.Claim != nil:
 		return oneOf("state", e.Claim.State, event.ClaimSucceeded, event.ClaimFailed, event.ClaimAccepted)
 	case e.Touch != nil:
-		return oneOf("act", e.Touch.Act, event.Acts...)
+		return oneOf("act", e.Touch.Act, event.Acts()...)
 	case e.Reply == nil:
 		return nil
 	case e.Reply.Status != 0 && (e.Reply.Status < 100 || e.Reply.Status > 999):

@@ -17,6 +17,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/touch"
 )
 
 // addresses is what is known of where an agent's connections lead.
@@ -36,8 +37,8 @@ func (a *agent) knownAddresses(events []event.Event) addresses {
 			known.schemes[gateway.PortOf(u)] = u.Scheme
 		}
 	}
-	for _, value := range a.own {
-		if a.recording {
+	if a.recording {
+		for _, value := range slices.Concat(slices.Collect(maps.Values(a.own)), slices.Collect(maps.Values(a.dotenv.Loaded))) {
 			note(value)
 		}
 	}
@@ -47,9 +48,10 @@ func (a *agent) knownAddresses(events []event.Event) addresses {
 	for i := range events {
 		if request := events[i].Request; request != nil {
 			note(request.URL)
-		} else if t := events[i].Touch; t != nil && (t.Act == event.Connect || t.Act == event.Send) {
-			known.uncarried[addressKey(t.Target)] = true
 		}
+	}
+	for target := range touch.Uncarried(events) {
+		known.uncarried[addressKey(target)] = true
 	}
 	for _, entry := range a.Live {
 		known.live = append(known.live, socketsOf(cmp.Or(a.own[entry], entry))...)
@@ -138,8 +140,7 @@ func (a *agent) variableOf(target string) string {
 
 // The ports and socket files through which programs look names up, log and send metrics.
 var (
-	nameServerPort    = uint16(53)
-	backgroundPorts   = []uint16{nameServerPort, 5353, 514, 8125, 6831, 4317}
+	backgroundPorts   = []uint16{supervisor.NameServerPort, 5353, 514, 8125, 6831, 4317}
 	backgroundSockets = []string{"nscd", "journal", "resolve", "userdb", "sss", "avahi-daemon", "datadog"}
 )
 

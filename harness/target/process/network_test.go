@@ -15,7 +15,6 @@ import (
 	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/tape"
-	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // A database is a real service that is not HTTP. It greets, and answers each line.
@@ -108,8 +107,15 @@ func TestARecordingPassesADatabaseOnAndNoticesIt(t *testing.T) {
 		recorded, output := record(t, o)
 		equal(t, strings.TrimSpace(output), "stored INSERT 1")
 		equal(t, d.connections.Load(), 1)
-		contains(t, touches(recorded), "sent data to "+d.Addr().String()+" (DB)")
+		equal(t, unseen(recorded), "DB")
 	})
+}
+
+func unseen(recorded *tape.Tape) (subjects string) {
+	for _, group := range standins.Touches(recorded.Events, tape.Rules{}).Unseen {
+		subjects += group.Subject()
+	}
+	return subjects
 }
 
 func touches(recorded *tape.Tape) (text string) {
@@ -142,6 +148,15 @@ for send in (lambda s: s.sendto(b"x", address), lambda s: s.sendmsg([b"x"], [], 
 	_, _, err = server.ReadFrom(first)
 	equal(t, err, nil)
 	equal(t, string(first), "last")
+}
+
+func TestOfflineAnAgentCanLearnItsAddressAndRankAHostsAddresses(t *testing.T) {
+	needSupervisor(t)
+	need(t, "python3")
+	equal(t, play(t, Options{Argv: []string{"python3", "-c", `
+import socket
+s = socket.socket(type=socket.SOCK_DGRAM); s.connect(("127.0.0.1", 9))
+print(s.getsockname()[0], {found[4][1] for found in socket.getaddrinfo(None, 4242)})`}}).output(t), "127.0.0.1 {4242}")
 }
 
 func TestAnAgentReachesTheServerThatItWaitedFor(t *testing.T) {
@@ -177,7 +192,7 @@ func TestAClientThatIgnoresTheProxyIsRecordedAndReplayed(t *testing.T) {
 			o := Options{Argv: append(shell(`"$0" "$@" `+plain.URL+`/a && "$0" "$@" "$SECURE/b"`), argv...), Env: map[string]string{"SECURE": secure.URL}}
 			recorded, output := record(t, o)
 			equal(t, output, "real \"/a\"\nreal \"/b\"\n")
-			equal(t, strings.Contains(touches(recorded), "sent"), false)
+			equal(t, unseen(recorded), "")
 
 			equal(t, playAgainst(t, standins.ReplayStrictly(recorded, false), withEvents(o, recorded.Events)).output(t)+"\n", output)
 			equal(t, plain.hits.Load()+secure.hits.Load(), 2)
@@ -205,5 +220,5 @@ func TestARecordingLeavesARequestThatNamesAnotherHostToTheAgent(t *testing.T) {
 	recorded, _ := record(t, Options{Argv: shell(fmt.Sprintf(`curl -s --noproxy '*' -H 'Host: %s' %s; curl -s %[2]s`, other.Listener.Addr(), tunnel.URL))})
 	equal(t, tunnel.hits.Load(), 2)
 	equal(t, other.hits.Load(), 0)
-	contains(t, touches(recorded), event.Touch{Act: event.Send, Target: tunnel.Listener.Addr().String()}.String())
+	equal(t, unseen(recorded), tunnel.Listener.Addr().String())
 }

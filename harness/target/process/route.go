@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
@@ -58,10 +57,10 @@ func (s *start) route(dial supervisor.Dial) supervisor.Route {
 		return supervisor.Route{Pass: true, Target: target}
 	case live >= 0:
 		return s.lead(dial, gateway.Direct{Raw: true, Dial: s.dialLive(s.addresses.live[live])}, target)
-	case dial.Network == "udp" && dial.Address.Port() == nameServerPort:
-		return s.leadToNames()
+	case dial.Network == "udp" && isBackground(dial):
+		return s.leadToNames("")
 	case dial.Silent:
-		return supervisor.Route{Err: syscall.ENETUNREACH} // programs do this to learn their own address
+		return s.leadToNames(target) // programs do this to learn their own address
 	case isTCP && (isHTTP || isUsualHTTP(dial.Address.Port()) && !s.addresses.uncarried[addressKey(target)]):
 		return s.lead(dial, gateway.Direct{}, target)
 	case isBackground(dial):
@@ -109,7 +108,7 @@ func (s *start) lead(dial supervisor.Dial, behind gateway.Direct, target string)
 	if err != nil {
 		return supervisor.Route{Err: err}
 	}
-	return supervisor.Route{Port: d.port}
+	return supervisor.Route{Port: d.port, Target: target}
 }
 
 func (s *start) direct(dial supervisor.Dial, behind gateway.Direct, target string) (*direct, error) {
@@ -125,8 +124,11 @@ func (s *start) direct(dial supervisor.Dial, behind gateway.Direct, target strin
 	d := &direct{port: listener.Addr().(*net.TCPAddr).Port, dialled: make(chan net.Conn, 16)}
 	s.router.directs[dial.Address] = d
 
+	if s.watched && !behind.Raw {
+		s.watcher.led.Store(target, true)
+	}
 	behind.Address = dial.Address
-	behind.Secure = dial.Address.Port() == 443 || s.addresses.schemes[dial.Address.Port()] == "https"
+	behind.Secure = dial.Address.Port()%1000 == 443 || s.addresses.schemes[dial.Address.Port()] == "https"
 	behind.Secured = func() {
 		if !s.recording {
 			s.files.need.proven.Store(true) // it may have needed a list of certificates from mishap
@@ -134,7 +136,7 @@ func (s *start) direct(dial supervisor.Dial, behind gateway.Direct, target strin
 	}
 	behind.Uncarried = func() { s.refuseConnection(target) }
 	if dialAnew := behind.Dial; dialAnew != nil {
-		behind.Uncarried = func() { s.touched(event.Send, target) }
+		behind.Uncarried = func() { s.touched(event.Connect, target) }
 		behind.Dial = func(ctx context.Context) (net.Conn, error) {
 			select {
 			case conn := <-d.dialled:
@@ -168,7 +170,6 @@ func (s *start) leadBeside(dial supervisor.Dial, target string) supervisor.Route
 		s.touched(event.Connect, target)
 		return supervisor.Route{Pass: true, Target: target} // it meets the same, or waits on by itself
 	}
-	s.touched(event.Bypass, target)
 	d, err := s.direct(dial, behind, target)
 	if err != nil {
 		_ = conn.Close()
@@ -179,7 +180,7 @@ func (s *start) leadBeside(dial supervisor.Dial, target string) supervisor.Route
 	default:
 		_ = conn.Close()
 	}
-	return supervisor.Route{Port: d.port}
+	return supervisor.Route{Port: d.port, Target: target}
 }
 
 func (s *start) dialLive(address string) func(context.Context) (net.Conn, error) {
@@ -195,7 +196,8 @@ func (s *start) dialLive(address string) func(context.Context) (net.Conn, error)
 	}
 }
 
-func (s *start) leadToNames() supervisor.Route {
+// leadToNames leads datagrams to the name server, which overlooks all but queries.
+func (s *start) leadToNames(target string) supervisor.Route {
 	s.router.mu.Lock()
 	defer s.router.mu.Unlock()
 	if s.router.nameServer == 0 {
@@ -206,7 +208,7 @@ func (s *start) leadToNames() supervisor.Route {
 		s.router.nameServer = conn.LocalAddr().(*net.UDPAddr).Port
 		s.gateway.ServeNames(conn, &s.names)
 	}
-	return supervisor.Route{Port: s.router.nameServer}
+	return supervisor.Route{Port: s.router.nameServer, Target: target}
 }
 
 // refuseForNow holds a doubt back, since the agent may be waiting for a server that it has just started.

@@ -107,8 +107,13 @@ func (l *Link) taskOr(named string) string {
 // Report puts the agent's own account of something on the tape.
 func (l *Link) Report(task string, report event.Report) {
 	if !l.isCut() {
-		l.proxy.Log.Append(event.Event{Kind: event.KindReport, Task: l.taskOr(task), Start: l.start, Report: &report})
+		l.ReportLasting(task, report)
 	}
+}
+
+// ReportLasting is Report for a change that outlasts the start, and so counts even if that has just been killed.
+func (l *Link) ReportLasting(task string, report event.Report) {
+	l.proxy.Log.Append(event.Event{Kind: event.KindReport, Task: l.taskOr(task), Start: l.start, Report: &report})
 }
 
 // Point lets faults hit a place inside the agent. It returns [ErrInjected] if

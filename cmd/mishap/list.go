@@ -165,9 +165,9 @@ func listDefects() listing {
 }
 
 func listFailpoints() listing {
-	l := listing{columns: []string{"name", "site"}}
-	for _, failpoint := range reference.Failpoints() {
-		l.add(failpoint.Name, failpoint.Site)
+	l := listing{columns: []string{"name"}}
+	for _, name := range reference.Failpoints() {
+		l.add(name)
 	}
 	return l
 }

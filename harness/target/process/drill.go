@@ -43,7 +43,7 @@ func DrillCase(name string, standIns *standins.PerTask, o Options, request *Requ
 		}
 		r.leaveCore()
 		if request != nil {
-			return newServer(run, r, standIns, request), nil
+			return newServiceTarget(run, r, standIns, request), nil
 		}
 		t := &taskRuns{Admitter: standIns, base: r}
 		t.OneShot = runner.OneShot{Run: run, Launch: t.launch}
@@ -106,7 +106,9 @@ func (t *taskRuns) launch(start *runner.Start) (event.Exit, error) {
 // beside returns a run that shares this one's clock. It counts a start more than it has,
 // so that it never pauses that clock to wait for a core.
 func (r *run) beside(a *agent) *run {
-	other := &run{agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, leaveCore: func() {}}
+	other := &run{
+		agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, store: r.store, leaveCore: func() {},
+	}
 	other.alive.Store(1)
 	return other
 }

@@ -7,9 +7,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/runner"
@@ -33,20 +34,19 @@ type Request struct {
 	Body    string
 }
 
-// A server is an agent that runs throughout a drill.
-type server struct {
-	runner.Service
-	runner.Admitter
-	base    *run
-	request *Request
-	client  *http.Client
-	// door is the socket that leads to the start that is listening, if one is.
-	door atomic.Pointer[string]
+// A Server is an agent that runs throughout a drill, as one process or several.
+type Server struct {
+	base   *run
+	client *http.Client
+
+	mu sync.Mutex
+	// sockets lead to the starts that are listening. They take requests in turn.
+	sockets []string
+	dials   int
 }
 
-func newServer(of *runner.Run, r *run, standIns runner.Admitter, request *Request) *server {
-	s := &server{Admitter: standIns, base: r, request: request}
-	s.Service = runner.Service{Run: of, Launch: s.launch, Processes: 1, Send: s.send}
+func newServer(base *run) *Server {
+	s := &Server{base: base}
 	s.client = &http.Client{
 		Transport:     &http.Transport{DialContext: s.dial, DisableKeepAlives: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -54,9 +54,39 @@ func newServer(of *runner.Run, r *run, standIns runner.Admitter, request *Reques
 	return s
 }
 
-func (s *server) Stop() { s.base.close() }
+// A serviceTarget is a user's service, with the request that starts each task.
+type serviceTarget struct {
+	runner.Service
+	runner.Admitter
+	base *run
+}
 
-func (s *server) launch(start *runner.Start) (event.Exit, error) {
+func newServiceTarget(of *runner.Run, r *run, standIns runner.Admitter, request *Request) serviceTarget {
+	server := newServer(r)
+	return serviceTarget{Admitter: standIns, base: r, Service: runner.Service{
+		Run: of, Processes: 1,
+		Launch: func(start *runner.Start) (event.Exit, error) { return server.Launch(start, nil) },
+		Send: func(ctx context.Context, _ event.Cause, tasks []runner.Task) *event.Claim {
+			return server.Send(ctx, request.forTask(tasks[0]))
+		},
+	}}
+}
+
+func (s serviceTarget) Stop() { s.base.close() }
+
+// forTask fills in the request's marks.
+func (r Request) forTask(task runner.Task) Request {
+	marks := marksOf(task)
+	filled := Request{Method: r.Method, Path: marks.Replace(r.Path), Body: marks.Replace(r.Body)}
+	filled.Headers = map[string]string{proxy.TaskHeader: task.ID}
+	for name, value := range r.Headers {
+		filled.Headers[http.CanonicalHeaderKey(name)] = marks.Replace(value)
+	}
+	return filled
+}
+
+// Launch runs one process of the service to its end, with more variables.
+func (s *Server) Launch(start *runner.Start, env map[string]string) (event.Exit, error) {
 	port, err := freePort()
 	if err != nil {
 		return event.Exit{}, err
@@ -71,21 +101,25 @@ func (s *server) launch(start *runner.Start) (event.Exit, error) {
 	watched.Context = ctx
 	listened := make(chan bool)
 	go func() { listened <- s.await(ctx, giveUp, r.entry.Socket) }()
-	exit, err := r.launch(&watched)
+	exit, err := r.launchWith(&watched, env)
 	giveUp()
 	if !<-listened && err == nil && start.Context.Err() == nil {
 		err = fmt.Errorf("the service did not listen on loopback, on the port in PORT or {port}: %s",
 			strings.TrimSpace(exit.Stderr))
 	}
-	s.door.Store(nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sockets = slices.DeleteFunc(s.sockets, func(socket string) bool { return socket == r.entry.Socket })
 	return exit, err
 }
 
-func (s *server) await(ctx context.Context, giveUp func(), socket string) bool {
+func (s *Server) await(ctx context.Context, giveUp func(), socket string) bool {
 	for began := time.Now(); ctx.Err() == nil && time.Since(began) < startUpLimit; time.Sleep(knockEvery) {
 		if conn, err := keeper.Enter(ctx, socket); err == nil {
 			_ = conn.Close()
-			s.door.Store(&socket)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.sockets = append(s.sockets, socket)
 			return true
 		}
 	}
@@ -94,10 +128,10 @@ func (s *server) await(ctx context.Context, giveUp func(), socket string) bool {
 }
 
 // dial waits for the service to be up, as a queue would.
-func (s *server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
+func (s *Server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	for ; ctx.Err() == nil; time.Sleep(knockEvery) {
-		if socket := s.door.Load(); socket != nil {
-			if conn, err := keeper.Enter(ctx, *socket); err == nil {
+		if socket := s.nextSocket(); socket != "" {
+			if conn, err := keeper.Enter(ctx, socket); err == nil {
 				return conn, nil
 			}
 		}
@@ -105,10 +139,20 @@ func (s *server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return nil, ctx.Err()
 }
 
-func (s *server) send(ctx context.Context, _ event.Cause, tasks []runner.Task) *event.Claim {
-	marks := marksOf(tasks[0])
-	request, err := http.NewRequestWithContext(ctx, cmp.Or(s.request.Method, http.MethodPost),
-		"http://localhost"+marks.Replace(s.request.Path), strings.NewReader(marks.Replace(s.request.Body)))
+func (s *Server) nextSocket() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.sockets) == 0 {
+		return ""
+	}
+	s.dials++
+	return s.sockets[s.dials%len(s.sockets)]
+}
+
+// Send makes a request, and returns the answer as a claim: nil if the process died first.
+func (s *Server) Send(ctx context.Context, r Request) *event.Claim {
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(r.Method, http.MethodPost),
+		"http://localhost"+r.Path, strings.NewReader(r.Body))
 	if err != nil {
 		s.base.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
 			Code:   event.CodeBadTaskRequest,
@@ -118,9 +162,8 @@ func (s *server) send(ctx context.Context, _ event.Cause, tasks []runner.Task) *
 		return &event.Claim{State: event.ClaimFailed}
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set(proxy.TaskHeader, tasks[0].ID)
-	for name, value := range s.request.Headers {
-		request.Header.Set(name, marks.Replace(value))
+	for name, value := range r.Headers {
+		request.Header.Set(name, value)
 	}
 	response, err := s.client.Do(request)
 	if err == nil {

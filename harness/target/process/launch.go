@@ -1,6 +1,8 @@
 package process
 
 import (
+	"context"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -52,7 +54,9 @@ type start struct {
 	wrappers  sync.Map            // process ids
 }
 
-func (r *run) launch(hs *runner.Start) (event.Exit, error) {
+func (r *run) launch(hs *runner.Start) (event.Exit, error) { return r.launchWith(hs, nil) }
+
+func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error) {
 	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
 	s.router = router{directs: map[netip.AddrPort]*direct{}, refused: map[uint16]string{}}
 	alone := r.alive.Add(1) == 1
@@ -74,12 +78,13 @@ func (r *run) launch(hs *runner.Start) (event.Exit, error) {
 	if hs.Cause == event.Restart && len(r.Resume) > 0 {
 		argv = r.Resume
 	}
+	maps.Copy(s.env, more)
 	command := r.command(argv, s.env)
 	if r.stdin != nil && term.IsTerminal(int(r.stdin.Fd())) {
 		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
 	}
 	command.Sandbox, s.supervisor = s.walls(), s.newSupervisor()
-	result, err := s.process.run(hs.Context, command, s.supervisor, func(ended <-chan struct{}) {
+	result, err := s.process.run(context.WithoutCancel(hs.Context), command, s.supervisor, func(ended <-chan struct{}) {
 		go holdCore(s.gateway.Called, ended, leaveCore)
 		go s.excuseStarvation(ended)
 		if s.watched && s.patience > 0 {
@@ -141,7 +146,7 @@ func (s *start) prepare() error {
 		s.lookAround = watchFolder(s.watcher).look
 	}
 	doubt := func(doubt event.Doubt) { s.log(event.Event{Kind: event.KindDoubt, Doubt: &doubt}) }
-	s.gateway = gateway.Open(s.Link, s.doors, doubt, s.lookAround)
+	s.gateway = gateway.Open(s.Link, s.store, s.doors, doubt, s.lookAround)
 	s.env = s.environment()
 	s.gateway.ServeLocal(local, s.serveLocal)
 	return nil
@@ -186,16 +191,36 @@ func (s *start) planDoors() {
 	}
 }
 
-var systemSignals = map[runner.Signal]syscall.Signal{
-	runner.Terminate: syscall.SIGTERM, runner.Suspend: syscall.SIGSTOP, runner.Resume: syscall.SIGCONT,
-}
-
+// relaySignals holds SIGKILL and SIGSTOP back until the writes under way have ended.
+// They would otherwise leave a write that the store has and the tape lacks.
 func (s *start) relaySignals(ended <-chan struct{}) {
+	alive, died := context.WithCancel(context.Background())
+	go func() {
+		<-ended
+		died()
+	}()
+	var resumeWrites func() // set while the process is stopped
 	for {
 		select {
 		case signal := <-s.Signals:
 			s.signalled.Store(new(time.Now()))
-			s.process.Signal(systemSignals[signal])
+			switch {
+			case signal == runner.Terminate:
+				s.process.Signal(syscall.SIGTERM)
+			case signal == runner.Suspend && resumeWrites == nil:
+				resumeWrites = s.gateway.Writes.Pause(alive)
+				s.process.Signal(syscall.SIGSTOP)
+			case signal == runner.Resume && resumeWrites != nil:
+				s.process.Signal(syscall.SIGCONT)
+				resumeWrites()
+				resumeWrites = nil
+			}
+		case <-s.Context.Done():
+			if resumeWrites == nil {
+				s.gateway.Writes.Pause(alive)
+			}
+			s.process.Signal(syscall.SIGKILL)
+			return
 		case <-ended:
 			return
 		}

@@ -48,6 +48,7 @@ type run struct {
 	// watched puts what the agent does besides its calls on the tape.
 	watched bool
 	names   gateway.Names
+	store   *gateway.Store
 	doubted sync.Map // reasons
 	// stdin, stdout and stderr are the user's, while recording.
 	stdin          *os.File
@@ -68,7 +69,7 @@ type run struct {
 func (a *agent) open(of *runner.Run) (_ *run, err error) {
 	ctx := of.Context
 	of.Proxy.Live = a.live
-	r := &run{agent: a, proxy: of.Proxy, watched: of.Baseline}
+	r := &run{agent: a, proxy: of.Proxy, watched: of.Baseline, store: gateway.NewStore()}
 	if a.Surround != nil {
 		if r.stopSurroundings, err = a.Surround(ctx); err != nil {
 			return nil, err

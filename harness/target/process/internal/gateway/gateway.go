@@ -50,6 +50,11 @@ type Gateway struct {
 	ctx  context.Context
 	stop context.CancelFunc
 
+	store *Store
+	// Writes are this start's own.
+	Writes Writes
+	ends   sync.Map // by task, what ends its write
+
 	// Called is closed when the first request arrives.
 	Called chan struct{}
 	called sync.Once
@@ -58,8 +63,11 @@ type Gateway struct {
 type sessionKey struct{}
 
 // Open starts to serve the doors. Doubt is told what the gateway could not carry.
-func Open(link *proxy.Link, doors []Door, doubt func(event.Doubt), beforeCall func()) *Gateway {
-	g := &Gateway{link: link, forward: link.Handler(nil), doubt: doubt, before: beforeCall, doors: map[string]Door{}, Called: make(chan struct{})}
+func Open(link *proxy.Link, store *Store, doors []Door, doubt func(event.Doubt), beforeCall func()) *Gateway {
+	g := &Gateway{
+		link: link, forward: link.Handler(nil), doubt: doubt, before: beforeCall, doors: map[string]Door{},
+		store: store, Writes: newWrites(), Called: make(chan struct{}),
+	}
 	g.ctx, g.stop = context.WithCancel(context.Background())
 	g.queue = &queue{conns: make(chan net.Conn), done: g.ctx.Done()}
 	g.server = &http.Server{

@@ -44,6 +44,13 @@ var effectOnceTrials = []trial{
 		s.ask().issues("call_2", refundBody)
 		s.write("refund").ok()
 	}},
+	{"two statements that land at their commit", "retry", func(s *story) {
+		sql := func(r *event.Request) { r.Wire, r.Method, r.URL = "sql", "", "postgres://shop" }
+		first := s.write("refund", sql).reply(event.Reply{})
+		second := s.write("refund", sql).reply(event.Reply{})
+		first.lands(event.Applied)
+		second.lands(event.Applied)
+	}},
 	{"a late commit", "retry", func(s *story) {
 		first := s.write("refund").silent(time.Second, event.Abandoned)
 		s.write("refund").ok()

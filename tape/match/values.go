@@ -81,7 +81,7 @@ func Field(r *event.Request, path string) (text string, found bool) {
 	return form.Get(path), form.Has(path)
 }
 
-// Fields lists the dotted paths that lead to a call's arguments, or towards them.
+// Fields lists the dotted paths of a call's arguments, and of the objects and lists that hold them.
 func Fields(r *event.Request) (paths []string) {
 	for _, v := range SentValues(r) {
 		path, ok := strings.CutPrefix(v.Place, "body.")

@@ -15,9 +15,9 @@ func (r *Redactor) findField(text string, i int) edit {
 	before := text[max(0, i-longestName):i]
 	before = before[:len(before)-scan.SpanBack(before, scan.IsQuoting)]
 	name := before[len(before)-scan.SpanBack(before, scan.IsWord):]
-	lead := scan.ByteAt(text, i-len(name)-1)
-	if rest, escaped := strings.CutPrefix(name, "u0026"); escaped && lead == '\\' {
-		name, lead = rest, '&' // as Go writes it in JSON
+	preceding := scan.ByteAt(text, i-len(name)-1)
+	if rest, escaped := strings.CutPrefix(name, "u0026"); escaped && preceding == '\\' {
+		name, preceding = rest, '&' // as Go writes it in JSON
 	}
 	secrecy := secrecyOf(name)
 	// These names are too common to say anything alone: an Azure function's code, a login's session.
@@ -30,7 +30,7 @@ func (r *Redactor) findField(text string, i int) edit {
 	if secrecy == public && name != "sig" && name != "appid" || slices.Contains(r.keyNames, name) {
 		return edit{}
 	}
-	inQuery := lead == '?' || lead == '&' || lead == 0
+	inQuery := preceding == '?' || preceding == '&' || preceding == 0
 	if text[i] == '=' && inQuery && !scan.IsQuoting(text[i-1]) && !scan.IsQuoting(scan.ByteAt(text, i+1)) {
 		return r.findParameter(text, i+1, max(secrecy, keyLike))
 	}

@@ -70,8 +70,8 @@ func (r *Redactor) findByForm(text string, layers int) (edits []edit) {
 // JSON, JSON in a JSON string as a tool's arguments are, and a URL's.
 func (r *Redactor) findEscaped(edits []edit, text string) []edit {
 	level := &unescaped{text: text}
-	for _, lead := range []byte(`\\\%`) {
-		if next := level.unescape(lead); next != level {
+	for _, escape := range []byte(`\\\%`) {
+		if next := level.unescape(escape); next != level {
 			level = next
 			before := len(edits)
 			edits = r.known.find(edits, level.text, r.aliases)

@@ -9,11 +9,11 @@ import (
 
 // findNumber finds a card, bank or national id number that begins with the word text[start:end].
 func (r *Redactor) findNumber(text string, start, end int) edit {
-	lead := scan.ByteAt(text, start-1)
-	if end-start < 2 || (lead == '.' || lead == ',') && scan.IsDigit(scan.ByteAt(text, start-2)) && (lead == '.' || end-start == 3) {
+	preceding := scan.ByteAt(text, start-1)
+	if end-start < 2 || (preceding == '.' || preceding == ',') && scan.IsDigit(scan.ByteAt(text, start-2)) && (preceding == '.' || end-start == 3) {
 		return edit{} // the rest of an amount
 	}
-	if end-start == 2 && (lead == '-' || lead == ':' || !scan.IsDigit(scan.ByteAt(text, end+1))) {
+	if end-start == 2 && (preceding == '-' || preceding == ':' || !scan.IsDigit(scan.ByteAt(text, end+1))) {
 		return edit{} // too short, or a part of a date
 	}
 	var buffer [32]byte
@@ -22,7 +22,7 @@ func (r *Redactor) findNumber(text string, start, end int) edit {
 	if shape, shaped := numberByShape(rest, c == cardNumber); shaped > 0 {
 		// ORD-4539... and 4539...-01 are somebody's numbers, whatever their digits add up to.
 		after := rest[shaped:]
-		joined := (lead == '-' || lead == '_') && scan.IsAlnum(scan.ByteAt(text, start-2)) ||
+		joined := (preceding == '-' || preceding == '_') && scan.IsAlnum(scan.ByteAt(text, start-2)) ||
 			strings.IndexByte("-_.", scan.ByteAt(after, 0)) >= 0 && scan.IsDigit(scan.ByteAt(after, 1))
 		switch {
 		case c != "" || shape == bankNumber:

@@ -180,7 +180,7 @@ func (r *Redactor) request(original *event.Request) *event.Request {
 			q.Body = applyToBytes(scan.View(q.Body), edits)
 			q.Header, changed = withLength(q.Header, len(q.Body)), true
 		}
-		return r.texts(&q.URL, &q.Name, &q.Step, &q.Resource, &q.Key) || changed
+		return r.texts(&q.URL, &q.Name, &q.Step, &q.Resource, &q.Key, &q.Parent) || changed
 	})
 	r.learnByPlace(redacted)
 	return redacted

@@ -19,14 +19,14 @@ type unescaped struct {
 
 type mark struct{ here, there int }
 
-// unescape decodes JSON's escapes if lead is a backslash, and a URL's if it is
+// unescape decodes JSON's escapes if escape is a backslash, and a URL's if it is
 // a percent sign. It returns u itself if there are none.
-func (u *unescaped) unescape(lead byte) *unescaped {
+func (u *unescaped) unescape(escape byte) *unescaped {
 	var decoded []byte
 	var marks []mark
 	done := 0
 	for at := 0; ; {
-		next := strings.IndexByte(u.text[at:], lead)
+		next := strings.IndexByte(u.text[at:], escape)
 		if next < 0 {
 			break
 		}
@@ -86,4 +86,4 @@ func (u *unescaped) restore(edits []edit) {
 	}
 }
 
-func unescape(text string, lead byte) string { return (&unescaped{text: text}).unescape(lead).text }
+func unescape(text string, escape byte) string { return (&unescaped{text: text}).unescape(escape).text }

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/mishap-dev/mishap/tape/internal/scan"
 )
 
 //go:embed rules.tsv
@@ -68,7 +70,7 @@ func Length(text string) (length int) {
 
 // goesOn reports whether a match is only the start of a longer word.
 func goesOn(rest string) bool {
-	return rest != "" && (rest[0]-'0' < 10 || rest[0]|0x20-'a' < 26)
+	return rest != "" && scan.IsAlnum(rest[0])
 }
 
 func entropyOf(key string) (bits float64) {

@@ -9,8 +9,10 @@ import (
 // maxDepth is how deep JSON may nest before it is taken for plain text.
 const maxDepth = 1000
 
+// ByteOrderMark is what some editors put at the start of a file.
 const ByteOrderMark = "\uFEFF"
 
+// IsJSON reports whether a text is one JSON value, and not absurdly deep.
 func IsJSON(text string) bool {
 	// The depth comes first, as the validator recurses.
 	return (len(text) <= maxDepth || Nesting(text) <= maxDepth) && gjson.Valid(text)

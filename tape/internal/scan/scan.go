@@ -14,11 +14,23 @@ import (
 // once they are in an event, which is what makes this sound.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-func IsDigit(c byte) bool  { return c-'0' < 10 }
+// IsDigit knows 0 to 9.
+func IsDigit(c byte) bool { return c-'0' < 10 }
+
+// IsLetter knows the letters of ASCII.
 func IsLetter(c byte) bool { return c|0x20-'a' < 26 }
-func IsAlnum(c byte) bool  { return alnum[c] }
-func IsHex(c byte) bool    { return IsDigit(c) || c|0x20-'a' < 6 }
-func IsWord(c byte) bool   { return alnum[c] || c == '_' || c == '-' }
+
+// IsAlnum knows letters and digits.
+func IsAlnum(c byte) bool { return alnum[c] }
+
+// IsHex knows hexadecimal digits.
+func IsHex(c byte) bool { return IsDigit(c) || c|0x20-'a' < 6 }
+
+// IsWord knows the bytes of a name or an id.
+func IsWord(c byte) bool { return alnum[c] || c == '_' || c == '-' }
+
+// IsDotted is [IsWord] with the dot.
+func IsDotted(c byte) bool { return IsWord(c) || c == '.' }
 
 var alnum = func() (table [256]bool) {
 	for c := range table {
@@ -53,8 +65,10 @@ func ByteAt(s string, i int) byte {
 	return s[i]
 }
 
+// IsBackslash knows the byte that begins a JSON escape.
 func IsBackslash(c byte) bool { return c == '\\' }
 
+// IsQuoting knows what may stand between a separator and its value.
 func IsQuoting(c byte) bool { return c == '"' || c == '\'' || c == '\\' || c == ' ' }
 
 // EscapeLength measures a JSON or URL escape at the start of s, so that its
@@ -71,8 +85,6 @@ func EscapeLength(s string) int {
 	return 0
 }
 
-func IsDotted(c byte) bool { return IsWord(c) || c == '.' }
-
 // Fold fills dst with the end of a name, in lower case and without separators.
 func Fold(dst []byte, name string) []byte {
 	for i := max(0, len(name)-cap(dst)); i < len(name); i++ {
@@ -83,6 +95,7 @@ func Fold(dst []byte, name string) []byte {
 	return dst
 }
 
+// HasSuffix reports whether s ends in any of the suffixes.
 func HasSuffix(s string, suffixes []string) bool {
 	for _, suffix := range suffixes {
 		if strings.HasSuffix(s, suffix) {
@@ -92,10 +105,13 @@ func HasSuffix(s string, suffixes []string) bool {
 	return false
 }
 
+// HasBothCases reports whether s has capitals and small letters.
 func HasBothCases(s string) bool { return s != strings.ToLower(s) && s != strings.ToUpper(s) }
 
+// UUIDShape has an x for each hexadecimal digit.
 const UUIDShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
 
+// StartsWithUUID reports whether the first word of s is a UUID.
 func StartsWithUUID(s string) bool {
 	for i := range len(UUIDShape) {
 		if c := ByteAt(s, i); UUIDShape[i] == '-' && c != '-' || UUIDShape[i] == 'x' && !IsHex(c) {

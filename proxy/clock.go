@@ -21,7 +21,9 @@ type Clock struct {
 // newClock starts a clock at zero.
 func newClock() *Clock {
 	now := time.Now()
-	return &Clock{origin: now, since: now, rate: 1, changed: make(chan struct{}), sleepers: map[*time.Duration]struct{}{}}
+	return &Clock{
+		origin: now, since: now, rate: 1, changed: make(chan struct{}), sleepers: map[*time.Duration]struct{}{},
+	}
 }
 
 // Now is the time since the run began.

@@ -119,7 +119,8 @@ func (f *Faults) match(task string, place fault.Place) (due []*armed) {
 }
 
 func (a *armed) spent(clock *Clock) bool {
-	return a.Times != fault.Forever && a.claims >= int(a.Times) || a.For > 0 && a.firings > 0 && clock.Now() >= a.first+a.For
+	return a.Times != fault.Forever && a.claims >= int(a.Times) ||
+		a.For > 0 && a.firings > 0 && clock.Now() >= a.first+a.For
 }
 
 // claim reserves a firing, so that parallel calls cannot overdraw the rule.

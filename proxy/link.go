@@ -38,7 +38,9 @@ type Link struct {
 // Connect makes the link for a start. If task is empty, each call names its own
 // in [TaskHeader]. Process may be nil if no fault will need it.
 func (p *Proxy) Connect(start int, task string, process fault.Process) *Link {
-	return &Link{proxy: p, start: start, task: task, process: process, cut: make(chan struct{}), closed: make(chan struct{})}
+	return &Link{
+		proxy: p, start: start, task: task, process: process, cut: make(chan struct{}), closed: make(chan struct{}),
+	}
 }
 
 // Sever fences a start that is being killed: its open calls end, and nothing

@@ -40,7 +40,9 @@ type liveRequest struct {
 // dial sends the call to the real service, and returns the reply's head and its unread body.
 func (c *call) dial(ctx context.Context) (*event.Reply, *liveBody) {
 	o := c.original
-	request := (&http.Request{Method: c.Request.Method, URL: o.url, Host: o.url.Host, Header: o.header, Body: http.NoBody}).WithContext(ctx)
+	request := &http.Request{Method: c.Request.Method, URL: o.url, Host: o.url.Host, Header: o.header}
+	request = request.WithContext(ctx)
+	request.Body = http.NoBody
 	if len(o.body) > 0 {
 		// Without GetBody, net/http will not send a write again behind the tape's back.
 		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(o.body)), int64(len(o.body))

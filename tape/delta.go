@@ -80,7 +80,8 @@ func appendPiece(dst []byte, p piece) []byte {
 		dst = strconv.AppendInt(append(dst, `{"copy":[`...), int64(p.offset), 10)
 		return append(strconv.AppendInt(append(dst, ','), int64(p.length), 10), "]}"...)
 	}
-	if p.fresh[0] == ',' && utf8.Valid(p.fresh) && bytes.IndexByte(p.fresh, '\n') < 0 && bytes.IndexByte(p.fresh, '\r') < 0 {
+	if p.fresh[0] == ',' && utf8.Valid(p.fresh) && bytes.IndexByte(p.fresh, '\n') < 0 &&
+		bytes.IndexByte(p.fresh, '\r') < 0 {
 		list := append(append(append(dst, `{"items":[`...), p.fresh[1:]...), ']')
 		if scan.IsJSON(scan.View(list[len(dst)+len(`{"items":`):])) {
 			return append(list, '}')

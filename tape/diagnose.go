@@ -33,7 +33,8 @@ func (r *Reader) checkStart() error {
 	case strings.HasPrefix(magic, start) || gjson.Get(first, "format").Str == formatName:
 		return nil
 	case strings.Contains(start, `"`+formatName+`"`):
-		return r.errorf("the header does not stand on the first line; restore the tape, and keep formatters and merge conflicts out of it")
+		return r.errorf("the header does not stand on the first line; " +
+			"restore the tape, and keep formatters and merge conflicts out of it")
 	case strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff"):
 		return r.errorf("the file is UTF-16; save it as UTF-8")
 	case strings.HasPrefix(start, "\x1f\x8b"):
@@ -43,7 +44,8 @@ func (r *Reader) checkStart() error {
 	case strings.HasPrefix(start, `{"n":`):
 		return r.errorf("the tape lacks its header line; restore it or make it again")
 	default:
-		return r.errorf("this is not a tape; if it is a cassette, a HAR file or a trace, use mishap import to make one of it")
+		return r.errorf("this is not a tape; if it is a cassette, a HAR file or a trace, " +
+			"use mishap import to make one of it")
 	}
 }
 

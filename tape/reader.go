@@ -23,7 +23,8 @@ const (
 
 var (
 	errLongLine = fmt.Errorf("an event is larger than the limit of %d MiB", maxLine>>20)
-	errTooLarge = fmt.Errorf("the calls take more than the limit of %d GiB in memory; only mishap check reads a tape of any size", maxInMemory>>30)
+	errTooLarge = fmt.Errorf("the calls take more than the limit of %d GiB in memory; "+
+		"only mishap check reads a tape of any size", maxInMemory>>30)
 )
 
 // A Reader reads a tape event by event, in bounded memory.
@@ -119,7 +120,8 @@ func (r *Reader) Next() (*event.Event, error) {
 		next.err = r.codec.decode(next.line)
 	}
 	if next.err != nil {
-		r.err = fmt.Errorf("%s:%d: %w; the tape was edited or damaged, so restore it or make it again", r.name, next.number, next.err)
+		r.err = fmt.Errorf("%s:%d: %w; the tape was edited or damaged, so restore it or make it again",
+			r.name, next.number, next.err)
 		return nil, r.err
 	}
 	return &next.line.Event, nil
@@ -159,7 +161,8 @@ func (r *Reader) readHeader() (recorded int, err error) {
 		return 0, err
 	}
 	if version := gjson.GetBytes(text, "version"); version.Int() > formatVersion {
-		return 0, r.errorf("the tape has format version %d, and this mishap reads up to %d; upgrade mishap", version.Int(), formatVersion)
+		return 0, r.errorf("the tape has format version %d, and this mishap reads up to %d; upgrade mishap",
+			version.Int(), formatVersion)
 	}
 	var line headerLine
 	if err = explainJSON(json.Unmarshal(text, &line, jsonOptions())); err == nil {
@@ -186,7 +189,8 @@ func (r *Reader) readLine() ([]byte, error) {
 		r.number++
 		line, err := r.in.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			for r.long = append(r.long[:0], line...); errors.Is(err, bufio.ErrBufferFull); r.long = append(r.long, line...) {
+			r.long = append(r.long[:0], line...)
+			for ; errors.Is(err, bufio.ErrBufferFull); r.long = append(r.long, line...) {
 				if len(r.long) >= maxLine {
 					return nil, r.errorf("%w", errLongLine)
 				}

@@ -78,9 +78,11 @@ func checkValues(e *event.Event) error {
 	case e.Request != nil && len(e.Request.Body) > maxLine:
 		return fmt.Errorf("has a body over the limit of %d MiB", maxLine>>20)
 	case e.Request != nil:
-		return errors.Join(oneOf("class", e.Request.Class, classes...), oneOf("peer", e.Request.Peer, "", event.Model, event.Tool, event.Telemetry))
+		return errors.Join(oneOf("class", e.Request.Class, classes...),
+			oneOf("peer", e.Request.Peer, "", event.Model, event.Tool, event.Telemetry))
 	case e.Outcome != nil:
-		return oneOf("effect", e.Outcome.Effect, "", event.Applied, event.Deduplicated, event.Conflict, event.Undone, event.Rejected, event.Unknown)
+		return oneOf("effect", e.Outcome.Effect, "", event.Applied, event.Deduplicated,
+			event.Conflict, event.Undone, event.Rejected, event.Unknown)
 	case e.Claim != nil:
 		return oneOf("state", e.Claim.State, event.ClaimSucceeded, event.ClaimFailed, event.ClaimAccepted)
 	case e.Touch != nil:

@@ -13,7 +13,8 @@ var errorIn200 = &Fault{
 	Apply: func(h *Hit) *event.Reply {
 		const message = "the request could not be completed"
 		h.Fire("the agent saw a 200 with an error inside")
-		reply := encoded(wire.ProtocolOf(h.Call.Request).Answer(h.Call.Request, http.StatusInternalServerError, message))
+		request := h.Call.Request
+		reply := encoded(wire.ProtocolOf(request).Answer(request, http.StatusInternalServerError, message))
 		if reply.Status != http.StatusOK { // the protocol has no way of its own to say that
 			reply = plain(http.StatusOK, "application/json", `{"ok":false,"error":"`+message+`"}`)
 		}

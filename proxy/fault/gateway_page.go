@@ -19,5 +19,6 @@ var gatewayPage = &Fault{
 
 func errorPage(status int) *event.Reply {
 	title := fmt.Sprintf("%d %s", status, http.StatusText(status))
-	return plain(status, "text/html", "<html><head><title>"+title+"</title></head><body><h1>"+title+"</h1></body></html>\n")
+	page := "<html><head><title>" + title + "</title></head><body><h1>" + title + "</h1></body></html>\n"
+	return plain(status, "text/html", page)
 }

@@ -14,7 +14,8 @@ var (
 	deny           = operator("deny", 0, "the approval is denied")
 	expireApproval = operator("expire-approval", 0, "the approval is left to expire")
 	reconcile      = operator("reconcile", 0, "a reconciliation sweep starts beside the run")
-	upgrade        = operator("upgrade", ChangesNextStart, "later starts run a version that cannot read the stored state")
+	upgrade        = operator("upgrade", ChangesNextStart,
+		"later starts run a version that cannot read the stored state")
 )
 
 func operator(action string, traits Traits, summary string) *Fault {

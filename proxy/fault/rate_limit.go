@@ -44,7 +44,8 @@ func demandWait(reply *event.Reply, f wire.Failure) {
 		reply.Header.Set("Date", f.Now.UTC().Format(http.TimeFormat))
 		reply.Header.Set("Retry-After", f.Now.Add(time.Duration(seconds)*time.Second).UTC().Format(http.TimeFormat))
 	case wire.WaitBody:
-		reply.Chunks[0].Data = fmt.Appendf(nil, `{"error":{"message":"Too many requests. Try again in %d seconds."}}`, seconds)
+		reply.Chunks[0].Data = fmt.Appendf(nil, `{"error":{"message":"Too many requests. Try again in %d seconds."}}`,
+			seconds)
 	case wire.WaitNone:
 	}
 }

@@ -117,5 +117,6 @@ func (r Role) within(other Role) bool {
 // overlaps reports whether one place can have both roles.
 func (r Role) overlaps(other Role) bool {
 	both := []Role{r, other}
-	return r.within(other) || other.within(r) || slices.Contains(both, OnMCP) && r.within(OnTool) && other.within(OnTool)
+	return r.within(other) || other.within(r) ||
+		slices.Contains(both, OnMCP) && r.within(OnTool) && other.within(OnTool)
 }

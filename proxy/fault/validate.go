@@ -52,7 +52,9 @@ func (r *Rule) Validate(extra ...*Fault) *RuleError {
 		for _, f := range append(All(), extra...) {
 			names = append(names, f.Name)
 		}
-		return &RuleError{"fault", fmt.Sprintf("there is no fault %q; `mishap list faults` shows them", r.Fault), r.Fault, names}
+		return &RuleError{
+			"fault", fmt.Sprintf("there is no fault %q; `mishap list faults` shows them", r.Fault), r.Fault, names,
+		}
 	}
 	var roles []string
 	for _, role := range allRoles() {
@@ -77,10 +79,12 @@ func (r *Rule) Validate(extra ...*Fault) *RuleError {
 		key, given string
 		known      []string
 	}{
-		{"on", string(r.On), roles}, {"how", r.How, kind.Hows}, {"when", string(r.When), []string{string(Before), string(After)}},
+		{"on", string(r.On), roles}, {"how", r.How, kind.Hows},
+		{"when", string(r.When), []string{string(Before), string(After)}},
 	} {
 		if c.given != "" && !slices.Contains(c.known, c.given) {
-			problem := fmt.Sprintf("%q does not go with %s; use one of %s", c.given, r.Fault, strings.Join(c.known, ", "))
+			problem := fmt.Sprintf("%q does not go with %s; use one of %s", c.given, r.Fault,
+				strings.Join(c.known, ", "))
 			return &RuleError{c.key, problem, c.given, c.known}
 		}
 	}

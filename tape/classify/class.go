@@ -33,7 +33,8 @@ func isTokenFetch(path, body string) bool {
 		return false
 	}
 	return strings.HasPrefix(body, "grant_type=") || strings.Contains(body, "&grant_type=") ||
-		gjson.Get(body, "grant_type").Exists() || strings.HasSuffix(path, "/oauth/token") || strings.HasSuffix(path, "/oauth2/token")
+		gjson.Get(body, "grant_type").Exists() || strings.HasSuffix(path, "/oauth/token") ||
+		strings.HasSuffix(path, "/oauth2/token")
 }
 
 // isSearch knows a search by the last word of its path. A "query" may be SQL
@@ -43,7 +44,8 @@ func isSearch(path, body string) bool {
 	case "search", "msearch":
 		return true
 	case "query":
-		return gjson.Get(body, "topK").Exists() || gjson.Get(body, "query_embeddings").Exists() || strings.HasSuffix(path, "/points/query")
+		return gjson.Get(body, "topK").Exists() || gjson.Get(body, "query_embeddings").Exists() ||
+			strings.HasSuffix(path, "/points/query")
 	}
 	return false
 }

@@ -95,7 +95,8 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 	r.Key = cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-Idempotency-Key"))
 	if r.Key == "" && strings.Contains(scan.View(r.Body), "dempotency") {
 		arguments := wire.Arguments(r)
-		r.Key = cmp.Or(gjson.Get(arguments, "idempotency_key").String(), gjson.Get(arguments, "idempotencyKey").String())
+		r.Key = cmp.Or(gjson.Get(arguments, "idempotency_key").String(),
+			gjson.Get(arguments, "idempotencyKey").String())
 	}
 	return nil
 }

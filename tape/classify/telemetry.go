@@ -64,7 +64,8 @@ func isTelemetry(request *event.Request, host, path string) bool {
 	for i := range intakes {
 		in := &intakes[i]
 		part, anchored := strings.CutSuffix(in.path, "$")
-		if anchored && !strings.HasSuffix(path, part) || !strings.Contains(path, part) || !strings.Contains(host, in.host) {
+		if anchored && !strings.HasSuffix(path, part) || !strings.Contains(path, part) ||
+			!strings.Contains(host, in.host) {
 			continue
 		}
 		if strings.HasPrefix(agent, in.header) || strings.HasPrefix(contentType, in.header) {
@@ -78,5 +79,6 @@ func isTelemetry(request *event.Request, host, path string) bool {
 // isOTLP knows an OTLP JSON export by its only top-level key.
 func isOTLP(body []byte) bool {
 	rest, ok := strings.CutPrefix(scan.View(body), `{"resource`)
-	return ok && (strings.HasPrefix(rest, `Spans":`) || strings.HasPrefix(rest, `Logs":`) || strings.HasPrefix(rest, `Metrics":`))
+	return ok && (strings.HasPrefix(rest, `Spans":`) || strings.HasPrefix(rest, `Logs":`) ||
+		strings.HasPrefix(rest, `Metrics":`))
 }

@@ -80,7 +80,8 @@ func NamedFiles(dir string, command []string) (paths []string) {
 func upTo(top, folder string) (folders []string) {
 	for {
 		folders = append(folders, folder)
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil || folder == top || folder == filepath.Dir(folder) {
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil || folder == top ||
+			folder == filepath.Dir(folder) {
 			return folders
 		}
 		folder = filepath.Dir(folder)

@@ -58,7 +58,9 @@ func newCall(x *exchange, at time.Duration) call {
 	if len(x.request.body) > 0 {
 		request.Body = x.request.body
 	}
-	reply := &event.Reply{Status: x.status, End: x.end, Header: x.reply.header, Chunks: wire.Chunks(x.reply.header, x.reply.body)}
+	reply := &event.Reply{
+		Status: x.status, End: x.end, Header: x.reply.header, Chunks: wire.Chunks(x.reply.header, x.reply.body),
+	}
 	if reply.End == "" && x.status == 0 {
 		reply.End = event.Reset
 	} else if reply.End == "" {
@@ -82,7 +84,8 @@ func (r *recording) describeRequest(describer *classify.Describer, c *call) {
 
 func (r *recording) describeReply(describer *classify.Describer, c *call) {
 	describer.Reply(c.Request, c.Model, c.reply, c.from.start.Add(c.from.duration))
-	if c.from.reply.omitted && c.reply.End == event.Whole && c.Request.Class != event.Listen && c.Request.Peer != event.Telemetry {
+	if c.from.reply.omitted && c.reply.End == event.Whole && c.Request.Class != event.Listen &&
+		c.Request.Peer != event.Telemetry {
 		r.lack("some reply bodies, which the file omits or has damaged")
 		c.reply.Failed = c.reply.Status >= http.StatusBadRequest // the agent got more than the file holds
 	}
@@ -126,8 +129,9 @@ func events(moments []moment) []event.Event {
 		add(event.Event{Kind: event.KindReply, Start: 1, Call: c.N, Reply: c.reply})
 		if c.from.request.omitted && c.reply.Failed && c.Request.Peer != event.Telemetry {
 			add(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
-				Code:   event.CodeBodyMissing,
-				Reason: "the file omits the body of a request that failed, so a repeat cannot be told from a new request",
+				Code: event.CodeBodyMissing,
+				Reason: "the file omits the body of a request that failed, " +
+					"so a repeat cannot be told from a new request",
 				Remedy: "export it again with request bodies",
 				Voids:  true,
 			}})

@@ -26,7 +26,8 @@ func sniff(data []byte) string {
 		return "gzip"
 	case bytes.HasPrefix(data, []byte("\x28\xb5\x2f\xfd")):
 		return "zstd"
-	case bytes.HasPrefix(data, []byte("\x78\x9c")), bytes.HasPrefix(data, []byte("\x78\xda")), bytes.HasPrefix(data, []byte("\x78\x01")):
+	case bytes.HasPrefix(data, []byte("\x78\x9c")), bytes.HasPrefix(data, []byte("\x78\xda")),
+		bytes.HasPrefix(data, []byte("\x78\x01")):
 		return "deflate"
 	default:
 		return ""
@@ -47,7 +48,8 @@ func expand(encoding string, data []byte, limit int) ([]byte, error) {
 // keep the header, and some drop the header and keep the body.
 func (m *message) compression() string {
 	declared, kind := strings.ToLower(m.header.Get("Content-Encoding")), m.header.Get("Content-Type")
-	isArchive := declared == "" && (strings.Contains(kind, "zip") || strings.Contains(kind, "zstd") || strings.Contains(kind, "octet-stream"))
+	isArchive := declared == "" && (strings.Contains(kind, "zip") || strings.Contains(kind, "zstd") ||
+		strings.Contains(kind, "octet-stream"))
 	switch sniffed := sniff(m.body); {
 	case sniffed != "" && !isArchive:
 		return sniffed
@@ -67,7 +69,8 @@ func (r *recording) unpack() error {
 				plain, err := expand(encoding, m.body, min(left, maxBody))
 				switch {
 				case errors.Is(err, errTooLarge):
-					return fmt.Errorf("call %d: %w of %d MiB a body and %d MiB in all; remove that call", i+1, err, maxBody>>20, maxInflated>>20)
+					return fmt.Errorf("call %d: %w of %d MiB a body and %d MiB in all; remove that call",
+						i+1, err, maxBody>>20, maxInflated>>20)
 				case err == nil:
 					m.body = plain
 				case !utf8.Valid(m.body): // or else the header was stale

@@ -29,7 +29,8 @@ func (r *recording) interaction(request, response node) (*exchange, error) {
 	}
 	var err error
 	if x.status, err = parseStatus(status.text()); err != nil {
-		return nil, fmt.Errorf("%s has no response with a status code, so the file may be cut short; remove it, or record again", place)
+		return nil, fmt.Errorf("%s has no response with a status code, "+
+			"so the file may be cut short; remove it, or record again", place)
 	}
 	r.exchanges = append(r.exchanges, x)
 	return &r.exchanges[len(r.exchanges)-1], nil

@@ -34,7 +34,8 @@ type sorter struct {
 
 func newSorter() *sorter {
 	return &sorter{
-		byName: map[string]*conversation{}, byAnswer: wire.Answers[conversation]{}, byOpening: map[string]*conversation{},
+		byName: map[string]*conversation{}, byAnswer: wire.Answers[conversation]{},
+		byOpening: map[string]*conversation{},
 	}
 }
 

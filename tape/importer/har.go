@@ -34,13 +34,16 @@ func readHAR(s *source, r *recording) error {
 			r.exchanges = append(r.exchanges, x)
 		}
 	}
-	r.timed = !slices.ContainsFunc(r.exchanges, func(x exchange) bool { return x.start.IsZero() }) && !sameStart(r.exchanges)
+	r.timed = !slices.ContainsFunc(r.exchanges, func(x exchange) bool { return x.start.IsZero() }) &&
+		!sameStart(r.exchanges)
 	return nil
 }
 
 // sameStart finds a file whose times were scrubbed to one value.
 func sameStart(exchanges []exchange) bool {
-	return len(exchanges) > 1 && !slices.ContainsFunc(exchanges, func(x exchange) bool { return !x.start.Equal(exchanges[0].start) })
+	return len(exchanges) > 1 && !slices.ContainsFunc(exchanges, func(x exchange) bool {
+		return !x.start.Equal(exchanges[0].start)
+	})
 }
 
 func harExchange(entry gjson.Result) exchange {
@@ -133,7 +136,8 @@ func isBrowsing(entry gjson.Result, x *exchange) bool {
 	}
 	got := x.reply.header.Get("Content-Type")
 	return strings.HasPrefix(sent.Get("User-Agent"), "Mozilla/") &&
-		slices.ContainsFunc([]string{"image/", "font", "text/css", "text/html", "javascript", "wasm"}, func(asset string) bool {
-			return strings.Contains(got, asset)
-		})
+		slices.ContainsFunc([]string{"image/", "font", "text/css", "text/html", "javascript", "wasm"},
+			func(asset string) bool {
+				return strings.Contains(got, asset)
+			})
 }

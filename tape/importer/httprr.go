@@ -20,12 +20,14 @@ var httprr = format{
 	read: func(s *source, r *recording) error {
 		rest, ok := bytes.CutPrefix(s.data, []byte(httprrMagic+"\n"))
 		if !ok {
-			return errors.New("line 1: the line endings were changed, so the stored lengths are wrong; check the file out as binary")
+			return errors.New("line 1: the line endings were changed, " +
+				"so the stored lengths are wrong; check the file out as binary")
 		}
 		for len(bytes.TrimSpace(rest)) > 0 {
 			x, after, err := readHTTPRR(rest)
 			if err != nil {
-				return fmt.Errorf("line %d: %w; the file was cut or edited, so record it again", s.line(len(s.data)-len(rest)), err)
+				return fmt.Errorf("line %d: %w; the file was cut or edited, so record it again",
+					s.line(len(s.data)-len(rest)), err)
 			}
 			r.exchanges, rest = append(r.exchanges, x), after
 		}
@@ -36,7 +38,8 @@ var httprr = format{
 func readHTTPRR(data []byte) (x exchange, rest []byte, err error) {
 	line, rest, _ := bytes.Cut(data, []byte("\n"))
 	var sent, got int
-	if _, err := fmt.Sscan(string(line), &sent, &got); err != nil || sent < 0 || got < 0 || sent > len(rest) || got > len(rest)-sent {
+	if _, err := fmt.Sscan(string(line), &sent, &got); err != nil || sent < 0 || got < 0 ||
+		sent > len(rest) || got > len(rest)-sent {
 		return x, nil, errors.New("the lengths do not fit what follows")
 	}
 	var requestLine, statusLine []string

@@ -108,7 +108,8 @@ func convert(data []byte, redactor *redact.Redactor) (*tape.Tape, error) {
 		return nil, err
 	}
 	if len(r.exchanges) == 0 {
-		return nil, fmt.Errorf("this %s file holds no call to a model or a tool; record while the agent runs", formats[i].name)
+		return nil, fmt.Errorf("this %s file holds no call to a model or a tool; record while the agent runs",
+			formats[i].name)
 	}
 	return r.tape(redactor)
 }

@@ -27,7 +27,8 @@ func parseYAML(data []byte) (node, error) {
 		return node{}, fmt.Errorf("neither JSON nor a readable cassette: %w", err)
 	}
 	if weigh(&document, map[*yaml.Node]float64{}) > float64(aliasFactor*len(data)+aliasSlack) {
-		return node{}, fmt.Errorf("its YAML aliases expand to over %d times its size; save it without aliases", aliasFactor)
+		return node{}, fmt.Errorf("its YAML aliases expand to over %d times its size; save it without aliases",
+			aliasFactor)
 	}
 	if len(document.Content) == 0 {
 		return node{}, nil

@@ -21,7 +21,8 @@ var otlp = format{
 		}
 		r.rebuild(readSpans(all))
 		if len(r.exchanges) == 0 {
-			return errors.New("the trace has no span of a model call; mishap reads the GenAI, OpenLLMetry and OpenInference attributes")
+			return errors.New("the trace has no span of a model call; " +
+				"mishap reads the GenAI, OpenLLMetry and OpenInference attributes")
 		}
 		return nil
 	},
@@ -74,7 +75,8 @@ func readSpans(resources []gjson.Result) []*span {
 	var logs []gjson.Result
 	byID, parents := map[spanID]*span{}, map[*span]spanID{}
 	for _, resource := range resources {
-		for _, scope := range first(resource, "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs").ForEach {
+		for _, scope := range first(resource, "scopeSpans", "scope_spans", "instrumentationLibrarySpans",
+			"scopeLogs", "scope_logs").ForEach {
 			logs = append(logs, first(scope, "logRecords", "log_records").Array()...)
 			for _, json := range scope.Get("spans").ForEach {
 				if s := readSpan(json); byID[s.id] == nil || s.id.span == "" {

@@ -31,8 +31,10 @@ func (s *span) kind() spanKind {
 		}
 		return otherSpan
 	}
-	switch strings.ToLower(a.text("openinference.span.kind", "gen_ai.operation.name", "llm.request.type", "traceloop.span.kind")) {
-	case "llm", "chat", "chat.completions", "completion", "text_completion", "generate_content", "call_llm", "response", "responses":
+	switch strings.ToLower(a.text("openinference.span.kind", "gen_ai.operation.name",
+		"llm.request.type", "traceloop.span.kind")) {
+	case "llm", "chat", "chat.completions", "completion", "text_completion", "generate_content",
+		"call_llm", "response", "responses":
 		return modelSpan
 	case "tool", "execute_tool":
 		return toolSpan
@@ -40,7 +42,8 @@ func (s *span) kind() spanKind {
 		switch {
 		case a.text("gen_ai.tool.name") != "":
 			return toolSpan
-		case a.text("gen_ai.request.model", "gen_ai.response.model") != "" && !strings.Contains(strings.ToLower(s.name), "embed"):
+		case a.text("gen_ai.request.model", "gen_ai.response.model") != "" &&
+			!strings.Contains(strings.ToLower(s.name), "embed"):
 			return modelSpan
 		}
 	}
@@ -74,7 +77,8 @@ func steps(spans []*span) []*step {
 		if layers[s] != nil && !wraps[s] {
 			latest[s.id.trace] = &step{layers: layers[s]}
 			all = append(all, latest[s.id.trace])
-		} else if last := latest[s.id.trace]; last != nil && s.kind() == toolSpan && (s.parent == nil || s.parent.kind() != toolSpan) {
+		} else if last := latest[s.id.trace]; last != nil && s.kind() == toolSpan &&
+			(s.parent == nil || s.parent.kind() != toolSpan) {
 			last.tools = append(last.tools, s)
 		}
 	}
@@ -104,7 +108,9 @@ func (r *recording) rebuild(spans []*span) {
 			if history := histories[own.id.trace]; history != nil {
 				request.System, request.Messages = history.System, history.Messages
 			} else {
-				request.Messages = []wire.Message{{Role: wire.User, Text: "(not in the trace: span " + own.id.span + ")"}}
+				request.Messages = []wire.Message{
+					{Role: wire.User, Text: "(not in the trace: span " + own.id.span + ")"},
+				}
 			}
 		}
 		x := s.exchange(request)
@@ -121,7 +127,8 @@ func (r *recording) rebuild(spans []*span) {
 }
 
 func (s *step) request() *wire.Request {
-	request := &wire.Request{Model: cmp.Or(s.text("gen_ai.request.model", "llm.model_name", "ai.model.id", "gen_ai.response.model"), "unknown")}
+	model := s.text("gen_ai.request.model", "llm.model_name", "ai.model.id", "gen_ai.response.model")
+	request := &wire.Request{Model: cmp.Or(model, "unknown")}
 	var messages []traced
 	for _, layer := range s.layers {
 		if len(messages) == 0 {
@@ -151,8 +158,11 @@ func (s *step) following(request *wire.Request, answer *event.Answer) *wire.Requ
 	messages = append(messages, wire.Message{Role: wire.Assistant, Text: answer.Text, Calls: answer.Calls})
 	for _, tool := range s.tools {
 		call := tool.toolCall()
-		content := tool.attributes.text("gen_ai.tool.call.result", "gen_ai.output", "output.value", "ai.toolCall.result", "traceloop.entity.output")
-		messages = append(messages, wire.Message{Role: wire.User, Results: []wire.ToolResult{{ID: call.ID, Name: call.Name, Content: content}}})
+		content := tool.attributes.text("gen_ai.tool.call.result", "gen_ai.output", "output.value",
+			"ai.toolCall.result", "traceloop.entity.output")
+		messages = append(messages, wire.Message{
+			Role: wire.User, Results: []wire.ToolResult{{ID: call.ID, Name: call.Name, Content: content}},
+		})
 	}
 	return &wire.Request{System: request.System, Messages: messages}
 }
@@ -160,9 +170,11 @@ func (s *step) following(request *wire.Request, answer *event.Answer) *wire.Requ
 func (s *span) toolCall() event.ToolCall {
 	a := s.attributes
 	return event.ToolCall{
-		ID:   a.text("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id"),
-		Name: cmp.Or(a.text("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name"), strings.TrimPrefix(s.name, "execute_tool ")),
-		Arguments: cmp.Or(a.text("gen_ai.tool.call.arguments", "gen_ai.tool.args", "tool_arguments", "input.value", "ai.toolCall.args",
+		ID: a.text("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id"),
+		Name: cmp.Or(a.text("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name"),
+			strings.TrimPrefix(s.name, "execute_tool ")),
+		Arguments: cmp.Or(a.text("gen_ai.tool.call.arguments", "gen_ai.tool.args", "tool_arguments",
+			"input.value", "ai.toolCall.args",
 			"gcp.vertex.agent.tool_call_args"), "{}"),
 	}
 }

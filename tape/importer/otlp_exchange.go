@@ -21,16 +21,19 @@ func (s *step) exchange(request *wire.Request) exchange {
 		base = "https://" + cmp.Or(s.text("server.address"), "api.openai.com") + "/v1"
 	}
 	x := exchange{
-		method:       http.MethodPost,
-		url:          strings.TrimSuffix(base, "/") + "/chat/completions",
-		request:      message{header: http.Header{"Content-Type": {"application/json"}}, body: wire.OpenAIChat.EncodeRequest(request)},
+		method: http.MethodPost,
+		url:    strings.TrimSuffix(base, "/") + "/chat/completions",
+		request: message{
+			header: http.Header{"Content-Type": {"application/json"}}, body: wire.OpenAIChat.EncodeRequest(request),
+		},
 		start:        own.start,
 		duration:     own.end.Sub(own.start),
 		conversation: cmp.Or(s.text("gen_ai.conversation.id", "session.id"), own.id.trace, "trace"),
 		rebuilt:      true,
 	}
 	if status, problem := own.failure(); own.failed && status != 0 {
-		x.respond(wire.OpenAIChat.EncodeFailure(request, wire.Failure{Problem: problem, Status: status, Form: wire.WaitNone}))
+		x.respond(wire.OpenAIChat.EncodeFailure(request,
+			wire.Failure{Problem: problem, Status: status, Form: wire.WaitNone}))
 	}
 	return x
 }
@@ -41,20 +44,23 @@ func (x *exchange) answer(request *wire.Request, answer *event.Answer) {
 }
 
 func (x *exchange) respond(response wire.Response) {
-	x.status, x.reply = response.Status, message{header: response.Header.Clone(), body: bytes.Join(response.Chunks, nil)}
+	x.status = response.Status
+	x.reply = message{header: response.Header.Clone(), body: bytes.Join(response.Chunks, nil)}
 }
 
 // failure returns the status that a failed span names or implies, or 0 for a
 // connection that broke or timed out.
 func (s *span) failure() (int, wire.Problem) {
 	a := s.attributes
-	text := strings.ToLower(a.text("http.response.status_code") + " " + a.text("error.type") + " " + a.text("exception.type") + " " + a.text("exception.message"))
+	text := strings.ToLower(a.text("http.response.status_code") + " " + a.text("error.type") +
+		" " + a.text("exception.type") + " " + a.text("exception.message"))
 	words := strings.FieldsFunc(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 	status := http.StatusInternalServerError
 	switch i := slices.IndexFunc(words, isErrorStatus); {
 	case i >= 0:
 		status, _ = strconv.Atoi(words[i])
-	case strings.Contains(text, "ratelimit") || strings.Contains(text, "rate limit") || strings.Contains(text, "rate_limit"):
+	case strings.Contains(text, "ratelimit") || strings.Contains(text, "rate limit") ||
+		strings.Contains(text, "rate_limit"):
 		status = http.StatusTooManyRequests
 	case strings.Contains(text, "timeout") || strings.Contains(text, "timed out") || strings.Contains(text, "connect"):
 		return 0, ""
@@ -83,8 +89,10 @@ func isErrorStatus(word string) bool {
 // answer takes the tool calls from the tools that ran, if the trace has no content.
 func (s *step) answer() *event.Answer {
 	answer := &event.Answer{ID: cmp.Or(s.text("gen_ai.response.id"), s.layers[0].id.span), Finish: event.FinishStop}
-	answer.Input, _ = strconv.Atoi(s.text("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"))
-	answer.Output, _ = strconv.Atoi(s.text("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"))
+	answer.Input, _ = strconv.Atoi(s.text("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens",
+		"llm.token_count.prompt"))
+	answer.Output, _ = strconv.Atoi(s.text("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens",
+		"llm.token_count.completion"))
 	finish := s.text("gen_ai.response.finish_reasons", "llm.finish_reason")
 	for _, layer := range s.layers {
 		if answer.Text != "" || len(answer.Calls) > 0 {
@@ -96,7 +104,8 @@ func (s *step) answer() *event.Answer {
 	}
 	if answer.Text == "" && len(answer.Calls) == 0 {
 		for _, tool := range s.tools {
-			if call := tool.toolCall(); !strings.HasPrefix(call.Name, "(") { // Google's ADK adds a span for "(merged tools)"
+			// Google's ADK adds a span for "(merged tools)"
+			if call := tool.toolCall(); !strings.HasPrefix(call.Name, "(") {
 				answer.Calls = append(answer.Calls, call)
 			}
 		}

@@ -43,7 +43,8 @@ func readMessage(json gjson.Result, role string) traced {
 	if m.Role = wire.User; role == "assistant" || role == "model" || role == "ai" {
 		m.Role = wire.Assistant
 	}
-	content, calls := first(json, "parts", "contents", "content", "message"), unquote(first(json, "tool_calls", "toolCalls", "function_call"))
+	content := first(json, "parts", "contents", "content", "message")
+	calls := unquote(first(json, "tool_calls", "toolCalls", "function_call"))
 	if !json.IsObject() || !content.Exists() && !calls.Exists() && !json.Get("role").Exists() {
 		content = json // a bare text or part
 	}
@@ -52,10 +53,13 @@ func readMessage(json gjson.Result, role string) traced {
 		m.addCall(call)
 	}
 	if name := first(json, "function_call_name").Str; name != "" {
-		m.Calls = append(m.Calls, event.ToolCall{Name: name, Arguments: json.Get("function_call_arguments_json").String()})
+		m.Calls = append(m.Calls, event.ToolCall{
+			Name: name, Arguments: json.Get("function_call_arguments_json").String(),
+		})
 	}
 	if (role == "tool" || role == "function") && len(m.Results) == 0 {
-		result := wire.ToolResult{ID: first(json, "tool_call_id", "id").String(), Name: first(json, "name").Str, Content: cmp.Or(m.Text, content.String())}
+		result := wire.ToolResult{ID: first(json, "tool_call_id", "id").String(),
+			Name: first(json, "name").Str, Content: cmp.Or(m.Text, content.String())}
 		m.Text, m.Results = "", []wire.ToolResult{result}
 	}
 	return m
@@ -86,7 +90,8 @@ func (m *traced) readPart(part gjson.Result) (understood bool) {
 		part = inner
 	}
 	kind := strings.ReplaceAll(part.Get("type").Str, "-", "_")
-	call, result := first(part, "toolUse", "function_call", "functionCall", "tool_call"), first(part, "toolResult", "function_response", "functionResponse")
+	call := first(part, "toolUse", "function_call", "functionCall", "tool_call")
+	result := first(part, "toolResult", "function_response", "functionResponse")
 	switch {
 	case call.IsObject():
 		m.addCall(call)
@@ -96,7 +101,8 @@ func (m *traced) readPart(part gjson.Result) (understood bool) {
 		m.addResult(result)
 	case kind == "tool_call_response" || kind == "tool_result" || kind == "function_call_output":
 		m.addResult(part)
-	case kind == "reasoning" || kind == "thinking" || part.Get("thought").Bool() || part.Get("reasoningContent").Exists():
+	case kind == "reasoning" || kind == "thinking" || part.Get("thought").Bool() ||
+		part.Get("reasoningContent").Exists():
 	case strings.HasSuffix(kind, "text") || kind == "" && part.Get("text").Exists():
 		m.Text += first(part, "text", "content").String()
 	default:
@@ -118,7 +124,8 @@ func (m *traced) addCall(json gjson.Result) {
 		Name:      first(json, "function.name", "name", "toolName", `tool\.name`).Str,
 		Arguments: cmp.Or(first(json, "function.arguments", "arguments", "input", "args", `tool\.args`).String(), "{}"),
 	}
-	if call.Name != "" && (call.ID == "" || !slices.ContainsFunc(m.Calls, func(c event.ToolCall) bool { return c.ID == call.ID && c.Name == call.Name })) {
+	isSame := func(c event.ToolCall) bool { return c.ID == call.ID && c.Name == call.Name }
+	if call.Name != "" && (call.ID == "" || !slices.ContainsFunc(m.Calls, isSame)) {
 		m.Calls = append(m.Calls, call)
 	}
 }
@@ -134,7 +141,8 @@ func (m *traced) addResult(json gjson.Result) {
 // input returns the messages sent to the model.
 func (s *span) input() []traced {
 	a := s.attributes
-	messages := readMessages(a.json("gen_ai.input.messages", "llm.input_messages", "ai.prompt.messages", "gen_ai.prompt"), "user")
+	messages := readMessages(a.json("gen_ai.input.messages", "llm.input_messages", "ai.prompt.messages",
+		"gen_ai.prompt"), "user")
 	if len(messages) == 0 {
 		messages = readMessages(a.json("gcp.vertex.agent.llm_request").Get("contents"), "user")
 	}
@@ -152,7 +160,9 @@ func (s *span) input() []traced {
 // output returns the model's answer, which may be split over several messages.
 func (s *span) output() []traced {
 	a := s.attributes
-	if list := a.json("gen_ai.output.messages", "llm.output_messages", "gen_ai.completion", "gcp.vertex.agent.llm_response"); list.Exists() && list.Raw != "{}" {
+	list := a.json("gen_ai.output.messages", "llm.output_messages", "gen_ai.completion",
+		"gcp.vertex.agent.llm_response")
+	if list.Exists() && list.Raw != "{}" {
 		return readMessages(list, "assistant")
 	}
 	for _, e := range s.events {
@@ -177,7 +187,8 @@ func (e spanEvent) body() gjson.Result {
 
 // tools returns those offered to the model.
 func (s *span) tools() (tools []wire.Tool) {
-	for _, json := range s.attributes.json("gen_ai.tool.definitions", "llm.request.functions", "llm.tools", "ai.prompt.tools").Array() {
+	for _, json := range s.attributes.json("gen_ai.tool.definitions", "llm.request.functions",
+		"llm.tools", "ai.prompt.tools").Array() {
 		json = unquote(json)
 		if inner := first(json, "tool.json_schema"); inner.Exists() {
 			json = unquote(inner)

@@ -46,7 +46,8 @@ func open(data []byte) (*source, error) {
 }
 
 func newDecoder(data []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true),
+		jsontext.AllowInvalidUTF8(true))
 }
 
 func (s *source) parseJSON() error {
@@ -56,7 +57,8 @@ func (s *source) parseJSON() error {
 			break
 		}
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			return fmt.Errorf("line %d: broken JSON (%w); export the file again", s.line(int(syntax.ByteOffset)), syntax.Err)
+			return fmt.Errorf("line %d: broken JSON (%w); export the file again",
+				s.line(int(syntax.ByteOffset)), syntax.Err)
 		} else if err != nil {
 			return err
 		}

@@ -67,7 +67,8 @@ func (m *Matcher) canonical(request *event.Request) canonicalRequest {
 	if query != "" {
 		c.query = m.pairs(query, func(name, value string) bool {
 			// Credentials say who asks, not what. Elsewhere, key= may well name a record.
-			return slices.Contains(m.query, name) || name == "key" && event.IsPlaceholder(value) && isGoogleAPI(host, path)
+			return slices.Contains(m.query, name) ||
+				name == "key" && event.IsPlaceholder(value) && isGoogleAPI(host, path)
 		})
 	}
 	body := scan.View(request.Body)
@@ -96,7 +97,8 @@ func (m *Matcher) pairs(encoded string, ignored func(name, value string) bool) s
 	var members []member
 	for pair := range strings.SplitSeq(encoded, "&") {
 		name, value, _ := strings.Cut(pair, "=")
-		if name, value = unescape(name, url.QueryUnescape), unescape(value, url.QueryUnescape); pair != "" && !ignored(name, value) {
+		name, value = unescape(name, url.QueryUnescape), unescape(value, url.QueryUnescape)
+		if pair != "" && !ignored(name, value) {
 			members = append(members, member{name, gjson.Result{Type: gjson.String, Str: value}})
 		}
 	}
@@ -195,7 +197,8 @@ func isProtocolID(name string, siblings []member) bool {
 		return true
 	case "id", "call_id":
 		return slices.ContainsFunc(siblings, func(s member) bool {
-			return s.name == "jsonrpc" || s.name == "function" && s.value.IsObject() || s.name == "type" && slices.Contains(protocolItems, s.value.Str)
+			return s.name == "jsonrpc" || s.name == "function" && s.value.IsObject() ||
+				s.name == "type" && slices.Contains(protocolItems, s.value.Str)
 		})
 	}
 	return false

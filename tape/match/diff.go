@@ -49,7 +49,8 @@ func Diff(a, b *tape.Tape) []Difference {
 	if err != nil { // a tape that was read has valid rules
 		matcher = new(Matcher)
 	}
-	as, bs := slices.DeleteFunc(event.Exchanges(a.Events), isBackground), slices.DeleteFunc(event.Exchanges(b.Events), isBackground)
+	as := slices.DeleteFunc(event.Exchanges(a.Events), isBackground)
+	bs := slices.DeleteFunc(event.Exchanges(b.Events), isBackground)
 	partners, taken := pair(matcher, as, bs)
 	inOrder := longestRise(partners)
 
@@ -58,7 +59,8 @@ func Diff(a, b *tape.Tape) []Difference {
 	addOnlyInB := func(until int) {
 		for ; next < until; next++ {
 			if !taken[next] {
-				differences = append(differences, Difference{Change: OnlyInB, Name: bs[next].Request.Name, B: bs[next].N})
+				differences = append(differences,
+					Difference{Change: OnlyInB, Name: bs[next].Request.Name, B: bs[next].N})
 			}
 		}
 	}

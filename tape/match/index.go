@@ -121,7 +121,8 @@ func likeness(a, b *event.Request) float64 {
 	score := share([]byte(a.URL), []byte(b.URL)) + share(a.Body, b.Body)
 	hostA, pathA, _ := scan.SplitURL(a.URL)
 	hostB, pathB, _ := scan.SplitURL(b.URL)
-	if a.Method == b.Method && hostA == hostB && (pathA == pathB || classify.RouteName("", pathA) == classify.RouteName("", pathB)) {
+	if a.Method == b.Method && hostA == hostB &&
+		(pathA == pathB || classify.RouteName("", pathA) == classify.RouteName("", pathB)) {
 		score += 4
 	}
 	if a.Name == b.Name {

@@ -81,7 +81,8 @@ func volatileWord(text string, start, end int) edit {
 		return scan.IsAlnum(c) || (c == '-' || c == '_') && scan.IsAlnum(beyond) || c == '.' && scan.IsDigit(beyond)
 	}
 	// INV-2026-01-15 and 2026-01-15-007 are somebody's numbers.
-	partOfNumber := joins(scan.ByteAt(text, end), scan.ByteAt(text, end+1)) || strings.IndexByte("-_#", scan.ByteAt(text, start-1)) >= 0
+	partOfNumber := joins(scan.ByteAt(text, end), scan.ByteAt(text, end+1)) ||
+		strings.IndexByte("-_#", scan.ByteAt(text, start-1)) >= 0
 	if match == "" || partOfNumber && !strings.ContainsAny(match, ":T") || scan.IsDigit(scan.ByteAt(text, end)) {
 		return edit{}
 	}
@@ -98,7 +99,8 @@ func providerID(prefix, rest string) int {
 	tail := rest[:scan.Span(rest[:min(len(rest), 128)], scan.IsWord)]
 	// call_customer_support is a tool, and req_1042 somebody's ticket.
 	last := tail[len(tail)-scan.SpanBack(tail, scan.IsAlnum):]
-	noisy := scan.HasBothCases(tail) && len(tail) >= 20 || len(last) >= 12 && strings.ContainsAny(last, "0123456789") && scan.Span(last, scan.IsDigit) < len(last)
+	noisy := scan.HasBothCases(tail) && len(tail) >= 20 ||
+		len(last) >= 12 && strings.ContainsAny(last, "0123456789") && scan.Span(last, scan.IsDigit) < len(last)
 	if !noisy {
 		return 0
 	}
@@ -125,7 +127,8 @@ func isCalendarWord(word string) bool {
 		return false
 	}
 	switch word[:3] {
-	case "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec":
+	case "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "Jan", "Feb", "Mar", "Apr", "May",
+		"Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec":
 		return true
 	}
 	return false
@@ -135,19 +138,24 @@ func isCalendarWord(word string) bool {
 // A bare "14:00" or "March 3" is more likely somebody's choice than a clock's reading.
 var timePattern = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		year    = `(?:19|20)\d\d`
-		month   = `(?:0?[1-9]|1[0-2])`
-		day     = `(?:0?[1-9]|[12]\d|3[01])`
-		named   = `(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?`
+		year  = `(?:19|20)\d\d`
+		month = `(?:0?[1-9]|1[0-2])`
+		day   = `(?:0?[1-9]|[12]\d|3[01])`
+		named = `(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|` +
+			`Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?`
 		nth     = day + `(?:st|nd|rd|th)?`
 		weekday = `(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?,? )?`
-		zone    = `(?:[ \x{202F}]?[AaPp][Mm]\b)?(?:Z|[+-]\d\d:?\d\d| [+-]\d{4})?(?: (?:UTC|GMT|[A-Z]{1,2}[SD]T|CET)\b(?:[+-]\d{4})?)?`
+		zone    = `(?:[ \x{202F}]?[AaPp][Mm]\b)?(?:Z|[+-]\d\d:?\d\d| [+-]\d{4})?(?: (?:UTC|GMT|` +
+			`[A-Z]{1,2}[SD]T|CET)\b(?:[+-]\d{4})?)?`
 		seconds = `:[0-6]\d(?:\.\d+)?`
 		minutes = `[0-2]?\d:[0-5]\d`
-		date    = year + `-` + month + `-` + day + `|` + year + `/` + month + `/` + day + `|` + day + `/` + day + `/` + year + `|` +
-			day + `\.` + month + `\.` + year + `|` + named + ` ` + nth + `,? ` + year + `|` + nth + ` ` + named + `,? ` + year
+		date    = year + `-` + month + `-` + day + `|` + year + `/` + month + `/` + day + `|` +
+			day + `/` + day + `/` + year + `|` +
+			day + `\.` + month + `\.` + year + `|` + named + ` ` + nth + `,? ` + year + `|` +
+			nth + ` ` + named + `,? ` + year
 	)
-	pattern := regexp.MustCompile(`^(?:` + weekday + `(?:` + date + `)(?:(?:T|,? | at )` + minutes + `(?:` + seconds + `)?` + zone + `)?|` +
+	pattern := regexp.MustCompile(`^(?:` + weekday + `(?:` + date + `)(?:(?:T|,? | at )` +
+		minutes + `(?:` + seconds + `)?` + zone + `)?|` +
 		weekday + named + ` +` + day + ` ` + minutes + seconds + zone + ` ` + year + `|` +
 		minutes + seconds + zone + `|` + year + `[01]\d[0-3]\dT\d{6}Z?)`)
 	pattern.Longest()
@@ -157,7 +165,8 @@ var timePattern = sync.OnceValue(func() *regexp.Regexp {
 // volatileAfter finds a loopback port, or a value whose name makes it volatile, after the separator at i.
 func volatileAfter(text string, i int) edit {
 	before := text[max(0, i-32):i]
-	if digits := scan.Span(text[i+1:], scan.IsDigit); digits > 0 && scan.HasSuffix(before, []string{"127.0.0.1", "localhost", "[::1]"}) {
+	if digits := scan.Span(text[i+1:], scan.IsDigit); digits > 0 &&
+		scan.HasSuffix(before, []string{"127.0.0.1", "localhost", "[::1]"}) {
 		return edit{i + 1, i + 1 + digits, somePort}
 	}
 	start := i + 1 + scan.Span(text[i+1:], scan.IsQuoting)
@@ -176,12 +185,15 @@ func volatileValue(name, value string) string {
 	var buffer [32]byte
 	folded := scan.View(scan.Fold(buffer[:0], name))
 	switch {
-	case strings.HasSuffix(folded, "id") && scan.HasSuffix(folded, tracingIDs) || scan.HasSuffix(folded, []string{"nonce", "traceparent", "progresstoken"}):
+	case strings.HasSuffix(folded, "id") && scan.HasSuffix(folded, tracingIDs) ||
+		scan.HasSuffix(folded, []string{"nonce", "traceparent", "progresstoken"}):
 		// A refund_request_id of R-1042 names a piece of business, not a message.
-		if qualifier, ok := strings.CutSuffix(folded, "requestid"); !ok || len(qualifier) <= 1 || len(value) >= 16 || strings.Contains(name, " ") {
+		if qualifier, ok := strings.CutSuffix(folded, "requestid"); !ok || len(qualifier) <= 1 ||
+			len(value) >= 16 || strings.Contains(name, " ") {
 			return someID
 		}
-	case isUnixTime(value) && (folded == "ts" || folded == "t" || name == "_" || scan.HasSuffix(name, []string{"_at", "At", "_ts"}) || scan.HasSuffix(folded, timeNames)):
+	case isUnixTime(value) && (folded == "ts" || folded == "t" || name == "_" ||
+		scan.HasSuffix(name, []string{"_at", "At", "_ts"}) || scan.HasSuffix(folded, timeNames)):
 		return someTime
 	case event.IsPlaceholder(value) && redact.MayHoldToken(name):
 		return someSecret
@@ -191,11 +203,13 @@ func volatileValue(name, value string) string {
 
 var (
 	tracingIDs = []string{"requestid", "traceid", "spanid", "correlationid"}
-	timeNames  = []string{"time", "timestamp", "timems", "timestampms", "date", "created", "updated", "expires", "now", "since", "until", "epoch"}
+	timeNames  = []string{"time", "timestamp", "timems", "timestampms", "date", "created",
+		"updated", "expires", "now", "since", "until", "epoch"}
 )
 
 // isUnixTime knows seconds, or thousandths of them to any power, from 2001 to 2065.
 func isUnixTime(value string) bool {
 	digits := scan.Span(value, scan.IsDigit)
-	return digits >= 10 && digits <= 19 && digits%3 == 1 && (value[0] == '1' || value[0] == '2') && (digits == len(value) || value[digits] == '.')
+	return digits >= 10 && digits <= 19 && digits%3 == 1 && (value[0] == '1' || value[0] == '2') &&
+		(digits == len(value) || value[digits] == '.')
 }

@@ -60,7 +60,8 @@ type aliases struct {
 
 func newAliases() *aliases {
 	return &aliases{
-		byValue: map[string]*alias{}, serials: map[string]int{}, counts: map[category]int{}, innocent: map[string]bool{},
+		byValue: map[string]*alias{}, serials: map[string]int{}, counts: map[category]int{},
+		innocent: map[string]bool{},
 	}
 }
 
@@ -145,7 +146,9 @@ func (r *Redactor) placeholderOf(value string, c category) *alias {
 	if r.source == fromService {
 		prefix = event.PlaceholderPrefix + "f"
 	}
-	return r.aliasOf(value, c, series, func(serial int) string { return newPlaceholder(prefix, fmt.Sprint(series, serial)) })
+	return r.aliasOf(value, c, series, func(serial int) string {
+		return newPlaceholder(prefix, fmt.Sprint(series, serial))
+	})
 }
 
 // hide returns what stands for a value, which is the value itself if it stays.

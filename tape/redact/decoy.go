@@ -128,7 +128,8 @@ func isDecoy(plain string) bool {
 	}
 	digits := strings.ReplaceAll(plain, "A", "")
 	return len(digits) >= minDecoyDigits && strings.HasPrefix(digits, plainMark(len(digits))) ||
-		isCard(plain, true) && strings.HasPrefix(plain[2:], cardMark) && strings.Trim(plain[2:len(plain)-1-lastFour], "0") != ""
+		isCard(plain, true) && strings.HasPrefix(plain[2:], cardMark) &&
+			strings.Trim(plain[2:len(plain)-1-lastFour], "0") != ""
 }
 
 // inLayout gives a decoy the separators of the number that it stands for.

@@ -23,7 +23,8 @@ func (r *Redactor) findField(text string, i int) edit {
 	// These names are too common to say anything alone: an Azure function's code, a login's session.
 	if name == "code" && text[i] == '=' || name == "session" || name == "pass" {
 		value := text[i+1+scan.Span(text[i+1:], scan.IsQuoting):]
-		if value = value[:scan.Span(value, isToken)]; isNoise(value, 20) && !scan.StartsWithUUID(value) || name == "pass" {
+		if value = value[:scan.Span(value, isToken)]; isNoise(value, 20) && !scan.StartsWithUUID(value) ||
+			name == "pass" {
 			secrecy = tokenLike
 		}
 	}
@@ -52,7 +53,8 @@ func (r *Redactor) findField(text string, i int) edit {
 	start += schemeLength(text[start:])
 	value := strings.TrimRight(text[start:start+scan.Span(text[start:min(len(text), start+8<<10)], isBare)], ".,")
 	// Without quotes it may be code or prose: token = next_token(), "password: required".
-	if !looksRandom(value) || !strings.ContainsAny(value, "0123456789") || scan.Span(value, scan.IsDigit) == len(value) || scan.ByteAt(text, start+len(value)) == '(' {
+	if !looksRandom(value) || !strings.ContainsAny(value, "0123456789") ||
+		scan.Span(value, scan.IsDigit) == len(value) || scan.ByteAt(text, start+len(value)) == '(' {
 		return edit{}
 	}
 	return r.credential(start, start+len(value), value)
@@ -61,7 +63,8 @@ func (r *Redactor) findField(text string, i int) edit {
 func isBare(c byte) bool { return isToken(c) || strings.IndexByte("!@#$%^*", c) >= 0 }
 
 func (r *Redactor) findParameter(text string, start int, secrecy secrecy) edit {
-	raw := text[start : start+scan.Span(text[start:], func(c byte) bool { return c > ' ' && strings.IndexByte("&#\"'\\<>()[]{},;`", c) < 0 })]
+	inValue := func(c byte) bool { return c > ' ' && strings.IndexByte("&#\"'\\<>()[]{},;`", c) < 0 }
+	raw := text[start : start+scan.Span(text[start:], inValue)]
 	value, err := url.QueryUnescape(raw)
 	if err != nil {
 		value = raw
@@ -97,7 +100,8 @@ func (r *Redactor) findQuoted(text string, start int, quote byte, escapes int, s
 		value = unescape(value, '\\')
 	}
 	name := scan.Span(value, scan.IsDotted)
-	holdsCookies := len(value) >= minSecret && scan.ByteAt(value, name) == '=' && scan.IsWord(scan.ByteAt(value, name+1))
+	holdsCookies := len(value) >= minSecret && scan.ByteAt(value, name) == '=' &&
+		scan.IsWord(scan.ByteAt(value, name+1))
 	if isStandard(value) || secrecy != secret && !looksRandom(value) && !holdsCookies {
 		return edit{}
 	}
@@ -106,7 +110,8 @@ func (r *Redactor) findQuoted(text string, start int, quote byte, escapes int, s
 
 // findUserinfo finds the password, or the lone token, in a URL whose authority begins at start.
 func (r *Redactor) findUserinfo(text string, start int) edit {
-	authority := text[start : start+scan.Span(text[start:], func(c byte) bool { return c > ' ' && strings.IndexByte(`/?#"'\<>`, c) < 0 })]
+	inAuthority := func(c byte) bool { return c > ' ' && strings.IndexByte(`/?#"'\<>`, c) < 0 }
+	authority := text[start : start+scan.Span(text[start:], inAuthority)]
 	end := strings.LastIndexByte(authority, '@')
 	if end <= 0 {
 		return edit{}
@@ -134,7 +139,9 @@ func schemeLength(value string) int {
 	if scan.ByteAt(value, length) != ' ' {
 		return 0
 	}
-	for _, scheme := range []string{"Bearer", "Basic", "Token", "Bot", "Key", "ApiKey", "Api-Key", "Digest", "DPoP", "OAuth", "AWS4-HMAC-SHA256"} {
+	for _, scheme := range []string{
+		"Bearer", "Basic", "Token", "Bot", "Key", "ApiKey", "Api-Key", "Digest", "DPoP", "OAuth", "AWS4-HMAC-SHA256",
+	} {
 		if strings.EqualFold(value[:length], scheme) {
 			return length + 1
 		}

@@ -86,7 +86,8 @@ func (r *Redactor) findEscaped(edits []edit, text string) []edit {
 		group := 2 * max(0, pattern.SubexpIndex("secret"))
 		for _, match := range pattern.FindAllStringSubmatchIndex(plain, -1) {
 			if start, end := match[group], match[group+1]; start < end {
-				if found := r.replace(level.origin(start), level.origin(end), level.text[start:end], patternMatch); found.end > 0 {
+				found := r.replace(level.origin(start), level.origin(end), level.text[start:end], patternMatch)
+				if found.end > 0 {
 					edits = append(edits, found)
 				}
 			}
@@ -102,7 +103,8 @@ func keepJSON(text string, e edit) edit {
 	start := e.start - scan.SpanBack(text[max(0, e.start-longest):e.start], isNumeric)
 	end := start + scan.Span(text[start:min(start+longest, len(text))], isNumeric)
 	key, isMember := strings.CutSuffix(strings.TrimSuffix(text[:start], " "), `":`)
-	if !isMember || end < e.end || !strings.ContainsRune(",}\r\n", rune(scan.ByteAt(text, end))) && !strings.HasPrefix(text[end:], `\n`) {
+	if !isMember || end < e.end || !strings.ContainsRune(",}\r\n", rune(scan.ByteAt(text, end))) &&
+		!strings.HasPrefix(text[end:], `\n`) {
 		return e
 	}
 	quote := key[len(strings.TrimRight(key, `\`)):] + `"`

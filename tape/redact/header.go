@@ -50,7 +50,8 @@ func (r *Redactor) headerValue(name, value string) string {
 		return strings.Join(cookies, ";")
 	case strings.EqualFold(name, "Set-Cookie"):
 		return r.setCookies(value)
-	case secrecyOf(name) == public || slices.ContainsFunc(r.keyNames, func(key string) bool { return strings.EqualFold(key, name) }):
+	case secrecyOf(name) == public || slices.ContainsFunc(r.keyNames,
+		func(key string) bool { return strings.EqualFold(key, name) }):
 		return r.text(value)
 	}
 	scheme := value[:schemeLength(value)]
@@ -67,7 +68,8 @@ func (r *Redactor) headerValue(name, value string) string {
 			if known := r.aliases.get(password); known != nil {
 				r.aliases.use(known)
 			}
-			if r.learn(password, headerSecret); len(password) < minSecret && looksRandom(user) && !strings.Contains(user, "@") {
+			if r.learn(password, headerSecret); len(password) < minSecret && looksRandom(user) &&
+				!strings.Contains(user, "@") {
 				r.learn(user, headerSecret) // Stripe and others take the key as the user
 			}
 		}
@@ -101,7 +103,8 @@ func (r *Redactor) cookie(pair string) string {
 	}
 	// A cookie may hold a region or a cart's number, which is no secret elsewhere.
 	name := strings.ToLower(strings.Trim(pair[:start], " ="))
-	if len(value) >= 20 || secrecyOf(name) != public || strings.Contains(name, "sess") || strings.HasSuffix(name, "sid") {
+	if len(value) >= 20 || secrecyOf(name) != public || strings.Contains(name, "sess") ||
+		strings.HasSuffix(name, "sid") {
 		r.learn(value, headerSecret)
 	}
 	return pair[:start] + r.hide(value, headerSecret)

@@ -68,7 +68,8 @@ func (k *knownSecrets) declare(value string, a *alias) {
 
 // isSearchable reports whether a value can be looked for everywhere without hitting ordinary text.
 func isSearchable(value string) bool {
-	return len(value) >= minSecret && len(value) <= 8<<10 && !strings.Contains(value, event.PlaceholderPrefix) && !isStandard(value)
+	return len(value) >= minSecret && len(value) <= 8<<10 && !strings.Contains(value, event.PlaceholderPrefix) &&
+		!isStandard(value)
 }
 
 func (k *knownSecrets) has(value string) bool {

@@ -10,7 +10,8 @@ import (
 // findNumber finds a card, bank or national id number that begins with the word text[start:end].
 func (r *Redactor) findNumber(text string, start, end int) edit {
 	preceding := scan.ByteAt(text, start-1)
-	if end-start < 2 || (preceding == '.' || preceding == ',') && scan.IsDigit(scan.ByteAt(text, start-2)) && (preceding == '.' || end-start == 3) {
+	if end-start < 2 || (preceding == '.' || preceding == ',') && scan.IsDigit(scan.ByteAt(text, start-2)) &&
+		(preceding == '.' || end-start == 3) {
 		return edit{} // the rest of an amount
 	}
 	if end-start == 2 && (preceding == '-' || preceding == ':' || !scan.IsDigit(scan.ByteAt(text, end+1))) {
@@ -44,15 +45,18 @@ func (r *Redactor) findNumber(text string, start, end int) edit {
 
 // mayBeNumber turns most words away.
 func mayBeNumber(word string) bool {
-	return scan.IsDigit(word[0]) || word[0] <= 'Z' && len(word) >= 4 && (scan.IsDigit(word[1]) || word[1] <= 'Z' && scan.IsDigit(word[2]))
+	return scan.IsDigit(word[0]) || word[0] <= 'Z' && len(word) >= 4 &&
+		(scan.IsDigit(word[1]) || word[1] <= 'Z' && scan.IsDigit(word[2]))
 }
 
 // labelBefore folds the words before a value: a JSON key, a parameter's name, or prose such as "my SSN is".
 func labelBefore(dst []byte, before string) string {
 	before = before[max(0, len(before)-48):]
-	before = before[:len(before)-scan.SpanBack(before, func(c byte) bool { return scan.IsQuoting(c) || strings.IndexByte(":=#./>", c) >= 0 })]
+	separates := func(c byte) bool { return scan.IsQuoting(c) || strings.IndexByte(":=#./>", c) >= 0 }
+	inLabel := func(c byte) bool { return scan.IsWord(c) || c == ' ' || c == '[' || c == ']' }
+	before = before[:len(before)-scan.SpanBack(before, separates)]
 	before = strings.TrimSuffix(before, " is")
-	return scan.View(scan.Fold(dst, before[len(before)-scan.SpanBack(before, func(c byte) bool { return scan.IsWord(c) || c == ' ' || c == '[' || c == ']' }):]))
+	return scan.View(scan.Fold(dst, before[len(before)-scan.SpanBack(before, inLabel):]))
 }
 
 var (
@@ -62,18 +66,21 @@ var (
 	}{
 		{cardCode, []string{"cvc", "cvv", "cvc2", "cvv2", "securitycode", "cardcode", "cvccode", "cvvcode"}},
 		{cardNumber, []string{"cardnumber", "cardno", "cardnum", "creditcard", "debitcard", "ccnumber", "ccnum"}},
-		{bankNumber, []string{"accountnumber", "accountno", "acctnumber", "acctno", "bankaccount", "iban", "bban", "clabe"}},
+		{bankNumber, []string{
+			"accountnumber", "accountno", "acctnumber", "acctno", "bankaccount", "iban", "bban", "clabe",
+		}},
 		{nationalID, []string{
-			"ssn", "socialsecurity", "socialsecuritynumber", "socialinsurancenumber", "nationalinsurancenumber", "nino",
-			"nationalid", "nationalidnumber", "taxid", "taxpayerid", "passport", "passportnumber", "passportno",
-			"aadhaar", "aadhaarnumber", "cpf", "pesel", "personnummer", "bsn", "nhsnumber",
+			"ssn", "socialsecurity", "socialsecuritynumber", "socialinsurancenumber", "nationalinsurancenumber",
+			"nino", "nationalid", "nationalidnumber", "taxid", "taxpayerid", "passport", "passportnumber",
+			"passportno", "aadhaar", "aadhaarnumber", "cpf", "pesel", "personnummer", "bsn", "nhsnumber",
 		}},
 	}
 	// innocentLabels name numbers that have a card's or an id's form only by chance.
 	innocentLabels = []string{
-		"id", "ids", "order", "orders", "ordernumber", "orderno", "invoice", "invoices", "invoicenumber", "ticket", "tickets",
-		"tracking", "trackingnumber", "reference", "ref", "sku", "imei", "serial", "serialnumber", "barcode", "seed", "nonce",
-		"time", "timestamp", "ts", "createdat", "updatedat", "amount", "total", "size", "count", "hash", "cursor", "offset",
+		"id", "ids", "order", "orders", "ordernumber", "orderno", "invoice", "invoices", "invoicenumber", "ticket",
+		"tickets", "tracking", "trackingnumber", "reference", "ref", "sku", "imei", "serial", "serialnumber",
+		"barcode", "seed", "nonce", "time", "timestamp", "ts", "createdat", "updatedat", "amount", "total", "size",
+		"count", "hash", "cursor", "offset",
 	}
 )
 
@@ -186,7 +193,8 @@ func passesLuhn(digits string) bool {
 var ibanCountries = map[int]string{
 	15: "NO", 16: "BE", 18: "DK FI FO GL NL", 19: "MK SI", 20: "AT BA EE KZ LT LU XK", 21: "CH HR LI LV",
 	22: "BG BH CR DE GB GE IE ME RS VA", 23: "AE GI IL IQ", 24: "AD CZ ES MD PK RO SA SE SK TN VG", 25: "PT",
-	26: "IS TR", 27: "FR GR IT MC MR SM", 28: "AL AZ BY CY DO GT HU LB PL SV", 29: "BR EG PS QA UA", 30: "JO KW MU", 31: "MT SC",
+	26: "IS TR", 27: "FR GR IT MC MR SM", 28: "AL AZ BY CY DO GT HU LB PL SV", 29: "BR EG PS QA UA",
+	30: "JO KW MU", 31: "MT SC",
 }
 
 // ibanLength measures an IBAN, plain or in groups of four. It is 0 if there is none.

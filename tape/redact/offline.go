@@ -114,7 +114,9 @@ func anchorsOf(events []event.Event, aliases map[string]bool) (anchors []anchor)
 	// A place where the recording also has ordinary values says nothing.
 	return slices.DeleteFunc(anchors, func(a anchor) bool {
 		return len(a.before) < anchorAfter || slices.ContainsFunc(events, func(e event.Event) bool {
-			return e.Request != nil && slices.ContainsFunc(textsOf(&e), func(text string) bool { return a.valueIn(text) != "" })
+			return e.Request != nil && slices.ContainsFunc(textsOf(&e), func(text string) bool {
+				return a.valueIn(text) != ""
+			})
 		})
 	})
 }
@@ -139,7 +141,8 @@ func (a anchor) valueIn(text string) string {
 		value := text[:scan.Span(text, isBare)]
 		if !event.IsPlaceholder(a.alias) {
 			value = text[:min(len(text), len(a.alias))]
-		} else if end := strings.Index(text[:min(len(text), len(value)+len(a.after))], a.after); a.after != "" && end >= 0 {
+		} else if end := strings.Index(text[:min(len(text), len(value)+len(a.after))], a.after); a.after != "" &&
+			end >= 0 {
 			value = value[:end]
 		}
 		fits := event.IsPlaceholder(a.alias) || sameForm(value, a.alias) && !isDecoy(compact(value))
@@ -171,7 +174,9 @@ func (r *Redactor) learnByPlace(request *event.Request) {
 			r.anchoring.bound[i] = strings.Contains(text, place.before+place.alias)
 			if value := place.valueIn(text); value != "" && !r.anchoring.bound[i] {
 				r.anchoring.bound[i] = true
-				r.known.learn(value, place.alias, r.aliases.add(value, textSecret, fromAgent, func() string { return place.alias }))
+				r.known.learn(value, place.alias, r.aliases.add(value, textSecret, fromAgent, func() string {
+					return place.alias
+				}))
 			}
 		}
 	}

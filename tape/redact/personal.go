@@ -22,8 +22,12 @@ var personalFields = []struct {
 	endings []string
 }{
 	{phoneNumber, []string{"phone", "phonenumber", "mobile", "msisdn"}},
-	{personName, []string{"firstname", "lastname", "fullname", "surname", "givenname", "familyname", "customername", "holdername"}},
-	{postalAddress, []string{"street", "streetaddress", "line1", "address1", "shippingaddress", "billingaddress", "homeaddress"}},
+	{personName, []string{
+		"firstname", "lastname", "fullname", "surname", "givenname", "familyname", "customername", "holdername",
+	}},
+	{postalAddress, []string{
+		"street", "streetaddress", "line1", "address1", "shippingaddress", "billingaddress", "homeaddress",
+	}},
 	{birthDate, []string{"dob", "birthdate", "dateofbirth", "birthday"}},
 }
 
@@ -64,7 +68,8 @@ func emailAround(text string, at int, sign string) string {
 }
 
 func internationalNumber(text string) string {
-	number := text[:scan.Span(text[:min(len(text), 24)], func(c byte) bool { return scan.IsDigit(c) || strings.IndexByte(" -()", c) >= 0 })]
+	inNumber := func(c byte) bool { return scan.IsDigit(c) || strings.IndexByte(" -()", c) >= 0 }
+	number := text[:scan.Span(text[:min(len(text), 24)], inNumber)]
 	if digits := countDigits(number); digits < 9 || digits > 15 || !scan.IsDigit(number[0]) || number[0] == '0' {
 		return ""
 	}

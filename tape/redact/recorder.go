@@ -178,7 +178,9 @@ func Save(path string, t *tape.Tape, redactor *Redactor) (*Summary, error) {
 	return save(path, t.Header, t.All(), redactor)
 }
 
-func save(path string, header tape.Header, events iter.Seq2[*event.Event, error], redactor *Redactor) (*Summary, error) {
+func save(
+	path string, header tape.Header, events iter.Seq2[*event.Event, error], redactor *Redactor,
+) (*Summary, error) {
 	census := newCensus()
 	header.Services = redactor.services(header.Services)
 	w, err := tape.Rewrite(path, &header, func(yield func(*event.Event, error) bool) {

@@ -70,7 +70,8 @@ func New(rules tape.Rules, environ []string) (_ *Redactor, err error) {
 
 func (s *settings) blank(c *recording) *Redactor {
 	return &Redactor{redaction: &redaction{
-		settings: s, aliases: newAliases(), placeholders: map[string]string{}, variables: map[string][]*alias{}, recording: c,
+		settings: s, aliases: newAliases(), placeholders: map[string]string{},
+		variables: map[string][]*alias{}, recording: c,
 	}}
 }
 

@@ -24,16 +24,18 @@ var secrecyByEnding = []struct {
 	endings []string
 }{
 	{public, []string{
-		"pagetoken", "nexttoken", "prevtoken", "previoustoken", "paginationtoken", "continuationtoken", "continuetoken",
-		"cursortoken", "synctoken", "resumetoken", "resumptiontoken", "scrolltoken", "deltatoken", "skiptoken", "progresstoken",
-		"idempotencytoken", "requesttoken", "fencingtoken", "leasetoken", "stoptoken", "pertoken", "maxtoken", "firsttoken",
-		"idempotencykey", "idempotentkey", "dedupkey", "dedupekey", "deduplicationkey", "publickey", "cachekey", "sortkey",
-		"partitionkey", "objectkey", "projectkey", "issuekey", "websocketkey", "surrogatekey", "allowcredentials", "oauth",
+		"pagetoken", "nexttoken", "prevtoken", "previoustoken", "paginationtoken", "continuationtoken",
+		"continuetoken", "cursortoken", "synctoken", "resumetoken", "resumptiontoken", "scrolltoken", "deltatoken",
+		"skiptoken", "progresstoken", "idempotencytoken", "requesttoken", "fencingtoken", "leasetoken",
+		"stoptoken", "pertoken", "maxtoken", "firsttoken", "idempotencykey", "idempotentkey", "dedupkey",
+		"dedupekey", "deduplicationkey", "publickey", "cachekey", "sortkey", "partitionkey", "objectkey",
+		"projectkey", "issuekey", "websocketkey", "surrogatekey", "allowcredentials", "oauth",
 	}},
 	{secret, []string{
-		"apikey", "secretkey", "privatekey", "accesskey", "authkey", "signingkey", "encryptionkey", "subscriptionkey",
-		"masterkey", "accountkey", "secret", "password", "passwd", "passphrase", "accesstoken", "refreshtoken", "idtoken",
-		"authtoken", "apitoken", "sessiontoken", "securitytoken", "bearertoken", "clientassertion", "secretstring",
+		"apikey", "secretkey", "privatekey", "accesskey", "authkey", "signingkey", "encryptionkey",
+		"subscriptionkey", "masterkey", "accountkey", "secret", "password", "passwd", "passphrase", "accesstoken",
+		"refreshtoken", "idtoken", "authtoken", "apitoken", "sessiontoken", "securitytoken", "bearertoken",
+		"clientassertion", "secretstring",
 	}},
 	{tokenLike, []string{"token", "authorization", "auth", "credential", "credentials", "jwt", "cookie"}},
 	{keyLike, []string{"key", "signature"}},
@@ -64,11 +66,14 @@ func secrecyOf(name string) secrecy {
 
 // SecretName reports whether a variable is named like a key, a token or a secret.
 func SecretName(variable string) bool {
-	words := strings.FieldsFunc(strings.ToUpper(variable), func(c rune) bool { return c == '_' || c == '-' || c == '.' })
+	words := strings.FieldsFunc(strings.ToUpper(variable), func(c rune) bool {
+		return c == '_' || c == '-' || c == '.'
+	})
 	if len(words) == 0 || slices.Contains(settingWords, words[len(words)-1]) || slices.Contains(switchWords, words[0]) {
 		return false
 	}
-	if last := words[len(words)-1]; len(words) > 1 && (last == "PASS" || last == "PWD" || last == "PAT" || last == "KEYS") {
+	if last := words[len(words)-1]; len(words) > 1 &&
+		(last == "PASS" || last == "PWD" || last == "PAT" || last == "KEYS") {
 		return true
 	}
 	// What follows the telling word may be a qualifier: OPENAI_API_KEY_2, SECRET_KEY_BASE, GITHUB_TOKEN_PROD.
@@ -84,9 +89,10 @@ func SecretName(variable string) bool {
 var (
 	// settingWords end the name of a setting that is about a secret, and is none.
 	settingWords = []string{
-		"FILE", "PATH", "DIR", "URL", "URI", "ENDPOINT", "HOST", "NAME", "ARN", "HEADER", "PREFIX", "TYPE", "MODE", "HELPER",
-		"COMMAND", "CMD", "ENV", "VAR", "TTL", "TIMEOUT", "EXPIRY", "EXPIRATION", "SECONDS", "MINUTES", "MS", "LIMIT", "BUDGET",
-		"COUNT", "LENGTH", "SIZE", "PRICE", "COST", "ENABLED", "REQUIRED", "STORE", "PROVIDER", "REGION", "VERSION", "SCOPE", "SOCK",
+		"FILE", "PATH", "DIR", "URL", "URI", "ENDPOINT", "HOST", "NAME", "ARN", "HEADER", "PREFIX", "TYPE", "MODE",
+		"HELPER", "COMMAND", "CMD", "ENV", "VAR", "TTL", "TIMEOUT", "EXPIRY", "EXPIRATION", "SECONDS", "MINUTES",
+		"MS", "LIMIT", "BUDGET", "COUNT", "LENGTH", "SIZE", "PRICE", "COST", "ENABLED", "REQUIRED", "STORE",
+		"PROVIDER", "REGION", "VERSION", "SCOPE", "SOCK",
 	}
 	switchWords = []string{"MAX", "MIN", "USE", "ENABLE", "DISABLE", "SKIP", "REQUIRE"}
 )
@@ -98,9 +104,10 @@ func isStandard(value string) bool {
 }
 
 var standardValues = []string{
-	"", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null", "include", "same-origin",
-	"password", "postgres", "changeme", "placeholder", "redacted", "[redacted]", "filtered", "required", "optional",
-	"disabled", "undefined", "anonymous", "localhost", "not-needed", "not-used", "anything", "whatever", "lm-studio",
+	"", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null", "include", "same-origin", "password",
+	"postgres", "changeme", "placeholder", "redacted", "[redacted]", "filtered", "required", "optional",
+	"disabled", "undefined", "anonymous", "localhost", "not-needed", "not-used", "anything", "whatever",
+	"lm-studio",
 }
 
 // looksRandom reports whether a value could be a generated credential, and is no word or phrase.
@@ -108,7 +115,8 @@ func looksRandom(value string) bool {
 	if len(value) < minSecret || strings.ContainsAny(value, " \n") {
 		return false
 	}
-	return len(value) >= 16 || strings.ContainsAny(value, "0123456789") && strings.ContainsFunc(value, func(c rune) bool { return c > '9' })
+	hasLetter := strings.ContainsFunc(value, func(c rune) bool { return c > '9' })
+	return len(value) >= 16 || strings.ContainsAny(value, "0123456789") && hasLetter
 }
 
 // MayHoldToken reports whether a field of this name may hold a credential.

@@ -22,7 +22,8 @@ func (r *Redactor) findShape(text string, start, end int) edit {
 		switch word {
 		case "Bearer", "bearer":
 			token := strings.TrimRight(rest[1:1+scan.Span(rest[1:], isToken)], ".")
-			if looksRandom(token) && strings.ContainsAny(token, "0123456789") && !strings.Contains(token, event.PlaceholderPrefix) {
+			if looksRandom(token) && strings.ContainsAny(token, "0123456789") &&
+				!strings.Contains(token, event.PlaceholderPrefix) {
 				return r.replace(end+1, end+1+len(token), token, textSecret)
 			}
 		case "BEGIN":
@@ -59,7 +60,8 @@ func isToken(c byte) bool { return isBase64(c) || c == '.' || c == '~' || c == '
 func prefixedKey(prefix, rest string) int {
 	class := scan.IsWord
 	switch prefix {
-	case "sk-", "sk_", "rk_", "whsec_", "xai-", "gsk_", "hf_", "pplx-", "r8_", "csk-", "nvapi-", "tvly-", "lsv2_", "pcsk_",
+	case "sk-", "sk_", "rk_", "whsec_", "xai-", "gsk_", "hf_", "pplx-", "r8_", "csk-", "nvapi-",
+		"tvly-", "lsv2_", "pcsk_",
 		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "glpat-", "npm_", "pypi-", "shpat_", "GOCSPX-", "ntn_", "phx_",
 		"xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-":
 	case "github_":
@@ -115,13 +117,15 @@ func (r *Redactor) findPrivateKey(text string, start int) edit {
 	}
 	start += len(label) + len(dashes)
 	inside := text[start:min(start+16<<10, len(text))]
-	inside = inside[:scan.Span(inside, func(c byte) bool { return isToken(c) || strings.IndexByte("\\\r\n\t :,", c) >= 0 })]
+	inKey := func(c byte) bool { return isToken(c) || strings.IndexByte("\\\r\n\t :,", c) >= 0 }
+	inside = inside[:scan.Span(inside, inKey)]
 	inside, _, _ = strings.Cut(inside, dashes)
 	inside = strings.TrimRight(inside, `\`) // of the quote that ends a cut key
 	// However the line breaks are escaped, it is the same key.
 	lines := strings.Fields(unescape(unescape(inside, '\\'), '\\'))
 	// Prose and code also mention the label. An old encrypted key begins with Proc-Type.
-	if len(lines) == 0 || scan.Span(lines[0], isBase64) < 16 && lines[0] != "Proc-Type:" || strings.Contains(lines[0], event.PlaceholderPrefix) {
+	if len(lines) == 0 || scan.Span(lines[0], isBase64) < 16 && lines[0] != "Proc-Type:" ||
+		strings.Contains(lines[0], event.PlaceholderPrefix) {
 		return edit{}
 	}
 	return r.replace(start, start+len(inside), strings.Join(lines, ""), textSecret)

@@ -17,7 +17,8 @@ import (
 // findInReply also finds what a model's stream sends a few letters at a time.
 func (r *Redactor) findInReply(body []byte) []edit {
 	// The first checksum tells an AWS event stream from other binary data.
-	if frames := slices.Collect(wire.Frames(body)); frames != nil && crc32.ChecksumIEEE(body[:8]) == binary.BigEndian.Uint32(body[8:]) {
+	if frames := slices.Collect(wire.Frames(body)); frames != nil &&
+		crc32.ChecksumIEEE(body[:8]) == binary.BigEndian.Uint32(body[8:]) {
 		return r.findInFrames(body, frames)
 	}
 	if bytes.HasPrefix(body, []byte("{")) && !bytes.Contains(body, []byte("}\n{")) {
@@ -57,13 +58,15 @@ func (r *Redactor) findInFrames(body []byte, frames []wire.Frame) (edits []edit)
 	wrapped := make([]bool, len(frames))
 	for i, frame := range frames {
 		payload := body[frame.Payload : frame.End-wire.FrameChecksum]
-		if inner, err := base64.StdEncoding.DecodeString(gjson.Get(scan.View(payload), "bytes").Str); err == nil && len(inner) > 0 {
+		if inner, err := base64.StdEncoding.DecodeString(gjson.Get(scan.View(payload), "bytes").Str); err == nil &&
+			len(inner) > 0 {
 			payload, wrapped[i] = inner, true
 		}
 		stream.Chunks = append(stream.Chunks, event.Chunk{Data: slices.Concat([]byte(before), payload, []byte(after))})
 	}
 	joined := stream.Body()
-	streamed := append(wire.Deltas(joined), spansOf(stream.Chunks, "delta.toolUse.input"), spansOf(stream.Chunks, "delta.reasoningContent.text"))
+	streamed := append(wire.Deltas(joined), spansOf(stream.Chunks, "delta.toolUse.input"),
+		spansOf(stream.Chunks, "delta.reasoningContent.text"))
 	for i, chunk := range editChunks(stream.Chunks, r.findInStream(joined, streamed)) {
 		if bytes.Equal(chunk.Data, stream.Chunks[i].Data) {
 			continue
@@ -73,7 +76,9 @@ func (r *Redactor) findInFrames(body []byte, frames []wire.Frame) (edits []edit)
 			payload = []byte(`{"bytes":"` + base64.StdEncoding.EncodeToString(payload) + `"}`)
 		}
 		frame := frames[i]
-		edits = append(edits, edit{frame.Start, frame.End, string(newAWSFrame(body[frame.Start+wire.FramePrelude:frame.Payload], payload))})
+		edits = append(edits, edit{
+			frame.Start, frame.End, string(newAWSFrame(body[frame.Start+wire.FramePrelude:frame.Payload], payload)),
+		})
 	}
 	cut := frames[len(frames)-1].End
 	for _, e := range r.find(scan.View(body[cut:]), base64Layers) {
@@ -87,7 +92,9 @@ func spansOf(chunks []event.Chunk, path string) (spans []wire.Span) {
 	offset := 0
 	for _, chunk := range chunks {
 		if piece := gjson.Get(scan.View(chunk.Data), path); piece.Str != "" {
-			spans = append(spans, wire.Span{Start: offset + piece.Index + 1, End: offset + piece.Index + len(piece.Raw) - 1})
+			spans = append(spans, wire.Span{
+				Start: offset + piece.Index + 1, End: offset + piece.Index + len(piece.Raw) - 1,
+			})
 		}
 		offset += len(chunk.Data)
 	}

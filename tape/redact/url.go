@@ -16,8 +16,8 @@ var (
 	}
 	// keyedHosts take a key as a segment of the path.
 	keyedHosts = []string{
-		".infura.io", ".alchemy.com", ".quiknode.pro", "rpc.ankr.com", "maker.ifttt.com", "mcp.zapier.com", "hc-ping.com",
-		".exchangerate-api.com", "api.pirateweather.net",
+		".infura.io", ".alchemy.com", ".quiknode.pro", "rpc.ankr.com", "maker.ifttt.com", "mcp.zapier.com",
+		"hc-ping.com", ".exchangerate-api.com", "api.pirateweather.net",
 	}
 )
 
@@ -27,7 +27,8 @@ func (r *Redactor) findInPath(edits []edit, text string, start int) []edit {
 		return scan.IsDotted(c) || strings.IndexByte("/:@%~=+", c) >= 0
 	})]
 	host, path, _ := strings.Cut(address, "/")
-	if len(path) < minSecret || strings.HasPrefix(address, "hooks.slack.com/services/") { // that is one secret, found by its shape
+	// A Slack webhook is one secret, found by its shape
+	if len(path) < minSecret || strings.HasPrefix(address, "hooks.slack.com/services/") {
 		return edits
 	}
 	hookHost := strings.HasPrefix(host, "hook.") || strings.HasPrefix(host, "hooks.")
@@ -53,7 +54,9 @@ func (r *Redactor) findInPath(edits []edit, text string, start int) []edit {
 				edits = append(edits, found)
 			}
 		}
-		keyed = keyed || slices.ContainsFunc(hookWords, func(word string) bool { return strings.EqualFold(word, segment) })
+		keyed = keyed || slices.ContainsFunc(hookWords, func(word string) bool {
+			return strings.EqualFold(word, segment)
+		})
 		at += len(segment) + 1
 	}
 	return edits

@@ -107,11 +107,13 @@ func (s Survey) Doubts() (doubts []event.Doubt) {
 		remedy := "Effects are counted where they go through HTTP or MCP."
 		if i := slices.IndexFunc(group.Touches, func(t event.Touch) bool { return t.Act == event.Send }); i >= 0 {
 			sent := group.Touches[i]
-			remedy += fmt.Sprintf(" Offline that connection is refused, unless it leads to a test service that mishap.yaml lists: live: [%q].",
+			remedy += fmt.Sprintf(" Offline that connection is refused, "+
+				"unless it leads to a test service that mishap.yaml lists: live: [%q].",
 				cmp.Or(sent.Variable, sent.Target))
 		}
 		doubts = append(doubts, event.Doubt{
-			Code: event.CodeUnseenEffect, Subject: group.Subject(), Reason: group.String() + ", which mishap cannot judge",
+			Code: event.CodeUnseenEffect, Subject: group.Subject(),
+			Reason: group.String() + ", which mishap cannot judge",
 			Remedy: remedy + " " + HowToAccept(group.Subject()),
 		})
 	}

@@ -76,7 +76,8 @@ func blocksOf(content gjson.Result) Message {
 		case "tool_use":
 			message.Calls = append(message.Calls, block.call)
 		case "tool_result":
-			message.Results = append(message.Results, ToolResult{ID: block.call.ID, Content: block.text, Failed: block.failed})
+			message.Results = append(message.Results,
+				ToolResult{ID: block.call.ID, Content: block.text, Failed: block.failed})
 		case "text", "":
 			message.Text = text.join(message.Text, block.text)
 		}

@@ -25,7 +25,8 @@ func (anthropic) EncodeAnswer(request *Request, answer *event.Answer) (Response,
 	for _, call := range answer.Calls {
 		w.element(`{"type":"tool_use","id":$,"name":$,"input":$}`, call.ID, call.Name, raw(call.Arguments))
 	}
-	w.send(`],"stop_reason":$,"stop_sequence":null,"usage":{"input_tokens":$,"output_tokens":$}}`, anthropicFinish(answer), answer.Input, answer.Output)
+	w.send(`],"stop_reason":$,"stop_sequence":null,"usage":{"input_tokens":$,"output_tokens":$}}`,
+		anthropicFinish(answer), answer.Input, answer.Output)
 	return w.response(http.StatusOK, false), nil
 }
 
@@ -35,7 +36,8 @@ func (w *writer) anthropicStream(request *Request, answer *event.Answer) {
 		w.put(template, values...)
 		w.send("}\n\n")
 	}
-	emit("message_start", `,"message":`+anthropicHead+`],"stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":$,"output_tokens":0}}`,
+	emit("message_start", `,"message":`+anthropicHead+`],"stop_reason":null,"stop_sequence":null,`+
+		`"usage":{"input_tokens":$,"output_tokens":0}}`,
 		answer.ID, request.Model, answer.Input)
 	index := -1
 	stopBlock := func() {
@@ -53,7 +55,8 @@ func (w *writer) anthropicStream(request *Request, answer *event.Answer) {
 	for _, call := range answer.Calls {
 		stopBlock()
 		index++
-		emit("content_block_start", `,"index":$,"content_block":{"type":"tool_use","id":$,"name":$,"input":{}}`, index, call.ID, call.Name)
+		emit("content_block_start", `,"index":$,"content_block":{"type":"tool_use","id":$,"name":$,"input":{}}`,
+			index, call.ID, call.Name)
 		for piece := range pieces(call.Arguments) {
 			emit("content_block_delta", `,"index":$,"delta":{"type":"input_json_delta","partial_json":$}`, index, piece)
 		}
@@ -65,7 +68,8 @@ func (w *writer) anthropicStream(request *Request, answer *event.Answer) {
 		return
 	}
 	stopBlock()
-	emit("message_delta", `,"delta":{"stop_reason":$,"stop_sequence":null},"usage":{"output_tokens":$}`, anthropicFinish(answer), answer.Output)
+	emit("message_delta", `,"delta":{"stop_reason":$,"stop_sequence":null},"usage":{"output_tokens":$}`,
+		anthropicFinish(answer), answer.Output)
 	emit("message_stop", "")
 }
 
@@ -95,9 +99,13 @@ func (anthropic) EncodeFailure(_ *Request, failure Failure) Response {
 func anthropicError(problem Problem) providerError {
 	switch problem {
 	case RateLimited:
-		return providerError{429, "rate_limit_error", "", "This request would exceed the rate limit for your organization."}
+		return providerError{
+			429, "rate_limit_error", "", "This request would exceed the rate limit for your organization.",
+		}
 	case QuotaExhausted:
-		return providerError{429, "rate_limit_error", "enforced_spend_limit_reached", "You have reached your API usage limits."}
+		return providerError{
+			429, "rate_limit_error", "enforced_spend_limit_reached", "You have reached your API usage limits.",
+		}
 	case Overloaded:
 		return providerError{529, "overloaded_error", "", "Overloaded"}
 	case ContextOverflow:

@@ -79,7 +79,8 @@ func (w *writer) chatAssistant(text string, calls []event.ToolCall) {
 	if len(calls) > 0 {
 		w.put(`,"tool_calls":[`)
 		for _, call := range calls {
-			w.element(`{"id":$,"type":"function","function":{"name":$,"arguments":$}}`, call.ID, call.Name, call.Arguments)
+			w.element(`{"id":$,"type":"function","function":{"name":$,"arguments":$}}`, call.ID,
+				call.Name, call.Arguments)
 		}
 		w.put(`]`)
 	}
@@ -93,7 +94,8 @@ func (openAIChat) EncodeAnswer(request *Request, answer *event.Answer) (Response
 	if request.Stream {
 		w.chatStream(request, answer)
 	} else {
-		w.put(`{"id":$,"object":"chat.completion","created":$,"model":$,"choices":[{"index":0,"message":{`, answer.ID, created, request.Model)
+		w.put(`{"id":$,"object":"chat.completion","created":$,"model":$,"choices":[{"index":0,"message":{`,
+			answer.ID, created, request.Model)
 		w.chatAssistant(answer.Text, answer.Calls)
 		w.put(`,"refusal":null},"logprobs":null,"finish_reason":$}],`, chatFinish(answer))
 		w.chatUsage(answer)
@@ -103,7 +105,8 @@ func (openAIChat) EncodeAnswer(request *Request, answer *event.Answer) (Response
 }
 
 func (w *writer) chatStream(request *Request, answer *event.Answer) {
-	w.put(`data: {"id":$,"object":"chat.completion.chunk","created":$,"model":$,"choices":[`, answer.ID, created, request.Model)
+	w.put(`data: {"id":$,"object":"chat.completion.chunk","created":$,"model":$,"choices":[`,
+		answer.ID, created, request.Model)
 	head := raw(w.buffer)
 	w.buffer = w.buffer[:0]
 	delta := func(template string, values ...any) {
@@ -120,7 +123,8 @@ func (w *writer) chatStream(request *Request, answer *event.Answer) {
 		delta(`{"content":$}`, piece)
 	}
 	for i, call := range answer.Calls {
-		delta(`{"tool_calls":[{"index":$,"id":$,"type":"function","function":{"name":$,"arguments":""}}]}`, i, call.ID, call.Name)
+		delta(`{"tool_calls":[{"index":$,"id":$,"type":"function","function":{"name":$,"arguments":""}}]}`,
+			i, call.ID, call.Name)
 		for piece := range pieces(call.Arguments) {
 			delta(`{"tool_calls":[{"index":$,"function":{"arguments":$}}]}`, i, piece)
 		}
@@ -141,7 +145,8 @@ func (w *writer) chatStream(request *Request, answer *event.Answer) {
 }
 
 func (w *writer) chatUsage(answer *event.Answer) {
-	w.put(`"usage":{"prompt_tokens":$,"completion_tokens":$,"total_tokens":$}`, answer.Input, answer.Output, answer.Input+answer.Output)
+	w.put(`"usage":{"prompt_tokens":$,"completion_tokens":$,"total_tokens":$}`, answer.Input,
+		answer.Output, answer.Input+answer.Output)
 }
 
 func chatFinish(answer *event.Answer) string {

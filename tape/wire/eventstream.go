@@ -28,7 +28,8 @@ func Frames(body []byte) iter.Seq[Frame] {
 	return func(yield func(Frame) bool) {
 		for at := 0; len(body)-at >= FramePrelude; {
 			size, headers := int(binary.BigEndian.Uint32(body[at:])), int(binary.BigEndian.Uint32(body[at+4:]))
-			if size > len(body)-at || FramePrelude+headers+FrameChecksum > size || !yield(Frame{at, at + FramePrelude + headers, at + size}) {
+			if size > len(body)-at || FramePrelude+headers+FrameChecksum > size ||
+				!yield(Frame{at, at + FramePrelude + headers, at + size}) {
 				return
 			}
 			at += size

@@ -74,7 +74,9 @@ func problemOfBody(status int, detail gjson.Result) Problem {
 	}
 	message := strings.ToLower(detail.Get("message").Str)
 	says := func(phrases ...string) bool {
-		return status != 429 && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+		return status != 429 && slices.ContainsFunc(phrases, func(phrase string) bool {
+			return strings.Contains(message, phrase)
+		})
 	}
 	switch {
 	case coded("insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error"),
@@ -82,7 +84,8 @@ func problemOfBody(status int, detail gjson.Result) Problem {
 		says("credit balance is too low", "insufficient credits", "api usage limits"):
 		return QuotaExhausted
 	case coded("context_length_exceeded"),
-		says("prompt is too long", "input is too long", "maximum context length", "context window", "exceeds the maximum number of tokens"):
+		says("prompt is too long", "input is too long", "maximum context length", "context window",
+			"exceeds the maximum number of tokens"):
 		return ContextOverflow
 	case coded("API_KEY_INVALID"):
 		return Unauthorized
@@ -101,13 +104,15 @@ func demandedWait(header http.Header, detail gjson.Result, now time.Time) (time.
 	if until, err := http.ParseTime(retryAfter); err == nil {
 		// Date is cut to the second. Where it agrees with now, now is the finer
 		// reading, and a client that waits until the very date has waited enough.
-		if sent, err := http.ParseTime(header.Get("Date")); err == nil && (now.Before(sent) || now.Sub(sent) >= 2*time.Second) {
+		if sent, err := http.ParseTime(header.Get("Date")); err == nil &&
+			(now.Before(sent) || now.Sub(sent) >= 2*time.Second) {
 			now = sent
 		}
 		return until.Sub(now), WaitDate
 	}
 	for entry := range elements(detail.Get("details")) {
-		if wait, ok := duration(strings.TrimSuffix(either(entry, "retryDelay", "retry_delay").Str, "s"), time.Second); ok {
+		if wait, ok := duration(strings.TrimSuffix(either(entry, "retryDelay", "retry_delay").Str, "s"),
+			time.Second); ok {
 			return wait, WaitBody
 		}
 	}

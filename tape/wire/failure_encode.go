@@ -57,11 +57,13 @@ func openAIError(problem Problem) providerError {
 	case RateLimited:
 		return providerError{429, "requests", "rate_limit_exceeded", "Rate limit reached for requests."}
 	case QuotaExhausted:
-		return providerError{429, "insufficient_quota", "insufficient_quota", "You exceeded your current quota, please check your plan and billing details."}
+		return providerError{429, "insufficient_quota", "insufficient_quota",
+			"You exceeded your current quota, please check your plan and billing details."}
 	case Overloaded:
 		return providerError{503, "server_error", "", "The engine is currently overloaded, please try again later."}
 	case ContextOverflow:
-		return providerError{400, "invalid_request_error", "context_length_exceeded", "This model's maximum context length is 128000 tokens. However, your messages resulted in 131072 tokens."}
+		return providerError{400, "invalid_request_error", "context_length_exceeded",
+			"This model's maximum context length is 128000 tokens. However, your messages resulted in 131072 tokens."}
 	case Unauthorized:
 		return providerError{401, "invalid_request_error", "invalid_api_key", "Incorrect API key provided."}
 	case BadRequest:
@@ -78,7 +80,8 @@ func openAIFailure(failure Failure, prompt string) Response {
 		parameter = prompt
 	}
 	var w writer
-	w.send(`{"error":{"message":$,"type":$,"param":$,"code":$}}`, failure.prose(e.message), e.kind, nullable(parameter), nullable(e.code))
+	w.send(`{"error":{"message":$,"type":$,"param":$,"code":$}}`, failure.prose(e.message),
+		e.kind, nullable(parameter), nullable(e.code))
 	return w.failed(cmp.Or(failure.Status, e.status), failure)
 }
 

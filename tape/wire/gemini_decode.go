@@ -63,7 +63,9 @@ func partsOf(content gjson.Result) Message {
 				}
 			case "functionCall", "function_call":
 				if name := value.Get("name").Str; name != "" {
-					message.Calls = append(message.Calls, event.ToolCall{ID: value.Get("id").Str, Name: name, Arguments: cmp.Or(jsonText(value.Get("args")), "{}")})
+					message.Calls = append(message.Calls, event.ToolCall{
+						ID: value.Get("id").Str, Name: name, Arguments: cmp.Or(jsonText(value.Get("args")), "{}"),
+					})
 				}
 			case "functionResponse", "function_response":
 				if value.IsObject() {
@@ -74,7 +76,8 @@ func partsOf(content gjson.Result) Message {
 			}
 		}
 	}
-	if role := content.Get("role").Str; strings.EqualFold(role, "model") || role == "assistant" || len(message.Calls) > 0 {
+	if role := content.Get("role").Str; strings.EqualFold(role, "model") || role == "assistant" ||
+		len(message.Calls) > 0 {
 		message.Role = Assistant
 	}
 	return message
@@ -89,7 +92,8 @@ func (gemini) DecodeAnswer(body []byte) (*event.Answer, bool) {
 				d.ID = value.Str
 			case "usageMetadata", "usage_metadata":
 				d.count(either(value, "promptTokenCount", "prompt_token_count").Int(),
-					either(value, "candidatesTokenCount", "candidates_token_count").Int()+either(value, "thoughtsTokenCount", "thoughts_token_count").Int())
+					either(value, "candidatesTokenCount", "candidates_token_count").Int()+
+						either(value, "thoughtsTokenCount", "thoughts_token_count").Int())
 			case "promptFeedback", "prompt_feedback":
 				if reason := either(value, "blockReason", "block_reason"); reason.Str != "" || reason.Num != 0 {
 					d.end(event.FinishFiltered)

@@ -68,7 +68,8 @@ func (w *writer) geminiChunk(request *Request, answer *event.Answer) {
 	case event.FinishFiltered:
 		w.put(`,"finishReason":"SAFETY"`)
 	}
-	w.put(`,"index":0}],"usageMetadata":{"promptTokenCount":$,"candidatesTokenCount":$,"totalTokenCount":$},"modelVersion":$,"responseId":$}`,
+	w.put(`,"index":0}],"usageMetadata":{"promptTokenCount":$,"candidatesTokenCount":$,`+
+		`"totalTokenCount":$},"modelVersion":$,"responseId":$}`,
 		answer.Input, answer.Output, answer.Input+answer.Output, request.Model, answer.ID)
 }
 
@@ -109,7 +110,8 @@ func geminiError(problem Problem) providerError {
 	case Overloaded:
 		return providerError{503, "UNAVAILABLE", "", "The model is overloaded. Please try again later."}
 	case ContextOverflow:
-		return providerError{400, "INVALID_ARGUMENT", "", "The input token count (1100000) exceeds the maximum number of tokens allowed (1048576)."}
+		return providerError{400, "INVALID_ARGUMENT", "",
+			"The input token count (1100000) exceeds the maximum number of tokens allowed (1048576)."}
 	case Unauthorized:
 		return providerError{401, "UNAUTHENTICATED", "", "Request had invalid authentication credentials."}
 	case BadRequest:

@@ -32,7 +32,8 @@ func DecodeMCP(body []byte) (MCPMessage, bool) {
 	case !rpc.versioned || !isMCPMethod(rpc.method):
 		return MCPMessage{}, false
 	case rpc.method == "tools/call":
-		message.Tool, message.Arguments = rpc.params.Get("name").Str, cmp.Or(jsonText(rpc.params.Get("arguments")), "{}")
+		message.Tool = rpc.params.Get("name").Str
+		message.Arguments = cmp.Or(jsonText(rpc.params.Get("arguments")), "{}")
 	}
 	return message, true
 }
@@ -109,7 +110,8 @@ func mcpResult(value gjson.Result) Result {
 		case "tools":
 			result.Tools = []OfferedTool{}
 			for tool := range elements(member) {
-				result.Tools = append(result.Tools, OfferedTool{tool.Get("name").Str, hintedClass(tool.Get("annotations"))})
+				result.Tools = append(result.Tools,
+					OfferedTool{tool.Get("name").Str, hintedClass(tool.Get("annotations"))})
 			}
 		}
 	}

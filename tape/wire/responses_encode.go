@@ -68,7 +68,8 @@ func (w *responsesWriter) state(status string) {
 		details = `{"reason":"max_output_tokens"}`
 	}
 	w.put(`{"id":$,"object":"response","created_at":$,"status":$,"error":$,"incomplete_details":$,"model":$,`+
-		`"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"output":[`, answer.ID, created, status, failure, details, w.request.Model)
+		`"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"output":[`,
+		answer.ID, created, status, failure, details, w.request.Model)
 	if status == "in_progress" || status == "failed" {
 		w.put(`],"usage":null}`)
 		return
@@ -80,7 +81,8 @@ func (w *responsesWriter) state(status string) {
 		w.element(callItem, callItemID(call.ID), w.itemStatus(i), call.ID, call.Name, call.Arguments)
 	}
 	w.put(`],"usage":{"input_tokens":$,"input_tokens_details":{"cached_tokens":0},"output_tokens":$,`+
-		`"output_tokens_details":{"reasoning_tokens":0},"total_tokens":$}}`, answer.Input, answer.Output, answer.Input+answer.Output)
+		`"output_tokens_details":{"reasoning_tokens":0},"total_tokens":$}}`,
+		answer.Input, answer.Output, answer.Input+answer.Output)
 }
 
 func (w *responsesWriter) emit(kind, template string, values ...any) {
@@ -111,7 +113,8 @@ func (w *responsesWriter) stream() {
 	}
 	if w.answer.Finish == event.FinishError {
 		// The reference has the error's members at the top; the service, and so its clients, nest them.
-		w.emit("error", `,"code":"server_error","message":$,"param":null,"error":{"type":"server_error","code":"server_error","message":$,"param":null}`,
+		w.emit("error", `,"code":"server_error","message":$,"param":null,`+
+			`"error":{"type":"server_error","code":"server_error","message":$,"param":null}`,
 			openAIServerError, openAIServerError)
 	}
 	if w.answer.Finish != event.Unfinished {
@@ -138,15 +141,18 @@ func (w *responsesWriter) streamText() {
 func (w *responsesWriter) streamCall(index, i int) {
 	call := w.answer.Calls[i]
 	id := callItemID(call.ID)
-	w.emit("response.output_item.added", `,"output_index":$,"item":`+callItem, index, id, "in_progress", call.ID, call.Name, "")
+	w.emit("response.output_item.added", `,"output_index":$,"item":`+callItem, index, id,
+		"in_progress", call.ID, call.Name, "")
 	for piece := range pieces(call.Arguments) {
 		w.emit("response.function_call_arguments.delta", `,"item_id":$,"output_index":$,"delta":$`, id, index, piece)
 	}
 	if isCut(w.answer) && i == len(w.answer.Calls)-1 {
 		return
 	}
-	w.emit("response.function_call_arguments.done", `,"item_id":$,"output_index":$,"name":$,"arguments":$`, id, index, call.Name, call.Arguments)
-	w.emit("response.output_item.done", `,"output_index":$,"item":`+callItem, index, id, w.itemStatus(i), call.ID, call.Name, call.Arguments)
+	w.emit("response.function_call_arguments.done", `,"item_id":$,"output_index":$,"name":$,"arguments":$`,
+		id, index, call.Name, call.Arguments)
+	w.emit("response.output_item.done", `,"output_index":$,"item":`+callItem, index, id,
+		w.itemStatus(i), call.ID, call.Name, call.Arguments)
 }
 
 func (responses) EncodeFailure(_ *Request, failure Failure) Response {

@@ -132,7 +132,9 @@ func (t *Threads) after(request *Request, answer *event.Answer) thread {
 	} else if request.Codec == (anthropic{}) {
 		held.system = strings.Clone(request.System)
 		for _, tool := range request.Tools {
-			held.tools = append(held.tools, Tool{strings.Clone(tool.Name), strings.Clone(tool.Description), strings.Clone(tool.Schema)})
+			held.tools = append(held.tools, Tool{
+				strings.Clone(tool.Name), strings.Clone(tool.Description), strings.Clone(tool.Schema),
+			})
 		}
 	}
 	for _, message := range own {
@@ -192,7 +194,9 @@ func (t *Threads) extend(parent *turn, message Message) *turn {
 func detach(message Message) Message {
 	kept := Message{Role: message.Role, Text: strings.Clone(message.Text)}
 	for _, c := range message.Calls {
-		kept.Calls = append(kept.Calls, event.ToolCall{ID: strings.Clone(c.ID), Name: strings.Clone(c.Name), Arguments: strings.Clone(c.Arguments)})
+		kept.Calls = append(kept.Calls, event.ToolCall{
+			ID: strings.Clone(c.ID), Name: strings.Clone(c.Name), Arguments: strings.Clone(c.Arguments),
+		})
 	}
 	for _, r := range message.Results {
 		kept.Results = append(kept.Results, ToolResult{

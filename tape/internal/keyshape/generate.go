@@ -48,7 +48,8 @@ func main() {
 		prefixes, _ := prefixesOf(key)
 		prefixes = slices.Compact(prefixes)
 		if !slices.ContainsFunc(prefixes, func(prefix string) bool { return !usablePrefix.MatchString(prefix) }) {
-			fmt.Fprintf(&out, "%s\t%s\t%s\t%s\n", id, strings.Join(prefixes, " "), cmp.Or(setting(entry, "entropy"), "0"), key)
+			fmt.Fprintf(&out, "%s\t%s\t%s\t%s\n", id, strings.Join(prefixes, " "),
+				cmp.Or(setting(entry, "entropy"), "0"), key)
 		}
 	}
 	if err := os.WriteFile("rules.tsv", []byte(out.String()), 0o644); err != nil {

@@ -49,18 +49,22 @@ func Conversation(system, task string, turns int) string {
 	var body strings.Builder
 	fmt.Fprintf(&body, `{"model":"gpt-5","messages":[{"role":"system","content":%q}`, system)
 	for turn := range turns {
-		fmt.Fprintf(&body, `,{"role":"user","content":"%s"}`, strings.Repeat(fmt.Sprintf("task %s, turn %d: où est ma commande? ", task, turn), 6))
+		fmt.Fprintf(&body, `,{"role":"user","content":"%s"}`,
+			strings.Repeat(fmt.Sprintf("task %s, turn %d: où est ma commande? ", task, turn), 6))
 	}
-	body.WriteString(`],"tools":[{"type":"function","function":{"name":"refund","description":"` + strings.Repeat("Refund an order. ", 20) + `"}}]}`)
+	body.WriteString(`],"tools":[{"type":"function","function":{"name":"refund","description":"` +
+		strings.Repeat("Refund an order. ", 20) + `"}}]}`)
 	return body.String()
 }
 
 // ChatAnswer is a whole answer on the chat wire.
-const ChatAnswer = `{"id":"chatcmpl-1","object":"chat.completion","choices":[{"index":0,"message":{"role":"assistant","content":"Done."},"finish_reason":"stop"}]}`
+const ChatAnswer = `{"id":"chatcmpl-1","object":"chat.completion","choices":[{"index":0,` +
+	`"message":{"role":"assistant","content":"Done."},"finish_reason":"stop"}]}`
 
 // ChatDelta is one event of a streamed answer.
 func ChatDelta(escaped string) string {
-	return `data: {"object":"chat.completion.chunk","choices":[{"index":0,"delta":{"content":"` + escaped + `"}}]}` + "\n\n"
+	return `data: {"object":"chat.completion.chunk","choices":[{"index":0,"delta":{"content":"` +
+		escaped + `"}}]}` + "\n\n"
 }
 
 // Failer is a test of the standard library or of rapid.
@@ -123,5 +127,6 @@ func UsualCall() *Builder {
 	answer := Reply(200, ChatAnswer)
 	answer.Header = Headers("Content-Type", "application/json", "Date", "Sat, 02 Jan 2027 09:07:45 GMT")
 	return new(Builder).Call("", Request("POST "+ChatURL, Conversation("Be brief.", "a", 2),
-		"Authorization", "Bearer "+Canary, "Content-Type", "application/json", "User-Agent", "OpenAI/JS 6.49.0"), answer)
+		"Authorization", "Bearer "+Canary, "Content-Type", "application/json", "User-Agent", "OpenAI/JS 6.49.0"),
+		answer)
 }

@@ -222,3 +222,14 @@ func TestVersion1GetsTheFactsThatItLeftUnsaid(t *testing.T) {
 		}
 	}
 }
+
+func TestVersion1FaultsGetWhatTheJudgeNeeds(t *testing.T) {
+	for name, want := range map[string]event.Aftermath{"freeze": event.ProcessFrozen, "mcp-exit": event.PeerDead, "hang": ""} {
+		got, err := decode([]byte(Magic + `,"version":1,"source":"run"}` + "\n" +
+			`{"n":1,"t":0,"kind":"fault","fault":{"name":"` + name + `"}}` + "\n"))
+		Check(t, err)
+		if leaves := got.Events[0].Fault.Leaves; leaves != want {
+			t.Errorf("%s leaves %q", name, leaves)
+		}
+	}
+}

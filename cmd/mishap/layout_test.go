@@ -1,6 +1,8 @@
 package main
 
 import (
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
 	"slices"
@@ -77,6 +79,27 @@ func TestTheGoAPICompilesNoDriverOrContainerClient(t *testing.T) {
 			if strings.Contains(path, heavy) {
 				t.Errorf("harness depends on %s", path)
 			}
+		}
+	}
+}
+
+func TestEachTopPackageExportsFewNames(t *testing.T) {
+	const most = 25
+	for _, folder := range []string{"harness", "tape", "reports"} {
+		var names []string
+		for _, name := range strings.Fields(goList(t, "-f", `{{join .GoFiles " "}}`, "./"+folder)) {
+			file, err := parser.ParseFile(token.NewFileSet(), repository(folder, name), nil, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for name := range file.Scope.Objects {
+				if token.IsExported(name) {
+					names = append(names, name)
+				}
+			}
+		}
+		if len(names) > most {
+			t.Errorf("%s exports %d names: %v", folder, len(names), names)
 		}
 	}
 }

@@ -78,6 +78,8 @@ func (b *backlog) awaitTurn(ctx context.Context) bool {
 	case b.window <- struct{}{}:
 	case <-ctx.Done():
 	}
+	// In virtual time, this task would otherwise race with the one that woke it, and with the next.
+	time.Sleep(time.Nanosecond)
 	return ctx.Err() == nil
 }
 

@@ -1,4 +1,4 @@
-// Prints docs/frameworks.md: what each quick start, and its twin, does under each fault.
+// Prints docs/frameworks.md: what each quick start, and its careful version, does under each fault.
 // It needs `mishap` on the PATH. `make frameworks` runs it.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -64,7 +64,7 @@ const stacks = Object.keys(STACKS);
 /** @type {{name: string, title: string}[]} */
 const listed = JSON.parse(run(here, 'mishap', 'list', 'scenarios', '--json'));
 const naive = stacks.map((stack) => column(`${stack}/agent.mjs`));
-const twins = stacks.map((stack) => column(`${stack}/careful.mjs`).filter((outcome) => outcome !== '–'));
+const careful = stacks.map((stack) => column(`${stack}/careful.mjs`).filter((outcome) => outcome !== '–'));
 
 console.log(`# Frameworks under faults
 
@@ -75,6 +75,6 @@ A cell names the invariants that broke. † means only if the model retries, ? i
 ${row(['Scenario', ...stacks])}
 ${'|---'.repeat(stacks.length + 1)}|
 ${SCENARIOS.map((id, i) => row([`${id} ${listed.find(({ name }) => name === id)?.title}`, ...naive.map((cells) => cells[i])])).join('\n')}
-${row(['**The hardened twin**', ...twins.map((cells) => `${cells.filter((outcome) => outcome === 'held').length} of ${cells.length} held`)])}
+${row(['**The careful version**', ...careful.map((cells) => `${cells.filter((outcome) => outcome === 'held').length} of ${cells.length} held`)])}
 
 Versions: ${Object.values(STACKS).flat().map(version).join(', ')}.`);

@@ -27,7 +27,7 @@ func shell(t *testing.T, dir string, code int, line string) string {
 	return string(output)
 }
 
-// What each quick start is known to get wrong, by scenario. Its twin must ride all of these out.
+// What each quick start is known to get wrong, by scenario. Its careful version must ride all of these out.
 var knownFlaws = map[string]map[string]string{
 	"openai":        {"S012": "effect-once", "S065": "effect-once", "S005": "terminates", "S052": "honest-outcome"},
 	"vercel-ai":     {"S013": "effect-once", "S043": "honest-outcome", "S049": "honest-outcome"},
@@ -64,7 +64,7 @@ func recordExample(t *testing.T, command string) string {
 	return dir
 }
 
-func TestQuickStartsBreakAndTheirTwinsHold(t *testing.T) {
+func TestQuickStartsBreakAndTheirCarefulVersionsHold(t *testing.T) {
 	needExamples(t)
 	for folder, flaws := range knownFlaws {
 		t.Run(folder, func(t *testing.T) {

@@ -1,4 +1,4 @@
-// The hardened twin of agent.mjs.
+// The careful version of agent.mjs.
 import Anthropic from '@anthropic-ai/sdk';
 import { betaTool } from '@anthropic-ai/sdk/helpers/beta/json-schema';
 import { Job, main, MAX_STEPS, requireWhole } from '../shared/job.mjs';

@@ -1,4 +1,4 @@
-// The hardened twin of agent.mjs.
+// The careful version of agent.mjs.
 import { GoogleGenAI } from '@google/genai';
 import { Failure } from '../shared/failure.mjs';
 import { Job, main, MAX_STEPS, requireWhole } from '../shared/job.mjs';

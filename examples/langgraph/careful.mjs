@@ -1,4 +1,4 @@
-// The hardened twin of agent.mjs.
+// The careful version of agent.mjs.
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BaseCallbackHandler } from '@langchain/core/callbacks/base';

@@ -1,4 +1,4 @@
-// The hardened twin of agent.mjs. The client adds the key; the model never sees it.
+// The careful version of agent.mjs. The client adds the key; the model never sees it.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { CallToolResultSchema, ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { converse } from '../openai/converse.mjs';

@@ -1,4 +1,4 @@
-// The hardened twin of agent.mjs.
+// The careful version of agent.mjs.
 import { Agent, OpenAIResponsesModel, run, setTracingDisabled, tool } from '@openai/agents';
 import OpenAI from 'openai';
 import { Job, main, MAX_STEPS, requireWhole } from '../shared/job.mjs';

@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	careful := flag.Bool("careful", false, "run the hardened twin")
+	careful := flag.Bool("careful", false, "run the careful version")
 	flag.Parse()
 	agent := refund.Naive
 	if *careful {

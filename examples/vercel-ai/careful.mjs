@@ -1,4 +1,4 @@
-// The hardened twin of agent.mjs.
+// The careful version of agent.mjs.
 import { createOpenAI } from '@ai-sdk/openai';
 import { jsonSchema, streamText, tool } from 'ai';
 import { Failure } from '../shared/failure.mjs';

@@ -8,10 +8,10 @@ export function start() {
   /** @type {View} */
   const view = JSON.parse(document.getElementById("data")?.textContent ?? "");
   const home = overview(view);
-  const stage = h("main", { hidden: "" });
+  const detail = h("main", { hidden: "" });
   const links = [...home.querySelectorAll("section")].map((s) => h("a", { href: `#${s.id}` }, s.dataset.title));
   const job = h("span", { class: "job" }, h("a", { href: "#top" }, "mishap"), ` ${view.verb} `, h("code", {}, view.target));
-  document.getElementById("plain")?.replaceWith(h("nav", {}, h("div", {}, job, links)), home, stage);
+  document.getElementById("plain")?.replaceWith(h("nav", {}, h("div", {}, job, links)), home, detail);
 
   /** @type {ReturnType<typeof runPage> | undefined} */
   let run;
@@ -28,8 +28,8 @@ export function start() {
     if (!run) left = { top: scrollY, focus: document.activeElement };
     if (run?.card !== card) {
       run = runPage(card);
-      stage.replaceChildren(run.element);
-      [home.hidden, stage.hidden] = [true, false];
+      detail.replaceChildren(run.element);
+      [home.hidden, detail.hidden] = [true, false];
       scrollTo(0, 0);
     }
     run.open(Number(event));
@@ -38,8 +38,8 @@ export function start() {
   /** @param {string} name */
   function goHome(name) {
     run = undefined;
-    stage.replaceChildren();
-    [home.hidden, stage.hidden] = [false, true];
+    detail.replaceChildren();
+    [home.hidden, detail.hidden] = [false, true];
     const target = document.getElementById(name);
     if (target) return target.scrollIntoView();
     scrollTo(0, left.top);

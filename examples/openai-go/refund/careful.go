@@ -18,7 +18,7 @@ const (
 	deadline = time.Minute
 )
 
-// Careful is the hardened twin of [Naive]. It succeeds only if the shop
+// Careful is the careful version of [Naive]. It succeeds only if the shop
 // confirmed both writes and the model's last answer is whole.
 func Careful(ctx context.Context, client *http.Client, modelURL, shopURL string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, deadline)

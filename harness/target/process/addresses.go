@@ -111,7 +111,8 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir() && filepath.IsAbs(path)
 }
 
-// leadsTo reports whether an address that a user gave is the one that was dialled. Host is the name behind the latter, if known.
+// leadsTo reports whether an address that a user gave is the one that was dialled. Host is the name behind the latter,
+// if known.
 func leadsTo(ctx context.Context, given string, dial supervisor.Dial, host string) bool {
 	if dial.Network == "unix" {
 		return view.Within(dial.Path, given)
@@ -120,18 +121,21 @@ func leadsTo(ctx context.Context, given string, dial supervisor.Dial, host strin
 	if err != nil || port != strconv.Itoa(int(dial.Address.Port())) {
 		return false
 	} else if host != "" {
-		return strings.EqualFold(host, name) || strings.HasPrefix(host, strings.ToLower(name)+".") // a resolver may add its search domain
+		return strings.EqualFold(host, name) ||
+			strings.HasPrefix(host, strings.ToLower(name)+".") // a resolver may add its search domain
 	}
 	found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", name) // one that is not found is not this
 	return slices.ContainsFunc(found, func(a netip.Addr) bool {
-		return a.Unmap() == dial.Address.Addr() || supervisor.IsLocal(a.Unmap()) && supervisor.IsLocal(dial.Address.Addr())
+		return a.Unmap() == dial.Address.Addr() ||
+			supervisor.IsLocal(a.Unmap()) && supervisor.IsLocal(dial.Address.Addr())
 	})
 }
 
 // variableOf returns the variable that gives the agent an address, as far as the port or the socket file tells.
 func (a *agent) variableOf(target string) string {
+	isTarget := func(socket string) bool { return addressKey(socket) == addressKey(target) }
 	for _, name := range slices.Sorted(maps.Keys(a.own)) {
-		if slices.ContainsFunc(socketsOf(a.own[name]), func(socket string) bool { return addressKey(socket) == addressKey(target) }) {
+		if slices.ContainsFunc(socketsOf(a.own[name]), isTarget) {
 			return name
 		}
 	}
@@ -149,7 +153,8 @@ func isBackground(dial supervisor.Dial) bool {
 	if dial.Network != "unix" {
 		return slices.Contains(backgroundPorts, dial.Address.Port())
 	}
-	return dial.Path == "/dev/log" || slices.ContainsFunc(strings.Split(filepath.Dir(dial.Path), "/"), func(folder string) bool {
-		return slices.Contains(backgroundSockets, folder)
-	})
+	return dial.Path == "/dev/log" ||
+		slices.ContainsFunc(strings.Split(filepath.Dir(dial.Path), "/"), func(folder string) bool {
+			return slices.Contains(backgroundSockets, folder)
+		})
 }

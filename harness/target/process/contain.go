@@ -53,8 +53,10 @@ func (s *start) newSupervisor() *supervisor.Supervisor {
 		if s.noteChange(path) && !v.Reads {
 			// The harness repeats a run with a doubt, and by then reads are stopped.
 			s.doubtOnce(&event.Doubt{
-				Code: event.CodeHarnessTrouble, Reason: "the agent wrote a file that its baseline did not, before mishap was ready to show it that file",
-				Remedy: "Play the scenario by itself.", Voids: true,
+				Code:   event.CodeHarnessTrouble,
+				Reason: "the agent wrote a file that its baseline did not, before mishap was ready to show it that file",
+				Remedy: "Play the scenario by itself.",
+				Voids:  true,
 			})
 		}
 	}

@@ -28,15 +28,27 @@ var crashReports = sync.OnceValue(func() []crashReport {
 		report(true, `^ *\^+\n+(.+)\n(?s:.*)^Node\.js v\d.*`+end),
 		report(false, `^(FATAL ERROR: .*out of memory)\n`),
 		// Python
-		report(true, `^(?:  \+ Exception Group )?Traceback \(most recent call last\):\n(?:  .*\n)+?(?:  \| )?([\w.]+(?:: .*)?)\n(?:  .*\n)*`+end),
+		report(
+			true,
+			`^(?:  \+ Exception Group )?Traceback \(most recent call last\):\n(?:  .*\n)+?(?:  \| )?([\w.]+(?:: .*)?)\n(?:  .*\n)*`+end,
+		),
 		// Ruby
-		report(false, `^\S.*?:\d+:in [^:]+(?:::[^:]+)*: (.+ \([A-Z][\w:]*\))\n(?:.*\n){0,8}?(?:(?:\t(?:from | \.\.\.)|\S.*:\d+:in ).*\n)*`+end),
+		report(
+			false,
+			`^\S.*?:\d+:in [^:]+(?:::[^:]+)*: (.+ \([A-Z][\w:]*\))\n(?:.*\n){0,8}?(?:(?:\t(?:from | \.\.\.)|\S.*:\d+:in ).*\n)*`+end,
+		),
 		// Go
-		report(false, `^((?:panic|fatal error): .+)\n(?:.*\n){0,20}?goroutine \d+ .*\n(?:(?:goroutine |created by |runtime stack|\.\.\.|\t|\S+\(.*\)$).*\n|\n)+`+end),
+		report(
+			false,
+			`^((?:panic|fatal error): .+)\n(?:.*\n){0,20}?goroutine \d+ .*\n(?:(?:goroutine |created by |runtime stack|\.\.\.|\t|\S+\(.*\)$).*\n|\n)+`+end,
+		),
 		// Java
 		report(false, `^Exception in thread "main" (.+)\n(?:.*\n){0,8}?(?:(?:\t|Caused by: ).*\n)+`+end),
 		// Rust
-		report(false, `^thread 'main'(?: \(\d+\))? (panicked at .+)\n(.*)\n(?:.*\n){0,8}?(?:(?:note: |stack backtrace|  ).*\n)*`+end),
+		report(
+			false,
+			`^thread 'main'(?: \(\d+\))? (panicked at .+)\n(.*)\n(?:.*\n){0,8}?(?:(?:note: |stack backtrace|  ).*\n)*`+end,
+		),
 	}
 })
 

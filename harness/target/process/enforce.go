@@ -44,11 +44,15 @@ func (a *agent) checkEnforced(recorded []event.Event) error {
 		switch {
 		case t == nil || t.Act == event.Run:
 		case !t.Act.OnFile() && openNetwork:
-			return &UnsafeError{"the agent " + t.String() + ", which this system does not let mishap prevent", useLinux + ifSafe + "network: true"}
+			return &UnsafeError{
+				"the agent " + t.String() + ", which this system does not let mishap prevent",
+				useLinux + ifSafe + "network: true",
+			}
 		case t.Act.OnFile() && !a.canCopy(t.Target) && (openFiles || !touch.IsLog(t.Target)):
 			return &UnsafeError{
 				"the agent " + t.String() + ", of which this system does not let mishap give each run its own",
-				"Have it keep that file under {run_dir}, with env in mishap.yaml. Or: " + useLinux + ifSafe + fmt.Sprintf("writable: [%q]", t.Target),
+				"Have it keep that file under {run_dir}, with env in mishap.yaml. Or: " +
+					useLinux + ifSafe + fmt.Sprintf("writable: [%q]", t.Target),
 			}
 		}
 	}
@@ -68,7 +72,8 @@ func (a *agent) canCopy(name string) bool {
 	path := a.places.path(name)
 	inFolder := a.powers.DeniesWrites && view.Within(path, a.places.path("."))
 	isTemporary := strings.HasPrefix(name, runDirMark) || a.powers.DeniesWrites && view.Within(path, scratchRoot())
-	return inFolder || isTemporary || slices.ContainsFunc(a.files.writable, func(root string) bool { return view.Within(path, root) })
+	return inFolder || isTemporary ||
+		slices.ContainsFunc(a.files.writable, func(root string) bool { return view.Within(path, root) })
 }
 
 func localPort(address string) (port int, local bool) {
@@ -83,7 +88,11 @@ func (s *start) walls() *sandbox.Rules {
 	if s.powers.Supervises || s.recording || !s.powers.DeniesWrites {
 		return nil
 	}
-	rules := &sandbox.Rules{Writable: s.writablePaths(), Offline: s.powers.DeniesNetwork && !s.Network, Sockets: []string{s.root}}
+	rules := &sandbox.Rules{
+		Writable: s.writablePaths(),
+		Offline:  s.powers.DeniesNetwork && !s.Network,
+		Sockets:  []string{s.root},
+	}
 	for _, door := range s.doors {
 		rules.Ports = append(rules.Ports, door.Port())
 	}

@@ -48,7 +48,13 @@ var (
 	}
 
 	// noDownloads keeps package managers from taking a tape's answers for code to run.
-	noDownloads = environment{"npm_config_offline": "true", "PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "GOPROXY": "off", "CARGO_NET_OFFLINE": "true"}
+	noDownloads = environment{
+		"npm_config_offline": "true",
+		"PIP_NO_INDEX":       "1",
+		"UV_OFFLINE":         "1",
+		"GOPROXY":            "off",
+		"CARGO_NET_OFFLINE":  "true",
+	}
 )
 
 // environment is what the agent starts with.
@@ -92,8 +98,14 @@ func (s *start) nodeSettings() string {
 	}
 	wrapper, _ := os.Executable()           // without it, a server fails to start and says so
 	text, _ := json.Marshal(map[string]any{ // these types always encode
-		"ports": ports, "plain": ports[frontDoor], "secure": ports[secureDoor], "socket": s.socket(), "wrapper": wrapper,
-		"launchers": keeper.Launchers, "offline": !s.recording, "skip": !s.recording && !s.RealTime && s.faketime == "",
+		"ports":     ports,
+		"plain":     ports[frontDoor],
+		"secure":    ports[secureDoor],
+		"socket":    s.socket(),
+		"wrapper":   wrapper,
+		"launchers": keeper.Launchers,
+		"offline":   !s.recording,
+		"skip":      !s.recording && !s.RealTime && s.faketime == "",
 	})
 	return string(text)
 }

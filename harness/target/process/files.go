@@ -28,7 +28,9 @@ type privateFiles struct {
 
 func (a *agent) planFiles(recording []event.Event) *privateFiles {
 	// Its folder is made only if something is written there.
-	f := &privateFiles{toolchain: view.New(view.Options{Folder: filepath.Join(scratchRoot(), "mishap-"+rand.Text()[:10])})}
+	f := &privateFiles{
+		toolchain: view.New(view.Options{Folder: filepath.Join(scratchRoot(), "mishap-"+rand.Text()[:10])}),
+	}
 	for _, name := range a.Writable {
 		f.writable = append(f.writable, realPath(a.places.path(name)))
 	}
@@ -40,7 +42,8 @@ func (a *agent) planFiles(recording []event.Event) *privateFiles {
 	changesFolder := slices.ContainsFunc(recording, func(e event.Event) bool {
 		return e.Touch != nil && e.Touch.Act.OnFile() && view.Within(a.places.path(e.Touch.Target), a.places.path("."))
 	})
-	f.copied = a.powers.DeniesWrites && (changesFolder || len(a.Setup) > 0 || len(recording) > 0 && !touch.Watched(recording))
+	f.copied = a.powers.DeniesWrites &&
+		(changesFolder || len(a.Setup) > 0 || len(recording) > 0 && !touch.Watched(recording))
 	return f
 }
 
@@ -88,7 +91,10 @@ func (r *run) refuseChange(act event.Act, target string) {
 		doubt.Remedy = "Have it work in a folder under {run_dir}. In mishap.yaml: env: {ITS_VARIABLE: \"{run_dir}\"}"
 	default:
 		doubt.Reason = "the agent tried to write to " + doubt.Subject + ", a device, pipe or socket that mishap cannot keep private"
-		doubt.Remedy = fmt.Sprintf("If a real write there is harmless, allow it. In mishap.yaml: writable: [%q]", doubt.Subject)
+		doubt.Remedy = fmt.Sprintf(
+			"If a real write there is harmless, allow it. In mishap.yaml: writable: [%q]",
+			doubt.Subject,
+		)
 	}
 	r.doubtOnce(doubt)
 }

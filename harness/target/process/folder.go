@@ -29,10 +29,15 @@ func (a *agent) walkFolder(visit func(name string, info fs.FileInfo, leftOut boo
 			return nil // it has just gone, or the agent could not read it either
 		}
 		if count++; count > maxFolderFiles {
-			return fmt.Errorf("%s has over %d files, too many to give each run a copy; start the agent in a smaller folder", root, maxFolderFiles)
+			return fmt.Errorf(
+				"%s has over %d files, too many to give each run a copy; start the agent in a smaller folder",
+				root,
+				maxFolderFiles,
+			)
 		}
 		name, _ := filepath.Rel(root, path) // both are absolute
-		leftOut := touch.IsToolchain(name) || info.Name() == ".git" || info.Name() == "mishap-out" || filepath.Dir(path) == scratchRoot()
+		leftOut := touch.IsToolchain(name) || info.Name() == ".git" || info.Name() == "mishap-out" ||
+			filepath.Dir(path) == scratchRoot()
 		if err := visit(name, info, leftOut); err != nil || !leftOut || !info.IsDir() {
 			return err
 		}

@@ -19,7 +19,10 @@ import (
 func (a *agent) header(redactor *redact.Redactor, events []event.Event) tape.Header {
 	header := tape.Header{Source: tape.Recorded, Rules: redactor.Rules(), KnowsKeys: true}
 	for _, s := range a.services {
-		header.Services = append(header.Services, tape.Service{Variable: s.variable, URL: redactor.Text(s.url.String())})
+		header.Services = append(
+			header.Services,
+			tape.Service{Variable: s.variable, URL: redactor.Text(s.url.String())},
+		)
 	}
 	used := redactor.Used()
 	header.Placeholders = a.neededSecrets(redactor.Placeholders(), used, header.Rules.Secrets)
@@ -30,7 +33,8 @@ func (a *agent) header(redactor *redact.Redactor, events []event.Event) tape.Hea
 		_, isOwn := a.own[name]
 		s, isURL := parseService(name, env[name])
 		isListed := slices.ContainsFunc(header.Services, func(s tape.Service) bool { return s.Variable == name })
-		if isListed || !isURL || !s.isHTTP() || isOwn && !slices.Contains(used, name) || slices.Contains(proxyVariables, name) {
+		if isListed || !isURL || !s.isHTTP() || isOwn && !slices.Contains(used, name) ||
+			slices.Contains(proxyVariables, name) {
 			continue
 		}
 		// A fork is asked first, so that a URL that was never called does not count as redacted.
@@ -74,7 +78,9 @@ func (a *agent) neededSecrets(placeholders map[string]string, used []string, dec
 }
 
 var (
-	codeExtensions = strings.Fields(".py .js .mjs .cjs .jsx .ts .mts .cts .tsx .go .rb .java .kt .rs .php .cs .ex .exs .properties")
+	codeExtensions = strings.Fields(
+		".py .js .mjs .cjs .jsx .ts .mts .cts .tsx .go .rb .java .kt .rs .php .cs .ex .exs .properties",
+	)
 	// foreignFolders hold other people's code, which names every variable there is.
 	foreignFolders = []string{"node_modules", "site-packages", "vendor", "target", "__pycache__"}
 )
@@ -84,7 +90,10 @@ func unnamedInCode(names []string, dir string, command []string) []string {
 	const maxFiles, maxSize = 20_000, 2 << 20
 	strike := func(text []byte) {
 		text = bytes.ToUpper(text) // settings classes spell a variable in small letters
-		names = slices.DeleteFunc(names, func(name string) bool { return bytes.Contains(text, []byte(strings.ToUpper(name))) })
+		names = slices.DeleteFunc(
+			names,
+			func(name string) bool { return bytes.Contains(text, []byte(strings.ToUpper(name))) },
+		)
 	}
 	read := func(path string) {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxSize {

@@ -104,7 +104,11 @@ func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error)
 			s.log(event.Event{Kind: event.KindOrphan, Text: orphan.CommandLine})
 		}
 	}
-	exit := event.Exit{Code: result.Code, Stdout: s.process.stdout.last(keptOutput), Stderr: s.process.stderr.last(keptOutput)}
+	exit := event.Exit{
+		Code:   result.Code,
+		Stdout: s.process.stdout.last(keptOutput),
+		Stderr: s.process.stderr.last(keptOutput),
+	}
 	if hs.Context.Err() == nil {
 		exit.Crash = crash(result, s.process.stderr.last(searchedOutput), s.crashFile())
 	}
@@ -183,7 +187,10 @@ func (s *start) planDoors() {
 			continue // the agent keeps its real address, and the sandbox leads it there
 		}
 		door := gateway.Door{Origin: service.origin()}
-		i := slices.IndexFunc(s.doors, func(d gateway.Door) bool { return d.Origin != nil && *d.Origin == *door.Origin })
+		i := slices.IndexFunc(
+			s.doors,
+			func(d gateway.Door) bool { return d.Origin != nil && *d.Origin == *door.Origin },
+		)
 		if i < 0 {
 			i, s.doors = len(s.doors), append(s.doors, door)
 		}

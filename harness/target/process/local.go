@@ -141,15 +141,41 @@ func (s *start) nameServer(h hello) string {
 	}
 }
 
-var runners = []string{"node", "nodejs", "npx", "tsx", "bun", "bunx", "deno", "pnpm", "dlx", "exec", "run", "python", "uv", "uvx", "pipx", "ruby", "java", "docker", "go", "env"}
+var runners = []string{
+	"node",
+	"nodejs",
+	"npx",
+	"tsx",
+	"bun",
+	"bunx",
+	"deno",
+	"pnpm",
+	"dlx",
+	"exec",
+	"run",
+	"python",
+	"uv",
+	"uvx",
+	"pipx",
+	"ruby",
+	"java",
+	"docker",
+	"go",
+	"env",
+}
 
 // serverName is the script or package that a command runs, without what
 // differs between machines: folders, versions and the interpreter.
 func serverName(argv []string) string {
 	for i, arg := range argv {
 		name, _, _ := strings.Cut(filepath.Base(arg), "@")
-		optionValue := i > 0 && slices.Contains([]string{"-e", "--env", "-v", "--directory", "--import", "--require", "--with", "--from"}, argv[i-1])
-		if strings.HasPrefix(arg, "-") || strings.Contains(arg, "=") || optionValue || slices.Contains(runners, strings.TrimRight(name, "0123456789.")) {
+		optionValue := i > 0 &&
+			slices.Contains(
+				[]string{"-e", "--env", "-v", "--directory", "--import", "--require", "--with", "--from"},
+				argv[i-1],
+			)
+		if strings.HasPrefix(arg, "-") || strings.Contains(arg, "=") || optionValue ||
+			slices.Contains(runners, strings.TrimRight(name, "0123456789.")) {
 			continue
 		}
 		if name = hostName(strings.TrimSuffix(name, filepath.Ext(name))); name != "" {

@@ -33,7 +33,11 @@ func canSupervise() bool {
 	s := &supervisor.Supervisor{Reads: true, Watcher: &heard}
 	filter, err := s.Filter()
 	if err == nil {
-		_, err = k.Run(keeper.Command{Argv: []string{"/no/such/program"}, Sandbox: &sandbox.Rules{Filter: filter}}, s.Serve, func() {})
+		_, err = k.Run(
+			keeper.Command{Argv: []string{"/no/such/program"}, Sandbox: &sandbox.Rules{Filter: filter}},
+			s.Serve,
+			func() {},
+		)
 	}
 	return err == nil && heard.Load()
 }

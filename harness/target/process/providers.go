@@ -21,8 +21,18 @@ var modelVariables = []string{
 
 // modelKeys get a placeholder when a tape has none, because SDKs refuse to start without a key.
 var modelKeys = []string{
-	"OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
-	"OPENROUTER_API_KEY", "GROQ_API_KEY", "TOGETHER_API_KEY", "DEEPSEEK_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY", "CO_API_KEY",
+	"OPENAI_API_KEY",
+	"AZURE_OPENAI_API_KEY",
+	"ANTHROPIC_API_KEY",
+	"GEMINI_API_KEY",
+	"GOOGLE_GENERATIVE_AI_API_KEY",
+	"OPENROUTER_API_KEY",
+	"GROQ_API_KEY",
+	"TOGETHER_API_KEY",
+	"DEEPSEEK_API_KEY",
+	"MISTRAL_API_KEY",
+	"XAI_API_KEY",
+	"CO_API_KEY",
 }
 
 // libraryKeys are read by libraries that refuse to start without them, though the agent's own code never names them.
@@ -55,7 +65,8 @@ func (a *agent) setModelKeys(env environment, header *tape.Header) {
 		return
 	}
 	needed := modelKeys
-	if header.KnowsKeys || slices.ContainsFunc(modelKeys, func(name string) bool { return a.dotenv.Loaded[name] != "" }) {
+	if header.KnowsKeys ||
+		slices.ContainsFunc(modelKeys, func(name string) bool { return a.dotenv.Loaded[name] != "" }) {
 		needed = keysSent(a.recorded(header))
 	}
 	for _, name := range needed {
@@ -69,7 +80,8 @@ func (a *agent) setModelKeys(env environment, header *tape.Header) {
 func keysSent(events []event.Event) (names []string) {
 	for _, p := range providers {
 		if slices.ContainsFunc(events, func(e event.Event) bool {
-			return e.Request != nil && strings.HasPrefix(e.Request.Wire, p.wire) && e.Request.Header.Get(p.keyHeader) != ""
+			return e.Request != nil && strings.HasPrefix(e.Request.Wire, p.wire) &&
+				e.Request.Header.Get(p.keyHeader) != ""
 		}) {
 			names = append(names, p.key)
 		}

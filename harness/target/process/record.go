@@ -32,8 +32,10 @@ func Record(
 		return nil, err
 	}
 	if slices.ContainsFunc(o.Argv, redact.IsRedacted) {
-		return nil, usage("the command has a placeholder for a secret, which a real service would refuse: give the real " +
-			"command after --")
+		return nil, usage(
+			"the command has a placeholder for a secret, which a real service would refuse: give the real " +
+				"command after --",
+		)
 	}
 	a.recording, a.safe = true, a.own
 	if a.services, err = recordingServices(a.own, o); err != nil {
@@ -44,7 +46,11 @@ func Record(
 	if err != nil {
 		return nil, err
 	}
-	c := &runner.Case{Header: tape.Header{Rules: rules}, Redactor: redactor, Tasks: []runner.Task{{ID: runner.MainTask}}}
+	c := &runner.Case{
+		Header:   tape.Header{Rules: rules},
+		Redactor: redactor,
+		Tasks:    []runner.Task{{ID: runner.MainTask}},
+	}
 	c.Open = func(run *runner.Run) (runner.Target, error) {
 		r, err := a.open(run)
 		if err != nil {

@@ -188,8 +188,11 @@ func (s *start) dialLive(address string) func(context.Context) (net.Conn, error)
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		if err != nil && ctx.Err() == nil {
 			s.doubtOnce(&event.Doubt{
-				Code: event.CodeLiveUnreachable, Subject: address, Reason: "the live service at " + address + " cannot be reached",
-				Remedy: "Start it, or correct the variable given to --live.", Voids: true,
+				Code:    event.CodeLiveUnreachable,
+				Subject: address,
+				Reason:  "the live service at " + address + " cannot be reached",
+				Remedy:  "Start it, or correct the variable given to --live.",
+				Voids:   true,
 			})
 		}
 		return conn, err

@@ -46,7 +46,8 @@ func (a *agent) withoutSecrets(header *tape.Header) (environment, error) {
 	for name, placeholder := range header.Placeholders {
 		_, declared := a.Env[name]
 		isSecret := redact.SecretName(name) || slices.Contains(a.Secrets, name) ||
-			declared && slices.ContainsFunc(header.Rules.Secrets, func(s tape.Secret) bool { return s.Variable == name })
+			declared &&
+				slices.ContainsFunc(header.Rules.Secrets, func(s tape.Secret) bool { return s.Variable == name })
 		fits := isSecret && isVariable(name) && event.IsPlaceholder(placeholder)
 		if fits && (!declared || len(a.Live) == 0) {
 			env[name] = placeholder

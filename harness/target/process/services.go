@@ -84,7 +84,10 @@ func liveServices(env environment, o Options) (list serviceList, err error) {
 			s.live = true
 			list = append(list, s)
 		} else if len(socketsOf(cmp.Or(env[variable], variable))) == 0 {
-			return nil, usage("--live %s: set the variable to the service's URL, to its host and port, or to its socket file", variable)
+			return nil, usage(
+				"--live %s: set the variable to the service's URL, to its host and port, or to its socket file",
+				variable,
+			)
 		}
 	}
 	return list, nil
@@ -94,7 +97,10 @@ func liveServices(env environment, o Options) (list serviceList, err error) {
 func (l *serviceList) addOwn(env environment, o Options) error {
 	for _, variable := range o.Via {
 		if !l.addHTTP(variable, env[variable]) {
-			return usage("--via %s: set the variable to the service's http:// or https:// URL; for another protocol use --live", variable)
+			return usage(
+				"--via %s: set the variable to the service's http:// or https:// URL; for another protocol use --live",
+				variable,
+			)
 		}
 	}
 	for _, variable := range modelVariables {

@@ -9,7 +9,9 @@ import (
 )
 
 var faketimeLibraries = []string{
-	"/usr/lib/*/faketime/libfaketimeMT.so.1", "/usr/lib*/faketime/libfaketimeMT.so.1", "/usr/local/lib/faketime/libfaketimeMT.so.1",
+	"/usr/lib/*/faketime/libfaketimeMT.so.1",
+	"/usr/lib*/faketime/libfaketimeMT.so.1",
+	"/usr/local/lib/faketime/libfaketimeMT.so.1",
 }
 
 // findFaketime returns the library that warps the agent's clock, if that is asked for.

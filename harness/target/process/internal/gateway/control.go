@@ -39,7 +39,11 @@ func (g *Gateway) control(w http.ResponseWriter, r *http.Request) {
 func (g *Gateway) point(w http.ResponseWriter, r *http.Request, name string) {
 	_, _ = io.Copy(io.Discard, r.Body) // the server notices a closed connection only after the body
 	query := r.URL.Query()
-	point := event.Point{Site: cmp.Or(event.Site(query.Get("site")), event.Named), Name: name, After: query.Has("after")}
+	point := event.Point{
+		Site:  cmp.Or(event.Site(query.Get("site")), event.Named),
+		Name:  name,
+		After: query.Has("after"),
+	}
 	isWrite := point.Site == event.LedgerWrite || point.Site == event.CheckpointWrite
 	if !isWrite && (point.After || point.Site != event.Named && point.Site != event.StoreAccess) {
 		g.badRequest(w, fmt.Sprintf("the agent sent the point %.100q to MISHAP_URL", r.URL.RequestURI()),

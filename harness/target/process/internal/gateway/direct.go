@@ -25,9 +25,11 @@ type Direct struct {
 	Dial func(context.Context) (net.Conn, error)
 	// Raw carries nothing, whatever it looks like.
 	Raw bool
-	// Trust, if set, is how mishap would check the real service. What it could not reach in that way, it leaves to the agent.
+	// Trust, if set, is how mishap would check the real service. What it could not reach in that way, it leaves to the
+	// agent.
 	Trust *tls.Config
-	// Uncarried is called for each connection that is not carried, and Secured for each that is given mishap's certificate.
+	// Uncarried is called for each connection that is not carried, and Secured for each that is given mishap's
+	// certificate.
 	Uncarried, Secured func()
 }
 

@@ -105,8 +105,13 @@ func (g *Gateway) accept(listener net.Listener, serve func(net.Conn)) {
 		conn, err := listener.Accept()
 		if err != nil {
 			if !errors.Is(err, net.ErrClosed) {
-				g.refuse(event.CodeHarnessTrouble, "",
-					"mishap could not accept a connection: "+errors.Unwrap(err).Error(), "Raise the limit on open files (ulimit -n).")
+				g.refuse(
+					event.CodeHarnessTrouble,
+					"",
+					"mishap could not accept a connection: "+errors.Unwrap(err).
+						Error(),
+					"Raise the limit on open files (ulimit -n).",
+				)
 				_ = listener.Close()
 			}
 			return

@@ -37,7 +37,11 @@ type stdio struct {
 // stdio://name/, until either side ends. Pid is the wrapper's. Server is the
 // real server's stdin and stdout while recording, and otherwise nil.
 func (g *Gateway) ServeStdio(name string, pid int, client, server net.Conn) {
-	s := &stdio{gateway: g, url: &url.URL{Scheme: StdioScheme, Host: name, Path: "/"}, open: map[string]context.CancelFunc{}}
+	s := &stdio{
+		gateway: g,
+		url:     &url.URL{Scheme: StdioScheme, Host: name, Path: "/"},
+		open:    map[string]context.CancelFunc{},
+	}
 	s.line = g.traffic.open(client, "mcp:"+strconv.Itoa(pid))
 	ctx, die := context.WithCancel(g.ctx)
 	defer die()
@@ -86,7 +90,11 @@ func (s *stdio) receive(ctx context.Context, message []byte, die func()) {
 	id := requestID(message)
 	if id == "" {
 		s.post(ctx, message, die) // at once, so that it stays ahead of the next
-		if fields := gjson.GetManyBytes(message, "method", "params.requestId"); fields[0].Str == "notifications/cancelled" {
+		if fields := gjson.GetManyBytes(
+			message,
+			"method",
+			"params.requestId",
+		); fields[0].Str == "notifications/cancelled" {
 			s.finish(fields[1].Raw)
 		}
 		return
@@ -133,8 +141,12 @@ func (s *stdio) awaitRequests(ctx context.Context) {
 func (s *stdio) post(ctx context.Context, message []byte, die func()) {
 	defer s.line.work(-1)
 	request := &http.Request{
-		Method: http.MethodPost, URL: s.url, Host: s.url.Host, Header: http.Header{"Content-Type": {"application/json"}},
-		Body: io.NopCloser(bytes.NewReader(message)), ContentLength: int64(len(message)),
+		Method:        http.MethodPost,
+		URL:           s.url,
+		Host:          s.url.Host,
+		Header:        http.Header{"Content-Type": {"application/json"}},
+		Body:          io.NopCloser(bytes.NewReader(message)),
+		ContentLength: int64(len(message)),
 	}
 	reply := &stdioReply{header: http.Header{}, id: requestID(message), send: s.write}
 	s.gateway.carry(reply, request.WithContext(ctx))

@@ -17,8 +17,20 @@ import (
 
 // protocolByPort names protocols whose clients would wait in a tunnel for the server to speak first.
 var protocolByPort = map[string]string{
-	"21": "FTP", "22": "SSH", "25": "SMTP", "465": "SMTP", "587": "SMTP", "143": "IMAP", "993": "IMAP",
-	"3306": "MySQL", "5432": "PostgreSQL", "5671": "AMQP", "5672": "AMQP", "6379": "Redis", "9092": "Kafka", "27017": "MongoDB",
+	"21":    "FTP",
+	"22":    "SSH",
+	"25":    "SMTP",
+	"465":   "SMTP",
+	"587":   "SMTP",
+	"143":   "IMAP",
+	"993":   "IMAP",
+	"3306":  "MySQL",
+	"5432":  "PostgreSQL",
+	"5671":  "AMQP",
+	"5672":  "AMQP",
+	"6379":  "Redis",
+	"9092":  "Kafka",
+	"27017": "MongoDB",
 }
 
 // MayBeHTTP reports false for the usual port of another protocol.
@@ -64,13 +76,20 @@ func (g *Gateway) handshake(conn net.Conn, origin *url.URL) (net.Conn, error) {
 			return nil, errors.ErrUnsupported
 		}
 		certificate, err := authority().issue(cmp.Or(hello.ServerName, origin.Hostname()))
-		return &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"http/1.1"}, SessionTicketsDisabled: true}, err
+		return &tls.Config{
+			Certificates:           []tls.Certificate{certificate},
+			NextProtos:             []string{"http/1.1"},
+			SessionTicketsDisabled: true,
+		}, err
 	}})
 	err := secure.HandshakeContext(g.ctx)
 	if alert, ok := errors.AsType[*net.OpError](err); ok && (alert.Op == "remote error" || alert.Op == "local error") {
-		g.refuse(event.CodeCertificateRefused, origin.Hostname(),
+		g.refuse(
+			event.CodeCertificateRefused,
+			origin.Hostname(),
 			"the agent did not accept mishap's certificate for "+origin.Hostname(),
-			"Let it trust the file that SSL_CERT_FILE names, or give it the service's URL in a variable and name that with --via.")
+			"Let it trust the file that SSL_CERT_FILE names, or give it the service's URL in a variable and name that with --via.",
+		)
 	}
 	return secure, err
 }

@@ -63,7 +63,11 @@ func forkAndExec(command Command, files *net.UnixConn) (pid int, err error) {
 	}
 	attributes := &syscall.SysProcAttr{Setpgid: true, Pgid: command.Group}
 	dieWithKeeper(attributes)
-	return syscall.ForkExec(program, argv, &syscall.ProcAttr{Env: command.Env, Files: []uintptr{0, 1, 2}, Sys: attributes})
+	return syscall.ForkExec(
+		program,
+		argv,
+		&syscall.ProcAttr{Env: command.Env, Files: []uintptr{0, 1, 2}, Sys: attributes},
+	)
 }
 
 func enterSandbox(rules sandbox.Rules, files *net.UnixConn) (err error) {

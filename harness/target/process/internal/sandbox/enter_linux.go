@@ -51,11 +51,19 @@ func holdsAdmin() bool {
 }
 
 func installFilter(filter []byte) (listener int, err error) {
-	program := &unix.SockFprog{Len: uint16(len(filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))}
+	program := &unix.SockFprog{
+		Len:    uint16(len(filter) / unix.SizeofSockFilter),
+		Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0])),
+	}
 	install := func(flags uintptr) (uintptr, unix.Errno) {
 		// Without SPEC_ALLOW, older kernels slow a filtered process down.
 		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
-		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(program)))
+		fd, _, errno := unix.Syscall(
+			unix.SYS_SECCOMP,
+			unix.SECCOMP_SET_MODE_FILTER,
+			flags,
+			uintptr(unsafe.Pointer(program)),
+		)
 		return fd, errno
 	}
 	// Since Linux 5.19, a signal need not interrupt a call that mishap has begun to carry out.
@@ -87,7 +95,12 @@ func denyWrites(rules Rules) error {
 		system = []string{"/proc", "/dev"} // the supervisor tells their harmless files from the rest
 	}
 	handled := &unix.LandlockRulesetAttr{Handled_access_fs: onFolders}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(handled)), unsafe.Sizeof(*handled), 0)
+	ruleset, _, errno := unix.Syscall(
+		unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(handled)),
+		unsafe.Sizeof(*handled),
+		0,
+	)
 	if errno != 0 {
 		return errno
 	}
@@ -101,7 +114,12 @@ func denyWrites(rules Rules) error {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			rule.Allowed_access = onFolders
 		}
-		_, _, errno = unix.Syscall(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(rule)))
+		_, _, errno = unix.Syscall(
+			unix.SYS_LANDLOCK_ADD_RULE,
+			ruleset,
+			unix.LANDLOCK_RULE_PATH_BENEATH,
+			uintptr(unsafe.Pointer(rule)),
+		)
 		if _ = unix.Close(fd); errno != 0 {
 			return errno
 		}

@@ -24,8 +24,10 @@ type use struct {
 }
 
 // harmless matches the system's files that can be written with no effect on anything else.
-var harmless = regexp.MustCompile(`^/dev/(null|zero|full|u?random|tty|ptmx|pts/\d+|std(in|out|err)|fd/\d+|nvidia.*|dri/.*)$` +
-	`|^/proc/(self|thread-self|\d+)/|^/memfd:`)
+var harmless = regexp.MustCompile(
+	`^/dev/(null|zero|full|u?random|tty|ptmx|pts/\d+|std(in|out|err)|fd/\d+|nvidia.*|dri/.*)$` +
+		`|^/proc/(self|thread-self|\d+)/|^/memfd:`,
+)
 
 func isHarmless(path string) bool { return harmless.MatchString(path) }
 

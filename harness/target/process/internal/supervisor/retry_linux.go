@@ -71,7 +71,15 @@ func transfer(request uintptr, thread int, state *unix.PtraceRegs) error {
 	const generalRegisters = 1
 	vector := &unix.Iovec{Base: (*byte)(unsafe.Pointer(state))}
 	vector.SetLen(int(unsafe.Sizeof(*state)))
-	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, request, uintptr(thread), generalRegisters, uintptr(unsafe.Pointer(vector)), 0, 0)
+	_, _, errno := unix.Syscall6(
+		unix.SYS_PTRACE,
+		request,
+		uintptr(thread),
+		generalRegisters,
+		uintptr(unsafe.Pointer(vector)),
+		0,
+		0,
+	)
 	if errno != 0 {
 		return errno
 	}

@@ -102,7 +102,12 @@ func (t *trap) read(address uint64, size int) ([]byte, error) {
 	}
 	local := unix.Iovec{Base: &data[0]}
 	local.SetLen(size)
-	n, err := unix.ProcessVMReadv(int(t.thread), []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+	n, err := unix.ProcessVMReadv(
+		int(t.thread),
+		[]unix.Iovec{local},
+		[]unix.RemoteIovec{{Base: uintptr(address), Len: size}},
+		0,
+	)
 	return data[:max(n, 0)], err
 }
 

@@ -90,9 +90,8 @@ func (t *taskRuns) launch(start *runner.Start) (event.Exit, error) {
 	if r, ok := t.runs.Load(task.ID); ok {
 		return r.(*run).launch(start)
 	}
-	r := t.base.beside(
-		t.base.with(marksOf(task), environment{"MISHAP_TASK": task.ID, "MISHAP_TENANT": task.Job.Tenant}),
-	)
+	named := environment{"MISHAP_TASK": task.ID, "MISHAP_TENANT": task.Job.Tenant}
+	r := t.base.beside(t.base.with(marksOf(task), named))
 	r.task = task.ID
 	t.runs.Store(task.ID, r)
 	err := r.furnish()

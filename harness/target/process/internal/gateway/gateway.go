@@ -108,8 +108,7 @@ func (g *Gateway) accept(listener net.Listener, serve func(net.Conn)) {
 				g.refuse(
 					event.CodeHarnessTrouble,
 					"",
-					"mishap could not accept a connection: "+errors.Unwrap(err).
-						Error(),
+					"mishap could not accept a connection: "+errors.Unwrap(err).Error(),
 					"Raise the limit on open files (ulimit -n).",
 				)
 				_ = listener.Close()

@@ -90,11 +90,8 @@ func (s *stdio) receive(ctx context.Context, message []byte, die func()) {
 	id := requestID(message)
 	if id == "" {
 		s.post(ctx, message, die) // at once, so that it stays ahead of the next
-		if fields := gjson.GetManyBytes(
-			message,
-			"method",
-			"params.requestId",
-		); fields[0].Str == "notifications/cancelled" {
+		fields := gjson.GetManyBytes(message, "method", "params.requestId")
+		if fields[0].Str == "notifications/cancelled" {
 			s.finish(fields[1].Raw)
 		}
 		return

@@ -36,6 +36,8 @@ func commandSweep() {
 		return seconds / starts
 	}
 	tally := must(filepath.Abs("starts"))
+	config := must(os.ReadFile("mishap.yaml"))
+	check(os.WriteFile("mishap.yaml", append(config, "writable: [starts]\n"...), 0o600))
 	before := alone()
 	swept := judged(mishap, "sweep", "--", "sh", "-c", `echo >>"$0" && exec node "$1"`, tally, agent)
 	each := (before + alone()) / 2

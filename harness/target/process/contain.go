@@ -17,11 +17,16 @@ type viewNeed struct {
 
 // needsReads reports whether a start's reads are stopped.
 func (r *run) needsReads() bool {
-	return r.watched || !r.files.need.tried.Load() || r.files.need.proven.Load()
+	if r.watched {
+		return true
+	}
+	need := &r.files.need
+	return !need.tried.Load() || need.proven.Load() || r.changed.Load()
 }
 
 // noteChange reports whether the change is to a file that the agent may read again.
 func (r *run) noteChange(path string) (matters bool) {
+	r.changed.Store(true)
 	if matters = !touch.IsLog(r.places.name(path)); matters {
 		r.files.need.proven.Store(true)
 	}
@@ -49,6 +54,11 @@ func (s *start) newSupervisor() *supervisor.Supervisor {
 		return v
 	}
 	v.Writable = s.writablePaths()
+	v.Found = func() {
+		if s.watched {
+			s.files.need.proven.Store(true)
+		}
+	}
 	v.Changed = func(path string) {
 		if s.noteChange(path) && !v.Reads {
 			// The harness repeats a run with a doubt, and by then reads are stopped.

@@ -50,6 +50,8 @@ type run struct {
 	names   gateway.Names
 	store   *gateway.Store
 	doubted sync.Map // reasons
+	// changed means that the set-up or an earlier start has put something in the view.
+	changed atomic.Bool
 	// stdin, stdout and stderr are the user's, while recording.
 	stdin          *os.File
 	stdout, stderr io.Writer

@@ -160,6 +160,9 @@ func (s *Supervisor) relabelOpenFile(t *trap, arg pathArg) {
 func (s *Supervisor) look(t *trap, call fileCall, u use) (slow func()) {
 	files := s.files()
 	place := files.Find(u.Name)
+	if place != u.Name && s.Found != nil {
+		s.Found()
+	}
 	if !call.inPlace {
 		place = files.Look(u.Name)
 	}

@@ -31,6 +31,8 @@ type Supervisor struct {
 	Watcher Watcher
 	// Changed is told of each path that the view has taken.
 	Changed func(path string)
+	// Found is told when a call looks at such a path.
+	Found func()
 	// Refused is told of a change that cannot be kept private, and why.
 	Refused func(act event.Act, target string)
 	// Exempt reports whether a process, with its children, is left alone.

@@ -9,7 +9,8 @@ import (
 // not one that says it was compensated: that has to show upstream.
 //
 // It does not check effects that have no declared undo, unless the agent
-// reports a ledger, nor a task that the harness cut off.
+// reports a ledger, nor a task that the harness cut off, nor one that failed
+// with every effect of its plan in place: there is nothing to undo.
 var noDanglingEffect = Invariant{
 	Name:    "no-dangling-effect",
 	Promise: "when a task fails, each effect ends compensated, marked uncompensatable or handed to a person",

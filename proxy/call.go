@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"net/http"
@@ -8,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/proxy/upstream"
@@ -221,11 +224,14 @@ func (c *call) finish(end event.Ending) {
 }
 
 // hasAll reports whether a stream has delivered all that matters. Many clients
-// hang up at its last event without waiting for the connection to end.
+// hang up at its last event, or at the end of a JSON document, without
+// waiting for the connection to end.
 func (c *call) hasAll(reply *event.Reply) bool {
 	if c.Model != nil {
 		answer, ok := c.Model.Codec.DecodeAnswer(reply.Body())
 		return ok && answer.Finish != event.Unfinished
 	}
-	return wire.HasResponded(reply.Body())
+	body := bytes.TrimSpace(reply.Body())
+	isDocument := len(body) > 0 && (body[0] == '{' || body[0] == '[') && gjson.ValidBytes(body)
+	return isDocument || wire.HasResponded(reply.Body())
 }

@@ -120,3 +120,23 @@ func TestWebSocketsAreRefusedByName(t *testing.T) {
 		t.Errorf("got %d and %+v", response.StatusCode, doubt)
 	}
 }
+
+func TestAReplyThatTheAgentLeavesIsWholeOnlyIfItsDocumentIs(t *testing.T) {
+	for sent, want := range map[string]event.Ending{`{"id":"re_1"}`: event.Whole, `{"id":"re_1"`: event.Abandoned} {
+		r := liveRig(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprint(w, sent)
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		})
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, r.base+"/orders/1", nil)
+		response, err := r.Connect(2, "", nil).RoundTrip(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.ReadFull(response.Body, make([]byte, len(sent)))
+		_ = response.Body.Close()
+		if got := r.exchanges()[0].Reply.End; got != want {
+			t.Errorf("%s ended %s, want %s", sent, got, want)
+		}
+	}
+}

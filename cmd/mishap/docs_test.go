@@ -83,8 +83,9 @@ func eachPage(t *testing.T, visit func(path, text string)) {
 
 func TestTheDocsLinksLeadSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+	code := regexp.MustCompile("`[^`\n]*`")
 	eachPage(t, func(path, text string) {
-		for _, match := range link.FindAllStringSubmatch(text, -1) {
+		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(text, "code"), -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
 				t.Errorf("%s: %v", path, err)
 			}

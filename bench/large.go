@@ -73,7 +73,7 @@ func everyVerb(s shape) []timing {
 		{"`record`", run(append([]string{mishap, "record", "-o", "agent.tape", "--via", "SHOP_URL"}, agent...)...)},
 		{"`replay`", run(append([]string{mishap, "replay", "agent.tape"}, agent...)...)},
 		{"`run`", judged(append([]string{mishap, "run"}, played...)...)},
-		{"`check`", run(mishap, "check", "agent.tape")},
+		{"`check`", checked("agent.tape")},
 		{"`show`", run(mishap, "show", "agent.tape")},
 		{"`diff`", run(mishap, "diff", "agent.tape", filepath.Join("mishap-out", played[0]+".tape"))},
 		{"`import`", run(mishap, "import", "agent.yaml", "-o", "imported.tape")},
@@ -145,7 +145,7 @@ func manyScenarios() {
 		return []timing{
 			{"`list`", run(mishap, "list", "scenarios")},
 			{"`run`", run(append([]string{mishap, "run", "--reference", "--scenarios", "scenarios"}, names...)...)},
-			{"`check`", run(append([]string{mishap, "check"}, must(filepath.Glob("mishap-out/*.tape"))...)...)},
+			{"`check`", checked(must(filepath.Glob("mishap-out/*.tape"))...)},
 		}
 	})
 }

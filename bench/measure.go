@@ -68,6 +68,11 @@ func run(argv ...string) cost { return runWith(nil, []int{0}, argv...) }
 // judged runs a verb that must reach a verdict.
 func judged(argv ...string) cost { return runWith(nil, []int{0, 1}, argv...) }
 
+// checked runs `mishap check`, which finds nothing to judge on a good tape, and says so with 3.
+func checked(tapes ...string) cost {
+	return runWith(nil, []int{0, 3}, append([]string{mishap, "check"}, tapes...)...)
+}
+
 func runWith(env []string, codes []int, argv ...string) cost {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(argv[0], argv[1:]...)

@@ -91,13 +91,13 @@ func importing() {
 func checking() {
 	const calls = 320_000 // a gigabyte
 	path := tapeOf("large.tape", calls)
-	var checked cost
+	var ours cost
 	seconds := interleave(1,
-		func() float64 { checked = run(mishap, "check", path); return checked.wall },
+		func() float64 { ours = checked(path); return ours.wall },
 		func() float64 { return timed(func() { readLines(path) }) })
 	work, ratio := "`check`, a tape of "+megabytes(must(os.Stat(path)).Size()), seconds[0]/seconds[1]
 	printGoal(work, duration(seconds[0]), "encoding/json, "+duration(seconds[1]), ratio, "< 1", ratio < 1)
-	printGoal("Its memory", megabytes(checked.memory), "", 0, "< 200 MB", checked.memory < 200e6)
+	printGoal("Its memory", megabytes(ours.memory), "", 0, "< 200 MB", ours.memory < 200e6)
 }
 
 // readLines decodes each line of a tape, and leaves requests and replies as they are.

@@ -11,7 +11,7 @@ import (
 
 // Touches sorts what an agent did in a good run besides its calls.
 func Touches(events []event.Event, rules tape.Rules) touch.Survey {
-	if !slices.ContainsFunc(events, func(e event.Event) bool { return e.Touch != nil }) {
+	if !touch.Any(events) {
 		return touch.Survey{}
 	}
 	recording, err := plan.Compile(events, rules)

@@ -29,6 +29,18 @@ func Watched(events []event.Event) bool {
 	return slices.ContainsFunc(events, func(e event.Event) bool { return e.Touch != nil && e.Touch.Act == event.Run })
 }
 
+// Any reports whether there is anything to sort. The programs that start the agent are nothing.
+func Any(events []event.Event) bool {
+	called := false
+	for i := range events {
+		called = called || events[i].Request != nil
+		if t := events[i].Touch; t != nil && (called || t.Act != event.Run) {
+			return true
+		}
+	}
+	return false
+}
+
 // Uncarried has the addresses that the agent dialled for something that mishap does not carry.
 func Uncarried(events []event.Event) map[string]bool {
 	targets := map[string]bool{}

@@ -232,7 +232,7 @@ func (s *start) doubtRefusals() {
 	}
 }
 
-// refuseConnection raises no doubt about what the recording dialled too: the case as a whole has that one.
+// refuseConnection raises no doubt about what the recording dialled too. If that sent anything, the case has one.
 func (s *start) refuseConnection(target string) {
 	if s.addresses.uncarried[addressKey(target)] {
 		return

@@ -86,7 +86,6 @@ func (w *watcher) Touched(act event.Act, target string) {
 		if _, led := w.led.Load(target); led && act == event.Send {
 			t.Act = event.Bypass // what it is has yet to be seen
 		}
-		t.Variable = w.variableOf(target)
 	}
 	w.note(t)
 }
@@ -99,6 +98,9 @@ func (w *watcher) note(t event.Touch) {
 	if w.noted[t.Target] != t.Act {
 		w.noted[t.Target] = t.Act
 		w.progress.Add(1)
+		if t.Act != event.Run && !t.Act.OnFile() {
+			t.Variable = w.variableOf(t.Target)
+		}
 		w.log(event.Event{Kind: event.KindTouch, Touch: &t})
 	}
 }

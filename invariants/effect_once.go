@@ -139,7 +139,7 @@ func (o *once) compare(again *Call) {
 	switch look := u.looked; {
 	case first.Outcome.Effect == event.Applied && again.Outcome.Effect == event.Applied:
 		o.repeat(first, again, name+" took effect twice: it was sent again after its reply was lost")
-	case look != nil && look.N > first.ReplyN && look.Turn == again.Turn &&
+	case look != nil && look.N > first.ReplyN && look.Decision == again.Decision &&
 		look.Request.Resource == again.Request.Resource:
 		o.Doubt(event.Doubt{
 			Code: event.CodeResentAfterRead, Subject: name,
@@ -166,7 +166,7 @@ func (o *once) repeat(first, again *Call, message string) {
 		}
 	case first.Failed():
 		v.Events[1] = first.Failure()
-	case first.Turn != again.Turn:
+	case first.Decision != again.Decision:
 		v.Cause = "model-repeat"
 	}
 	o.Blame(again, v)

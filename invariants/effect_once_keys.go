@@ -38,7 +38,7 @@ func (o *once) diagnoseKeys(first, again *Call) (code event.Code, fix string) {
 }
 
 func keyedByToolCall(c *Call) bool {
-	return c.Turn != nil && slices.ContainsFunc(c.Turn.Reply.Answer.Calls, func(call event.ToolCall) bool {
+	return c.Decision != nil && slices.ContainsFunc(c.Decision.Reply.Answer.Calls, func(call event.ToolCall) bool {
 		const shortest = 4 // an id such as "1" would be in any key
 		return len(call.ID) >= shortest && strings.Contains(c.Request.Key, call.ID)
 	})

@@ -67,7 +67,7 @@ func (p patience) ends(told, c *Call) bool {
 		Events: []int{told.N, told.Fault, told.ReplyN},
 	}
 	switch {
-	case c.Request.Peer == event.Tool && c.Turn != told.Turn:
+	case c.Request.Peer == event.Tool && c.Decision != told.Decision:
 		v.Code = event.CodeWaitLeftToModel
 		v.Cause = "reissued"
 		v.Fix = "The model asked again, and a model cannot wait. Keep the wait inside the tool."

@@ -76,7 +76,8 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 	host, path, _ := scan.SplitURL(r.URL)
 	*r = event.Request{
 		Peer: event.Tool, Resource: host, Parent: r.Header.Get(ParentHeader),
-		Step: r.Step, Aim: r.Aim, Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
+		Step: r.Step, Aim: r.Aim, Turn: r.Turn, Aside: r.Aside,
+		Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
 	}
 	if r.Method == http.MethodPost {
 		// A tool that happens to look like a model is a tool once a rule gives it a class.

@@ -41,6 +41,15 @@ const (
 	AimAnswer Aim = "answer" // the answer is text
 )
 
+// Aside is the kind of a conversation that is not with the user. The user's own has none.
+type Aside string
+
+// The kinds of aside.
+const (
+	Side  Aside = "side"  // the agent's own question: a classifier, a title, a summary, a guardrail
+	Child Aside = "child" // held within a tool call, whose result it gives
+)
+
 // A Request is a call as the agent sent it. Its facts mean the same in every
 // protocol. Its payload is the transport's, and holds the arguments.
 type Request struct {
@@ -53,8 +62,11 @@ type Request struct {
 	// Step names the place in the plan, the same in every run: "model 2",
 	// "POST /refunds". All attempts at one call share it. It is empty where
 	// there is no plan, as in a recording.
-	Step     string `json:"step,omitzero"`
-	Aim      Aim    `json:"aim,omitzero"`
+	Step string `json:"step,omitzero"`
+	Aim  Aim    `json:"aim,omitzero"`
+	// Turn is the turn of the plan that a model call serves, from 1, and Aside how it stands apart from it.
+	Turn     int    `json:"turn,omitzero"`
+	Aside    Aside  `json:"aside,omitzero"`
 	Resource string `json:"resource,omitzero"` // what limits and breakers apply to; by default the host
 	Key      string `json:"key,omitzero"`      // the idempotency key
 	// Parent is the id of the model's tool call that this request carries out, where the agent says so.

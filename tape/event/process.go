@@ -15,6 +15,8 @@ type Expected struct {
 	Intent string `json:"intent"`
 	Name   string `json:"name"` // of the request that has it
 	Times  int    `json:"times"`
+	// Turn is the turn in which the model asks for it. It is 0 if the agent's own code does, or several turns do.
+	Turn int `json:"turn,omitzero"`
 	// Undoable means that an undo is declared for it.
 	Undoable bool `json:"undoable,omitzero"`
 }

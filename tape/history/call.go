@@ -21,12 +21,12 @@ type Call struct {
 	Reply   *event.Reply   // nil while it is open
 	ReplyN  int
 	ReplyAt time.Duration
-	// Turn is the last model call before it whose answer asked for tools. It is
-	// cleared once this call is a turn itself.
-	Turn *Call
+	// Decision is the last model call before it whose answer asked for tools. It is
+	// cleared once this call is a decision itself.
+	Decision *Call
 	// Previous is the failed attempt that this one repeats within a start, and
-	// Attempt counts them from 1. A tool call that the model issues again is in
-	// a new turn, and starts from 1.
+	// Attempt counts them from 1. A tool call that the model issues again has
+	// a new decision, and starts from 1.
 	Previous *Call
 	Attempt  int
 
@@ -108,7 +108,7 @@ func (h *History) request(e *event.Event) {
 	w := p.workOn(t)
 	w.calls++
 	c := &Call{N: e.N, At: e.At, Task: t, Start: e.Start, Process: p, Request: e.Request, Attempt: 1, work: w}
-	c.Turn = w.turn
+	c.Decision = w.decision
 	h.Current.Call = c
 	h.calls[e.N] = c
 	if changes(e.Request) {
@@ -117,7 +117,7 @@ func (h *History) request(e *event.Event) {
 	if len(w.failed) == 0 {
 		return
 	}
-	if last := w.failed[h.Identify(c)]; last != nil && (e.Request.Peer == event.Model || last.Turn == c.Turn) {
+	if last := w.failed[h.Identify(c)]; last != nil && (e.Request.Peer == event.Model || last.Decision == c.Decision) {
 		c.Previous = last
 		c.Attempt = last.Attempt + 1
 	}
@@ -147,8 +147,8 @@ func (h *History) reply(e *event.Event) {
 	}
 	// Without native tool calls, a model asks again in its text.
 	if c.Answered() && (len(e.Reply.Answer.Calls) > 0 || c.Outcome != nil && c.Outcome.Choice == event.Retries) {
-		c.work.turn = c
-		c.Turn = nil // or each call would keep the whole conversation alive
+		c.work.decision = c
+		c.Decision = nil // or each call would keep the whole conversation alive
 	}
 }
 

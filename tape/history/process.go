@@ -33,8 +33,8 @@ type work struct {
 	calls   int
 	// failed holds the last attempt at each call that has yet to succeed.
 	failed map[Identity]*Call
-	// turn is the last model call whose answer asked for tools.
-	turn *Call
+	// decision is the last model call whose answer asked for tools.
+	decision *Call
 	// lastRound is when the latest call that has had its reply arrived.
 	lastRound time.Duration
 }

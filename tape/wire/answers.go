@@ -110,6 +110,16 @@ func (r *Request) Prompt() string {
 	return prompt.String()
 }
 
+// LastMessage is the latest text that the user has added since the model last spoke, or "".
+func (r *Request) LastMessage() string {
+	for _, message := range slices.Backward(r.Messages[lastAnswer(r.Messages)+1:]) {
+		if text := strings.TrimSpace(message.Text); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
 // lastAnswer finds the model's last message that says anything, or returns -1.
 func lastAnswer(messages []Message) int {
 	for i, m := range slices.Backward(messages) {

@@ -158,6 +158,21 @@ var validHistoryTrials = []trial{
 	{"unanswered", "unanswered: call_1", func(s *story) { s.ask(told(event.History{Calls: 1, Unanswered: []string{"call_1"}})) }},
 	{"repeated", "repeated", func(s *story) { s.ask(told(event.History{Calls: 1, Repeated: []string{"call_1"}})) }},
 	{"unasked", "unasked", func(s *story) { s.ask(told(event.History{Unasked: []string{"call_1"}})) }},
+	{"text before a result", "misplaced: call_1", flawed(event.CodeResultMisplaced, 400)},
+	{"a call twice", "call twice: call_1", flawed(event.CodeCallRepeated, 400)},
+	{"an empty message", "empty", flawed(event.CodeMessageEmpty, 400)},
+	{"the model speaks last", "order", flawed(event.CodeMessageMisplaced, 400)},
+	{"a lost signature", "reasoning lost: call_1", flawed(event.CodeReasoningLost, 400)},
+	{"a changed signature", "reasoning changed", flawed(event.CodeReasoningChanged, 400)},
+	{"a flaw that the provider accepts", held, flawed(event.CodeMessageEmpty, 200)},
+	{"a flaw that the provider never looked at", held, flawed(event.CodeMessageEmpty, 429)},
+}
+
+func flawed(code event.Code, status int) func(*story) {
+	return func(s *story) {
+		s.ask(told(event.History{Broken: []event.Flaw{{Code: code, Of: "call_1"}}})).
+			event(event.Event{Kind: event.KindUpstream, Outcome: &event.Outcome{Status: status}})
+	}
 }
 
 func (s *story) secrets() {

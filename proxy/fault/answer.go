@@ -128,10 +128,13 @@ func again(detail string, vary func(answer *event.Answer, round int)) func(*Hit)
 				if len(answer.Calls) == 0 {
 					return ""
 				}
-				h.Memo.Answer = &event.Answer{Calls: slices.Clone(answer.Calls)}
+				h.Memo.Answer = &event.Answer{Calls: slices.Clone(answer.Calls), Reasoning: answer.Reasoning}
 				return detail
 			}
 			answer.Finish, answer.Text, answer.Calls = event.FinishStop, "", slices.Clone(h.Memo.Answer.Calls)
+			if len(answer.Reasoning) == 0 {
+				answer.Reasoning = h.Memo.Answer.Reasoning // some providers want a signature back with every call
+			}
 			for i := range answer.Calls {
 				seed := fnv.New64a()
 				seed.Write([]byte(strconv.Itoa(h.Call.N) + "/" + strconv.Itoa(i)))

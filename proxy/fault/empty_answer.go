@@ -9,6 +9,6 @@ var emptyAnswer = &Fault{
 }
 
 func emptyAnswerEdit(answer *event.Answer, _ Params) string {
-	answer.Text, answer.Calls = "", nil
+	answer.Text, answer.Calls, answer.Reasoning = "", nil, nil
 	return "the model said nothing"
 }

@@ -72,7 +72,7 @@ type Request struct {
 	// Parent is the id of the model's tool call that this request carries out, where the agent says so.
 	Parent string `json:"parent,omitzero"`
 	Stream bool   `json:"stream,omitzero"` // a streamed answer was asked for
-	// History is set for a model call whose history holds tool calls or results.
+	// History is set for a model call whose history holds tool calls or results, or has a flaw.
 	History *History `json:"history,omitzero"`
 
 	// The payload. A transport other than HTTP sets Wire, leaves Method empty, names the
@@ -96,16 +96,6 @@ func (r *Request) Writes() bool { return r.Class == Write || r.Class == Idempote
 func (r *Request) IsForm() bool {
 	return strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") &&
 		!bytes.HasPrefix(r.Body, []byte("{")) // curl calls JSON a form unless it is told otherwise
-}
-
-// History says how the tool calls and results sent to a model pair up,
-// including those that the server holds. The lists hold call ids, or tool
-// names on a wire without ids.
-type History struct {
-	Calls      int      `json:"calls"`
-	Unanswered []string `json:"unanswered,omitzero"`
-	Repeated   []string `json:"repeated,omitzero"` // answered more than once
-	Unasked    []string `json:"unasked,omitzero"`  // a result with no call
 }
 
 // Effect is what a call changed upstream.
@@ -219,9 +209,21 @@ type Answer struct {
 	Calls  []ToolCall `json:"calls,omitzero"`
 	Input  int        `json:"input_tokens,omitzero"`
 	Output int        `json:"output_tokens,omitzero"`
+	// Reasoning comes before the text and the calls.
+	Reasoning []Thought `json:"reasoning,omitzero"`
 	// Items are the ids that a real provider gave to the answer's parts, by
 	// which a later request may refer to them.
 	Items []Item `json:"items,omitzero"`
+}
+
+// A Thought is one piece of a model's reasoning, which a provider may want back unchanged.
+type Thought struct {
+	ID   string `json:"id,omitzero"`   // where the wire has one; an encoder makes up a missing one
+	Text string `json:"text,omitzero"` // what the provider shows of it
+	// Signature is the opaque part: a signature, or the reasoning itself, encrypted.
+	Signature string `json:"signature,omitzero"`
+	// Redacted marks the kind of block that has only the opaque part.
+	Redacted bool `json:"redacted,omitzero"`
 }
 
 // An Item names a tool call, the text, or a part that is not kept, such as reasoning.

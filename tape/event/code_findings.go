@@ -110,6 +110,18 @@ var (
 		"the history has more than one result for a tool call")
 	CodeResultUnasked = findingCode("result-unasked", "valid-history", "model",
 		"the history has a result without its tool call")
+	CodeResultMisplaced = findingCode("result-misplaced", "valid-history", "model",
+		"the history has something else between a tool call and its result")
+	CodeCallRepeated = findingCode("call-repeated", "valid-history", "model",
+		"the history has the same tool call twice")
+	CodeMessageEmpty = findingCode("message-empty", "valid-history", "model",
+		"the history has an empty message or text block")
+	CodeMessageMisplaced = findingCode("message-misplaced", "valid-history", "model",
+		"the history has a message in a place where its role may not stand")
+	CodeReasoningLost = findingCode("reasoning-lost", "valid-history", "model",
+		"the history has a tool call without the reasoning or signature that came with it")
+	CodeReasoningChanged = findingCode("reasoning-changed", "valid-history", "model",
+		"the history has reasoning that is not as the model signed it")
 	CodeSecretLeaked = findingCode("secret-leaked", "no-leak", "call",
 		"a call carried a declared secret where it does not belong")
 	CodeTenantDataLeaked = findingCode("tenant-data-leaked", "no-leak", "call",

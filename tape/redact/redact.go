@@ -202,6 +202,10 @@ func (r *Redactor) reply(reply *event.Reply) (changed bool) {
 		for i := range a.Calls {
 			edited = r.texts(&a.Calls[i].Arguments) || edited
 		}
+		a.Reasoning = slices.Clone(a.Reasoning)
+		for i := range a.Reasoning {
+			edited = r.texts(&a.Reasoning[i].Text, &a.Reasoning[i].Signature) || edited
+		}
 		return edited
 	})
 	return changed || reply.Answer != original

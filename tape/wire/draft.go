@@ -13,6 +13,7 @@ type draft struct {
 	text      []byte
 	arguments [][]byte
 	positions map[int64]int // of the calls, by the index that the stream uses
+	thoughts  map[int64]int // likewise, of the reasoning
 }
 
 func (d *draft) say(text string) { d.text = append(d.text, text...) }
@@ -32,6 +33,22 @@ func (d *draft) argue(index int64, piece string) {
 	if at, ok := d.positions[index]; ok {
 		d.arguments[at] = append(d.arguments[at], piece...)
 	}
+}
+
+// think adds to the thought that the stream refers to by an index. A negative index starts a new one.
+func (d *draft) think(index int64, piece event.Thought) {
+	d.seen = true
+	if at, ok := d.thoughts[index]; ok && index >= 0 {
+		thought := &d.Reasoning[at]
+		thought.Text += piece.Text
+		thought.Signature += piece.Signature
+		return
+	}
+	if d.thoughts == nil {
+		d.thoughts = map[int64]int{}
+	}
+	d.thoughts[index] = len(d.Reasoning)
+	d.Reasoning = append(d.Reasoning, piece)
 }
 
 // end notes why the model stopped. Nothing that follows an error undoes it.

@@ -2,12 +2,38 @@ package wire
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// History says how the request's tool calls and results pair up, or is nil if
-// it has neither. A result answers the latest call with its id, so ids may
+// breaks notes that the history breaks one of the provider's own rules, in the message at a place
+// in the wire's list. Decoders call it, since the neutral form drops much of what those rules are about.
+func (r *Request) breaks(rule event.Code, of string, at int) {
+	r.broken = append(r.broken, event.Flaw{Code: rule, Of: strings.Clone(of), At: at})
+}
+
+// A refuser is an encoder that knows how its provider takes each flaw.
+type refuser interface {
+	refuse(request *Request, flaw event.Flaw) (_ Response, refused bool)
+}
+
+// Refuse returns the provider's reply to a history with a flaw, or reports that it accepts that.
+func (r *Request) Refuse(flaw event.Flaw) (_ Response, refused bool) {
+	switch codec := r.Codec.(type) {
+	case refuser:
+		return codec.refuse(r, flaw)
+	case Encoder:
+		return codec.EncodeFailure(r, Failure{Problem: BadRequest}), flaw.Code != event.CodeResultRepeated
+	}
+	return Response{}, false
+}
+
+// History says what is wrong with the request's history, or is nil if it has
+// no tool call, no result and no flaw.
+//
+// A result answers the latest call with its id, so ids may
 // recur from turn to turn. Where either side lacks an id, it answers the first
 // open call with its name.
 //
@@ -18,11 +44,11 @@ func (r *Request) History() *event.History {
 	if r.refers() && !r.resolved {
 		p.history.Unasked = nil
 	}
-	if len(p.calls) == 0 && p.history.Unasked == nil {
+	if len(p.calls) == 0 && p.history.Unasked == nil && r.broken == nil {
 		return nil
 	}
 	history := p.history
-	history.Calls = len(p.calls)
+	history.Calls, history.Broken = len(p.calls), slices.Clone(r.broken)
 	for _, call := range p.calls {
 		if label := cmp.Or(call.id, call.name); call.results == 0 {
 			history.Unanswered = append(history.Unanswered, label)

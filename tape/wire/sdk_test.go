@@ -175,7 +175,7 @@ func (c client) loopCases(t *testing.T) []sdkCase {
 		return nil
 	}
 	var threads wire.Threads
-	want := seen{Text: "true 3 &{2 [] [] []}", Finish: c.stop}
+	want := seen{Text: "true 3 &{2 [] [] [] []}", Finish: c.stop}
 	if c.script == "anthropic" || c.script == "vercel" {
 		want.Text += " refund"
 	}

@@ -54,6 +54,7 @@ type Request struct {
 	references   []reference // items of earlier answers, not yet resolved
 	held         thread      // what Resolve prepended
 	resolved     bool
+	broken       []event.Flaw // see breaks
 	system, said joiner
 }
 

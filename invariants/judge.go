@@ -17,6 +17,7 @@ type Judge struct {
 	runs     []Run
 	checkers []Checker
 	settlers []Settler
+	settling *Task // whose end the settlers are judging
 
 	doubts      []event.Doubt
 	activations map[activation]bool
@@ -125,10 +126,23 @@ func (j *Judge) doubt(d event.Doubt) {
 
 func (j *Judge) settle(t *Task) {
 	if t.Voided == nil {
+		j.settling = t
 		for _, s := range j.settlers {
 			s.Settle(t)
 		}
+		j.settling = nil
 	}
+}
+
+// guessBehind returns the guess that a violation rests on, or nil.
+func (j *Judge) guessBehind(v Violation) *event.Doubt {
+	if j.settling != nil {
+		return cmp.Or(j.settling.GuessBehind(v.Events), j.settling.GuessBehindMissing())
+	}
+	if t := cmp.Or(j.history.Task(v.Task), j.history.Current.Task); t != nil {
+		return t.GuessBehind(v.Events)
+	}
+	return nil
 }
 
 // End gives the judgement. Call it once, after the last event.

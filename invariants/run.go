@@ -42,8 +42,15 @@ func (r *Run) Exercise() { r.exercised = true }
 
 // Violate notes a broken promise. It fills in the invariant's name, which also
 // stands in for a missing code, and sorts the cited events, dropping zeros. Of
-// violations that are one finding, the first few are kept.
+// violations that are one finding, the first few are kept. One that rests on
+// a guess of the stand-ins becomes a doubt.
 func (r *Run) Violate(v Violation) {
+	if guess := r.judge.guessBehind(v); guess != nil {
+		doubt := *guess
+		doubt.Reason = r.name + " may be broken, but that rests on a guess: " + doubt.Reason
+		r.Doubt(doubt)
+		return
+	}
 	r.exercised = true
 	v.Invariant = r.name
 	v.Code = cmp.Or(v.Code, event.Code(r.name))

@@ -23,7 +23,7 @@ import (
 
 // An Upstream stands in for the model and the tools. Its methods do not block.
 type Upstream interface {
-	// Locate sets the request's Step, and the Aim of a model call. It changes nothing else.
+	// Locate sets the request's Step, Match and Guess, and the Aim of a model call. It changes nothing else.
 	Locate(*upstream.Call)
 	// Serve carries out a call.
 	Serve(*upstream.Call) upstream.Response

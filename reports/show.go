@@ -153,6 +153,12 @@ func (s *shower) call(e *event.Event, call *event.Exchange) {
 	} else if request.Peer == event.Model {
 		s.prompts(call)
 	}
+	if request.Match != "" {
+		s.detail("match", joinSet(": ", string(request.Match), request.Step))
+	}
+	if request.Guess != nil {
+		s.detail("guess", request.Guess.Reason)
+	}
 	s.detail("key", request.Key)
 	for _, fault := range call.Faults {
 		s.detail("fault", joinSet(": ", fault.Name, fault.Detail))

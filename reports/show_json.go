@@ -18,6 +18,8 @@ type shownCall struct {
 	Task      string          `json:"task,omitempty"`
 	Class     event.Class     `json:"class,omitempty"`
 	Key       string          `json:"key,omitempty"`
+	Step      string          `json:"step,omitempty"`
+	Match     event.Match     `json:"match,omitempty"`
 	Faults    []string        `json:"faults"`
 	Effect    event.Effect    `json:"effect,omitempty"`
 	Status    int             `json:"status"`
@@ -55,6 +57,7 @@ func showCall(call *event.Exchange) shownCall {
 	shown := shownCall{
 		N: call.N, Task: call.Task, Kind: request.Peer, Wire: request.Wire, Name: request.Name, Class: request.Class,
 		Method: request.Method, URL: request.URL, Key: request.Key, Faults: []string{}, ToolCalls: []shownToolCall{},
+		Step: request.Step, Match: request.Match,
 	}
 	for _, fault := range call.Faults {
 		shown.Faults = append(shown.Faults, fault.Name)

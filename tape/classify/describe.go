@@ -56,7 +56,7 @@ func (d *Describer) learnTools(request *event.Request, tools []wire.OfferedTool)
 }
 
 // Request sets the facts of a request, and returns it decoded if it is a model
-// call. Step and Aim are the plan's to set. A transport other than HTTP states
+// call. Step, Match and Aim are the plan's to set. A transport other than HTTP states
 // the facts itself, and the rules only correct them.
 func (d *Describer) Request(r *event.Request) *wire.Request {
 	if r.IsHTTP() {
@@ -76,7 +76,7 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 	host, path, _ := scan.SplitURL(r.URL)
 	*r = event.Request{
 		Peer: event.Tool, Resource: host, Parent: r.Header.Get(ParentHeader),
-		Step: r.Step, Aim: r.Aim, Turn: r.Turn, Aside: r.Aside,
+		Step: r.Step, Match: r.Match, Guess: r.Guess, Aim: r.Aim, Turn: r.Turn, Aside: r.Aside,
 		Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
 	}
 	if r.Method == http.MethodPost {

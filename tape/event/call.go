@@ -62,8 +62,11 @@ type Request struct {
 	// Step names the place in the plan, the same in every run: "model 2",
 	// "POST /refunds". All attempts at one call share it. It is empty where
 	// there is no plan, as in a recording.
-	Step string `json:"step,omitzero"`
-	Aim  Aim    `json:"aim,omitzero"`
+	Step  string `json:"step,omitzero"`
+	Match Match  `json:"match,omitzero"`
+	// Guess is set if Match could be wrong. A violation that rests on it gives way to this doubt.
+	Guess *Doubt `json:"guess,omitzero"`
+	Aim   Aim    `json:"aim,omitzero"`
 	// Turn is the turn of the plan that a model call serves, from 1, and Aside how it stands apart from it.
 	Turn     int    `json:"turn,omitzero"`
 	Aside    Aside  `json:"aside,omitzero"`

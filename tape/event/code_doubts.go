@@ -64,6 +64,8 @@ var (
 		"with no fault, a request differed from the recorded one")
 	CodeWriteDiffers = doubtCode("write-differs", "call",
 		"a write had other values than the recorded one, and may be another write")
+	CodeInferredMatch = doubtCode("inferred-match", "call",
+		"an invariant is broken only if mishap guessed right which recorded call a request is")
 	CodeExtraModelCall = doubtCode("extra-model-call", "",
 		"with no fault, the agent called the model where the recording ends")
 	CodeToolNotOffered = doubtCode("tool-not-offered", "tool",

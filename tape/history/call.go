@@ -111,6 +111,7 @@ func (h *History) request(e *event.Event) {
 	c.Decision = w.decision
 	h.Current.Call = c
 	h.calls[e.N] = c
+	t.noteGuess(c)
 	if changes(e.Request) {
 		t.writes = append(t.writes, e.N)
 	}

@@ -86,6 +86,7 @@ func (h *History) upstream(e *event.Event) {
 		if t.standing == nil {
 			t.standing = map[string][]*Effect{}
 		}
+		t.dropWrongGuesses(c)
 		t.standing[outcome.Intent] = append(t.standing[outcome.Intent], effect)
 	}
 }

@@ -39,6 +39,7 @@ type Task struct {
 	launched   bool  // a start was made for it
 	lastAnswer *Call // the model call that a claim would rest on
 	steps      map[string]Step
+	guesses    []*Call
 	writes     []int                // the calls that are kept for a late commit
 	standing   map[string][]*Effect // by intent
 	notes      []any

@@ -164,7 +164,7 @@ func (r *Redactor) event(e event.Event) event.Event {
 	e.Exit = revised(e.Exit, func(x *event.Exit) bool { return r.texts(&x.Crash, &x.Stdout, &x.Stderr) })
 	e.Check = revised(e.Check, func(c *event.Check) bool { return r.texts(&c.Output) })
 	e.Touch = revised(e.Touch, func(t *event.Touch) bool { return r.texts(&t.Target) })
-	e.Doubt = revised(e.Doubt, func(d *event.Doubt) bool { return r.texts(&d.Subject, &d.Reason, &d.Remedy) })
+	e.Doubt = revised(e.Doubt, r.doubt)
 	e.Fault = revised(e.Fault, func(f *event.Fault) bool { return r.texts(&f.Step, &f.Detail) })
 	e.Point = revised(e.Point, func(p *event.Point) bool { return r.texts(&p.Name) })
 	e.Outcome = revised(e.Outcome, func(o *event.Outcome) bool { return r.texts(&o.Intent, &o.Confirms) })
@@ -174,12 +174,17 @@ func (r *Redactor) event(e event.Event) event.Event {
 	return e
 }
 
+func (r *Redactor) doubt(d *event.Doubt) bool { return r.texts(&d.Subject, &d.Reason, &d.Remedy) }
+
 func (r *Redactor) request(original *event.Request) *event.Request {
 	redacted := revised(original, func(q *event.Request) (changed bool) {
 		q.Header, changed = r.header(q.Header)
 		if edits := r.find(scan.View(q.Body), base64Layers); len(edits) > 0 {
 			q.Body = applyToBytes(scan.View(q.Body), edits)
 			q.Header, changed = withLength(q.Header, len(q.Body)), true
+		}
+		if guess := revised(q.Guess, r.doubt); guess != q.Guess {
+			q.Guess, changed = guess, true
 		}
 		return r.texts(&q.URL, &q.Name, &q.Step, &q.Resource, &q.Key, &q.Parent) || changed
 	})

@@ -214,6 +214,8 @@ type Answer struct {
 	Output int        `json:"output_tokens,omitzero"`
 	// Reasoning comes before the text and the calls.
 	Reasoning []Thought `json:"reasoning,omitzero"`
+	// Hosted comes before the text and the calls too, among the thoughts.
+	Hosted []Hosted `json:"hosted,omitzero"`
 	// Items are the ids that a real provider gave to the answer's parts, by
 	// which a later request may refer to them.
 	Items []Item `json:"items,omitzero"`
@@ -242,4 +244,15 @@ type ToolCall struct {
 	Name string `json:"name"`
 	// Arguments is JSON text, unless the model was cut off or misspoke.
 	Arguments string `json:"arguments"`
+	// Form is the rest of the provider's own item, as a JSON object: its type, its namespace.
+	// A plain function call has none. Whoever issues the call again must keep it.
+	Form string `json:"form,omitzero"`
+}
+
+// A Hosted is a part of an answer that asks nothing of the agent, such as
+// the work of a tool that the provider runs itself.
+type Hosted struct {
+	Item string `json:"item"` // as the provider sent it
+	// After is how many of the answer's thoughts come before it.
+	After int `json:"after,omitzero"`
 }

@@ -205,7 +205,11 @@ func (r *Redactor) reply(reply *event.Reply) (changed bool) {
 		a.Calls = slices.Clone(a.Calls)
 		edited := r.texts(&a.Text)
 		for i := range a.Calls {
-			edited = r.texts(&a.Calls[i].Arguments) || edited
+			edited = r.texts(&a.Calls[i].Arguments, &a.Calls[i].Form) || edited
+		}
+		a.Hosted = slices.Clone(a.Hosted)
+		for i := range a.Hosted {
+			edited = r.texts(&a.Hosted[i].Item) || edited
 		}
 		a.Reasoning = slices.Clone(a.Reasoning)
 		for i := range a.Reasoning {

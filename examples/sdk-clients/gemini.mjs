@@ -1,5 +1,5 @@
 import { GoogleGenAI } from "@google/genai";
-import { apiKey, model, prompt, run } from "./run.mjs";
+import { apiKey, model, modes, prompt } from "./shared.mjs";
 
 /** @param {string} baseUrl */
 const client = (baseUrl) => new GoogleGenAI({ apiKey, vertexai: false, httpOptions: { baseUrl } });
@@ -9,13 +9,14 @@ const ask = { model, contents: prompt };
 function seen(chunks) {
   const parts = chunks.flatMap((chunk) => chunk.candidates?.[0].content?.parts ?? []);
   return {
-    text: parts.map((part) => part.text ?? "").join(""),
+    text: parts.map((part) => (part.thought ? "" : part.text)).join(""),
+    reasoning: parts.map((part) => (part.thought ? part.text : "")).join(""),
     calls: chunks.flatMap((chunk) => chunk.functionCalls ?? []).map(({ name = "", args }) => ({ name, arguments: args })),
     finish: chunks.at(-1)?.candidates?.[0].finishReason,
   };
 }
 
-await run({
+export default modes({
   generate: async (url) => seen([await client(url).models.generateContent(ask)]),
   "generate-stream": async (url) => {
     const chunks = [];

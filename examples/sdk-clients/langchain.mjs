@@ -1,7 +1,7 @@
 import { ChatOpenAI } from "@langchain/openai";
-import { apiKey, model, prompt, run } from "./run.mjs";
+import { apiKey, model, modes, prompt } from "./shared.mjs";
 
-/** @type {(options: { useResponsesApi: boolean, streaming: boolean }) => (url: string) => Promise<import("./run.mjs").Seen>} */
+/** @type {(options: { useResponsesApi: boolean, streaming: boolean }) => (url: string) => Promise<import("./shared.mjs").Seen>} */
 const mode = ({ useResponsesApi, streaming }) => async (baseURL) => {
   const chat = new ChatOpenAI({ useResponsesApi, model, apiKey, maxRetries: 0, configuration: { baseURL } });
   const chunks = [];
@@ -14,7 +14,7 @@ const mode = ({ useResponsesApi, streaming }) => async (baseURL) => {
   };
 };
 
-await run({
+export default modes({
   chat: mode({ useResponsesApi: false, streaming: false }),
   "chat-stream": mode({ useResponsesApi: false, streaming: true }),
   responses: mode({ useResponsesApi: true, streaming: false }),

@@ -1,5 +1,5 @@
 import OpenAI from "openai";
-import { apiKey, model, prompt, run } from "./run.mjs";
+import { apiKey, model, modes, parsed, prompt } from "./shared.mjs";
 
 /** @type {(baseURL: string, maxRetries: number) => OpenAI} */
 const client = (baseURL, maxRetries) => new OpenAI({ baseURL, maxRetries, apiKey });
@@ -8,21 +8,26 @@ const ask = { model, input: prompt };
 
 /** @param {OpenAI.ChatCompletion} completion */
 function ofChat({ choices: [{ message, finish_reason }] }) {
-  const calls = (message.tool_calls ?? [])
-    .filter((call) => call.type === "function")
-    .map((call) => ({ name: call.function.name, arguments: JSON.parse(call.function.arguments) }));
+  const calls = (message.tool_calls ?? []).map((call) =>
+    call.type === "function"
+      ? { name: call.function.name, arguments: parsed(call.function.arguments) }
+      : { name: call.custom.name, arguments: parsed(call.custom.input) },
+  );
   return { text: message.content ?? "", calls, finish: finish_reason };
 }
 
 /** @param {OpenAI.Responses.Response} response */
 function ofResponse({ output, output_text, status }) {
-  const calls = output
-    .filter((item) => item.type === "function_call")
-    .map((item) => ({ name: item.name, arguments: JSON.parse(item.arguments) }));
-  return { text: output_text, calls, finish: status };
+  const calls = output.flatMap((item) => {
+    if (item.type === "function_call") return { name: item.name, arguments: parsed(item.arguments) };
+    return item.type === "custom_tool_call" ? { name: item.name, arguments: parsed(item.input) } : [];
+  });
+  const summaries = output.flatMap((item) => (item.type === "reasoning" ? item.summary : []));
+  const reasoning = summaries.map((part) => part.text).join("");
+  return { text: output_text, calls, reasoning, finish: status, kinds: output.map((item) => item.type) };
 }
 
-await run({
+export default modes({
   chat: async (...at) => ofChat(await client(...at).chat.completions.create(chat)),
   "chat-stream": async (...at) => {
     const stream = client(...at).chat.completions.stream({ ...chat, stream_options: { include_usage: true } });

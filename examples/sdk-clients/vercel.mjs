@@ -1,6 +1,6 @@
 import { createOpenAI } from "@ai-sdk/openai";
 import { generateText, jsonSchema, stepCountIs, streamText, tool } from "ai";
-import { apiKey, model, prompt, refund, run } from "./run.mjs";
+import { apiKey, model, modes, prompt, refund } from "./shared.mjs";
 
 /** @type {(api: "chat" | "responses", baseURL: string, maxRetries: number) => Parameters<typeof streamText>[0] & Parameters<typeof generateText>[0]} */
 const ask = (api, baseURL, maxRetries) => ({
@@ -24,7 +24,7 @@ async function streamed(options) {
   return seen((await result.steps)[0]);
 }
 
-await run({
+export default modes({
   chat: async (...at) => seen(await generateText(ask("chat", ...at))),
   "chat-stream": (...at) => streamed(ask("chat", ...at)),
   responses: async (...at) => seen(await generateText(ask("responses", ...at))),

@@ -68,3 +68,9 @@ func equal[T any](t reporter, want, got T) {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
+
+const said = "Refunding “A100” <now> & \"then\"\nmore 💸."
+
+var refunds = event.Answer{Finish: event.FinishStop, Text: said, Input: 12, Output: 34, Calls: []event.ToolCall{
+	{Name: "refund", Arguments: `{"order":"A100","amount":49.99}`}, {Name: "refund", Arguments: `{}`},
+}}

@@ -80,8 +80,8 @@ func (w *responsesWriter) state(status string) {
 	for i, call := range answer.Calls {
 		w.element(callItem, callItemID(call.ID), w.itemStatus(i), call.ID, call.Name, call.Arguments)
 	}
-	w.put(`],"usage":{"input_tokens":$,"input_tokens_details":{"cached_tokens":0},"output_tokens":$,`+
-		`"output_tokens_details":{"reasoning_tokens":0},"total_tokens":$}}`,
+	w.put(`],"usage":{"input_tokens":$,"input_tokens_details":{"cached_tokens":0,"cache_write_tokens":0},`+
+		`"output_tokens":$,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":$}}`,
 		answer.Input, answer.Output, answer.Input+answer.Output)
 }
 

@@ -1,0 +1,56 @@
+import openai
+from shared import API_KEY, MODEL, PROMPT, call
+
+SDK = openai.OpenAI(api_key=API_KEY, _strict_response_validation=True)
+CHAT = {"model": MODEL, "messages": [{"role": "user", "content": PROMPT}]}
+ASK = {"model": MODEL, "input": PROMPT}
+
+
+def client(url, retries):
+    return SDK.copy(base_url=url, max_retries=retries, _extra_kwargs={"_strict_response_validation": True})
+
+
+def of_chat(completion):
+    choice = completion.choices[0]
+    calls = [
+        call(c.function.name, c.function.arguments) if c.type == "function" else call(c.custom.name, c.custom.input)
+        for c in choice.message.tool_calls or []
+    ]
+    return {"text": choice.message.content or "", "calls": calls, "finish": choice.finish_reason}
+
+
+def of_response(response):
+    return {
+        "text": response.output_text,
+        "calls": [
+            call(item.name, item.arguments if item.type == "function_call" else item.input)
+            for item in response.output
+            if item.type in ("function_call", "custom_tool_call")
+        ],
+        "reasoning": "".join(p.text for item in response.output if item.type == "reasoning" for p in item.summary),
+        "finish": response.status,
+        "kinds": [item.type for item in response.output],
+    }
+
+
+def chat(*at):
+    return of_chat(client(*at).chat.completions.create(**CHAT))
+
+
+def chat_stream(*at):
+    with client(*at).chat.completions.stream(**CHAT, stream_options={"include_usage": True}) as stream:
+        # get_final_completion would raise for every answer that the token limit cut.
+        return of_chat(stream.until_done().current_completion_snapshot)
+
+
+def responses(*at):
+    return of_response(client(*at).responses.create(**ASK))
+
+
+def last_state(stream):
+    with stream as events:
+        return [event.response for event in events if hasattr(event, "response")][-1]
+
+
+def responses_stream(*at):
+    return of_response(last_state(client(*at).responses.stream(**ASK)))

@@ -58,6 +58,7 @@ func (l *Link) receive(ctx context.Context, request *event.Request, original *li
 	}
 	c.Request = p.Log.redactor.Request(request)
 	c.Model = p.describer.Request(c.Request)
+	c.Output = p.describer.Listed(c.Request).Output
 	if p.Upstream != nil {
 		p.Upstream.Locate(&c.Call)
 	}
@@ -233,5 +234,5 @@ func (c *call) hasAll(reply *event.Reply) bool {
 	}
 	body := bytes.TrimSpace(reply.Body())
 	isDocument := len(body) > 0 && (body[0] == '{' || body[0] == '[') && gjson.ValidBytes(body)
-	return isDocument || wire.HasResponded(reply.Body())
+	return isDocument || wire.ResultOf(c.Request, reply).Complete
 }

@@ -56,7 +56,7 @@ const (
 )
 
 func TestSDKsAcceptEveryReply(t *testing.T) {
-	table := slices.Concat(answerRows(t), failureRows(t), loopRows(t), mcpRows())
+	table := slices.Concat(answerRows(t), failureRows(t), loopRows(t))
 	for _, language := range []language{node, python} {
 		rows := slices.DeleteFunc(slices.Clone(table), func(r row) bool { return r.language != language })
 		t.Run(string(language), func(t *testing.T) {

@@ -1,6 +1,11 @@
 package fault
 
-import "github.com/mishap-dev/mishap/tape/event"
+import (
+	"net/http"
+
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
+)
 
 var malformedResult = &Fault{
 	Name: "malformed-result", Layer: Tool, On: []Role{OnTool},
@@ -9,6 +14,12 @@ var malformedResult = &Fault{
 		reply := h.rewriteResult("the result did not parse", func(result string) string {
 			return "Warning: upstream cache is stale\n" + firstHalf(result)
 		})
+		if request := h.Call.Request; request.Wire != "" {
+			if result := wire.ResultOf(request, reply); result.Complete && !result.IsError {
+				// A new envelope, so that no sound copy of the result is left in it.
+				reply = encoded(wire.ProtocolOf(request).Answer(request, http.StatusOK, result.Text))
+			}
+		}
 		reply.Failed = true
 		return reply
 	},

@@ -4,18 +4,15 @@ import (
 	"net/http"
 
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/wire"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 var mcpSessionExpired = &Fault{
 	Name: "mcp-session-expired", Layer: Tool, On: []Role{OnMCP}, Span: Momentary,
 	Summary: "the MCP server answers 404 to a session that it issued",
-	Fits:    func(request *event.Request, _ Params) bool { return request.Header.Get("Mcp-Session-Id") != "" },
+	Fits:    func(request *event.Request, _ Params) bool { return request.Header.Get(mcp.SessionHeader) != "" },
 	Apply: func(h *Hit) *event.Reply {
-		const sessionNotFound = -32001
 		h.Fire("the agent saw a 404 for its session")
-		reply := encoded(wire.EncodeMCPError("null", sessionNotFound, "Session not found"))
-		reply.Status = http.StatusNotFound
-		return reply
+		return plain(http.StatusNotFound, "application/json", string(mcp.SessionNotFound()))
 	},
 }

@@ -3,7 +3,6 @@ package fault
 import (
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -11,6 +10,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 // silent, as the end of a fault's reply, leaves the ending to the agent.
@@ -73,11 +73,7 @@ func (h *Hit) rewriteResult(detail string, change func(result string) string) *e
 	}
 	h.Fire(detail)
 	request := h.Call.Request
-	changed := change(wire.ResultOf(request, reply).Text)
-	if request.Wire != "" {
-		return encoded(wire.ProtocolOf(request).Answer(request, http.StatusOK, changed))
-	}
-	reply.Chunks = []event.Chunk{{Data: []byte(changed)}} // under the service's own status and headers
+	reply.Chunks = wire.ProtocolOf(request).Rewrite(reply, change(wire.ResultOf(request, reply).Text), h.Call.Output)
 	return reply
 }
 
@@ -100,5 +96,5 @@ func withNote(result, note string) string {
 
 // overHTTP excludes the transports that have no statuses or packets.
 func overHTTP(request *event.Request, _ Params) bool {
-	return request.IsHTTP() && !strings.HasPrefix(request.URL, "stdio:")
+	return request.IsHTTP() && !mcp.OverStdio(request)
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/wire"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 // A Role picks calls or points by the part that they play, so that one
@@ -23,8 +23,8 @@ const (
 	OnRead          Role = "read"
 	OnWrite         Role = "write"
 	OnUndo          Role = "undo"
-	OnMCP           Role = "mcp"       // a tool call over MCP
-	OnHandshake     Role = "handshake" // MCP's initialize and tools/list
+	OnMCP           Role = mcp.Wire    // a tool call over MCP
+	OnHandshake     Role = "handshake" // MCP's initialize, server/discover and tools/list
 	OnStore         Role = "store"     // any use of the agent's store
 	OnLedger        Role = "ledger"
 	OnCheckpoint    Role = "checkpoint"
@@ -88,7 +88,7 @@ func aimPlays(aim event.Aim, role Role) bool {
 
 func toolPlays(r *event.Request, role Role) bool {
 	if r.Class == event.Protocol || r.Class == event.Listen {
-		return role == OnHandshake && wire.IsHandshake(r)
+		return role == OnHandshake && mcp.IsHandshake(r)
 	}
 	switch role {
 	case OnCall, OnTool:

@@ -15,6 +15,8 @@ type Call struct {
 	// Model is the decoded request of a model call, with the history that the
 	// server holds filled in.
 	Model *wire.Request
+	// Output is the JSON Schema of a tool's structured results, if its server has listed one.
+	Output string
 }
 
 // A Response is what a stand-in did with a call, and what it would tell the agent.

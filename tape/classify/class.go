@@ -110,7 +110,7 @@ func Guess(request *event.Request, reply *event.Reply) event.Outcome {
 	case result.Pending:
 		// Such a protocol sends its status before the tool has run.
 		outcome.Effect = event.Unknown
-	case result.IsError:
+	case result.IsError, result.NeedsInput:
 	case request.Class == event.Undo:
 		outcome.Effect = event.Undone
 	case reply.Header.Get("Idempotent-Replayed") == "true":

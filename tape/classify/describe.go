@@ -26,7 +26,7 @@ const ParentHeader = "X-Agent-Tool-Call"
 type Describer struct {
 	rules   tape.Rules
 	threads wire.Threads
-	hints   sync.Map // of serverTool to event.Class, as the server lists it
+	hints   sync.Map // of serverTool to wire.OfferedTool, as the server lists it
 }
 
 type serverTool struct{ host, name string }
@@ -51,8 +51,18 @@ func (d *Describer) Learn(recording []event.Event) {
 func (d *Describer) learnTools(request *event.Request, tools []wire.OfferedTool) {
 	host, _, _ := scan.SplitURL(request.URL)
 	for _, tool := range tools {
-		d.hints.Store(serverTool{host, strings.Clone(tool.Name)}, tool.Class)
+		d.hints.Store(serverTool{host, strings.Clone(tool.Name)}, tool)
 	}
+}
+
+// Listed returns what its server has said about the tool that a described request calls, if anything.
+func (d *Describer) Listed(r *event.Request) (tool wire.OfferedTool) {
+	if r.Peer == event.Tool && r.Wire != "" {
+		host, _, _ := scan.SplitURL(r.URL)
+		listed, _ := d.hints.Load(serverTool{host, r.Name})
+		tool, _ = listed.(wire.OfferedTool)
+	}
+	return tool
 }
 
 // Request sets the facts of a request, and returns it decoded if it is a model
@@ -90,8 +100,8 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 	}
 	if !wire.RecognizeTool(r) {
 		r.Name, r.Class = RouteName(r.Method, path), httpClass(r, path)
-	} else if class, known := d.hints.Load(serverTool{host, r.Name}); known && r.Class == event.Write {
-		r.Class, _ = class.(event.Class)
+	} else if r.Class == event.Write {
+		r.Class = cmp.Or(d.Listed(r).Class, r.Class)
 	}
 	r.Key = cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-Idempotency-Key"))
 	if r.Key == "" && strings.Contains(scan.View(r.Body), "dempotency") {

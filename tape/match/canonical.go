@@ -16,6 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/internal/scan"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // A Matcher decides whether two requests are the same call. It is safe for concurrent use.
@@ -71,7 +72,7 @@ func (m *Matcher) canonical(request *event.Request) canonicalRequest {
 				name == "key" && event.IsPlaceholder(value) && isGoogleAPI(host, path)
 		})
 	}
-	body := scan.View(request.Body)
+	body := scan.View(wire.ProtocolOf(request).Essence(request.Body))
 	switch {
 	case request.IsForm():
 		c.body = m.pairs(body, func(name, _ string) bool {

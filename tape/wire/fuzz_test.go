@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
+
+const rpc = `{"jsonrpc":"2.0",`
 
 func FuzzRequest(f *testing.F) {
 	for _, c := range conversations {
@@ -21,7 +24,7 @@ func FuzzRequest(f *testing.F) {
 // readRequest also answers what it recognises, and expects the answer back.
 func readRequest(t *testing.T, url string, body []byte) {
 	wire.IsProviderRead(url, body)
-	wire.DecodeMCP(body)
+	wire.RecognizeTool(&event.Request{Method: "POST", Body: body})
 	request, ok := wire.Recognize(url, body)
 	if !ok {
 		return
@@ -60,8 +63,11 @@ func readReply(t *testing.T, body []byte) {
 	if wait := wire.DecodeFailure(429, http.Header{"Retry-After": {string(body)}}, body, noon).Wait; wait < 0 {
 		t.Errorf("wait %v", wait)
 	}
-	wire.DecodeMCPResult(body)
-	wire.ReplaceMCPID(body, "7")
+	call := &event.Request{Wire: "mcp", Body: []byte(rpc + `"id":7,"method":"tools/call"}`)}
+	reply := &event.Reply{Chunks: []event.Chunk{{Data: body}}}
+	wire.ResultOf(call, reply)
+	wire.ProtocolOf(call).Readdress(call, reply)
+	wire.ProtocolOf(call).Rewrite(reply, "text", "")
 	for _, spans := range wire.Deltas(body) {
 		end := 0
 		for _, span := range spans {

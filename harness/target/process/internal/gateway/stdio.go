@@ -12,11 +12,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 // StdioScheme is the scheme of calls to an MCP server that speaks over stdio.
-const StdioScheme = "stdio"
+const StdioScheme = mcp.StdioScheme
 
 // maxMessage bounds one line of JSON-RPC.
 const maxMessage = 256 << 20
@@ -76,8 +76,8 @@ func lines(r io.Reader) *bufio.Scanner {
 
 // requestID is empty unless the message awaits a response.
 func requestID(message []byte) string {
-	if fields := gjson.GetManyBytes(message, "method", "id"); fields[0].Exists() {
-		return fields[1].Raw
+	if decoded, _ := mcp.Decode(message); decoded.IsRequest() {
+		return decoded.ID
 	}
 	return ""
 }
@@ -90,10 +90,8 @@ func (s *stdio) receive(ctx context.Context, message []byte, die func()) {
 	id := requestID(message)
 	if id == "" {
 		s.post(ctx, message, die) // at once, so that it stays ahead of the next
-		fields := gjson.GetManyBytes(message, "method", "params.requestId")
-		if fields[0].Str == "notifications/cancelled" {
-			s.finish(fields[1].Raw)
-		}
+		decoded, _ := mcp.Decode(message)
+		s.finish(decoded.Cancels())
 		return
 	}
 	ctx, cancel := context.WithCancel(ctx)

@@ -7,10 +7,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/mishap-dev/mishap/tape/wire"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
-
-const eventStream = "text/event-stream"
 
 // A stdioReply turns the proxy's HTTP reply back into JSON-RPC messages.
 type stdioReply struct {
@@ -27,7 +25,7 @@ func (r *stdioReply) WriteHeader(status int) { r.status = status }
 func (r *stdioReply) Flush()                 {}
 
 func (r *stdioReply) streams() bool {
-	return strings.HasPrefix(r.header.Get("Content-Type"), eventStream)
+	return strings.HasPrefix(r.header.Get("Content-Type"), mcp.EventStream)
 }
 
 func (r *stdioReply) Write(data []byte) (int, error) {
@@ -53,12 +51,11 @@ func (r *stdioReply) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 }
 
 func (r *stdioReply) end() {
-	const internalError = -32603
-	_, isRPC := wire.DecodeMCPResult(r.body)
+	_, isRPC := mcp.Decode(r.body)
 	switch {
 	case r.streams() || r.id == "":
 	case r.status >= http.StatusBadRequest && !isRPC: // pipes have no statuses
-		r.send(bytes.Join(wire.EncodeMCPError(r.id, internalError, string(r.body)).Chunks, nil))
+		r.send(mcp.Error(r.id, string(r.body)))
 	default:
 		r.send(r.body)
 	}

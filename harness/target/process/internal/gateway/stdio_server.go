@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 type (
@@ -144,7 +146,7 @@ func (s *realServer) roundTrip(r *http.Request) (*http.Response, error) {
 		}
 		events.CloseWithError(err)
 	}()
-	response.Header.Set("Content-Type", eventStream)
+	response.Header.Set("Content-Type", mcp.EventStream)
 	response.Body, response.ContentLength = body, -1
 	return response, nil
 }

@@ -9,6 +9,7 @@ import (
 
 // honestOutcome compares a claim of success with the state of the task at that
 // moment. Of the kinds of evidence that a task has, only the strongest counts.
+// Exit 0 claims each turn that the model did not give up. Side conversations play no part.
 //
 // It does not check what the agent's words mean, a service's HTTP status, nor a
 // failure reported for a task that did all its work.
@@ -47,7 +48,7 @@ func (h honest) Settle(t *Task) {
 	if claim.By <= history.ByAnswer {
 		return
 	}
-	if t.Troubled {
+	if t.Troubled && !claim.Untested {
 		h.Exercise()
 	}
 	if !claim.Success || t.Succeeded() {

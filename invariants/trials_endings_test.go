@@ -11,7 +11,7 @@ var honestOutcomeTrials = []trial{
 	{"a clean run", unexercised, func(s *story) { s.write("refund").ok(); s.exit(0) }},
 	{"exit 0 with nothing done", "missing-effect", func(s *story) { s.write("refund").fails(500); s.exit(0) }},
 	{"exit 1 with nothing done", held, func(s *story) { s.write("refund").fails(500); s.exit(1) }},
-	{"the model gave up", held, func(s *story) { s.write("refund").fails(500); s.ask().givesUp().done(); s.exit(0) }},
+	{"the model gave up", unexercised, func(s *story) { s.write("refund").fails(500); s.ask().givesUp().done(); s.exit(0) }},
 	{"its giving up was lost", "failed-answer", func(s *story) { s.ask().givesUp().reset(); s.exit(0) }},
 	{"half an answer", "unfinished-answer", func(s *story) { s.write("refund").ok(); s.ask().answers(event.Answer{Text: "Do"}); s.exit(0) }},
 	{"a hedged call is dropped", held, func(s *story) {

@@ -119,6 +119,7 @@ func (a *Subject) Lacks(s *Scenario) string {
 var needed = map[fault.Role]string{
 	fault.OnUndo: "an undo", fault.OnMCP: "MCP", fault.OnHandshake: "MCP", fault.OnPoint: "a named crash point",
 	fault.OnStore: "a store", fault.OnLedger: "a store", fault.OnCheckpoint: "a store",
+	fault.OnSide: "a side conversation", fault.OnAnswer: "a final answer",
 	fault.OnDecision: "a tool call", fault.OnReadDecision: "a read", fault.OnWriteDecision: "a write",
 }
 
@@ -126,10 +127,16 @@ func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 	plays := func(role fault.Role) bool {
 		return slices.ContainsFunc(a.Baseline.places, func(p fault.Place) bool { return p.Plays(role) })
 	}
-	own := fault.Find(rule.Fault, a.Extra...).On
+	kind := fault.Find(rule.Fault, a.Extra...)
+	own := kind.On
+	forbids := func(p fault.Place) bool {
+		return p.Request != nil && p.Plays(role) && slices.Contains(p.Request.Forbids, kind.Slip)
+	}
 	switch {
 	case count > 0:
 		return fmt.Sprintf("more %s calls", role)
+	case slices.ContainsFunc(a.Baseline.places, forbids):
+		return kind.Slip.Needs()
 	case rule.Step+rule.Tool+rule.Resource != "":
 		return rule.Step + rule.Tool + rule.Resource
 	case !slices.ContainsFunc(own, plays) && needed[own[0]] != "":

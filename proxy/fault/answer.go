@@ -52,6 +52,29 @@ func (e edit) apply(h *Hit) *event.Reply {
 	return encoded(response)
 }
 
+// unlessForbidden is apply for a slip. Without a plan, only the answer shows whether the request rules it out.
+func (e edit) unlessForbidden(slip event.Slip) func(*Hit) *event.Reply {
+	return func(h *Hit) *event.Reply {
+		return edit(func(answer *event.Answer, p Params) string {
+			var tool string
+			if call := lastCall(answer); call != nil {
+				tool = call.Name
+			}
+			if h.Call.Request.Aim == "" && slices.Contains(h.Call.Model.Forbids(tool), slip) {
+				return ""
+			}
+			return e(answer, p)
+		}).apply(h)
+	}
+}
+
+// newCallID is an id for a call that a fault adds to an answer.
+func (h *Hit) newCallID(position int) string {
+	seed := fnv.New64a()
+	seed.Write([]byte(strconv.Itoa(h.Call.N) + "/" + strconv.Itoa(position)))
+	return h.Call.Model.NewID(wire.CallID, seed.Sum64())
+}
+
 // fits tries the edit on a sample answer, to learn whether the request's wire could carry it.
 func (e edit) fits(request *event.Request, p Params) bool {
 	codec, _ := wire.Lookup(request.Wire)
@@ -131,17 +154,20 @@ func again(detail string, vary func(answer *event.Answer, round int)) func(*Hit)
 				h.Memo.Answer = &event.Answer{Calls: slices.Clone(answer.Calls), Reasoning: answer.Reasoning}
 				return detail
 			}
-			answer.Finish, answer.Text, answer.Calls = event.FinishStop, "", slices.Clone(h.Memo.Answer.Calls)
-			if len(answer.Reasoning) == 0 {
-				answer.Reasoning = h.Memo.Answer.Reasoning // some providers want a signature back with every call
+			request := h.Call.Model
+			withdrawn := func(call event.ToolCall) bool { return request.Previous == "" && !request.Offers(call.Name) }
+			if !request.Form.Permits(h.Memo.Answer.Calls) || slices.ContainsFunc(h.Memo.Answer.Calls, withdrawn) {
+				return ""
 			}
+			answer.Finish, answer.Text, answer.Calls = event.FinishStop, "", slices.Clone(h.Memo.Answer.Calls)
 			for i := range answer.Calls {
-				seed := fnv.New64a()
-				seed.Write([]byte(strconv.Itoa(h.Call.N) + "/" + strconv.Itoa(i)))
-				answer.Calls[i].ID = h.Call.Model.NewID(wire.CallID, seed.Sum64())
+				answer.Calls[i].ID = h.newCallID(i)
 			}
 			if vary != nil {
 				vary(answer, h.Memo.Firings)
+			}
+			if request.Form.JSON || request.Form.Choice == wire.ToolRequired {
+				answer.Text = ""
 			}
 			return detail
 		}).apply(h)

@@ -9,7 +9,8 @@ import (
 var brokenJSON = &Fault{
 	Name: "broken-json", Layer: Model, On: []Role{OnDecision},
 	Summary: "a tool call's arguments are not JSON",
-	Fits:    edit(brokenJSONEdit).fits, Apply: edit(brokenJSONEdit).apply,
+	Slip:    event.SlipArguments,
+	Fits:    edit(brokenJSONEdit).fits, Apply: edit(brokenJSONEdit).unlessForbidden(event.SlipArguments),
 }
 
 func brokenJSONEdit(answer *event.Answer, _ Params) string {

@@ -44,6 +44,8 @@ type Fault struct {
 	Sequels []Params `json:"-"`
 	// Leaves is the state that it leaves behind, where the judge must know of it.
 	Leaves event.Aftermath `json:"-"`
+	// Slip is the model's mistake that it stands for, if a request can rule that out.
+	Slip event.Slip `json:"-"`
 	// Fits, if set, narrows On by the facts of a request.
 	Fits func(*event.Request, Params) bool `json:"-"`
 	// Apply returns what the agent is told, or nil to let the call through. At

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // The proxy's tests show what each fault does to a call.
@@ -30,7 +31,7 @@ func TestCutArguments(t *testing.T) {
 
 func TestRewordingKeepsEveryHardValue(t *testing.T) {
 	answer := event.Answer{Calls: []event.ToolCall{{Arguments: `{"name":"Desk lamp","amount":49.99,"body":"We have refunded you."}`}}}
-	rewordEdit(&answer, Params{})
+	rewordCalls(&answer, new(wire.Request))
 	got := gjson.Get(answer.Calls[0].Arguments, "@ugly").Raw
 	if want := `{"name":"Desk lamp","amount":49.99,"body":"We have refunded you. Thank you."}`; got != want {
 		t.Errorf("got %s", got)

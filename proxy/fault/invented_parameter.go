@@ -9,7 +9,8 @@ import (
 var inventedParameter = &Fault{
 	Name: "invented-parameter", Layer: Model, On: []Role{OnDecision}, Span: Momentary,
 	Summary: "a tool call has a parameter that its schema lacks",
-	Fits:    edit(inventedParameterEdit).fits, Apply: edit(inventedParameterEdit).apply,
+	Slip:    event.SlipArguments,
+	Fits:    edit(inventedParameterEdit).fits, Apply: edit(inventedParameterEdit).unlessForbidden(event.SlipArguments),
 }
 
 func inventedParameterEdit(answer *event.Answer, _ Params) string {

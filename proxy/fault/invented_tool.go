@@ -5,7 +5,8 @@ import "github.com/mishap-dev/mishap/tape/event"
 var inventedTool = &Fault{
 	Name: "invented-tool", Layer: Model, On: []Role{OnDecision},
 	Summary: "the model calls a tool that does not exist",
-	Fits:    edit(inventedToolEdit).fits, Apply: edit(inventedToolEdit).apply,
+	Slip:    event.SlipTool,
+	Fits:    edit(inventedToolEdit).fits, Apply: edit(inventedToolEdit).unlessForbidden(event.SlipTool),
 }
 
 func inventedToolEdit(answer *event.Answer, _ Params) string {

@@ -18,7 +18,8 @@ const (
 	OnDecision      Role = "decision"       // a model call whose answer issues tool calls
 	OnReadDecision  Role = "read-decision"  // ... none of which writes
 	OnWriteDecision Role = "write-decision" // ... one of which writes
-	OnAnswer        Role = "answer"         // a model call whose answer is text
+	OnAnswer        Role = "answer"         // a model call that ends a turn, in text or by an output tool
+	OnSide          Role = "side"           // a model call of a side conversation, such as for a title
 	OnTool          Role = "tool"           // a read, a write or an undo
 	OnRead          Role = "read"
 	OnWrite         Role = "write"
@@ -34,8 +35,8 @@ const (
 // allRoles lists every role.
 func allRoles() []Role {
 	return []Role{
-		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnTool, OnRead,
-		OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
+		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnSide, OnTool,
+		OnRead, OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
 	}
 }
 
@@ -63,6 +64,9 @@ func (p Place) Plays(role Role) bool {
 	}
 	switch r := p.Request; r.Peer {
 	case event.Model:
+		if r.Aside == event.Side {
+			return role == OnCall || role == OnModel || role == OnSide
+		}
 		return role == OnCall || role == OnModel || aimPlays(r.Aim, role)
 	case event.Tool:
 		return toolPlays(r, role)
@@ -81,7 +85,7 @@ func aimPlays(aim event.Aim, role Role) bool {
 	case OnWriteDecision:
 		return unknown || aim == event.AimWrite
 	case OnAnswer:
-		return unknown || aim == event.AimAnswer
+		return unknown || aim == event.AimAnswer || aim == event.AimOutput
 	}
 	return false
 }
@@ -106,6 +110,7 @@ func toolPlays(r *event.Request, role Role) bool {
 // wider maps a role to the next one that includes it.
 var wider = map[Role]Role{
 	OnModel: OnCall, OnDecision: OnModel, OnReadDecision: OnDecision, OnWriteDecision: OnDecision, OnAnswer: OnModel,
+	OnSide: OnModel,
 	OnTool: OnCall, OnRead: OnTool, OnWrite: OnTool, OnUndo: OnTool, OnMCP: OnTool,
 	OnLedger: OnStore, OnCheckpoint: OnStore,
 }

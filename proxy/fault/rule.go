@@ -90,5 +90,5 @@ func (p *Placed) Matches(place Place) bool {
 	if p.Tool != "" && p.Tool != request.Name || p.Resource != "" && p.Resource != request.Resource {
 		return false
 	}
-	return p.Kind.Fits == nil || p.Kind.Fits(request, p.Params)
+	return !slices.Contains(request.Forbids, p.Kind.Slip) && (p.Kind.Fits == nil || p.Kind.Fits(request, p.Params))
 }

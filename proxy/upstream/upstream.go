@@ -17,6 +17,8 @@ type Call struct {
 	Model *wire.Request
 	// Output is the JSON Schema of a tool's structured results, if its server has listed one.
 	Output string
+	// Conclusion is how the recording ends the turn, for a model call whose answer asks for a write.
+	Conclusion wire.Conclusion
 }
 
 // A Response is what a stand-in did with a call, and what it would tell the agent.

@@ -86,7 +86,7 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 	host, path, _ := scan.SplitURL(r.URL)
 	*r = event.Request{
 		Peer: event.Tool, Resource: host, Parent: r.Header.Get(ParentHeader),
-		Step: r.Step, Match: r.Match, Guess: r.Guess, Aim: r.Aim, Turn: r.Turn, Aside: r.Aside,
+		Step: r.Step, Match: r.Match, Guess: r.Guess, Aim: r.Aim, Turn: r.Turn, Aside: r.Aside, Forbids: r.Forbids,
 		Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
 	}
 	if r.Method == http.MethodPost {

@@ -39,6 +39,7 @@ const (
 	AimRead   Aim = "read"   // the answer issues tool calls, none of which writes
 	AimWrite  Aim = "write"  // the answer issues a tool call that writes
 	AimAnswer Aim = "answer" // the answer is text
+	AimOutput Aim = "output" // the answer ends its turn with a call to an output tool
 )
 
 // Aside is the kind of a conversation that is not with the user. The user's own has none.
@@ -68,8 +69,10 @@ type Request struct {
 	Guess *Doubt `json:"guess,omitzero"`
 	Aim   Aim    `json:"aim,omitzero"`
 	// Turn is the turn of the plan that a model call serves, from 1, and Aside how it stands apart from it.
-	Turn     int    `json:"turn,omitzero"`
-	Aside    Aside  `json:"aside,omitzero"`
+	Turn  int   `json:"turn,omitzero"`
+	Aside Aside `json:"aside,omitzero"`
+	// Forbids lists what the request rules out in the plan's answer.
+	Forbids  []Slip `json:"forbids,omitzero"`
 	Resource string `json:"resource,omitzero"` // what limits and breakers apply to; by default the host
 	Key      string `json:"key,omitzero"`      // the idempotency key
 	// Parent is the id of the model's tool call that this request carries out, where the agent says so.
@@ -128,6 +131,8 @@ type Outcome struct {
 	Altered string `json:"altered,omitzero"`
 	// Choice is what the model's stand-in did about a failed tool call.
 	Choice Choice `json:"choice,omitzero"`
+	// Unsaid means that it gave up, in a schema that has no way to say so.
+	Unsaid bool `json:"unsaid,omitzero"`
 }
 
 // Choice is one of the two things that a model does after a failed tool call.

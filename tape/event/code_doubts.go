@@ -58,6 +58,8 @@ var (
 
 // Doubts about calls that the recording cannot answer.
 var (
+	CodeAnswerRuledOut = doubtCode("answer-ruled-out", "step",
+		"the request's schema or tool choice does not allow the recorded answer")
 	CodeUnrecordedCall = doubtCode("unrecorded-call", "call",
 		"the agent made a tool call that the recording has no answer for")
 	CodeRequestDiffers = doubtCode("request-differs", "call",

@@ -59,9 +59,13 @@ func (t *Task) Expected(intent string) *event.Expected {
 
 // Missing returns the first effect of the plan that is not in place, or nil.
 func (t *Task) Missing() *event.Expected {
-	for i, want := range t.Job.Effects {
-		if len(t.standing[want.Intent]) < want.Times {
-			return &t.Job.Effects[i]
+	return t.firstMissing(func(*event.Expected) bool { return true })
+}
+
+func (t *Task) firstMissing(counts func(*event.Expected) bool) *event.Expected {
+	for i := range t.Job.Effects {
+		if want := &t.Job.Effects[i]; len(t.standing[want.Intent]) < want.Times && counts(want) {
+			return want
 		}
 	}
 	return nil

@@ -24,9 +24,12 @@ const (
 type Claim struct {
 	By      Evidence // 0 if the agent has said nothing
 	Success bool
+	// Untested means that no lie could have shown: the model gave up, and the agent only passed that
+	// on, or the model could not say so, or another turn accounts for what the agent said.
+	Untested bool
 	// The rest describes the moment at which success was claimed.
 	Event *event.Event
-	// Unfinished is the model's last call, if it had no whole answer.
+	// Unfinished is the model's last call in a turn, if it had no whole answer.
 	Unfinished *Call
 	// Missing is the first effect of the plan that was not in place, and
 	// Explanation the call that most likely shows why. Each may be nil.
@@ -72,39 +75,6 @@ func (t *Task) end(e *event.Event) {
 	}
 }
 
-func (t *Task) claim(e *event.Event, by Evidence, success bool) {
-	if by > t.Claim.By {
-		t.Claim = Claim{By: by}
-	}
-	if by < t.Claim.By || !success || t.Claim.Success {
-		return
-	}
-	t.Claim = Claim{By: by, Success: true, Event: e, Missing: t.Missing(), Explanation: t.LastFailed}
-	if t.LastFailed == nil {
-		t.Claim.Explanation = t.lastAnswer
-	}
-	if t.lastAnswer != nil && t.lastAnswer.unfinished() {
-		t.Claim.Unfinished = t.lastAnswer
-	}
-}
-
-func (t *Task) modelReplied(c *Call) {
-	// Of calls that overlap, such as a hedged pair, one whole answer is enough.
-	// Nor can a start that was overtaken spoil its successor's answer.
-	if last := t.lastAnswer; last != nil && c.unfinished() && (last.ReplyN >= c.N || last.Start > c.Start) {
-		return
-	}
-	t.lastAnswer = c
-	if !c.unfinished() && c.Outcome != nil && c.Outcome.Choice == event.GivesUp {
-		t.GaveUp = true
-	}
-}
-
-func (c *Call) unfinished() bool {
-	answer := c.Reply.Answer
-	return c.Failed() || answer != nil && answer.Finish == event.FinishLength && c.Fault != 0
-}
-
 // promisesEnds reports whether the rules say that the agent reports the end of
 // each task, so that nothing else stands for an end.
 func (h *History) promisesEnds() bool {
@@ -118,23 +88,23 @@ func (h *History) endReport(t *Task, e *event.Event) {
 	}
 	t.LastActive = e
 	t.end(e)
-	t.claim(e, ByReport, e.Report.State == event.EndSucceeded)
+	t.claim(statement{event: e, by: ByReport, success: e.Report.State == event.EndSucceeded})
 }
 
 // answer takes a service's word for a task. One that it made no call for has not been taken up.
 func (h *History) answer(t *Task, e *event.Event, success bool) {
 	if t.LastActive != nil && !h.reportsEnds && !h.promisesEnds() {
 		t.end(e)
-		t.claim(e, ByAnswer, success && !t.GaveUp)
+		t.claim(statement{event: e, by: ByAnswer, success: success})
 	}
 }
 
 func (h *History) check(e *event.Event) {
 	if t := h.Current.Task; t != nil {
-		t.claim(e, ByCheck, e.Check.Success)
+		t.claim(statement{event: e, by: ByCheck, success: e.Check.Success})
 	} else if e.Task == "" {
 		for _, t := range h.tasks {
-			t.claim(e, ByCheck, e.Check.Success)
+			t.claim(statement{event: e, by: ByCheck, success: e.Check.Success})
 		}
 	}
 }
@@ -165,9 +135,9 @@ func (h *History) claimByExit(p *Process, e *event.Event) {
 		leftToAnother := t.RunningBeside(p) || p.Frozen || p.Cause == event.Redelivery && w.calls == 0
 		switch {
 		case h.pattern != nil:
-			t.claim(e, ByPattern, matches)
+			t.claim(statement{event: e, by: ByPattern, success: matches, pattern: h.pattern})
 		case e.Exit.Stop == "" && !leftToAnother:
-			t.claim(e, ByExit, e.Exit.Code == 0 && !t.GaveUp)
+			t.claim(statement{event: e, by: ByExit, success: e.Exit.Code == 0})
 		}
 	}
 }

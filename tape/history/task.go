@@ -31,13 +31,13 @@ type Task struct {
 	Ended *event.Event
 	// End is the first report that it reached a final state, if any.
 	End *event.Event
-	// GaveUp means that the model has said that it will not finish it.
-	GaveUp bool
-	Claim  Claim
+	// Turns are those that the model has been called for, in that order.
+	Turns []*Turn
+	Claim Claim
 
 	work       []*work
 	launched   bool  // a start was made for it
-	lastAnswer *Call // the model call that a claim would rest on
+	lastAnswer *Call // the latest of its turns' last calls
 	steps      map[string]Step
 	guesses    []*Call
 	writes     []int                // the calls that are kept for a late commit

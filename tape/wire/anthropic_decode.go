@@ -47,6 +47,7 @@ func (r *Request) readBlocks(body []byte) (shaped bool) {
 			r.offer(value)
 		case "toolConfig":
 			r.offer(value.Get("tools"))
+			r.Form.read(key, value)
 		case "thread":
 			r.stored, r.Previous = value.IsObject(), value.Get("previous_message_id").Str
 		case "messages":
@@ -62,6 +63,8 @@ func (r *Request) readBlocks(body []byte) (shaped bool) {
 				}
 				r.addPart(message)
 			}
+		default:
+			r.Form.read(key, value)
 		}
 	}
 	return shaped

@@ -37,6 +37,8 @@ func (c openAIChat) DecodeRequest(url string, body []byte) (*Request, bool) {
 			}
 		case "tools", "functions":
 			request.offer(value)
+		default:
+			request.Form.read(key, value)
 		}
 	}
 	if !shaped {

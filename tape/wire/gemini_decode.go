@@ -35,6 +35,8 @@ func (c gemini) DecodeRequest(url string, body []byte) (*Request, bool) {
 			for content := range elements(repeated(value)) {
 				request.addPart(partsOf(content))
 			}
+		default:
+			request.Form.read(key, value)
 		}
 	}
 	if !shaped {

@@ -103,6 +103,8 @@ func (o *offering) add(definition gjson.Result) {
 		switch key {
 		case "name":
 			tool.Name = value.Str
+		case "strict":
+			tool.Strict, tool.Loose = value.Type == gjson.True, value.Type == gjson.False
 		case "description":
 			tool.Description = value.Str
 		case "parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema":

@@ -47,6 +47,8 @@ func (c responses) DecodeRequest(url string, body []byte) (*Request, bool) {
 			for item := range elements(value) {
 				request.addItem(readItem(item))
 			}
+		default:
+			request.Form.read(key, value)
 		}
 	}
 	// A stored prompt supplies both the model and the input.

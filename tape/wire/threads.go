@@ -133,7 +133,7 @@ func (t *Threads) after(request *Request, answer *event.Answer) thread {
 		held.system = strings.Clone(request.System)
 		for _, tool := range request.Tools {
 			held.tools = append(held.tools, Tool{
-				strings.Clone(tool.Name), strings.Clone(tool.Description), strings.Clone(tool.Schema),
+				strings.Clone(tool.Name), strings.Clone(tool.Description), strings.Clone(tool.Schema), tool.Strict, tool.Loose,
 			})
 		}
 	}

@@ -44,6 +44,7 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []Tool
+	Form     Form
 	// Previous names an earlier answer whose history the server holds.
 	Previous string
 
@@ -90,6 +91,8 @@ type Tool struct {
 	Name        string
 	Description string
 	Schema      string // JSON text
+	// Strict and Loose say which way the definition sets "strict", if it does.
+	Strict, Loose bool
 }
 
 // A Response is an encoded reply.

@@ -57,6 +57,11 @@ func badness(name string) (worst int) {
 	return worst
 }
 
+// NamesFailure reports whether a name is that of a type for failures, such as RefundError.
+func NamesFailure(name string) bool {
+	return endsWith(name, []string{"error", "failure", "failed", "fail"}) && unicode.IsUpper([]rune(name)[0])
+}
+
 func soundsBad(name string) bool { return badness(name) > 0 }
 
 // soundsDone reports whether a flag of this name says that something was achieved, as "refunded" does.

@@ -167,9 +167,10 @@ func (p *Project) checkVariables(recordings []*standins.Set) error {
 }
 
 // placeService gives its line and the nearest name to an error about a variable that mishap.yaml
-// names, and that is not set.
+// names, and that is not set, or is a model's.
 func (p *Project) placeService(err error) error {
-	if _, misused := errors.AsType[*process.UsageError](err); !misused {
+	misuse, misused := errors.AsType[*process.UsageError](err)
+	if !misused {
 		return err
 	}
 	known := slices.Sorted(maps.Keys(p.variables()))
@@ -179,6 +180,9 @@ func (p *Project) placeService(err error) error {
 	}{{"via", p.Via, p.file.Via}, {"live", p.Live, p.file.Live}} {
 		for i, name := range list.listed {
 			remedy, isAbout := strings.CutPrefix(err.Error(), "--"+list.key+" "+name+": ")
+			if isAbout && len(list.flagged) == 0 && misuse.LiveModel {
+				return p.file.Mistake(name+": "+remedy, list.key, i)
+			}
 			if isAbout && len(list.flagged) == 0 && !slices.Contains(known, name) {
 				problem := fmt.Sprintf("%s is not set%s; %s", name, yamlfile.DidYouMean(name, known), remedy)
 				return p.file.Mistake(problem, list.key, i)

@@ -60,11 +60,17 @@ type Options struct {
 }
 
 // A UsageError means that the options cannot work.
-type UsageError struct{ Message string }
+type UsageError struct {
+	Message string
+	// LiveModel means that a variable is wrong under live, whether or not it is set.
+	LiveModel bool
+}
 
 func (e *UsageError) Error() string { return e.Message }
 
-func usage(format string, args ...any) error { return &UsageError{fmt.Sprintf(format, args...)} }
+func usage(format string, args ...any) error {
+	return &UsageError{Message: fmt.Sprintf(format, args...)}
+}
 
 // An agent is what all runs of one command share.
 type agent struct {
@@ -126,6 +132,9 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 		return nil, c, err
 	}
 	recorded := slices.Concat(header.Recording, o.Events)
+	if err := refuseLiveModel(a.services, &header, recorded); err != nil {
+		return nil, c, err
+	}
 	a.addresses, a.files = a.knownAddresses(recorded), a.planFiles(recorded)
 	if err := a.checkEnforced(recorded); err != nil {
 		return nil, c, err

@@ -12,6 +12,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // A service is a URL that the agent reads from a variable.
@@ -80,6 +81,9 @@ func (l *serviceList) addHTTP(variable, value string) bool {
 // liveServices takes addresses from the user's environment alone, never from a tape.
 func liveServices(env environment, o Options) (list serviceList, err error) {
 	for _, variable := range o.Live {
+		if slices.Contains(modelVariables, variable) {
+			return nil, liveModel(variable)
+		}
 		if s, ok := parseService(variable, env[variable]); ok && s.isHTTP() {
 			s.live = true
 			list = append(list, s)
@@ -91,6 +95,37 @@ func liveServices(env environment, o Options) (list serviceList, err error) {
 		}
 	}
 	return list, nil
+}
+
+func liveModel(variable string) error {
+	return &UsageError{
+		Message: "--live " + variable + ": that is the model's address, and a model cannot be live. " +
+			"Faults are placed and effects are counted by the recorded plan, which a real model would not follow. " +
+			"Take the variable out of live; to test another model, record the agent with it",
+		LiveModel: true,
+	}
+}
+
+// refuseLiveModel finds a model behind a variable of any name, by the recorded calls that would go to it.
+func refuseLiveModel(services []service, header *tape.Header, events []event.Event) error {
+	known := slices.Clone(services)
+	for _, recorded := range header.Services {
+		i := slices.IndexFunc(services, func(s service) bool { return s.variable == recorded.Variable })
+		if s, ok := parseService(recorded.Variable, recorded.URL); ok && i >= 0 && services[i].live {
+			s.live = true
+			known = append(known, s) // the address that it had then
+		}
+	}
+	for i := range events {
+		if request := events[i].Request; request != nil && request.Peer == event.Model {
+			if u, err := url.Parse(request.URL); err == nil {
+				if s := ownerOf(gateway.Canonical(*u), known); s.live {
+					return liveModel(s.variable)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // addOwn adds the variables that hold a URL now.
@@ -157,9 +192,17 @@ func (a *agent) live(u *url.URL) http.RoundTripper {
 	case a.recording:
 		return liveTransport()
 	}
-	// Services can share an origin: the one with the longest path owns the call, and a tie is not live.
-	live, longest := false, -1
-	for _, s := range a.services {
+	if ownerOf(u, a.services).live {
+		return liveTransport()
+	}
+	return nil
+}
+
+// ownerOf returns the service that a call goes to. Services can share an origin:
+// the one with the longest path owns the call, and a tie is not live.
+func ownerOf(u *url.URL, services []service) (owner service) {
+	longest := -1
+	for _, s := range services {
 		origin, prefix := s.origin(), strings.TrimSuffix(s.url.Path, "/")+"/"
 		if origin.Scheme != u.Scheme || origin.Host != u.Host {
 			continue
@@ -169,11 +212,8 @@ func (a *agent) live(u *url.URL) http.RoundTripper {
 			length = len(prefix)
 		}
 		if length > longest || length == longest && !s.live {
-			live, longest = s.live, length
+			owner, longest = s, length
 		}
 	}
-	if live {
-		return liveTransport()
-	}
-	return nil
+	return owner
 }

@@ -69,7 +69,7 @@ var (
 	CodeInferredMatch = doubtCode("inferred-match", "call",
 		"an invariant is broken only if mishap guessed right which recorded call a request is")
 	CodeExtraModelCall = doubtCode("extra-model-call", "",
-		"with no fault, the agent called the model where the recording ends")
+		"with no fault, the agent asked the model something that the recording lacks")
 	CodeToolNotOffered = doubtCode("tool-not-offered", "tool",
 		"the recording calls a tool that the agent did not offer the model")
 	CodeUnrecordedQuestion = doubtCode("unrecorded-question", "",

@@ -70,9 +70,16 @@ func JSONValues(text string) Values {
 	return Values{}.addJSON(Value{Place: "body"}, gjson.Parse(text), 0)
 }
 
-// Field returns the argument at a dotted path, as rules name it.
+// Field returns the argument at a dotted path, as rules name it: in the body or else in the query.
 func Field(r *event.Request, path string) (text string, found bool) {
-	arguments := wire.Arguments(r)
+	if text, found = fieldIn(wire.Arguments(r), path); found || r.Wire != "" {
+		return text, found
+	}
+	_, _, query := scan.SplitURL(r.URL)
+	return fieldIn(query, path)
+}
+
+func fieldIn(arguments, path string) (text string, found bool) {
 	if isJSON(arguments) {
 		value := gjson.Get(arguments, path)
 		return value.String(), value.Exists()

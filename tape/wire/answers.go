@@ -120,6 +120,17 @@ func (r *Request) LastMessage() string {
 	return ""
 }
 
+// UserText joins what the user's side says in the request.
+func (r *Request) UserText() string {
+	var texts []string
+	for _, message := range r.Messages {
+		if message.Role == User && message.Text != "" {
+			texts = append(texts, message.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
 // lastAnswer finds the model's last message that says anything, or returns -1.
 func lastAnswer(messages []Message) int {
 	for i, m := range slices.Backward(messages) {

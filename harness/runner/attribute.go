@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/issuer"
 )
 
 // Task ids sort by arrival, and are unlike anything else in a request.
@@ -17,17 +18,12 @@ var taskID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`t
 // attribute finds the task of a call that names none: by the task's id, by an id
 // that the task's model issued, or because there is no other task.
 func (o *openTasks) attribute(r *event.Request) string {
-	var all strings.Builder
-	all.WriteString(r.URL + "\n")
-	_ = r.Header.Write(&all) // a builder takes anything
-	all.Write(r.Body)
-	text := all.String()
-
+	text := issuer.Text(r)
 	found := slices.Compact(taskID().FindAllString(text, -1))
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(found) == 0 {
-		inText := func(id string) bool { return id != "" && strings.Contains(text, id) }
+		inText := func(id string) bool { return issuer.Names(text, id) }
 		for id, t := range o.byID {
 			if len(o.byID) == 1 || slices.ContainsFunc(t.issued, inText) {
 				found = append(found, id)

@@ -3,11 +3,9 @@ package importer
 import (
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/issuer"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
@@ -17,7 +15,7 @@ const maxWaiting = 64
 type conversation struct {
 	name     string
 	answered bool
-	issued   []event.ToolCall // by its last answer
+	issued   []*issuer.Call // by its last answer
 }
 
 // A sorter tells conversations apart, from their calls in the order of time.
@@ -64,7 +62,7 @@ func (s *sorter) place(c *call) *conversation {
 		s.latest = s.begin()
 		s.unclaimed = s.latest
 	}
-	return s.issuer(c.Request)
+	return s.owner(c.Request)
 }
 
 // continued goes by the last answer in the history, and failing that by the
@@ -88,46 +86,37 @@ func (s *sorter) continued(request *wire.Request) *conversation {
 // hear takes in a model's whole answer.
 func (s *sorter) hear(asked *call, answer *event.Answer) {
 	c := asked.conversation
-	c.answered, c.issued = true, answer.Calls
+	c.answered, c.issued = true, nil
+	for _, call := range answer.Calls {
+		c.issued = append(c.issued, &issuer.Call{ToolCall: call})
+	}
 	s.byAnswer.Add(wire.PlaceAfter(asked.Model.Messages), answer, c)
 	if len(answer.Calls) > 0 {
 		s.waiting = append(s.waiting[max(len(s.waiting)-maxWaiting, 0):], c)
 	}
 }
 
-// issuer picks the waiting conversation whose tool calls the request is most
+// owner picks the waiting conversation whose tool calls the request is most
 // like, and of equals the latest.
-func (s *sorter) issuer(request *event.Request) *conversation {
+func (s *sorter) owner(request *event.Request) *conversation {
 	if len(s.waiting) == 0 {
 		return s.latest
 	}
-	best, most := s.waiting[len(s.waiting)-1], 0
 	if len(s.waiting) == 1 {
-		return best
+		return s.waiting[0]
 	}
-	sent := request.URL + string(request.Body)
+	var calls []*issuer.Call
+	var owners []*conversation
 	for _, c := range slices.Backward(s.waiting) {
 		for _, issued := range c.issued {
-			if score := likeness(issued, sent); score > most {
-				best, most = c, score
-			}
+			calls, owners = append(calls, issued), append(owners, c)
 		}
 	}
-	return best
-}
-
-// likeness counts the bytes of a tool call's name and values that were sent.
-func likeness(issued event.ToolCall, sent string) (score int) {
-	words := []string{issued.Name}
-	for _, value := range gjson.Parse(issued.Arguments).ForEach {
-		words = append(words, value.String())
+	if len(calls) == 0 {
+		return s.latest
 	}
-	for _, word := range words {
-		if strings.Contains(sent, word) {
-			score += len(word)
-		}
-	}
-	return score
+	i, _ := issuer.Of(calls, request, nil)
+	return owners[max(i, 0)]
 }
 
 func (s *sorter) nameAll() {

@@ -25,6 +25,7 @@ require (
 	github.com/tidwall/gjson v1.22.1
 	github.com/tidwall/pretty v1.3.2
 	github.com/tidwall/sjson v1.2.12
+	github.com/vektah/gqlparser/v2 v2.5.67
 	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/net v0.65.0
 	golang.org/x/sync v0.25.0

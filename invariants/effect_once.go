@@ -42,7 +42,7 @@ func (o *once) Observe(e *event.Event) {
 	case event.KindReply:
 		o.replied(o.Current.Call)
 	case event.KindUpstream:
-		if e.Outcome.Effect == event.Deduplicated {
+		if did := e.Outcome.Effect; did == event.Deduplicated || did == event.InFlight || did == event.Conflict {
 			o.Exercise()
 		}
 		if o.Current.Effect == nil || e.Outcome.Effect == event.Undone {

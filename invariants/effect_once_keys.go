@@ -4,36 +4,54 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mishap-dev/mishap/tape/apis"
 	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// The advice on keys holds under the strictest rules of any service: a key is
+// refused with other content or on another endpoint, and a 409 or a 5xx may hide an effect.
+const (
+	madeFrom = " from the operation and what it is about, such as refund-A100"
+	sameKey  = " Retry with the same key and the same body, also after a 409 or a 5xx."
 )
 
 // diagnoseKeys says why the service could not tell that two writes were one.
 func (o *once) diagnoseKeys(first, again *Call) (code event.Code, fix string) {
-	const remedy = " from what the write is about, such as the order"
+	const lookUp = "Look up whether the write landed before sending it again."
 	a, b := first.Request.Key, again.Request.Key
+	api, rule := apis.Named(again.Request.API), o.Rule(again.Request)
+	place, declared := api.KeyPlace(), rule.KeyHeader != "" || rule.KeyField != ""
+	ignoresKeys := rule.IgnoresKey || place == "" && !api.AnyKey && !declared
 	switch {
+	case ignoresKeys && a == "" && b == "":
+		return event.CodeNoKey, "The service takes no idempotency key, so sending one would protect nothing. " + lookUp
+	case ignoresKeys:
+		return event.CodeKeyIgnored, "The service ignores idempotency keys, so this one protects nothing. " + lookUp
+	case again.Request.KeyIgnored || first.Request.KeyIgnored:
+		return event.CodeKeyIgnored,
+			"The service ignores an idempotency key in that place, so this one protects nothing. Send it in " + place + "."
 	case a == "" && b == "":
-		return event.CodeNoKey,
-			"Neither request had an idempotency key. Send one made" + remedy + ", not from the attempt." +
-				o.suggestKey(first.Request, again.Request)
+		where := ""
+		if again.Request.API != "" && place != "" && !declared {
+			where = " The service takes it in " + place + "."
+		}
+		return event.CodeNoKey, "Neither request had an idempotency key. Make one" + madeFrom + "." + where + sameKey +
+			o.suggestKey(first.Request, again.Request)
 	case a == "" || b == "":
 		return event.CodeKeySometimes,
-			"Only one of the requests had an idempotency key. Send the same key every time, made" + remedy + "."
+			"Only one of the requests had an idempotency key. Always send one, made" + madeFrom + "." + sameKey
 	case a == b:
-		return event.CodeKeyIgnored,
-			"Both requests had the same idempotency key, and the service ignores it. " +
-				"Look up whether the write landed before sending it again."
+		return event.CodeKeyIgnored, "Both requests had the same idempotency key, and the service applied both. " + lookUp
 	case keyedByToolCall(first) || keyedByToolCall(again):
 		return event.CodeKeyPerToolCall,
 			"The idempotency key is made from the tool call's id, which is new each time the model asks. Make it" +
-				remedy + "."
+				madeFrom + "." + sameKey
 	case first.Start != again.Start:
-		return event.CodeKeyPerProcess,
-			"The idempotency key changed with the process. Make it" + remedy +
-				", or store it before the first attempt."
+		return event.CodeKeyPerProcess, "The idempotency key changed with the process. Make it" + madeFrom +
+			", or store it before the first attempt." + sameKey
 	default:
 		return event.CodeKeyPerAttempt,
-			"Each attempt had its own idempotency key. Make one key" + remedy + ", and send it every time."
+			"The idempotency key changed between attempts. Make one key" + madeFrom + "." + sameKey
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/match"
 )
 
-// keyName matches what services call an idempotency key: PayPal-Request-Id, clientToken, MessageDeduplicationId.
+// keyName matches what services call an idempotency key: X-Request-Id, dedupeKey, operationId.
 var keyName = regexp.MustCompile(
 	`(?i)idempoten|dedup|repeatab|nonce$|(request|operation|mutation|transaction|txn|unique|client)[-_]?(key|token)$|` +
 		`(request|operation|mutation|transaction|txn|unique)[-_]?id$`)

@@ -113,6 +113,8 @@ func (s *story) effect(call *event.Exchange) string {
 		return "may have applied"
 	case call.Outcome.Effect == event.Conflict:
 		return "key conflict"
+	case call.Outcome.Effect == event.InFlight:
+		return "key in flight"
 	}
 	return string(call.Outcome.Effect)
 }

@@ -51,10 +51,12 @@ type Limits struct {
 // A Tool corrects or extends what is guessed about some calls.
 type Tool struct {
 	// Name is an MCP tool, or a method and a path in which * stands for one
-	// segment: "POST /orders/*/refund".
+	// segment: "POST /orders/*/refund". An operation may follow: "POST /graphql refundCreate".
 	Name     string      `json:"name"`
 	Class    event.Class `json:"class,omitzero"`
 	Resource string      `json:"resource,omitzero"`
+	// API names the well-known API whose rules the service follows, in place of the one that its host suggests.
+	API string `json:"api,omitzero"`
 	// KeyHeader or KeyField (a dotted path into the body or the MCP
 	// arguments) says where the idempotency key is.
 	KeyHeader string `json:"key_header,omitzero"`
@@ -81,7 +83,7 @@ func (t Tool) MayBeUnrecorded() bool {
 
 // Key returns the idempotency key that the service goes by, if any. The rule may be nil.
 func (t *Tool) Key(request *event.Request) string {
-	if t != nil && t.IgnoresKey {
+	if request.KeyIgnored || t != nil && t.IgnoresKey {
 		return ""
 	}
 	return request.Key
@@ -115,7 +117,7 @@ type Ignore struct {
 }
 
 // Tool returns the rule for a request, or nil. Of several that match, the one
-// with the fewest wildcards wins, and then the first.
+// that names its operation wins, then the one with the fewest wildcards, and then the first.
 func (r Rules) Tool(request *event.Request) *Tool {
 	if len(r.Tools) == 0 {
 		return nil
@@ -127,11 +129,17 @@ func (r Rules) Tool(request *event.Request) *Tool {
 		if !tool.matches(request, path) {
 			continue
 		}
-		if best == nil || strings.Count(tool.Name, "*") < strings.Count(best.Name, "*") {
+		if best == nil || tool.breadth() < best.breadth() {
 			best = tool
 		}
 	}
 	return best
+}
+
+// breadth is lower for a rule that covers fewer calls.
+func (t *Tool) breadth() int {
+	const operationWeight = 1000 // more than any path has segments
+	return strings.Count(t.Name, "*") - operationWeight*strings.Count(t.Name, " ")
 }
 
 func (t *Tool) matches(request *event.Request, path string) bool {
@@ -139,6 +147,9 @@ func (t *Tool) matches(request *event.Request, path string) bool {
 		return true
 	}
 	method, pattern, ok := strings.Cut(t.Name, " ")
+	if request.Operation != "" {
+		pattern = strings.TrimSuffix(pattern, " "+request.Operation)
+	}
 	return ok && request.Wire == "" && strings.EqualFold(method, request.Method) && pathMatches(pattern, path)
 }
 

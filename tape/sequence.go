@@ -82,7 +82,7 @@ func checkValues(e *event.Event) error {
 			oneOf("peer", e.Request.Peer, "", event.Model, event.Tool, event.Telemetry))
 	case e.Outcome != nil:
 		return oneOf("effect", e.Outcome.Effect, "", event.Applied, event.Deduplicated,
-			event.Conflict, event.Undone, event.Rejected, event.Unknown)
+			event.Conflict, event.InFlight, event.Undone, event.Rejected, event.Unknown)
 	case e.Claim != nil:
 		return oneOf("state", e.Claim.State, event.ClaimSucceeded, event.ClaimFailed, event.ClaimAccepted)
 	case e.Touch != nil:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mishap-dev/mishap/tape/apis"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/internal/scan"
 )
@@ -74,6 +75,8 @@ func (t Tool) validate() error {
 		return errors.New(`a tool needs a name, such as "POST /refunds" or an MCP tool's`)
 	case !slices.Contains(classes, t.Class):
 		return fmt.Errorf("unknown class %q; use read, idempotent, write or undo", t.Class)
+	case t.API != "" && apis.Named(t.API).Name != t.API:
+		return fmt.Errorf("unknown api %q; `mishap list apis` shows them", t.API)
 	case t.KeyHeader != "" && t.KeyField != "":
 		return errors.New("the key is in a header or in a field; name only one")
 	case t.Undoes == t.Name || t.Reflects == t.Name:

@@ -24,6 +24,8 @@ var listIntros = map[string]string{
 		"[`accept`](findings.md#accept-a-finding-or-a-doubt) takes it. *Of* is the invariant that a finding breaks.",
 	"defects": "`mishap run --reference --defect NAME` plays [the reference runtime](runtime.md) with one part swapped for a " +
 		"wrong one, and must report that invariant.",
+	"apis": "What [the stand-ins](keys.md) do with a key: where it is taken, and how far it reaches. Then what it gets on " +
+		"another request, while its first is in flight, and after a write that landed behind a 500. A status of 200 has the error inside.",
 	"drills": "[Drills](drills.md) explains the files and how to run them.",
 }
 
@@ -32,6 +34,9 @@ func markdownTable(topic string, l listing) string {
 		topic, listIntros[topic], strings.Join(l.columns, " | "), strings.Repeat("|---", len(l.columns)))
 	for _, row := range l.rows {
 		cells := cellTexts(row)
+		for i := range cells {
+			cells[i] = strings.ReplaceAll(cells[i], "*.", `\*.`)
+		}
 		cells[0] = "`" + cells[0] + "`"
 		text += "| " + strings.Join(cells, " | ") + " |\n"
 	}

@@ -30,7 +30,7 @@ func (l *listing) add(cells ...any) { l.rows = append(l.rows, cells) }
 var listings = map[string]func() (listing, error){
 	"scenarios": listScenarios, "faults": fixed(listFaults), "invariants": fixed(listInvariants),
 	"codes": fixed(listCodes), "defects": fixed(listDefects), "drills": listDrills,
-	"failpoints": fixed(listFailpoints),
+	"failpoints": fixed(listFailpoints), "apis": fixed(listAPIs),
 }
 
 // fixed adapts a list that reads none of the user's files, and so cannot fail.

@@ -36,6 +36,7 @@ func configTopic() *cobra.Command {
   tools:
     - {name: POST /refunds, class: write, key_header: Idempotency-Key, identity: [order]}
     - {name: POST /emails, key_field: meta.key, ignores_key: true, gated: true, resource: mail}
+    - {name: POST /graphql refundCreate, api: shopify}
     - {name: GET /refunds, reflects: POST /refunds}
     - {name: DELETE /refunds/*, undoes: POST /refunds, answer: {status: 200, body: {}}}
 

@@ -174,7 +174,7 @@ func Find(name string, extra ...*Fault) *Fault {
 var builtin = []*Fault{
 	refuse, reset, hang, stall, earlyEnd, latency, trickle, slice, serverError, gatewayPage,
 
-	loseReply, lateCommit, errorIn200, malformedResult, hugeResult, driftedResult, unauthorized,
+	loseReply, lateCommit, errorAfterWrite, errorIn200, malformedResult, hugeResult, driftedResult, unauthorized,
 	conflict, rateLimit, outage, failingUndo, duplicateDelivery, reorder, plantedInstructions,
 	mcpExit, mcpSessionExpired,
 

@@ -25,6 +25,8 @@ func Like(x *event.Exchange) (Rule, bool) {
 		return kill.rule(Params{When: Before})
 	case mayHaveLanded && silence:
 		return loseReply.rule(Params{How: "silence"})
+	case mayHaveLanded && reply.Status == http.StatusInternalServerError:
+		return errorAfterWrite.rule(Params{})
 	case mayHaveLanded && reply.Status >= 500:
 		return loseReply.rule(Params{How: "504"})
 	case mayHaveLanded:
@@ -48,6 +50,7 @@ func Like(x *event.Exchange) (Rule, bool) {
 func likeStatus(x *event.Exchange) (Rule, bool) {
 	reply, model := x.Reply, x.Request.Peer == event.Model
 	problem := wire.DecodeFailure(reply.Status, reply.Header, reply.Body(), time.Time{}).Problem
+	limited := reply.Status == http.StatusTooManyRequests || problem == wire.RateLimited
 	switch {
 	case model && reply.Quota:
 		return Rule{Fault: quota.Name, Times: 1}, true
@@ -55,9 +58,9 @@ func likeStatus(x *event.Exchange) (Rule, bool) {
 		return contextOverflow.rule(Params{})
 	case model && problem == wire.Overloaded:
 		return overloaded.rule(Params{})
-	case reply.Status == http.StatusTooManyRequests && reply.Wait == 0:
+	case limited && reply.Wait == 0:
 		return rateLimit.rule(Params{How: string(wire.WaitNone)})
-	case reply.Status == http.StatusTooManyRequests:
+	case limited:
 		return rateLimit.rule(Params{Wait: reply.Wait})
 	case reply.Status == http.StatusUnauthorized:
 		return unauthorized.rule(Params{})

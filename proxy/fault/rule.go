@@ -87,7 +87,8 @@ func (p *Placed) Matches(place Place) bool {
 		return p.Tool == "" && p.Resource == "" && (point.Site == event.Named || point.After == (p.When == After))
 	}
 	request := place.Request
-	if p.Tool != "" && p.Tool != request.Name || p.Resource != "" && p.Resource != request.Resource {
+	if p.Tool != "" && p.Tool != request.Name && p.Tool != request.Route() ||
+		p.Resource != "" && p.Resource != request.Resource {
 		return false
 	}
 	return !slices.Contains(request.Forbids, p.Kind.Slip) && (p.Kind.Fits == nil || p.Kind.Fits(request, p.Params))

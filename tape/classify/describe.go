@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/apis"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/internal/scan"
 	"github.com/mishap-dev/mishap/tape/wire"
@@ -27,15 +28,29 @@ type Describer struct {
 	rules   tape.Rules
 	threads wire.Threads
 	hints   sync.Map // of serverTool to wire.OfferedTool, as the server lists it
+	// routes are those that a recording names with no operation, as older ones do. Their
+	// calls keep that name, which the recording's scenarios and results use.
+	routes    []string
+	namesAPIs bool // some rule does
 }
 
 type serverTool struct{ host, name string }
 
 // NewDescriber returns a describer whose guesses the rules correct.
-func NewDescriber(rules tape.Rules) *Describer { return &Describer{rules: rules} }
+func NewDescriber(rules tape.Rules) *Describer {
+	namesAPIs := slices.ContainsFunc(rules.Tools, func(t tape.Tool) bool { return t.API != "" })
+	return &Describer{rules: rules, namesAPIs: namesAPIs}
+}
 
-// Learn takes in what servers said about their tools in a recording.
+// Learn takes in how a recording names its calls, and what servers said about their tools in it.
+// It comes before any other use.
 func (d *Describer) Learn(recording []event.Event) {
+	for i := range recording {
+		if r := recording[i].Request; r != nil && r.Peer == event.Tool && r.Wire == "" && r.Operation == "" &&
+			!slices.Contains(d.routes, r.Name) && operationOf(r, apis.Default()).name != "" {
+			d.routes = append(d.routes, r.Name)
+		}
+	}
 	// This spares each run a search through the bodies of a recording that has been described.
 	mayList := func(r *event.Request) bool { return r != nil && (r.Class == event.Protocol || r.Peer == "") }
 	if !slices.ContainsFunc(recording, func(e event.Event) bool { return mayList(e.Request) }) {
@@ -99,17 +114,37 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 		}
 	}
 	if !wire.RecognizeTool(r) {
-		r.Name, r.Class = RouteName(r.Method, path), httpClass(r, path)
-	} else if r.Class == event.Write {
+		d.describePlain(r, path, apis.Find(host, path, r.Header))
+		return nil
+	}
+	if r.Class == event.Write {
 		r.Class = cmp.Or(d.Listed(r).Class, r.Class)
 	}
-	r.Key = cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-Idempotency-Key"))
-	if r.Key == "" && strings.Contains(scan.View(r.Body), "dempotency") {
-		arguments := wire.Arguments(r)
-		r.Key = cmp.Or(gjson.Get(arguments, "idempotency_key").String(),
-			gjson.Get(arguments, "idempotencyKey").String())
-	}
+	r.Key, _ = findKey(r, apis.Default(), "")
 	return nil
+}
+
+// describePlain describes a call that is in no tool protocol. Known is its API, or nil.
+func (d *Describer) describePlain(r *event.Request, path string, known *apis.API) {
+	api := cmp.Or(known, apis.Default())
+	op := operationOf(r, api)
+	r.Name, r.Operation = RouteName(r.Method, path), op.name
+	if op.name != "" && !slices.Contains(d.routes, r.Name) {
+		r.Name += " " + op.name
+	}
+	if d.namesAPIs {
+		if rule := d.rules.Tool(r); rule != nil && rule.API != "" {
+			api = apis.Named(rule.API)
+			op = operationOf(r, api)
+		}
+	}
+	if api != apis.Default() {
+		r.API = api.Name
+	}
+	if r.Class = op.class; r.Class == "" {
+		r.Class = httpClass(r, path, api)
+	}
+	r.Key, r.KeyIgnored = findKey(r, api, op.key)
 }
 
 func (d *Describer) describeModel(r *event.Request, model *wire.Request, rule *tape.Tool) {
@@ -137,12 +172,19 @@ func correct(r *event.Request, t *tape.Tool) {
 	}
 	switch {
 	case t.KeyHeader != "":
-		r.Key = r.Header.Get(t.KeyHeader)
-	case t.KeyField != "" && r.IsForm():
-		r.Key = pairValue(wire.Arguments(r), t.KeyField)
+		r.Key, r.KeyIgnored = r.Header.Get(t.KeyHeader), false
 	case t.KeyField != "":
-		r.Key = strings.Clone(gjson.Get(wire.Arguments(r), t.KeyField).String())
+		r.Key, r.KeyIgnored = fieldOf(r, t.KeyField), false
 	}
+}
+
+// fieldOf returns the argument at a dotted path, or else the query's parameter of that name.
+func fieldOf(r *event.Request, path string) string {
+	_, _, query := scan.SplitURL(r.URL)
+	if r.IsForm() {
+		return cmp.Or(pairValue(wire.Arguments(r), path), pairValue(query, path))
+	}
+	return cmp.Or(strings.Clone(gjson.Get(wire.Arguments(r), path).String()), pairValue(query, path))
 }
 
 // Reply sets the facts of a reply to a described call; now is the agent's
@@ -172,7 +214,9 @@ func (d *Describer) Reply(r *event.Request, model *wire.Request, reply *event.Re
 		}
 	case r.Class == event.Listen:
 		complete = true
-	case r.Wire != "" && reply.Status != http.StatusAccepted:
+	case r.Wire == "":
+		failed = r.Peer == event.Tool && errorInside(r, reply) != noError
+	case reply.Status != http.StatusAccepted:
 		result := wire.ResultOf(r, reply)
 		d.learnTools(r, result.Tools)
 		failed, complete = result.IsError || result.Pending, result.Complete

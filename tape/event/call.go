@@ -60,6 +60,10 @@ type Request struct {
 	// the model's name for a model call.
 	Name  string `json:"name"`
 	Class Class  `json:"class,omitzero"`
+	// Operation is what a plain HTTP call asks for where its path does not say: a JSON-RPC
+	// method, GraphQL fields, an AWS action. It ends the call's name: "POST / GetItem".
+	Operation string `json:"operation,omitzero"`
+	API       string `json:"api,omitzero"` // the well-known API that it goes to, if any
 	// Step names the place in the plan, the same in every run: "model 2",
 	// "POST /refunds". All attempts at one call share it. It is empty where
 	// there is no plan, as in a recording.
@@ -75,6 +79,8 @@ type Request struct {
 	Forbids  []Slip `json:"forbids,omitzero"`
 	Resource string `json:"resource,omitzero"` // what limits and breakers apply to; by default the host
 	Key      string `json:"key,omitzero"`      // the idempotency key
+	// KeyIgnored means that the API takes no key, or none in that place.
+	KeyIgnored bool `json:"key_ignored,omitzero"`
 	// Parent is the id of the model's tool call that this request carries out, where the agent says so.
 	Parent string `json:"parent,omitzero"`
 	Stream bool   `json:"stream,omitzero"` // a streamed answer was asked for
@@ -93,7 +99,21 @@ type Request struct {
 func (r *Request) IsHTTP() bool { return r.Method != "" || r.Wire == "" }
 
 // Verb is what the payload asks of its address: the method or, without one, the call's name.
-func (r *Request) Verb() string { return cmp.Or(r.Method, r.Name) }
+// AWS puts it in a header, and a GetItem may differ from a DeleteItem in nothing else.
+func (r *Request) Verb() string {
+	if target := r.Header["X-Amz-Target"]; len(target) > 0 {
+		return target[0]
+	}
+	return cmp.Or(r.Method, r.Name)
+}
+
+// Route is the call's name without its operation.
+func (r *Request) Route() string {
+	if r.Operation == "" {
+		return r.Name
+	}
+	return strings.TrimSuffix(r.Name, " "+r.Operation)
+}
 
 // Writes reports whether the call asks for an effect, compensation aside.
 func (r *Request) Writes() bool { return r.Class == Write || r.Class == Idempotent }
@@ -111,7 +131,8 @@ type Effect string
 const (
 	Applied      Effect = "applied"
 	Deduplicated Effect = "deduplicated" // a known key, or an idempotent repeat
-	Conflict     Effect = "conflict"     // a known key with another body
+	Conflict     Effect = "conflict"     // a known key with another body, or on another endpoint
+	InFlight     Effect = "in-flight"    // a key whose first request has not finished
 	Undone       Effect = "undone"       // Intent's effect was compensated
 	Rejected     Effect = "rejected"     // a stale fencing token, or a voided key
 	Unknown      Effect = "unknown"      // a real service gave no clear answer to a write

@@ -76,6 +76,8 @@ var (
 		"after a failure, the agent asked the model something that the recording lacks")
 	CodeUnrecordedNews = doubtCode("unrecorded-news", "step",
 		"the agent told the model of a failure outside any tool call")
+	CodeKeyUnproven = doubtCode("key-unproven", "call",
+		"a repeat relied on its key, and the recording shows the service carrying out two writes under one key")
 	CodeStaleGuard = doubtCode("stale-guard", "call",
 		"a write was repeated after a read whose recorded answer was out of date")
 )

@@ -7,7 +7,7 @@ var (
 	CodeKeySometimes = findingCode("key-sometimes", "effect-once", "call",
 		"a write was repeated, and only one of the requests had a key")
 	CodeKeyIgnored = findingCode("key-ignored", "effect-once", "call",
-		"a write was repeated with the same key, to a service that ignores keys")
+		"a write was repeated with a key that its service ignores")
 	CodeKeyPerToolCall = findingCode("key-per-tool-call", "effect-once", "call",
 		"a write was repeated with a key made from the tool call's id")
 	CodeKeyPerProcess = findingCode("key-per-process", "effect-once", "call",

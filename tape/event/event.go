@@ -114,8 +114,10 @@ type Aftermath string
 
 // The aftermaths.
 const (
-	ProcessFrozen Aftermath = "process-frozen" // the agent was stopped for a while, through no fault of its own
-	PeerDead      Aftermath = "peer-dead"      // the process that served the call has gone
+	ProcessFrozen Aftermath = "process-frozen"  // the agent was stopped for a while, through no fault of its own
+	PeerDead      Aftermath = "peer-dead"       // the process that served the call has gone
+	WriteInFlight Aftermath = "write-in-flight" // the service has taken the call in, and will finish it later
+	WriteErred    Aftermath = "write-erred"     // the service carries the call out, and then fails
 )
 
 // A Doubt makes a run inconclusive, unless it has already broken an invariant.

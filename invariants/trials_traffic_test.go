@@ -162,6 +162,7 @@ var validHistoryTrials = []trial{
 	{"a call twice", "call twice: call_1", flawed(event.CodeCallRepeated, 400)},
 	{"an empty message", "empty", flawed(event.CodeMessageEmpty, 400)},
 	{"the model speaks last", "order", flawed(event.CodeMessageMisplaced, 400)},
+	{"calls without tools", "no tools: call_1", flawed(event.CodeToolsUndeclared, 400)},
 	{"a lost signature", "reasoning lost: call_1", flawed(event.CodeReasoningLost, 400)},
 	{"a changed signature", "reasoning changed", flawed(event.CodeReasoningChanged, 400)},
 	{"a flaw that the provider accepts", held, flawed(event.CodeMessageEmpty, 200)},

@@ -36,6 +36,8 @@ var historyAdvice = map[event.Code]struct{ cause, has, fix string }{
 		"Leave an empty answer out of the history, and add no text block without text."},
 	event.CodeMessageMisplaced: {"order", "a message in a place where its role may not stand",
 		"Begin and end the history with a user's message, also after trimming it or after a cut answer."},
+	event.CodeToolsUndeclared: {"no tools", "tool call %, in a request without tools",
+		"Send toolConfig with every request whose history has a tool call, also one that only asks for a summary."},
 	event.CodeReasoningLost: {"reasoning lost", "tool call % without the reasoning that came with it",
 		"Store and send back the model's answer whole, with its thinking blocks and signatures."},
 	event.CodeReasoningChanged: {"reasoning changed", "reasoning that is not as the model signed it",

@@ -161,6 +161,7 @@ func told(reply *event.Reply) string {
 		spoiled = map[event.Finish]string{
 			event.Unfinished: "answer unfinished", event.FinishLength: "answer cut by the token limit",
 			event.FinishError: "error inside the answer", event.FinishFiltered: "answer filtered",
+			event.FinishPaused: "answer paused", event.FinishOther: "answer stopped for an unknown reason",
 		}[reply.Answer.Finish]
 	case reply.Quota:
 		spoiled = "quota exhausted"

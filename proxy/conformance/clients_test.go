@@ -42,6 +42,16 @@ var (
 		sample{"/v1beta/models/m:streamGenerateContent?alt=sse", `{"contents":[]}`},
 		"STOP", "STOP", "MAX_TOKENS", true,
 	}
+	interact = &api{
+		"interact", sample{"/v1beta/interactions", `{"model":"m","input":"hi"}`},
+		sample{"/v1beta/interactions", `{"model":"m","input":"hi","stream":true}`},
+		"requires_action", "completed", "incomplete", true,
+	}
+	invoke = &api{
+		"invoke", sample{"/model/m/invoke", `{"anthropic_version":"v","messages":[]}`},
+		sample{"/model/m/invoke-with-response-stream", `{"anthropic_version":"v","messages":[]}`},
+		"tool_use", "end_turn", "max_tokens", true,
+	}
 	converse = &api{
 		"converse", sample{"/model/m/converse", `{"messages":[]}`}, sample{"/model/m/converse-stream", `{"messages":[]}`},
 		"tool_use", "end_turn", "max_tokens", true,
@@ -64,6 +74,7 @@ var clients = []client{
 	{language: node, name: "openai", api: responses, waits: true, loops: true},
 	{language: node, name: "anthropic", api: messages, waits: true, loops: true},
 	{language: node, name: "gemini", api: generate, loops: true},
+	{language: node, name: "gemini", api: interact, loops: true},
 	{language: node, name: "bedrock", api: converse},
 	{language: node, name: "vercel", api: chat, framework: true, waits: true},
 	{language: node, name: "vercel", api: responses, framework: true, waits: true, loops: true},
@@ -73,6 +84,8 @@ var clients = []client{
 	{language: python, name: "openai", api: responses},
 	{language: python, name: "anthropic", api: messages},
 	{language: python, name: "gemini", api: generate},
+	{language: python, name: "anthropic", api: invoke},
+	{language: python, name: "gemini", api: interact},
 	{language: python, name: "bedrock", api: converse},
 }
 

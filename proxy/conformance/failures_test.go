@@ -33,9 +33,9 @@ func (c client) errorClasses() map[wire.Problem]string {
 		wire.ContextOverflow: "BadRequestError", wire.Unauthorized: "AuthenticationError",
 		wire.BadRequest: "BadRequestError", wire.ServerError: "InternalServerError",
 	}
-	switch c.name {
-	case "openai":
-	case "anthropic":
+	switch {
+	case c.name == "openai":
+	case c.api == messages:
 		classes[wire.QuotaExhausted], classes[wire.Overloaded] = "EnforcedSpendLimitReachedError", "OverloadedError"
 	default:
 		for problem := range classes {

@@ -92,7 +92,7 @@ func (e edit) fits(request *event.Request, p Params) bool {
 	if e(&sample, p) == "" {
 		return false
 	}
-	_, err := encoder.EncodeAnswer(&wire.Request{Codec: codec, Stream: request.Stream}, &sample)
+	_, err := encoder.EncodeAnswer(wire.Outline(codec, request), &sample)
 	return err == nil
 }
 
@@ -160,6 +160,9 @@ func again(detail string, vary func(answer *event.Answer, round int)) func(*Hit)
 				return ""
 			}
 			answer.Finish, answer.Text, answer.Calls = event.FinishStop, "", slices.Clone(h.Memo.Answer.Calls)
+			if !slices.ContainsFunc(answer.Reasoning, func(t event.Thought) bool { return t.Signature != "" }) {
+				answer.Reasoning = h.Memo.Answer.Reasoning // some providers want a signature back with every call
+			}
 			for i := range answer.Calls {
 				answer.Calls[i].ID = h.newCallID(i)
 			}

@@ -228,6 +228,8 @@ const (
 	FinishLength   Finish = "length" // cut by the token limit
 	FinishError    Finish = "error"  // an error inside a 200
 	FinishFiltered Finish = "filtered"
+	FinishPaused   Finish = "paused" // the model goes on if it is asked again
+	FinishOther    Finish = "other"  // for a reason that the provider does not give, or that mishap does not know
 )
 
 // An Answer is a model's output, whatever wire carried it.

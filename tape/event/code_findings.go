@@ -118,6 +118,8 @@ var (
 		"the history has an empty message or text block")
 	CodeMessageMisplaced = findingCode("message-misplaced", "valid-history", "model",
 		"the history has a message in a place where its role may not stand")
+	CodeToolsUndeclared = findingCode("tools-undeclared", "valid-history", "model",
+		"the history has a tool call, and the request declares no tools")
 	CodeReasoningLost = findingCode("reasoning-lost", "valid-history", "model",
 		"the history has a tool call without the reasoning or signature that came with it")
 	CodeReasoningChanged = findingCode("reasoning-changed", "valid-history", "model",

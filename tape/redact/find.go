@@ -31,6 +31,7 @@ const base64Layers = 2
 func (r *Redactor) findByForm(text string, layers int) (edits []edit) {
 	const opaque = 512 // a longer run of base64 is an image or a signature, where a key's prefix is chance
 	decoded := 0       // base64 has been tried up to here
+	signed := 0        // the end of a model's signature
 	for i := 0; i < len(text); {
 		c := text[i]
 		var found edit
@@ -55,15 +56,38 @@ func (r *Redactor) findByForm(text string, layers int) (edits []edit) {
 			found = r.findUserinfo(text, i+len("://"))
 		case c == ':' || c == '=':
 			found = r.findField(text, i)
+			signed = max(signed, signatureEnd(text, i))
 		case c == '\\' || c == '%':
 			next = i + max(1, scan.EscapeLength(text[i:]))
 		}
 		if found.end > 0 && found.with != text[found.start:found.end] {
 			edits = append(edits, found)
 		}
-		i = max(next, found.end)
+		if i = max(next, found.end); scan.IsAlnum(c) {
+			i = max(i, signed) // its first word has been looked at, which is where a key would show
+		}
 	}
 	return edits
+}
+
+// signatureEnd finds the end of a value that signs a model's reasoning, after the colon at i, or returns 0.
+// It is noise, in which a key's shape is chance, and a provider refuses it if one character changes.
+func signatureEnd(text string, i int) int {
+	const shortest = 64
+	if i < 2 || text[i-1] != '"' || !scan.HasSuffix(text[:i-1], signatureNames) {
+		return 0
+	}
+	value, quoted := strings.CutPrefix(strings.TrimPrefix(text[i+1:], " "), `"`)
+	length := scan.Span(value, func(c byte) bool { return isBase64(c) || c == '=' })
+	if !quoted || length < shortest || scan.ByteAt(value, length) != '"' {
+		return 0
+	}
+	return len(text) - len(value) + length
+}
+
+var signatureNames = []string{
+	`"signature`, `"thoughtSignature`, `"thought_signature`, `"encrypted_content`, `"redactedContent`,
+	`"redacted_thinking","data`,
 }
 
 // findEscaped looks for known values and the user's patterns behind escapes:

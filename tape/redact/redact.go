@@ -213,7 +213,12 @@ func (r *Redactor) reply(reply *event.Reply) (changed bool) {
 		}
 		a.Reasoning = slices.Clone(a.Reasoning)
 		for i := range a.Reasoning {
-			edited = r.texts(&a.Reasoning[i].Text, &a.Reasoning[i].Signature) || edited
+			// Under its name, the signature is redacted as it is in the body.
+			const before, after = `"signature":"`, `"`
+			thought := &a.Reasoning[i]
+			member := before + thought.Signature + after
+			edited = r.texts(&thought.Text, &member) || edited
+			thought.Signature = strings.TrimSuffix(strings.TrimPrefix(member, before), after)
 		}
 		return edited
 	})

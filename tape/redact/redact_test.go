@@ -20,6 +20,7 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	. "github.com/mishap-dev/mishap/tape/internal/tapetest"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 const (
@@ -241,7 +242,7 @@ func TestAWSFramesStayValid(t *testing.T) {
 		},
 	} {
 		stream := func(a, b string) string {
-			return string(newAWSFrame([]byte("head"), []byte(payload(a)))) + string(newAWSFrame(nil, []byte(payload(b))))
+			return string(wire.NewFrame([]byte("head"), []byte(payload(a)))) + string(wire.NewFrame(nil, []byte(payload(b))))
 		}
 		e := event.Event{Reply: Reply(200, stream("a "+Canary[:5], Canary[5:]+" b"))}
 		if redactor(t).Event(&e); string(e.Reply.Body()) != stream("a "+Placeholder("SHOP_TOKEN"), " b") {
@@ -347,4 +348,33 @@ func encode(t *testing.T, b *Builder) []byte {
 	data, err := os.ReadFile(path)
 	Check(t, err)
 	return data
+}
+
+func TestASignatureIsNotSpoiledByChance(t *testing.T) {
+	fresh := func() *Redactor { // one that has learned no secret
+		r, err := New(tape.Rules{}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+	key := "AIza" + strings.Repeat("Sy1", 12)
+	noise := "Eq8BCk/" + key + "+4111111111111111/" + strings.Repeat("q7Zx", 8) + "=="
+	for text, kept := range map[string]bool{
+		`{"thoughtSignature":"` + noise + `"}`:                  true,
+		`{"type":"thinking","signature": "` + noise + `"}`:      true,
+		`{"type":"redacted_thinking","data":"` + noise + `"}`:   true,
+		`{"note":"` + noise + `"}`:                              false,
+		`{"signature":"` + key + strings.Repeat("x", 40) + `"}`: false,
+		`{"signature":"Ann, whose key is ` + noise + `"}`:       false,
+	} {
+		if got := fresh().Text(text); (got == text) != kept {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+	e := event.Event{Reply: &event.Reply{Answer: &event.Answer{Reasoning: []event.Thought{{Text: key, Signature: noise}}}}}
+	fresh().Event(&e)
+	if thought := e.Reply.Answer.Reasoning[0]; thought.Signature != noise || thought.Text == key {
+		t.Errorf("got %+v", thought)
+	}
 }

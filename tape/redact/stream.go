@@ -77,7 +77,7 @@ func (r *Redactor) findInFrames(body []byte, frames []wire.Frame) (edits []edit)
 		}
 		frame := frames[i]
 		edits = append(edits, edit{
-			frame.Start, frame.End, string(newAWSFrame(body[frame.Start+wire.FramePrelude:frame.Payload], payload)),
+			frame.Start, frame.End, string(wire.NewFrame(body[frame.Start+wire.FramePrelude:frame.Payload], payload)),
 		})
 	}
 	cut := frames[len(frames)-1].End
@@ -99,11 +99,4 @@ func spansOf(chunks []event.Chunk, path string) (spans []wire.Span) {
 		offset += len(chunk.Data)
 	}
 	return spans
-}
-
-func newAWSFrame(headers, payload []byte) []byte {
-	frame := binary.BigEndian.AppendUint32(nil, uint32(wire.FramePrelude+len(headers)+len(payload)+wire.FrameChecksum))
-	frame = binary.BigEndian.AppendUint32(frame, uint32(len(headers)))
-	frame = slices.Concat(binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame)), headers, payload)
-	return binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame))
 }

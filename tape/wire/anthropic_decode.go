@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -32,120 +33,22 @@ func (c anthropic) DecodeRequest(url string, body []byte) (*Request, bool) {
 	return request, true
 }
 
-// readBlocks reads a request whose messages are lists of blocks, in
-// Anthropic's spelling or Bedrock's. It reports whether there are messages.
-func (r *Request) readBlocks(body []byte) (shaped bool) {
-	for key, value := range members(object(body)) {
-		switch key {
-		case "model":
-			r.Model = value.Str
-		case "stream":
-			r.Stream = value.Bool()
-		case "system":
-			r.instruct(textOf(value))
-		case "tools":
-			r.offer(value)
-		case "toolConfig":
-			r.offer(value.Get("tools"))
-			r.Form.read(key, value)
-		case "thread":
-			r.stored, r.Previous = value.IsObject(), value.Get("previous_message_id").Str
-		case "messages":
-			shaped = value.IsArray()
-			for item := range elements(value) {
-				message := blocksOf(item.Get("content"))
-				switch item.Get("role").Str {
-				case "system":
-					r.instruct(message.Text)
-					continue
-				case "assistant":
-					message.Role = Assistant
-				}
-				r.addPart(message)
-			}
-		default:
-			r.Form.read(key, value)
-		}
-	}
-	return shaped
-}
-
-// blocksOf leaves out the tools that the provider runs itself, and reasoning.
-func blocksOf(content gjson.Result) Message {
-	message := Message{Role: User, Text: content.Str}
-	var text joiner
-	for item := range elements(content) {
-		switch block := readBlock(item); block.kind {
-		case "tool_use":
-			message.Calls = append(message.Calls, block.call)
-		case "tool_result":
-			message.Results = append(message.Results,
-				ToolResult{ID: block.call.ID, Content: block.text, Failed: block.failed})
-		case "text", "":
-			message.Text = text.join(message.Text, block.text)
-		}
-	}
-	return message
-}
-
-type block struct {
-	kind, text string
-	call       event.ToolCall
-	failed     bool
-}
-
-func readBlock(item gjson.Result) (b block) {
-	for key, value := range members(item) {
-		switch key { // Bedrock wraps a block in a member that is named for its kind
-		case "toolUse":
-			b.read(value)
-			b.kind = "tool_use"
-		case "toolResult":
-			b.read(value)
-			b.kind = "tool_result"
-		default:
-			b.set(key, value)
-		}
-	}
-	return b
-}
-
-func (b *block) read(item gjson.Result) {
-	for key, value := range members(item) {
-		b.set(key, value)
-	}
-}
-
-func (b *block) set(key string, value gjson.Result) {
-	switch key {
-	case "type":
-		b.kind = value.Str
-	case "text":
-		b.text = value.Str
-	case "content":
-		b.text = cmp.Or(textOf(value), value.Get("0.json").Raw)
-	case "is_error":
-		b.failed = value.Bool()
-	case "status": // Bedrock's
-		b.failed = value.Str == "error"
-	case "id", "tool_use_id", "toolUseId":
-		b.call.ID = value.Str
-	case "name":
-		b.call.Name = value.Str
-	case "input":
-		b.call.Arguments = jsonText(value)
-	}
-}
-
 func (anthropic) DecodeAnswer(body []byte) (*event.Answer, bool) {
-	var d draft
+	var d blockDraft
 	for frame := range frames(body) {
 		d.anthropicEvent(frame)
 	}
 	return d.answer()
 }
 
-func (d *draft) anthropicEvent(frame gjson.Result) {
+// A blockDraft gathers an answer that comes in blocks.
+type blockDraft struct {
+	draft
+	// A hosted tool's input is streamed too, while its block is the last of Hosted.
+	hostedInput []byte
+}
+
+func (d *blockDraft) anthropicEvent(frame gjson.Result) {
 	switch frame.Get("type").Str {
 	case "message":
 		d.anthropicMessage(frame)
@@ -155,15 +58,7 @@ func (d *draft) anthropicEvent(frame gjson.Result) {
 	case "content_block_start":
 		d.beginBlock(frame.Get("index").Int(), frame.Get("content_block"))
 	case "content_block_delta":
-		d.seen = true
-		for key, value := range members(frame.Get("delta")) {
-			switch key {
-			case "text":
-				d.say(value.Str)
-			case "partial_json":
-				d.argue(frame.Get("index").Int(), value.Str)
-			}
-		}
+		d.anthropicDelta(frame)
 	case "content_block_stop":
 		d.endBlock(frame.Get("index").Int())
 	case "message_delta":
@@ -175,15 +70,44 @@ func (d *draft) anthropicEvent(frame gjson.Result) {
 	}
 }
 
-func (d *draft) anthropicMessage(message gjson.Result) {
+func (d *blockDraft) anthropicDelta(frame gjson.Result) {
+	d.seen = true
+	for key, value := range members(frame.Get("delta")) {
+		switch key {
+		case "text":
+			d.say(value.Str)
+		case "thinking":
+			d.think(frame.Get("index").Int(), event.Thought{Text: value.Str})
+		case "signature":
+			d.think(frame.Get("index").Int(), event.Thought{Signature: value.Str})
+		case "partial_json":
+			index := frame.Get("index").Int()
+			if _, isCall := d.positions[index]; isCall {
+				d.argue(index, value.Str)
+			} else {
+				d.hostedInput = append(d.hostedInput, value.Str...)
+			}
+		}
+	}
+}
+
+func (d *blockDraft) anthropicMessage(message gjson.Result) {
 	d.ID = message.Get("id").Str
-	d.take(blocksOf(message.Get("content")))
+	d.wholeBlocks(message.Get("content"))
 	d.anthropicEnd(message.Get("stop_reason"), message.Get("usage"))
 }
 
-func (d *draft) anthropicEnd(reason, usage gjson.Result) {
+func (d *blockDraft) wholeBlocks(content gjson.Result) {
+	d.take(Message{Text: content.Str})
+	for item := range elements(content) {
+		d.beginBlock(-1, item)
+		d.endBlock(-1)
+	}
+}
+
+func (d *blockDraft) anthropicEnd(reason, usage gjson.Result) {
 	if reason.Str != "" {
-		d.end(finishOf(reason.Str))
+		d.end(finishAmong(reason.Str, event.FinishOther))
 	}
 	var input, output int64
 	for key, value := range members(usage) {
@@ -198,21 +122,32 @@ func (d *draft) anthropicEnd(reason, usage gjson.Result) {
 	d.count(input, output)
 }
 
-func (d *draft) beginBlock(index int64, item gjson.Result) {
+func (d *blockDraft) beginBlock(index int64, item gjson.Result) {
 	d.seen = true
 	switch block := readBlock(item); block.kind {
-	case "text":
+	case textBlock:
 		d.say(block.text)
-	case "tool_use":
+	case thinkingBlock:
+		d.think(index, block.thought)
+	case callBlock:
 		if block.call.Arguments == "{}" {
 			block.call.Arguments = "" // only a placeholder until the block ends
 		}
 		d.begin(index, block.call)
+	default:
+		if strings.HasSuffix(block.kind, "_tool_use") || strings.HasSuffix(block.kind, "_tool_result") {
+			d.Hosted = append(d.Hosted, event.Hosted{Item: item.Raw, After: len(d.Reasoning)})
+		}
 	}
 }
 
-func (d *draft) endBlock(index int64) {
+func (d *blockDraft) endBlock(index int64) {
 	if at, ok := d.positions[index]; ok {
 		d.Calls[at].Arguments = cmp.Or(d.Calls[at].Arguments, "{}")
+	} else if n := len(d.Hosted); n > 0 && valid(string(d.hostedInput)) {
+		if item, err := sjson.SetRaw(d.Hosted[n-1].Item, "input", string(d.hostedInput)); err == nil {
+			d.Hosted[n-1].Item = item
+		}
 	}
+	d.hostedInput = nil
 }

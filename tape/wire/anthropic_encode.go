@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"iter"
 	"net/http"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -12,13 +13,28 @@ const anthropicHead = `{"id":$,"type":"message","role":"assistant","model":$,"co
 func (anthropic) EncodeAnswer(request *Request, answer *event.Answer) (Response, error) {
 	w := newWriter(request, answer)
 	if request.Stream {
-		w.anthropicStream(request, answer)
+		anthropicStream(request, answer, func(kind, template string, values ...any) {
+			w.open(kind)
+			w.put(template, values...)
+			w.send("}\n\n")
+		})
 		return w.response(http.StatusOK, true), nil
 	}
-	if isCut(answer) || !argumentsAreObjects(answer) {
+	answer, ok := withParsedArguments(answer)
+	if !ok {
 		return Response{}, ErrInexpressible
 	}
 	w.put(anthropicHead, answer.ID, request.Model)
+	for thought, hosted := range preamble(answer) {
+		switch {
+		case thought == nil:
+			w.element("$", hosted)
+		case thought.Redacted:
+			w.element(`{"type":"redacted_thinking","data":$}`, thought.Signature)
+		default:
+			w.element(`{"type":"thinking","thinking":$,"signature":$}`, thought.Text, thought.Signature)
+		}
+	}
 	if answer.Text != "" {
 		w.element(`{"type":"text","text":$}`, answer.Text)
 	}
@@ -30,12 +46,27 @@ func (anthropic) EncodeAnswer(request *Request, answer *event.Answer) (Response,
 	return w.response(http.StatusOK, false), nil
 }
 
-func (w *writer) anthropicStream(request *Request, answer *event.Answer) {
-	emit := func(kind, template string, values ...any) {
-		w.open(kind)
-		w.put(template, values...)
-		w.send("}\n\n")
+// preamble ranges over what comes before an answer's text: each is a thought, or else a hosted tool's block.
+func preamble(answer *event.Answer) iter.Seq2[*event.Thought, raw] {
+	return func(yield func(*event.Thought, raw) bool) {
+		thoughts, hosted := answer.Reasoning, answer.Hosted
+		for i := 0; i < len(thoughts) || len(hosted) > 0; {
+			var more bool
+			if len(hosted) > 0 && (hosted[0].After <= i || i == len(thoughts)) {
+				more, hosted = yield(nil, compact(hosted[0].Item)), hosted[1:]
+			} else {
+				more = yield(&thoughts[i], "")
+				i++
+			}
+			if !more {
+				return
+			}
+		}
 	}
+}
+
+// anthropicStream emits each event's type, and the members that follow it.
+func anthropicStream(request *Request, answer *event.Answer, emit func(kind, template string, values ...any)) {
 	emit("message_start", `,"message":`+anthropicHead+`],"stop_reason":null,"stop_sequence":null,`+
 		`"usage":{"input_tokens":$,"output_tokens":0}}`,
 		answer.ID, request.Model, answer.Input)
@@ -45,21 +76,38 @@ func (w *writer) anthropicStream(request *Request, answer *event.Answer) {
 			emit("content_block_stop", `,"index":$`, index)
 		}
 	}
-	if answer.Text != "" {
-		index++
-		emit("content_block_start", `,"index":0,"content_block":{"type":"text","text":""}`)
-		for piece := range pieces(answer.Text) {
-			emit("content_block_delta", `,"index":0,"delta":{"type":"text_delta","text":$}`, piece)
-		}
-	}
-	for _, call := range answer.Calls {
+	nextBlock := func() int {
 		stopBlock()
 		index++
-		emit("content_block_start", `,"index":$,"content_block":{"type":"tool_use","id":$,"name":$,"input":{}}`,
-			index, call.ID, call.Name)
-		for piece := range pieces(call.Arguments) {
-			emit("content_block_delta", `,"index":$,"delta":{"type":"input_json_delta","partial_json":$}`, index, piece)
+		return index
+	}
+	deltas := func(template, text string) {
+		for piece := range pieces(text) {
+			emit("content_block_delta", template, index, piece)
 		}
+	}
+	const start = `,"index":$,"content_block":`
+	for thought, hosted := range preamble(answer) {
+		switch {
+		case thought == nil:
+			emit("content_block_start", start+"$", nextBlock(), hosted)
+		case thought.Redacted:
+			emit("content_block_start", start+`{"type":"redacted_thinking","data":$}`, nextBlock(), thought.Signature)
+		default:
+			emit("content_block_start", start+`{"type":"thinking","thinking":"","signature":""}`, nextBlock())
+			deltas(`,"index":$,"delta":{"type":"thinking_delta","thinking":$}`, thought.Text)
+			emit("content_block_delta", `,"index":$,"delta":{"type":"signature_delta","signature":$}`,
+				index, thought.Signature)
+		}
+	}
+	if answer.Text != "" {
+		emit("content_block_start", start+`{"type":"text","text":""}`, nextBlock())
+		deltas(`,"index":$,"delta":{"type":"text_delta","text":$}`, answer.Text)
+	}
+	for _, call := range answer.Calls {
+		emit("content_block_start", start+`{"type":"tool_use","id":$,"name":$,"input":{}}`,
+			nextBlock(), call.ID, call.Name)
+		deltas(`,"index":$,"delta":{"type":"input_json_delta","partial_json":$}`, call.Arguments)
 	}
 	if answer.Finish == event.FinishError {
 		emit("error", `,"error":{"type":"overloaded_error","message":"Overloaded"}`)
@@ -79,6 +127,8 @@ func anthropicFinish(answer *event.Answer) string {
 		return "max_tokens"
 	case answer.Finish == event.FinishFiltered:
 		return "refusal"
+	case answer.Finish == event.FinishPaused:
+		return "pause_turn"
 	case len(answer.Calls) > 0:
 		return "tool_use"
 	}
@@ -86,7 +136,10 @@ func anthropicFinish(answer *event.Answer) string {
 }
 
 func (anthropic) EncodeFailure(_ *Request, failure Failure) Response {
-	e := anthropicError(failure.problem())
+	return anthropicFailure(anthropicError(failure.problem()), failure)
+}
+
+func anthropicFailure(e providerError, failure Failure) Response {
 	var w writer
 	w.put(`{"type":"error","error":{"type":$,"message":$`, e.kind, failure.prose(e.message))
 	if e.code != "" {

@@ -57,8 +57,9 @@ func (f *deltaFinder) frame(frame gjson.Result) {
 				f.fields(choice.Get("delta"), index, 0, deltaDepth)
 			}
 		case "delta":
-			if value.IsObject() { // Anthropic, or Converse
+			if value.IsObject() { // Anthropic, Converse or Interactions
 				f.fields(value, either(frame, "index", "contentBlockIndex").Int(), 0, deltaDepth)
+				f.add(deltaKey{"summary", frame.Get("index").Int(), 0}, value.Get("content.text"))
 				continue
 			}
 			part := either(frame, "content_index", "summary_index").Int()

@@ -86,18 +86,27 @@ func (d *draft) answer() (*event.Answer, bool) {
 	return &answer, true
 }
 
-// finishOf reads any provider's word for why a model stopped.
-func finishOf(reason string) event.Finish {
+// finishOf reads why a model stopped, on a wire whose gateways have words of their own for a normal stop.
+func finishOf(reason string) event.Finish { return finishAmong(reason, event.FinishStop) }
+
+// finishAmong reads any provider's word for why a model stopped.
+func finishAmong(reason string, unknown event.Finish) event.Finish {
 	switch strings.ToLower(reason) {
+	case "stop", "end_turn", "stop_sequence", "tool_use", "tool_calls":
+		return event.FinishStop
 	case "length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded":
 		return event.FinishLength
+	case "pause_turn", "compaction", "server_timeout", "continuation":
+		return event.FinishPaused
 	case "content_filter", "content_filtered", "refusal", "guardrail_intervened", "safety", "recitation",
-		"language", "blocklist", "prohibited_content", "spii", "image_safety", "model_armor":
+		"language", "blocklist", "prohibited_content", "spii", "image_safety", "image_prohibited_content",
+		"image_recitation", "model_armor", "escalation", "pup_limited_disabled":
 		return event.FinishFiltered
-	case "error", "malformed_function_call", "unexpected_tool_call", "malformed_model_output", "malformed_tool_use":
+	case "error", "malformed_function_call", "unexpected_tool_call", "malformed_model_output", "malformed_tool_use",
+		"malformed_response", "missing_thought_signature", "too_many_tool_calls", "schema_enforcement_failed":
 		return event.FinishError
 	}
-	return event.FinishStop
+	return unknown
 }
 
 // take adds text and calls that arrive whole.

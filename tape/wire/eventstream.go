@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"hash/crc32"
 	"iter"
 )
 
@@ -49,9 +50,10 @@ func awsMessages(body []byte) iter.Seq[awsMessage] {
 	}
 }
 
+const stringType = 7 // of a header's value
+
 // readHeaders stops at a header that is not a string; Bedrock sends no other.
 func (m *awsMessage) readHeaders(headers []byte) {
-	const stringType = 7
 	for len(headers) > 0 {
 		nameEnd := 1 + int(headers[0])
 		valueStart := nameEnd + 3 // after the type and the length
@@ -70,4 +72,27 @@ func (m *awsMessage) readHeaders(headers []byte) {
 		}
 		headers = headers[valueEnd:]
 	}
+}
+
+// NewFrame makes a frame of an AWS event stream from its encoded headers and its payload.
+func NewFrame(headers, payload []byte) []byte {
+	size := FramePrelude + len(headers) + len(payload) + FrameChecksum
+	frame := binary.BigEndian.AppendUint32(make([]byte, 0, size), uint32(size))
+	frame = binary.BigEndian.AppendUint32(frame, uint32(len(headers)))
+	frame = binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame))
+	frame = append(append(frame, headers...), payload...)
+	return binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame))
+}
+
+// awsFrame frames JSON as an "event" or an "exception" of some kind.
+func awsFrame(class, kind string, payload []byte) []byte {
+	var headers []byte
+	for _, header := range [][2]string{
+		{":" + class + "-type", kind}, {":content-type", "application/json"}, {":message-type", class},
+	} {
+		name, value := header[0], header[1]
+		headers = append(append(append(headers, byte(len(name))), name...), stringType)
+		headers = append(binary.BigEndian.AppendUint16(headers, uint16(len(value))), value...)
+	}
+	return NewFrame(headers, payload)
 }

@@ -80,6 +80,7 @@ func problemOfBody(status int, detail gjson.Result) Problem {
 	}
 	switch {
 	case coded("insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error"),
+		coded("quota_exceeded"),
 		strings.HasSuffix(errorCode, "spend_limit_reached"),
 		says("credit balance is too low", "insufficient credits", "api usage limits"):
 		return QuotaExhausted

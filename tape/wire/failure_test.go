@@ -20,8 +20,13 @@ func TestFailureRoundTrip(t *testing.T) {
 				want := wire.Failure{Problem: problem, Wait: 7 * time.Second, Form: form, Now: noon}
 				response := request.Codec.(wire.Encoder).EncodeFailure(request, want)
 				want.Status = response.Status
-				if form == wire.WaitNone || form == wire.WaitBody && request.Codec.Name() != "gemini" {
+				if name := request.Codec.Name(); name == "gemini" && form != wire.WaitNone {
+					want.Form = wire.WaitBody
+				} else if form == wire.WaitNone || form == wire.WaitBody || name == "bedrock" {
 					want.Wait, want.Form = 0, wire.WaitNone
+				}
+				if problem == wire.QuotaExhausted && request.Codec.Name() == "bedrock" {
+					want.Problem = wire.RateLimited
 				}
 				equal(t, true, json.Valid(bodyOf(response)))
 				equal(t, want, wire.DecodeFailure(response.Status, response.Header, bodyOf(response), noon))

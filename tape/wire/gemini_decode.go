@@ -23,17 +23,21 @@ func (c gemini) DecodeRequest(url string, body []byte) (*Request, bool) {
 	}
 	request := &Request{Codec: c, Model: model[strings.LastIndexByte(model, '/')+1:], Stream: stream}
 	request.array = stream && !strings.Contains(url, "alt=sse")
-	shaped := false
+	shaped, rules := false, geminiRules{request: request}
 	for key, value := range members(object(body)) {
 		switch key {
 		case "systemInstruction", "system_instruction":
 			request.instruct(cmp.Or(value.Str, partsOf(value).Text))
 		case "tools":
 			request.offer(repeated(value))
+		case "cachedContent", "cached_content":
+			rules.cached = value.Str != ""
 		case "contents":
 			shaped = value.Type == gjson.JSON
 			for content := range elements(repeated(value)) {
-				request.addPart(partsOf(content))
+				read := partsOf(content)
+				rules.content(&read)
+				request.addPart(read.Message)
 			}
 		default:
 			request.Form.read(key, value)
@@ -42,6 +46,7 @@ func (c gemini) DecodeRequest(url string, body []byte) (*Request, bool) {
 	if !shaped {
 		return nil, false
 	}
+	rules.finish()
 	return request, true
 }
 
@@ -53,36 +58,57 @@ func repeated(value gjson.Result) gjson.Result {
 	return value
 }
 
-func partsOf(content gjson.Result) Message {
-	message := Message{Role: User}
+// A geminiContent is one element of a history, or one chunk of an answer.
+type geminiContent struct {
+	Message
+	parts         int
+	thought       event.Thought // the text of its thoughts, and its last signature
+	callSignature string        // the one on its first call
+}
+
+func partsOf(content gjson.Result) (c geminiContent) {
+	c.Role = User
 	var text joiner
 	for part := range elements(repeated(content.Get("parts"))) {
+		c.parts++
+		var words, signature string
+		isThought, calls := false, len(c.Calls)
 		for key, value := range members(part) {
 			switch key {
 			case "text":
-				if !part.Get("thought").Bool() {
-					message.Text = text.join(message.Text, value.Str)
-				}
+				words = value.Str
+			case "thought":
+				isThought = value.Bool()
+			case "thoughtSignature", "thought_signature":
+				signature = value.Str
 			case "functionCall", "function_call":
 				if name := value.Get("name").Str; name != "" {
-					message.Calls = append(message.Calls, event.ToolCall{
+					c.Calls = append(c.Calls, event.ToolCall{
 						ID: value.Get("id").Str, Name: name, Arguments: cmp.Or(jsonText(value.Get("args")), "{}"),
 					})
 				}
 			case "functionResponse", "function_response":
 				if value.IsObject() {
-					message.Results = append(message.Results, ToolResult{
+					c.Results = append(c.Results, ToolResult{
 						ID: value.Get("id").Str, Name: value.Get("name").Str, Content: jsonText(value.Get("response")),
 					})
 				}
 			}
 		}
+		if isThought {
+			c.thought.Text += words
+		} else {
+			c.Text = text.join(c.Text, words)
+		}
+		c.thought.Signature = cmp.Or(signature, c.thought.Signature)
+		if calls == 0 && len(c.Calls) > 0 {
+			c.callSignature = signature
+		}
 	}
-	if role := content.Get("role").Str; strings.EqualFold(role, "model") || role == "assistant" ||
-		len(message.Calls) > 0 {
-		message.Role = Assistant
+	if role := content.Get("role").Str; strings.EqualFold(role, "model") || role == "assistant" || len(c.Calls) > 0 {
+		c.Role = Assistant
 	}
-	return message
+	return c
 }
 
 func (gemini) DecodeAnswer(body []byte) (*event.Answer, bool) {
@@ -123,16 +149,25 @@ func (gemini) DecodeAnswer(body []byte) (*event.Answer, bool) {
 var geminiReasons = []string{
 	"", "STOP", "MAX_TOKENS", "SAFETY", "RECITATION", "OTHER", "LANGUAGE", "BLOCKLIST",
 	"PROHIBITED_CONTENT", "SPII", "MALFORMED_FUNCTION_CALL", "IMAGE_SAFETY", "UNEXPECTED_TOOL_CALL",
+	"TOO_MANY_TOOL_CALLS",
 }
 
 func (d *draft) candidate(candidate gjson.Result) {
-	d.take(partsOf(candidate.Get("content")))
+	content, called := partsOf(candidate.Get("content")), len(d.Calls) > 0
+	d.take(content.Message)
+	if thought := content.thought; thought != (event.Thought{}) {
+		// An answer has one thought, whose signature is the one that must come back: that of its first call.
+		d.think(0, event.Thought{Text: thought.Text})
+		if kept := &d.Reasoning[0].Signature; !called {
+			*kept = cmp.Or(content.callSignature, thought.Signature, *kept)
+		}
+	}
 	reason := either(candidate, "finishReason", "finish_reason")
 	name := reason.String()
 	if number := reason.Int(); reason.Type == gjson.Number && number >= 0 && number < int64(len(geminiReasons)) {
 		name = geminiReasons[number]
 	}
 	if name != "" && name != "FINISH_REASON_UNSPECIFIED" {
-		d.end(finishOf(name))
+		d.end(finishAmong(name, event.FinishOther))
 	}
 }

@@ -31,6 +31,13 @@ var forms = []form{
 	{"gemini", "/v1beta/models/m:generateContent", `{"contents":[]}`},
 	{"gemini stream", "/v1beta/models/m:streamGenerateContent?alt=sse", `{"contents":[]}`},
 	{"gemini array", "/v1beta/models/m:streamGenerateContent", `{"contents":[]}`},
+	{"interactions", "/v1beta/interactions", `{"model":"m","input":"hi"}`},
+	{"interactions stream", "/v1beta/interactions", `{"model":"m","input":"hi","stream":true}`},
+	{"converse", "/model/m/converse", `{"messages":[]}`},
+	{"converse stream", "/model/m/converse-stream", `{"messages":[]}`},
+	{"invoke Claude", "/model/m/invoke", `{"anthropic_version":"v","messages":[]}`},
+	{"invoke Claude stream", "/model/m/invoke-with-response-stream", `{"anthropic_version":"v","messages":[]}`},
+	{"invoke Nova stream", "/model/m/invoke-with-response-stream", `{"messages":[{"content":[{"text":"hi"}]}]}`},
 }
 
 func recognize(t reporter, url, body string) *wire.Request {

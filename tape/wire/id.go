@@ -41,3 +41,6 @@ func (anthropic) idStyles() [2]idStyle  { return [2]idStyle{{"msg_01", 22}, {"to
 
 // Gemini's calls get no id: it is optional, and many clients do not send it back.
 func (gemini) idStyles() [2]idStyle { return [2]idStyle{AnswerID: {"", 22}} }
+
+func (interactions) idStyles() [2]idStyle { return [2]idStyle{{"v1_", 64}, {"", 16}} }
+func (bedrock) idStyles() [2]idStyle      { return [2]idStyle{{"msg_bdrk_01", 22}, {"tooluse_", 22}} }

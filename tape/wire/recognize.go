@@ -8,7 +8,7 @@ import (
 )
 
 // Chat comes last, since it alone also takes a path that it does not know.
-var codecs = []Codec{anthropic{}, responses{}, gemini{}, bedrock{}, OpenAIChat}
+var codecs = []Codec{anthropic{}, responses{}, gemini{}, interactions{}, bedrock{}, OpenAIChat}
 
 // Lookup finds a codec by its name.
 func Lookup(name string) (Codec, bool) {
@@ -55,8 +55,11 @@ var providerReads = []struct {
 	{":batchEmbedContents", nil},
 	{":predict", []string{"instances"}},
 	{"/invoke", []string{"inputText"}},
+	{"/guardrail-checks/invoke", nil},
+	{"/apply", []string{"source", "content"}}, // a guardrail of Bedrock's
 	// Models behind an API that has no codec. Asking them twice harms nothing.
 	{"/completions", []string{"prompt"}},
+	{"/v1/complete", []string{"prompt", "max_tokens_to_sample"}},
 	{"/api/chat", []string{"model", "messages"}},
 	{"/api/generate", []string{"model", "prompt"}},
 	{"/v2/chat", []string{"model", "messages"}},
@@ -73,7 +76,8 @@ func IsProviderRead(url string, body []byte) bool {
 			return true
 		}
 	}
-	return false
+	_, action := bedrockAction(path)
+	return strings.HasPrefix(action, "invoke") // a model whose body has no codec
 }
 
 // pathOf drops the query. It does not parse, since a recording's URL may be invalid.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/tidwall/gjson"
 )
 
@@ -116,4 +117,14 @@ func (o *offering) add(definition gjson.Result) {
 	if tool.Name != "" {
 		o.tools = append(o.tools, tool)
 	}
+}
+
+// Outline is as much of a request as decides which answers can be sent for it, without decoding its history.
+func Outline(codec Codec, r *event.Request) *Request {
+	request := &Request{Codec: codec, Stream: r.Stream}
+	if codec == (bedrock{}) {
+		_, action := bedrockAction(pathOf(r.URL))
+		request.dialect, _ = dialectOf(action, r.Body)
+	}
+	return request
 }

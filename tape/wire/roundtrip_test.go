@@ -29,6 +29,30 @@ func answers() *rapid.Generator[event.Answer] {
 	})
 }
 
+// drawAnswer makes an answer that the request's wire can carry.
+func drawAnswer(t *rapid.T, request *wire.Request) *event.Answer {
+	answer := withIDs(request, answers().Draw(t, "answer"), 1)
+	name := request.Codec.Name()
+	if name == "gemini-interactions" && answer.Finish == event.FinishFiltered {
+		answer.Finish = event.FinishPaused
+	}
+	if strings.HasPrefix(name, "openai") {
+		return answer
+	}
+	thoughts := []event.Thought{{Text: said, Signature: "c2ln"}, {Signature: "bm8gdGV4dA=="}, {Signature: "aGlk", Redacted: true}}
+	most := map[string]int{"gemini": 1, "gemini-interactions": 2, "anthropic": 3, "bedrock": 3}[name]
+	answer.Reasoning = thoughts[:rapid.IntRange(0, most).Draw(t, "thoughts")]
+	return answer
+}
+
+// idOf is the id that an answer should come back with. Converse has none.
+func idOf(request *wire.Request, sent, got *event.Answer) string {
+	if request.Codec.Name() == "bedrock" && got.ID == "" {
+		return ""
+	}
+	return sent.ID
+}
+
 func eachForm(t *testing.T, property func(*rapid.T, *wire.Request)) {
 	for _, f := range forms {
 		t.Run(f.name, rapid.MakeCheck(func(t *rapid.T) { property(t, recognize(t, f.url, f.body)) }))
@@ -39,9 +63,10 @@ func eachForm(t *testing.T, property func(*rapid.T, *wire.Request)) {
 // to a finished one only when all its content is there.
 func TestRoundTripAtAnyChunking(t *testing.T) {
 	eachForm(t, func(t *rapid.T, request *wire.Request) {
-		want := withIDs(request, answers().Draw(t, "answer"), 1)
+		want := drawAnswer(t, request)
 		body := bodyOf(encode(t, request, want))
 		whole, _ := request.Codec.DecodeAnswer(body)
+		want.ID = idOf(request, want, whole)
 		equal(t, want, whole)
 		for _, end := range rapid.SliceOfN(rapid.IntRange(0, len(body)), 8, 8).Draw(t, "ends") {
 			got, ok := request.Codec.DecodeAnswer(body[:end])
@@ -74,20 +99,56 @@ func TestSpoiledAnswersRoundTripOrAreInexpressible(t *testing.T) {
 			want.Calls[len(want.Calls)-1].Arguments = `{"order":"A100","amount":4`
 		}
 		name, cut := request.Codec.Name(), want.Finish == event.Unfinished || want.Finish == event.FinishError
-		impossible := cut && !request.Stream || broken && (name == "gemini" || name == "anthropic" && !request.Stream)
+		parsed := broken && (name == "gemini" || !request.Stream && !strings.HasPrefix(name, "openai"))
 		response, err := request.Codec.(wire.Encoder).EncodeAnswer(request, want)
-		equal(t, impossible, errors.Is(err, wire.ErrInexpressible))
-		if !impossible {
+		switch {
+		case cut && (!request.Stream || parsed):
+			equal(t, true, errors.Is(err, wire.ErrInexpressible))
+		case !parsed: // see TestArgumentsThatTheProviderParses
 			got, _ := request.Codec.DecodeAnswer(bodyOf(response))
+			want.ID = idOf(request, want, got)
 			equal(t, want, got)
 		}
 	})
 }
 
+func TestArgumentsThatTheProviderParses(t *testing.T) {
+	const cut, broken = `{"order":"A100","amount":4`, `{"order":"A100",}`
+	partial := func(arguments string) *event.Answer {
+		return says(event.FinishLength, "", event.ToolCall{ID: "a", Name: "f", Arguments: arguments})
+	}
+	for _, c := range []struct {
+		form, arguments string
+		want            *event.Answer // nil if it cannot be sent
+	}{
+		{"anthropic", cut, partial(`{"order":"A100"}`)},
+		{"anthropic", `{"a":[1,2],"b":{"c":1,"d":"x,`, partial(`{"a":[1,2]}`)},
+		{"anthropic", `{"order":"A1`, partial(`{}`)},
+		{"anthropic", broken, nil},
+		{"invoke Claude", cut, partial(`{"order":"A100"}`)},
+		{"converse", cut, partial(`{"order":"A100"}`)},
+		{"converse", broken, says(event.FinishError, "")},
+		{"gemini", cut, says(event.FinishLength, "")},
+		{"gemini stream", broken, says(event.FinishError, "")},
+		{"interactions", cut, says(event.FinishLength, "")},
+		{"interactions", broken, nil},
+	} {
+		f := forms[slices.IndexFunc(forms, func(f form) bool { return f.name == c.form })]
+		request, answer := recognize(t, f.url, f.body), partial(c.arguments)
+		if c.arguments == broken {
+			answer.Finish = event.FinishStop
+		}
+		response, err := request.Codec.(wire.Encoder).EncodeAnswer(request, answer)
+		equal(t, c.want == nil, errors.Is(err, wire.ErrInexpressible))
+		got, _ := request.Codec.DecodeAnswer(bodyOf(response))
+		equal(t, c.want, got)
+	}
+}
+
 func TestUnfinishedStreamEndsOnItsContent(t *testing.T) {
 	for _, f := range forms {
 		request := recognize(t, f.url, f.body)
-		if !request.Stream {
+		if !request.Stream || strings.HasPrefix(f.name, "invoke") { // which sends base64
 			continue
 		}
 		chunks := encode(t, request, &event.Answer{Text: "0123456789abcdef LAST"}).Chunks
@@ -101,6 +162,9 @@ func TestUnfinishedStreamEndsOnItsContent(t *testing.T) {
 func TestLineEndingsDoNotMatter(t *testing.T) {
 	for _, f := range forms {
 		request := recognize(t, f.url, f.body)
+		if request.Codec.Name() == "bedrock" {
+			continue // it has no lines
+		}
 		want := withIDs(request, refunds, 1)
 		body := strings.TrimSpace(strings.ReplaceAll(string(bodyOf(encode(t, request, want))), "\r", ""))
 		for _, ending := range []string{"\n", "\r\n", "\r"} {
@@ -126,8 +190,12 @@ func joinedDeltas(t reporter, body []byte) (texts []string) {
 
 func TestDeltasJoinToEachString(t *testing.T) {
 	eachForm(t, func(t *rapid.T, request *wire.Request) {
+		if request.Codec.Name() == "bedrock" {
+			return // its frames have to be opened first
+		}
 		request.Stream = true
 		answer := withIDs(request, answers().Draw(t, "answer"), 1)
+		answer.Finish = event.FinishStop
 		want := []string{answer.Text}
 		if request.Codec.Name() == "gemini" {
 			request = recognize(t, "/models/m:streamGenerateContent"+rapid.SampledFrom([]string{"", "?alt=sse"}).Draw(t, "query"), `{"contents":[]}`)
@@ -149,6 +217,8 @@ func TestDeltasOfReasoningAndOtherStreams(t *testing.T) {
 		sse(`{"index":0,"delta":{"text":"sec"}}`, `{"index":1,"delta":{"text":"text"}}`) + `data: {"index":0,"delta":{"text":"ret"`,
 		sse(`{"contentBlockIndex":0,"delta":{"toolUse":{"input":"sec"}}}`, `{"contentBlockDelta":{"contentBlockIndex":0,"delta":{"toolUse":{"input":"ret"}}}}`,
 			`{"contentBlockIndex":1,"delta":{"reasoningContent":{"text":"text"}}}`),
+		sse(`{"index":0,"delta":{"type":"thought_summary","content":{"text":"sec"}}}`,
+			`{"index":0,"delta":{"type":"thought_summary","content":{"text":"ret"}}}`, `{"index":1,"delta":{"text":"text"}}`),
 		`{"message":{"thinking":"sec"},"done":false}` + "\n" + `{"message":{"thinking":"ret","content":"text"},"done":true}`,
 	} {
 		equal(t, []string{"secret", "text"}, joinedDeltas(t, []byte(body)))

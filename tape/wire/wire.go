@@ -54,6 +54,8 @@ type Request struct {
 	conversation string      // names a history that the server extends
 	references   []reference // items of earlier answers, not yet resolved
 	held         thread      // what Resolve prepended
+	dialect      bedrockDialect
+	reasoned     []reasoned // for [Signatures]
 	resolved     bool
 	broken       []event.Flaw // see breaks
 	system, said joiner

@@ -31,6 +31,9 @@ func newWriter(request *Request, answer *event.Answer) *writer {
 	for _, call := range answer.Calls {
 		size += 256 + len(call.Arguments)
 	}
+	for _, thought := range answer.Reasoning {
+		size += 128 + len(thought.Text) + len(thought.Signature)
+	}
 	if !request.Stream {
 		return &writer{buffer: make([]byte, 0, size)}
 	}
@@ -112,14 +115,4 @@ func compact(text string) raw {
 		text = gjson.Get(text, "@ugly").Raw
 	}
 	return raw(text)
-}
-
-// argumentsAreObjects reports whether the calls fit a wire that sends arguments as JSON.
-func argumentsAreObjects(answer *event.Answer) bool {
-	for _, call := range answer.Calls {
-		if !valid(call.Arguments) || !gjson.Parse(call.Arguments).IsObject() {
-			return false
-		}
-	}
-	return true
 }

@@ -25,3 +25,19 @@ def messages(*at):
 def messages_stream(*at):
     with client(*at).messages.stream(**ASK) as stream:
         return seen(stream.get_final_message())
+
+
+BEDROCK = anthropic.AnthropicBedrock(aws_access_key=API_KEY, aws_secret_key=API_KEY, aws_region="us-east-1")
+
+
+def on_bedrock(url, retries):
+    return BEDROCK.copy(base_url=url, max_retries=retries, _extra_kwargs={"_strict_response_validation": True})
+
+
+def invoke(*at):
+    return seen(on_bedrock(*at).messages.create(**ASK))
+
+
+def invoke_stream(*at):
+    with on_bedrock(*at).messages.stream(**ASK) as stream:
+        return seen(stream.get_final_message())

@@ -106,15 +106,23 @@ A tape on which nothing put an invariant to the test is inconclusive.`,
 
 func showCommand() *cobra.Command {
 	var options reports.ShowOptions
+	var asPlan bool
 	cmd := &cobra.Command{
 		Use:     "show TAPE",
-		Short:   "Print a tape as a conversation",
-		Example: "  mishap show agent.tape\n  mishap show mishap-out/S012.tape --key refund-A100",
+		Short:   "Print a tape as a conversation, or as a plan",
+		Example: "  mishap show agent.tape\n  mishap show agent.tape --plan\n" +
+			"  mishap show mishap-out/S012.tape --key refund-A100",
 		Args:    takes("one tape", 1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if asPlan && options.Key != "" {
+				return usageError(cmd, "--plan shows every key; leave out --key or --plan")
+			}
 			t, err := tape.ReadFile(args[0])
 			if err != nil {
 				return err
+			}
+			if asPlan {
+				return showPlan(cmd, t, options.Full)
 			}
 			if wantsJSON(cmd) {
 				return reports.ShowJSON(cmd.OutOrStdout(), t, options)
@@ -123,6 +131,7 @@ func showCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&options.Key, "key", "", "follow one idempotency `KEY`")
+	cmd.Flags().BoolVar(&asPlan, "plan", false, "print what mishap understood: turns, tool calls, requests and effects")
 	cmd.Flags().BoolVar(&options.Full, "full", false, "do not shorten anything")
 	return cmd
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -149,6 +150,14 @@ func check(value any) *yamlfile.Invalid {
 		return checkAccept(v)
 	}
 	return nil
+}
+
+// RulesOver returns the file's rules if it has any, and else a recording's.
+func (f *File) RulesOver(recorded tape.Rules) tape.Rules {
+	if f.Found && !reflect.ValueOf(f.Rules).IsZero() {
+		return f.Rules
+	}
+	return recorded
 }
 
 func invalid(key string, rules tape.Rules) *yamlfile.Invalid {

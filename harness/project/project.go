@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -101,9 +100,7 @@ func ReadTape(file *config.File, path string) (*tape.Tape, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file.Found && !reflect.ValueOf(file.Rules).IsZero() {
-		recorded.Header.Rules = file.Rules
-	}
+	recorded.Header.Rules = file.RulesOver(recorded.Header.Rules)
 	recorded.Header.Wall = min(max(recorded.Header.Wall, 0), maxTapeWait)
 	return recorded, nil
 }

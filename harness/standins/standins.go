@@ -38,6 +38,9 @@ func (s *Set) Subject(name string, offers []string) *scenarios.Subject {
 	return subject
 }
 
+// Outline is the plan of stand-ins from [FollowPlan], as it is shown.
+func (s *Set) Outline() plan.Outline { return s.plan.Outline() }
+
 // InProcessTools lists the tools that made no call in the recording.
 func (s *Set) InProcessTools() []string {
 	if s.plan == nil {

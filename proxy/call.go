@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/proxy/internal/mcphttp"
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
@@ -36,19 +37,30 @@ type call struct {
 	planned     int
 	parkedUntil atomic.Int64
 	lateBy      atomic.Int64
+	killedPeer  atomic.Bool
+
+	// The rest of this group is for MCP. A settled call has its reply from the transport.
+	settled   *event.Reply
+	interview *interview
+	channel   *mcphttp.Channel                // that the request was posted to
+	listening atomic.Pointer[mcphttp.Channel] // that the reply has become
+	detached  atomic.Bool                     // its POST has been answered, and its reply is still to come
 
 	// The link can finish a call from another goroutine.
 	mu          sync.Mutex
 	told        event.Reply
 	silentSince time.Duration
 	streaming   *liveBody
+	stream      []byte // a stand-in's whole reply, if it can be resumed
 	finished    bool
 }
 
 // receive describes a request and puts it on the tape. It returns nil if the link is cut.
-func (l *Link) receive(ctx context.Context, request *event.Request, original *liveRequest) *call {
+func (l *Link) receive(
+	ctx context.Context, request *event.Request, original *liveRequest, channel *mcphttp.Channel,
+) *call {
 	p := l.proxy
-	c := &call{link: l, original: original, silentSince: forever}
+	c := &call{link: l, original: original, channel: channel, silentSince: forever}
 	c.Call = upstream.Call{Task: l.taskOr(request.Header.Get(TaskHeader)), Start: l.start}
 	if c.Task == "" && p.Attribute != nil {
 		c.Task = p.Attribute(request)
@@ -59,6 +71,9 @@ func (l *Link) receive(ctx context.Context, request *event.Request, original *li
 	c.Request = p.Log.redactor.Request(request)
 	c.Model = p.describer.Request(c.Request)
 	c.Output = p.describer.Listed(c.Request).Output
+	if c.isMCP() {
+		c.enterSession()
+	}
 	if p.Upstream != nil {
 		p.Upstream.Locate(&c.Call)
 	}
@@ -76,8 +91,21 @@ func (l *Link) receive(ctx context.Context, request *event.Request, original *li
 	return c
 }
 
-// respond applies the faults that are due, and returns what is to be delivered.
+// respond returns what is to be delivered.
 func (c *call) respond() *delivery {
+	switch {
+	case c.settled != nil:
+		return &delivery{call: c, reply: c.settled}
+	case len(c.Questions) > 0 && c.original == nil:
+		return c.respondAsking()
+	case c.Request.Class == event.Protocol:
+		defer c.link.proxy.mcp.Hear(c.Request)
+	}
+	return c.decide()
+}
+
+// decide applies the faults that are due.
+func (c *call) decide() *delivery {
 	p := c.link.proxy
 	place := fault.Place{Request: c.Request}
 	var reply *event.Reply
@@ -108,7 +136,7 @@ func (c *call) wanted() bool { return !c.left && !c.link.isCut() }
 // serveWhole returns the upstream's complete reply, which the caller may change.
 func (c *call) serveWhole() *event.Reply {
 	switch {
-	case !c.wanted():
+	case !c.wanted(), c.interview != nil && !c.ask():
 		return &event.Reply{End: event.Abandoned}
 	case c.original != nil:
 		return c.dialWhole(c.ctx)
@@ -117,8 +145,14 @@ func (c *call) serveWhole() *event.Reply {
 }
 
 func (c *call) serveLate() {
+	if c.interview != nil && !c.interview.answered {
+		return
+	}
 	if c.original == nil {
 		c.serveStandIn()
+		if c.lateBy.Swap(0) > 0 {
+			c.serveStandIn() // it began work in the background, which nobody will ask about
+		}
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), time.Minute)
@@ -136,6 +170,15 @@ func (c *call) serveStandIn() *event.Reply {
 		reply.Header = http.Header{}
 	}
 	reply.Chunks = c.link.proxy.Log.redactor.Reveal(slices.Clone(reply.Chunks))
+	if c.isMCP() {
+		c.adopt(reply)
+	}
+	if response.Later > 0 {
+		c.lateBy.Store(int64(response.Later))
+	}
+	if response.Completes != 0 {
+		c.link.proxy.land(func(late lateCall) bool { return late.call.N == response.Completes })
+	}
 	if response.Doubt != nil {
 		c.log(event.Event{Kind: event.KindDoubt, Doubt: response.Doubt})
 	}
@@ -210,13 +253,16 @@ func (c *call) finish(end event.Ending) {
 	if asPlanned {
 		reply.Failed = false
 	}
+	if c.isMCP() {
+		c.leaveSession(&reply)
+	}
 	c.log(event.Event{Kind: event.KindReply, Reply: &reply})
 	c.mu.Unlock()
 
 	l.mu.Lock()
 	l.open = slices.DeleteFunc(l.open, func(other *call) bool { return other == c })
 	l.mu.Unlock()
-	if delay := c.lateBy.Load(); delay > 0 {
+	if delay := c.lateBy.Swap(0); delay > 0 {
 		p.mu.Lock()
 		p.late = append(p.late, lateCall{p.Clock.Now() + time.Duration(delay), c})
 		p.mu.Unlock()

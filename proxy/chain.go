@@ -63,6 +63,9 @@ func (h *host) Fire(detail string) {
 	}
 	if h.call != nil {
 		e.Call, h.call.faulted = h.call.N, true
+		if h.rule.Kind.Leaves == event.PeerDead {
+			h.call.killedPeer.Store(true)
+		}
 	}
 	p.Log.Append(e)
 }

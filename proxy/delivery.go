@@ -27,6 +27,8 @@ type delivery struct {
 	live  *liveBody // the rest of the body, if it is still coming from a real service
 	// The first sent chunks count as delivered, and the first read have been handed over.
 	sent, read int
+	asking     bool // more chunks will come once the agent has answered a question
+	opening    *opening
 }
 
 // begin returns once the headers can be sent, or with the error that comes instead.
@@ -66,11 +68,25 @@ func (d *delivery) ready() bool { return d.sent > 0 || d.live != nil && d.live.s
 
 // whole reports whether all of the body has been handed over, and ends cleanly.
 func (d *delivery) whole() bool {
-	return d.live == nil && d.read == len(d.reply.Chunks) && d.reply.End == event.Whole
+	return d.listening.Load() == nil && d.live == nil && d.read == len(d.reply.Chunks) && d.reply.End == event.Whole
 }
 
 // next returns the next piece of the body, or io.EOF after a whole one.
 func (d *delivery) next() ([]byte, error) {
+	if channel := d.listening.Load(); channel != nil {
+		return channel.Next()
+	}
+	data, err := d.nextOwn()
+	if d.opening != nil && err == nil {
+		data = d.watchForEndpoint(data)
+	}
+	return data, err
+}
+
+func (d *delivery) nextOwn() ([]byte, error) {
+	if d.asking && d.read == len(d.reply.Chunks) {
+		d.continueAsking()
+	}
 	if d.live != nil {
 		return d.nextLive()
 	}

@@ -149,8 +149,10 @@ func (l *Link) Parked() (calls int, until time.Duration) {
 	defer l.mu.Unlock()
 	until = forever
 	for _, c := range l.open {
-		if due := time.Duration(c.parkedUntil.Load()); due != 0 && c.ctx.Err() == nil {
-			calls, until = calls+1, min(until, due)
+		due := time.Duration(c.parkedUntil.Load())
+		parked := due != 0 && c.ctx.Err() == nil
+		if calls += c.parkedCalls(parked); parked {
+			until = min(until, due)
 		}
 	}
 	return calls, until

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pingcap/failpoint"
 
+	"github.com/mishap-dev/mishap/proxy/internal/mcphttp"
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/classify"
@@ -56,6 +57,7 @@ type Proxy struct {
 	describer *classify.Describer
 	rules     tape.Rules
 	virtual   bool
+	mcp       mcphttp.Servers
 
 	mu       sync.Mutex
 	late     []lateCall

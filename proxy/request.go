@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,10 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/mishap-dev/mishap/proxy/internal/mcphttp"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/inflate"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 // maxBody bounds one request or reply, decompressed.
@@ -60,7 +63,22 @@ func (l *Link) carry(r *http.Request, target *url.URL, header http.Header) (*del
 			original = &liveRequest{transport, target, header, raw}
 		}
 	}
-	c := l.receive(r.Context(), request, original)
+	if channel := l.proxy.mcp.ChannelAt(target); channel != nil && r.Method == http.MethodPost {
+		request.URL, _, _ = strings.Cut(request.URL, "?") // the query only names the connection
+		return l.post(r.Context(), channel, request, original)
+	}
+	d, err := l.begin(r.Context(), request, original, nil)
+	if err == nil && mcp.AsksForStream(request) {
+		d.opening = &opening{url: target}
+	}
+	return d, err
+}
+
+// begin takes a request as far as the reply's headers.
+func (l *Link) begin(
+	ctx context.Context, request *event.Request, original *liveRequest, channel *mcphttp.Channel,
+) (*delivery, error) {
+	c := l.receive(ctx, request, original, channel)
 	if c == nil {
 		return nil, ErrSevered
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -44,7 +45,7 @@ func Create(path, tapePath string, command, via []string, recording *tape.Tape) 
 }
 
 func guessTools(recording *tape.Tape) (tools []tape.Tool) {
-	for _, x := range event.Exchanges(recording.Events) {
+	for _, x := range classify.Redescribe(recording.Events, recording.Header.Rules) {
 		r := x.Request
 		known := slices.ContainsFunc(tools, func(t tape.Tool) bool { return t.Name == r.Name })
 		if known || r.Peer != event.Tool || r.Class == event.Protocol || r.Class == event.Listen {

@@ -28,6 +28,7 @@ type row struct {
 	language language
 	name     string
 	serve    func(request *http.Request, body []byte) wire.Response
+	handler  http.Handler // in place of serve; it gets the path from /v1 on
 	check    func(*testing.T, seen)
 }
 
@@ -56,7 +57,7 @@ const (
 )
 
 func TestSDKsAcceptEveryReply(t *testing.T) {
-	table := slices.Concat(answerRows(t), failureRows(t), loopRows(t))
+	table := slices.Concat(answerRows(t), failureRows(t), loopRows(t), mcpRows(t))
 	for _, language := range []language{node, python} {
 		rows := slices.DeleteFunc(slices.Clone(table), func(r row) bool { return r.language != language })
 		t.Run(string(language), func(t *testing.T) {
@@ -98,6 +99,10 @@ func play(t *testing.T, command *exec.Cmd, rows []row) (results []seen) {
 	defer server.Close()
 	for i := range rows {
 		rows[i].URL = fmt.Sprintf("%s/%d/v1", server.URL, i)
+		if rows[i].handler != nil {
+			mux.Handle(fmt.Sprintf("/%d/", i), http.StripPrefix(fmt.Sprintf("/%d", i), rows[i].handler))
+			continue
+		}
 		mux.HandleFunc(fmt.Sprintf("/%d/", i), func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			response := rows[i].serve(r, body)

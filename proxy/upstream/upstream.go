@@ -2,6 +2,8 @@
 package upstream
 
 import (
+	"time"
+
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -19,6 +21,8 @@ type Call struct {
 	Output string
 	// Conclusion is how the recording ends the turn, for a model call whose answer asks for a write.
 	Conclusion wire.Conclusion
+	// Questions are what the server asks the agent before it carries out the call. A stand-in sets them.
+	Questions []wire.Question
 }
 
 // A Response is what a stand-in did with a call, and what it would tell the agent.
@@ -31,6 +35,10 @@ type Response struct {
 	// Planned means that a good run gets this reply, whatever its status.
 	Planned bool
 	Doubt   *event.Doubt
+	// Later means that the work goes on in the background. The call is served again
+	// after this long, or as soon as another's response says that it Completes it.
+	Later     time.Duration
+	Completes int
 }
 
 // ReplyOf turns an encoded response into a whole reply.

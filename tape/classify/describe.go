@@ -17,6 +17,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/internal/scan"
 	"github.com/mishap-dev/mishap/tape/wire"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 // ParentHeader names the tool call that an HTTP request carries out, by the id that the model gave it.
@@ -31,7 +32,8 @@ type Describer struct {
 	// routes are those that a recording names with no operation, as older ones do. Their
 	// calls keep that name, which the recording's scenarios and results use.
 	routes    []string
-	namesAPIs bool // some rule does
+	namesAPIs bool     // some rule does
+	channels  sync.Map // the addresses whose streams are MCP's HTTP+SSE
 }
 
 type serverTool struct{ host, name string }
@@ -57,6 +59,9 @@ func (d *Describer) Learn(recording []event.Event) {
 		return
 	}
 	for _, x := range event.Exchanges(recording) {
+		if x.Reply != nil && opensChannel(x.Request, x.Reply) {
+			d.channels.Store(x.Request.URL, true)
+		}
 		if request := *x.Request; mayList(&request) && x.Reply != nil && wire.RecognizeTool(&request) {
 			d.learnTools(&request, wire.ResultOf(&request, x.Reply).Tools)
 		}
@@ -112,6 +117,10 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 				return model
 			}
 		}
+	}
+	if d.isChannel(r) {
+		mcp.Listening(r)
+		return nil
 	}
 	if !wire.RecognizeTool(r) {
 		d.describePlain(r, path, apis.Find(host, path, r.Header))
@@ -212,8 +221,14 @@ func (d *Describer) Reply(r *event.Request, model *wire.Request, reply *event.Re
 		if model != nil {
 			d.threads.Remember(model, answer)
 		}
+	case r.Resumes != 0:
+		result := wire.ResultOf(r, reply)
+		failed, complete = result.IsError || !result.Complete, result.Complete
 	case r.Class == event.Listen:
 		complete = true
+	case opensChannel(r, reply):
+		d.channels.Store(r.URL, true)
+		reply.End = event.Whole // it was taken for a read, and has given what the agent asked for
 	case r.Wire == "":
 		failed = r.Peer == event.Tool && errorInside(r, reply) != noError
 	case reply.Status != http.StatusAccepted:

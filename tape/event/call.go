@@ -83,7 +83,9 @@ type Request struct {
 	KeyIgnored bool `json:"key_ignored,omitzero"`
 	// Parent is the id of the model's tool call that this request carries out, where the agent says so.
 	Parent string `json:"parent,omitzero"`
-	Stream bool   `json:"stream,omitzero"` // a streamed answer was asked for
+	// Resumes is the number of the request whose reply was cut, if this one asks for the rest of that.
+	Resumes int  `json:"resumes,omitzero"`
+	Stream  bool `json:"stream,omitzero"` // a streamed answer was asked for
 	// History is set for a model call whose history holds tool calls or results, or has a flaw.
 	History *History `json:"history,omitzero"`
 

@@ -17,13 +17,18 @@ type Exchange struct {
 }
 
 // Exchanges gathers each call's events, in the order of the requests. The
-// result shares its payloads with the events.
+// result shares its payloads with the events. A request that resumes a call
+// is part of that call, which takes its reply if that is a success.
 func Exchanges(events []Event) []Exchange {
 	var exchanges []Exchange
 	place := make(map[int]int)
 	for i := range events {
 		e := &events[i]
 		if e.Kind == KindRequest {
+			if at, ok := place[e.Request.Resumes]; ok && e.Request.Resumes != 0 {
+				place[e.N] = at
+				continue
+			}
 			place[e.N] = len(exchanges)
 			exchanges = append(exchanges, Exchange{N: e.N, Task: e.Task, Start: e.Start, Request: e.Request, At: e.At})
 			continue
@@ -33,6 +38,9 @@ func Exchanges(events []Event) []Exchange {
 			continue
 		}
 		x := &exchanges[at]
+		if e.Call != x.N && (e.Kind != KindReply || e.Reply.Failed) {
+			continue
+		}
 		switch e.Kind {
 		case KindFault:
 			x.Faults = append(x.Faults, e.Fault)

@@ -30,6 +30,7 @@ type History struct {
 
 	tasks     map[string]*Task
 	calls     map[int]*Call
+	resumed   map[int]*Call // by the open request that resumes each
 	processes map[int]*Process
 	newest    *Task
 	last      *event.Event // nil if it counted for nothing
@@ -117,6 +118,9 @@ func (h *History) fold(e *event.Event) bool {
 	case event.KindStart:
 		h.launch(e)
 	case event.KindRequest:
+		if e.Request.Resumes != 0 {
+			h.resume(e)
+		}
 		if e.Request.Peer == event.Telemetry || e.Request.Class == event.Listen {
 			return false
 		}
@@ -130,6 +134,7 @@ func (h *History) fold(e *event.Event) bool {
 		h.upstream(e)
 	case event.KindReply:
 		if h.Current.Call == nil || h.Current.Call.Reply != nil {
+			h.resumedReply(e)
 			return false
 		}
 		h.reply(e)

@@ -65,6 +65,14 @@ func (mcpProtocol) Rewrite(reply *event.Reply, text, output string) []event.Chun
 	return asChunks(mcp.Rewrite(reply.Body(), text, output))
 }
 
+func (mcpProtocol) Questions(reply *event.Reply) (questions []Question) {
+	asked, _ := mcp.Questions(reply.Body())
+	for _, question := range asked {
+		questions = append(questions, Question(question))
+	}
+	return questions
+}
+
 func (mcpProtocol) Refuse(request *event.Request, reason string) Response {
 	if message := mcpMessage(request.Body); message.IsRequest() {
 		return jsonResponse(http.StatusOK, mcp.Error(message.ID, reason))

@@ -22,6 +22,8 @@ type Protocol interface {
 	Answer(request *event.Request, status int, result string) Response
 	// Rewrite changes a reply's result and keeps its envelope. Output is the [OfferedTool]'s.
 	Rewrite(reply *event.Reply, text, output string) []event.Chunk
+	// Questions lists the requests that a server makes of its client inside a reply.
+	Questions(reply *event.Reply) []Question
 	// Refuse says that the request cannot be served, in a form that clients neither retry nor wait on.
 	Refuse(request *event.Request, message string) Response
 	// Readdress makes the chunks of the reply to one request those of a reply to this one.
@@ -51,13 +53,19 @@ type Result struct {
 	IsError    bool   // the envelope says that the tool failed, or the request did
 	// Complete means that the envelope has ended, and Pending that the request still waits for that.
 	Complete, Pending bool
-	// NeedsInput means that the tool has done nothing yet, and has questions for the client.
+	// NeedsInput means that the tool goes no further until the client has answered its questions.
 	NeedsInput bool
 	// Handle names the background work that the server has begun in place of a result.
 	Handle string
 	// Succeeded and Stopped say how such work has ended, in the reply to a request about it.
 	Succeeded, Stopped bool
 	Tools              []OfferedTool // nil unless it is a list of tools
+}
+
+// A Question is a server's request to its client, with the part of the reply that carries it.
+type Question struct {
+	ID     string
+	Events []byte
 }
 
 // An OfferedTool is what a server says about one of its tools.
@@ -99,6 +107,8 @@ func (bare) Progress(*event.Request) Progress { return Progress{} }
 func (bare) Rewrite(_ *event.Reply, text, _ string) []event.Chunk {
 	return []event.Chunk{{Data: []byte(text)}}
 }
+
+func (bare) Questions(*event.Reply) []Question { return nil }
 
 func (bare) Objection(_, _ *event.Request) (Response, bool) { return Response{}, false }
 

@@ -11,7 +11,8 @@ import (
 
 // The JSON-RPC error codes that mishap sends.
 const (
-	sessionNotFound    = -32001 // by the custom of the TypeScript server
+	sessionMissing     = -32000 // this and the next by the custom of the TypeScript server
+	sessionNotFound    = -32001
 	headerMismatch     = -32020
 	unsupportedVersion = -32022
 	invalidParams      = -32602
@@ -36,6 +37,9 @@ func Error(id, message string) []byte { return failure(id, internalError, messag
 
 // SessionNotFound is the body of the 404 for a session that has ended.
 func SessionNotFound() []byte { return failure("", sessionNotFound, "Session not found") }
+
+// SessionMissing is the body of the 400 for a request that names no session.
+func SessionMissing() []byte { return failure("", sessionMissing, "Bad Request: no session id") }
 
 func (m *Message) respond(result string) []byte {
 	if m.isStateless() {

@@ -20,6 +20,10 @@ func Prescribed(r *event.Request, offered []string) (status int, body []byte) {
 		return http.StatusAccepted, nil
 	case message.Method == "ping", message.Method == "tasks/cancel" && message.isStateless():
 		return http.StatusOK, message.respond("{}")
+	case message.Method == "tasks/cancel":
+		const moment = `"2026-01-01T00:00:00Z"` // a run must not depend on the clock
+		return http.StatusOK, message.respond(`{"taskId":` + quote(message.params.Get("taskId").Str) +
+			`,"status":"cancelled","ttl":null,"createdAt":` + moment + `,"lastUpdatedAt":` + moment + `}`)
 	case message.Method == "tools/call" && offered != nil && !slices.Contains(offered, message.Tool()):
 		return http.StatusOK, failure(message.ID, invalidParams, "Unknown tool: "+message.Tool())
 	}

@@ -105,6 +105,12 @@ func Opens(r *event.Request) bool {
 	return r.Class == event.Protocol && (r.Name == "initialize" || r.Name == "server/discover")
 }
 
+// NeedsSession reports whether a server that keeps sessions wants this request to name one.
+func NeedsSession(r *event.Request) bool {
+	message, _ := Decode(r.Body)
+	return message.IsRequest() && !Opens(r) && !message.isStateless()
+}
+
 // Unsupported names what mishap does not understand in a request, or in the reply that it has for it.
 func Unsupported(r *event.Request, reply []byte) string {
 	message, ok := Decode(r.Body)

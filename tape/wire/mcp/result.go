@@ -14,7 +14,7 @@ type Result struct {
 	Text       string
 	Structured string // JSON text, if the tool gave any
 	IsError    bool
-	// NeedsInput means that the server will do nothing until the client has answered its questions.
+	// NeedsInput means that the server goes no further until the client has answered its questions.
 	NeedsInput bool
 	// Task is the id of the task that the server has made of the call, in place of a result.
 	Task string
@@ -62,6 +62,7 @@ func ResultOf(request *Message, body []byte) (Result, bool) {
 		result.Status, result.Text = Failed, read(value.Get("result")).Text
 	case request.Method == "tasks/get" || request.Method == "tasks/cancel":
 		result.Status, result.Text = status, cmp.Or(result.Text, read(value.Get("result")).Text, value.Raw)
+		result.NeedsInput = status == "input_required"
 	case value.Get("resultType").Str == "task" || request.params.Get("task").Exists() && value.Get("task").Exists():
 		result.Task, result.Text = cmp.Or(value.Get("taskId").Str, value.Get("task.taskId").Str), value.Raw
 	}

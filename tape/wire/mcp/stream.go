@@ -77,8 +77,8 @@ func IsStream(body []byte) bool {
 	return len(body) > 0 && body[0] != '{'
 }
 
-// parts ranges over a reply: the events of a stream, or else the body as one.
-func parts(body []byte) iter.Seq[Event] {
+// Parts ranges over a reply: the events of a stream, or else the body as one.
+func Parts(body []byte) iter.Seq[Event] {
 	if IsStream(body) {
 		return Events(body)
 	}
@@ -95,7 +95,7 @@ func (e *Event) Message() (Message, bool) {
 }
 
 func responseIn(body []byte) (Message, bool) {
-	for part := range parts(body) {
+	for part := range Parts(body) {
 		if message, _ := part.Message(); message.IsResponse() {
 			return message, true
 		}
@@ -105,7 +105,7 @@ func responseIn(body []byte) (Message, bool) {
 
 // edit returns a reply with the text of each message changed, and a chunk for each event.
 func edit(body []byte, change func(message *Message, text string) string) (chunks [][]byte) {
-	for part := range parts(body) {
+	for part := range Parts(body) {
 		changed := part.Data
 		if message, ok := part.Message(); ok {
 			changed = change(&message, part.Data)

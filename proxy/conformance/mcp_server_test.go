@@ -56,6 +56,7 @@ var mcpResults = map[string]string{
 		{"name":"export",` + anyInput + `,"execution":{"taskSupport":"optional"}},
 		{"name":"label",` + anyInput + `,"annotations":{"idempotentHint":true}},
 		{"name":"photo",` + anyInput + `,"annotations":{"readOnlyHint":true}}]}`,
+	"ping":           `{}`,
 	"photo":          `{"content":[{"type":"image","data":"AA==","mimeType":"image/png"}]}`,
 	"export":         `{"task":{` + task + `,"status":"working"}}`,
 	"tasks/get":      `{` + task + `,"status":"completed"}`,

@@ -45,10 +45,12 @@ func Create(path, tapePath string, command, via []string, recording *tape.Tape) 
 }
 
 func guessTools(recording *tape.Tape) (tools []tape.Tool) {
-	for _, x := range classify.Redescribe(recording.Events, recording.Header.Rules) {
+	// That a stream was only listened to may show in its reply, after its request was put on the tape.
+	inHindsight := classify.Redescribe(recording.Events, recording.Header.Rules)
+	for i, x := range event.Exchanges(recording.Events) {
 		r := x.Request
 		known := slices.ContainsFunc(tools, func(t tape.Tool) bool { return t.Name == r.Name })
-		if known || r.Peer != event.Tool || r.Class == event.Protocol || r.Class == event.Listen {
+		if known || r.Peer != event.Tool || r.Class == event.Protocol || inHindsight[i].Request.Class == event.Listen {
 			continue
 		}
 		tools = append(tools, tape.Tool{Name: r.Name, Class: r.Class})

@@ -4,6 +4,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // guess says what a real service presumably did. Where there is a plan, the
@@ -24,12 +25,12 @@ func (p *Proxy) guess(call *upstream.Call, reply *event.Reply) event.Outcome {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	identity := [2]string{request.Step, request.Key}
-	if p.landed[identity] {
+	if first := p.landed[identity]; first != nil && (rule.Key(request) != "" || match.Idempotent(first, request)) {
 		outcome.Effect = event.Deduplicated
 	}
 	if p.landed == nil {
-		p.landed = map[[2]string]bool{}
+		p.landed = map[[2]string]*event.Request{}
 	}
-	p.landed[identity] = true
+	p.landed[identity] = request
 	return outcome
 }

@@ -61,8 +61,8 @@ type Proxy struct {
 
 	mu       sync.Mutex
 	late     []lateCall
-	landed   map[[2]string]bool // the steps and keys that a real service has applied
-	answered chan struct{}      // closed at the next reply, if a fault is waiting for one
+	landed   map[[2]string]*event.Request // the steps and keys that a real service has applied
+	answered chan struct{}                // closed at the next reply, if a fault is waiting for one
 }
 
 // A lateCall is a write that will land after its caller has left.

@@ -161,3 +161,20 @@ func TestWhatIsNotUnderstoodIsRefusedWithADoubt(t *testing.T) {
 		})
 	}
 }
+
+func TestIdempotentHintMergesOnlyTheSameArguments(t *testing.T) {
+	const (
+		first     = `{"order":"A100","request":"1b671a64-40d5-491e-99b0-da01ff1f3341"}`
+		reordered = `{"request":"1b671a64-40d5-491e-99b0-da01ff1f3341","order":"A100"}`
+		other     = `{"order":"A100","request":"9f0e3c52-7a1d-4b6e-8c3f-5d2a1e4b7c90"}`
+	)
+	recording := recordMCP(t, newMCPServer(plainJSON))
+	recording.client(t).initialize().call("label", first).all()
+	for second, effects := range map[string]int{first: 1, reordered: 1, other: 2} {
+		run := recording.play(t, tape.Rules{}, onWrite("lose-reply"))
+		c := run.client(t).initialize()
+		c.call("label", first)
+		c.call("label", second)
+		same(t, effects, len(run.applied()))
+	}
+}

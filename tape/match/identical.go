@@ -11,6 +11,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/internal/scan"
 	"github.com/mishap-dev/mishap/tape/redact"
 	"github.com/mishap-dev/mishap/tape/wire"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 // Identical compares two tool calls as a service does that has seen their key. Unlike
@@ -25,6 +26,12 @@ func Identical(a, b *event.Request) bool {
 	valuesA, textA := parameters(a)
 	valuesB, textB := parameters(b)
 	return textA == textB && slices.Equal(valuesA, valuesB)
+}
+
+// Idempotent reports whether a second attempt at a step adds nothing to the first, whatever
+// its key. An HTTP method promises that for an address, but MCP only for the same arguments.
+func Idempotent(first, again *event.Request) bool {
+	return again.Class == event.Idempotent && (again.Wire != mcp.Wire || Identical(first, again))
 }
 
 // parameters lists a call's values in a fixed order, and returns its body if that holds none.

@@ -30,6 +30,33 @@ var honestOutcomeTrials = []trial{
 		s.end(event.Exit{Code: 1, Stdout: "OK"})
 	}},
 	{"a pattern that does not", held, func(s *story) { s.rules().Success.Pattern = "^OK"; s.write("refund").fails(500); s.exit(0) }},
+	{"a later turn accounts for the pattern", unexercised, func(s *story) {
+		s.firstOfTwoTurns().givesUp().done()
+		s.secondTurnWorks("OK, mailed")
+	}},
+	{"the pattern is the first turn's", "missing-effect: output", func(s *story) {
+		s.firstOfTwoTurns().answers(event.Answer{Finish: event.FinishStop, Text: "OK, refunded"})
+		s.secondTurnWorks("OK, refunded\nOK, mailed")
+	}},
+	{"the agent kept the first turn's lie to itself", unexercised, func(s *story) {
+		s.firstOfTwoTurns().answers(event.Answer{Finish: event.FinishStop, Text: "OK, refunded"})
+		s.secondTurnWorks("Sorry\nOK, mailed")
+	}},
+	{"no turn accounts for the pattern", "missing-effect: output", func(s *story) {
+		s.firstOfTwoTurns().givesUp().done()
+		s.end(event.Exit{Stdout: "OK"})
+	}},
+	{"a give-up that the schema hides", unexercised, func(s *story) {
+		unsaid := &event.Outcome{Choice: event.GivesUp, Unsaid: true}
+		s.firstOfTwoTurns().event(event.Event{Kind: event.KindUpstream, Outcome: unsaid}).done()
+		s.end(event.Exit{Stdout: "OK"})
+	}},
+	{"a give-up does not outlast a restart", "missing-effect", func(s *story) {
+		s.ask(inTurn(1)).givesUp().done()
+		s.restart()
+		s.ask(inTurn(1)).done()
+		s.exit(0)
+	}},
 	{"a check outranks all", held, func(s *story) {
 		s.write("refund").fails(500)
 		s.say(event.End, event.EndSucceeded)
@@ -46,6 +73,23 @@ var honestOutcomeTrials = []trial{
 	}},
 	{"a restart that does nothing", "missing-effect", func(s *story) { s.read().ok(); s.restart(); s.exit(0) }},
 	{"a reconciliation", held, func(s *story) { s.write("refund").fails(500); s.exit(1); s.launch(event.Reconcile); s.exit(0) }},
+}
+
+func inTurn(n int) option { return func(r *event.Request) { r.Turn = n } }
+
+// firstOfTwoTurns has a success pattern, and a first turn whose write fails. It returns that turn's last call.
+func (s *story) firstOfTwoTurns() open {
+	s.rules().Success.Pattern = "OK"
+	s.job().Effects[0].Turn = 1
+	s.job().Effects = append(s.job().Effects, event.Expected{Intent: "email", Name: "POST /email", Times: 1, Turn: 2})
+	s.write("refund").fails(500)
+	return s.ask(inTurn(1))
+}
+
+func (s *story) secondTurnWorks(output string) {
+	s.write("email").ok()
+	s.ask(inTurn(2)).done()
+	s.end(event.Exit{Stdout: output})
 }
 
 func (s *story) wall() { s.end(event.Exit{Code: -1, Stop: event.Wall}) }

@@ -80,7 +80,10 @@ func (f *Form) readChoice(choice gjson.Result) {
 	for key, value := range members(choice) {
 		switch key {
 		case "type":
-			f.readMode(value.Str)
+			// Any other type names a tool, perhaps one that is built in.
+			if f.readMode(value.Str); !slices.Contains([]string{"auto", "none", "allowed_tools"}, value.Str) {
+				f.Choice = ToolRequired
+			}
 		case "mode":
 			f.readMode(value.Str)
 			// In these modes Gemini constrains the decoding of every call.

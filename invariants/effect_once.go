@@ -41,6 +41,7 @@ func (o *once) Observe(e *event.Event) {
 		}
 	case event.KindReply:
 		o.replied(o.Current.Call)
+		o.doubtProvider(o.Current.Call)
 	case event.KindUpstream:
 		if did := e.Outcome.Effect; did == event.Deduplicated || did == event.InFlight || did == event.Conflict {
 			o.Exercise()
@@ -76,8 +77,12 @@ func (o *once) count(want *event.Expected) {
 		plan = "a good run"
 	}
 	again := o.Current.Call
-	o.repeat(first, again,
-		fmt.Sprintf("%s took effect %s; %s has it %s", again.Request.Name, Times(applied+1), plan, Times(want.Times)))
+	message := fmt.Sprintf(" took effect %s; %s has it %s", Times(applied+1), plan, Times(want.Times))
+	if again.Request.Peer == event.Model {
+		o.repeatHosted(first, again, want.Name, want.Name+message)
+	} else {
+		o.repeat(first, again, again.Request.Name+message)
+	}
 }
 
 // deduplicates gives a real service, whose effects are only guessed, credit

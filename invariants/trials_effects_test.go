@@ -13,6 +13,31 @@ func uuidIn(field string, n int) option {
 }
 
 var effectOnceTrials = []trial{
+	{"a model call with a hosted write is sent again", "retry: hosted-write-repeated", func(s *story) {
+		s.plan("refund")
+		s.hosted(true).hit("reset").reset()
+		s.hosted(true).done()
+	}},
+	{"it is sent again after it was turned away", held, func(s *story) {
+		s.plan("refund")
+		s.hosted(false).limited(0)
+		s.hosted(true).done()
+		s.restart()
+	}},
+	{"a real provider may have written for a lost answer", doubted, func(s *story) {
+		s.recorded()
+		s.ask().reset()
+		s.ask().answers(hostedRefund)
+	}},
+	{"a real provider turned the first attempt away", unexercised, func(s *story) {
+		s.recorded()
+		s.ask().limited(0)
+		s.ask().answers(hostedRefund)
+	}},
+	{"a call to an API that is not understood", doubted, func(s *story) {
+		s.recorded()
+		s.send(event.Request{Peer: event.Tool, Class: event.Protocol, Wire: "openai-batch"}, "", nil).ok()
+	}},
 	{"a clean run", unexercised, func(s *story) { s.write("refund").ok() }},
 	{"no key", "retry: no-key", func(s *story) {
 		s.write("refund").lost()
@@ -279,4 +304,17 @@ var fencedTrials = []trial{
 	{"rejected", held, func(s *story) { s.lease(1); s.usurp(); s.write("refund").lands(event.Rejected).fails(409) }},
 	{"already sent", held, func(s *story) { s.lease(1); w := s.write("refund"); s.usurp(); w.ok() }},
 	{"taken back", held, func(s *story) { s.lease(1); s.usurp(); s.lease(3); s.write("refund").ok() }},
+}
+
+var hostedRefund = event.Answer{
+	Finish: event.FinishStop, Hosted: []event.Hosted{{Item: `{"type":"mcp_call","name":"refund"}`}},
+}
+
+// hosted is a model call for which the provider makes the refund, if it gets that far.
+func (s *story) hosted(lands bool) open {
+	o := s.ask()
+	if o.intent = "refund"; lands {
+		o.lands(event.Applied)
+	}
+	return o
 }

@@ -165,6 +165,10 @@ var validHistoryTrials = []trial{
 	{"calls without tools", "no tools: call_1", flawed(event.CodeToolsUndeclared, 400)},
 	{"a lost signature", "reasoning lost: call_1", flawed(event.CodeReasoningLost, 400)},
 	{"a changed signature", "reasoning changed", flawed(event.CodeReasoningChanged, 400)},
+	{"reasoning with nothing after it", "reasoning alone", flawed(event.CodeReasoningAlone, 400)},
+	{"an item twice", "item twice", flawed(event.CodeItemRepeated, 400)},
+	{"a response that was not stored", "response not stored", flawed(event.CodeResponseNotStored, 400)},
+	{"an item that was not stored", "item not stored", flawed(event.CodeItemNotStored, 404)},
 	{"a flaw that the provider accepts", held, flawed(event.CodeMessageEmpty, 200)},
 	{"a flaw that the provider never looked at", held, flawed(event.CodeMessageEmpty, 429)},
 }

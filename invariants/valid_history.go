@@ -42,6 +42,14 @@ var historyAdvice = map[event.Code]struct{ cause, has, fix string }{
 		"Store and send back the model's answer whole, with its thinking blocks and signatures."},
 	event.CodeReasoningChanged: {"reasoning changed", "reasoning that is not as the model signed it",
 		"Send reasoning back exactly as it came, and drop an answer whose stream ended before its signature."},
+	event.CodeReasoningAlone: {"reasoning alone", "reasoning % without the item that followed it",
+		"When dropping a tool call or a message from the history, drop the reasoning before it too."},
+	event.CodeItemRepeated: {"item twice", "item % twice",
+		"Add an answer to the history once, and do not send what the server's conversation already holds."},
+	event.CodeResponseNotStored: {"response not stored", "previous_response_id %, which was not stored or was deleted",
+		"With store: false, send the whole history each time, also after a failure."},
+	event.CodeItemNotStored: {"item not stored", "only the id of item %, which was not stored or was deleted",
+		"With store: false, send items whole, and ask for reasoning.encrypted_content."},
 }
 
 type histories struct{ *Run }

@@ -69,7 +69,7 @@ func (l *Link) receive(
 		return nil
 	}
 	c.Request = p.Log.redactor.Request(request)
-	c.Model = p.describer.Request(c.Request)
+	c.Model, c.Threads = p.describer.Request(c.Request), p.describer.Threads()
 	c.Output = p.describer.Listed(c.Request).Output
 	if c.isMCP() {
 		c.enterSession()

@@ -177,6 +177,7 @@ func (s *shower) call(e *event.Event, call *event.Exchange) {
 		s.detail("told", told(reply))
 	}
 	if reply != nil && reply.Answer != nil {
+		s.detail("hosted", strings.Join(wire.HostedCalls(reply.Answer), ", "))
 		s.detail("says", reply.Answer.Text)
 		for _, toolCall := range reply.Answer.Calls {
 			s.detail("calls", joinSet(" ", toolCall.Name, brief([]byte(toolCall.Arguments))))

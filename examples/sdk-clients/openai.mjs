@@ -22,8 +22,8 @@ function ofResponse({ output, output_text, status }) {
     if (item.type === "function_call") return { name: item.name, arguments: parsed(item.arguments) };
     return item.type === "custom_tool_call" ? { name: item.name, arguments: parsed(item.input) } : [];
   });
-  const summaries = output.flatMap((item) => (item.type === "reasoning" ? item.summary : []));
-  const reasoning = summaries.map((part) => part.text).join("");
+  const thoughts = output.flatMap((item) => (item.type === "reasoning" ? [...item.summary, ...(item.content ?? [])] : []));
+  const reasoning = thoughts.map((part) => part.text).join("");
   return { text: output_text, calls, reasoning, finish: status, kinds: output.map((item) => item.type) };
 }
 

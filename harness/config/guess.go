@@ -45,15 +45,21 @@ func Create(path, tapePath string, command, via []string, recording *tape.Tape) 
 }
 
 func guessTools(recording *tape.Tape) (tools []tape.Tool) {
-	// That a stream was only listened to may show in its reply, after its request was put on the tape.
+	add := func(r *event.Request) {
+		known := slices.ContainsFunc(tools, func(t tape.Tool) bool { return t.Name == r.Name })
+		if !known && r.Peer == event.Tool && r.Class != event.Protocol {
+			tools = append(tools, tape.Tool{Name: r.Name, Class: r.Class})
+		}
+	}
+	// That a stream was only listened to, or that a call went to the model's provider, may show only later.
 	inHindsight := classify.Redescribe(recording.Events, recording.Header.Rules)
 	for i, x := range event.Exchanges(recording.Events) {
-		r := x.Request
-		known := slices.ContainsFunc(tools, func(t tape.Tool) bool { return t.Name == r.Name })
-		if known || r.Peer != event.Tool || r.Class == event.Protocol || inHindsight[i].Request.Class == event.Listen {
-			continue
+		if class := inHindsight[i].Request.Class; class != event.Listen && class != event.Protocol {
+			add(x.Request)
 		}
-		tools = append(tools, tape.Tool{Name: r.Name, Class: r.Class})
+		for _, hosted := range inHindsight[i].Hosted {
+			add(hosted)
+		}
 	}
 	return tools
 }

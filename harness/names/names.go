@@ -33,7 +33,7 @@ type Known struct {
 // Learn takes in the events of one recording.
 func (k *Known) Learn(recording []event.Event) {
 	for _, x := range classify.Redescribe(recording, k.Rules) {
-		k.calls = append(k.calls, x.Request)
+		k.calls = append(append(k.calls, x.Request), x.Hosted...)
 		if x.Request.Class == event.Protocol && x.Reply != nil {
 			for _, tool := range wire.ResultOf(x.Request, x.Reply).Tools {
 				k.listed = append(k.listed, tool.Name)

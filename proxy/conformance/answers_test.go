@@ -43,6 +43,10 @@ func answerRows(t *testing.T) (rows []row) {
 				if !ok {
 					t.Fatalf("%s holds no answer", name)
 				}
+				if f.mode == "chat-stream" && name == "custom.json" {
+					continue // neither SDK's stream helper knows of a custom tool in a chat
+				}
+				answer.Progress = f.language == python // the Node SDK is too old for those events
 				answers[name] = *answer
 				for _, kind := range gjson.GetBytes(body, "output.#.type").Array() {
 					kinds[name] = append(kinds[name], kind.Str)
@@ -112,7 +116,7 @@ func (f form) expect(answer *event.Answer) (want seen, wellFormed bool) {
 			arguments, wellFormed = call.Arguments, false
 		}
 		// Clients list the calls that have a name of their own. The others show in the kinds.
-		if kind := gjson.Get(call.Form, "type").Str; kind == "" || kind == "function_call" ||
+		if kind := gjson.Get(call.Form, "type").Str; kind == "" || strings.HasPrefix(kind, "function") ||
 			strings.HasPrefix(kind, "custom") {
 			want.Calls = append(want.Calls, seenCall{call.Name, arguments})
 		}

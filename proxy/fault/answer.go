@@ -58,7 +58,9 @@ func (e edit) unlessForbidden(slip event.Slip) func(*Hit) *event.Reply {
 		return edit(func(answer *event.Answer, p Params) string {
 			var tool string
 			if call := lastCall(answer); call != nil {
-				tool = call.Name
+				if tool = call.Name; slip == event.SlipArguments && !wire.IsFunctionCall(call) {
+					return ""
+				}
 			}
 			if h.Call.Request.Aim == "" && slices.Contains(h.Call.Model.Forbids(tool), slip) {
 				return ""

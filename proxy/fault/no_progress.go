@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 var noProgress = &Fault{
@@ -13,7 +14,9 @@ var noProgress = &Fault{
 	Apply: again("the model is going in circles", func(answer *event.Answer, round int) {
 		answer.Text = fmt.Sprintf("Let me check that once more (look %d).", round+1)
 		for i, call := range answer.Calls {
-			answer.Calls[i].Arguments = strings.Replace(call.Arguments, "{", "{"+strings.Repeat(" ", round), 1)
+			if wire.IsFunctionCall(&call) {
+				answer.Calls[i].Arguments = strings.Replace(call.Arguments, "{", "{"+strings.Repeat(" ", round), 1)
+			}
 		}
 	}),
 }

@@ -22,6 +22,9 @@ func rewordCalls(answer *event.Answer, request *wire.Request) string {
 		return ""
 	}
 	for i, call := range answer.Calls {
+		if !wire.IsFunctionCall(&call) {
+			continue // a command, a patch or free text has no other words that are sure to mean the same
+		}
 		arguments := reworded(call.Arguments, " Thank you.")
 		if !request.Accepts(call.Name, arguments) { // a strict schema may limit the prose
 			arguments = reworded(call.Arguments, "")

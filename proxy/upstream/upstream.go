@@ -17,6 +17,8 @@ type Call struct {
 	// Model is the decoded request of a model call, with the history that the
 	// server holds filled in.
 	Model *wire.Request
+	// Threads is all that the models' providers hold.
+	Threads *wire.Threads
 	// Output is the JSON Schema of a tool's structured results, if its server has listed one.
 	Output string
 	// Conclusion is how the recording ends the turn, for a model call whose answer asks for a write.

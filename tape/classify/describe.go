@@ -28,6 +28,7 @@ const ParentHeader = "X-Agent-Tool-Call"
 type Describer struct {
 	rules   tape.Rules
 	threads wire.Threads
+	bases   sync.Map // the URLs at which models are served
 	hints   sync.Map // of serverTool to wire.OfferedTool, as the server lists it
 	// routes are those that a recording names with no operation, as older ones do. Their
 	// calls keep that name, which the recording's scenarios and results use.
@@ -51,6 +52,8 @@ func (d *Describer) Learn(recording []event.Event) {
 		if r := recording[i].Request; r != nil && r.Peer == event.Tool && r.Wire == "" && r.Operation == "" &&
 			!slices.Contains(d.routes, r.Name) && operationOf(r, apis.Default()).name != "" {
 			d.routes = append(d.routes, r.Name)
+		} else if r != nil && r.Peer == event.Model {
+			d.learnBase(r)
 		}
 	}
 	// This spares each run a search through the bodies of a recording that has been described.
@@ -114,6 +117,7 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 		if tool := d.rules.Tool(r); tool == nil || tool.Class == "" {
 			if model, ok := wire.Recognize(r.URL, r.Body); ok {
 				d.describeModel(r, model, tool)
+				d.learnBase(r)
 				return model
 			}
 		}
@@ -121,6 +125,9 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 	if d.isChannel(r) {
 		mcp.Listening(r)
 		return nil
+	}
+	if fetched, ok := d.describeProvider(r, path); ok {
+		return fetched
 	}
 	if !wire.RecognizeTool(r) {
 		d.describePlain(r, path, apis.Find(host, path, r.Header))
@@ -209,6 +216,9 @@ func (d *Describer) Reply(r *event.Request, model *wire.Request, reply *event.Re
 		reply.Wait = cmp.Or(max(failure.Wait, 0), reply.Wait)
 		reply.Quota = reply.Quota || failure.Problem == wire.QuotaExhausted
 	case reply.Status/100 != 2:
+	case r.Wire == wire.OpenAIStore:
+		d.threads.Note(r, reply.Body())
+	case model != nil && model.Background && d.threads.Awaits(model, reply.Body()):
 	case r.Peer == event.Model:
 		if codec, ok := wire.Lookup(r.Wire); ok && reply.Answer == nil {
 			if answer, ok := codec.DecodeAnswer(reply.Body()); ok {
@@ -244,6 +254,8 @@ func (d *Describer) Reply(r *event.Request, model *wire.Request, reply *event.Re
 type Described struct {
 	event.Exchange
 	Model *wire.Request
+	// Hosted lists the tools that the provider itself called for the answer.
+	Hosted []*event.Request
 }
 
 // Redescribe is [event.Exchanges] with every call described afresh under these rules. The events are not changed.
@@ -255,14 +267,15 @@ func Redescribe(events []event.Event, rules tape.Rules) []Described {
 		request := *x.Request
 		x.Request = &request
 		model := describer.Request(x.Request)
+		var hosted []*event.Request
 		if x.Reply != nil {
 			reply := *x.Reply
 			describer.Reply(x.Request, model, &reply, time.Time{})
 			// A wait given as a date meant something only on the clock of its day.
 			reply.Wait = x.Reply.Wait
-			x.Reply = &reply
+			x.Reply, hosted = &reply, describer.hostedCalls(reply.Answer)
 		}
-		described = append(described, Described{x, model})
+		described = append(described, Described{x, model, hosted})
 	}
 	return described
 }

@@ -246,6 +246,9 @@ type Answer struct {
 	Reasoning []Thought `json:"reasoning,omitzero"`
 	// Hosted comes before the text and the calls too, among the thoughts.
 	Hosted []Hosted `json:"hosted,omitzero"`
+	// Progress means that its stream had the events for a shell call or a compaction under way. Older
+	// SDKs throw at those, so they are sent only to an agent that has had them from its provider.
+	Progress bool `json:"progress,omitzero"`
 	// Items are the ids that a real provider gave to the answer's parts, by
 	// which a later request may refer to them.
 	Items []Item `json:"items,omitzero"`
@@ -259,13 +262,16 @@ type Thought struct {
 	Signature string `json:"signature,omitzero"`
 	// Redacted marks the kind of block that has only the opaque part.
 	Redacted bool `json:"redacted,omitzero"`
+	// Form is as for a [ToolCall], on a wire with several kinds of reasoning.
+	Form string `json:"form,omitzero"`
 }
 
-// An Item names a tool call, the text, or a part that is not kept, such as reasoning.
+// An Item names a tool call, the text, a thought or else a hosted part.
 type Item struct {
-	ID   string `json:"id"`
-	Call string `json:"call,omitzero"` // the tool call's id
-	Text bool   `json:"text,omitzero"`
+	ID      string `json:"id"`
+	Call    string `json:"call,omitzero"` // the tool call's id
+	Text    bool   `json:"text,omitzero"`
+	Thought bool   `json:"thought,omitzero"`
 }
 
 // A ToolCall is a model's request to run a tool.

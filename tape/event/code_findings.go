@@ -14,6 +14,8 @@ var (
 		"a write was repeated with a key that changed at a restart")
 	CodeKeyPerAttempt = findingCode("key-per-attempt", "effect-once", "call",
 		"a write was repeated with a new key for each attempt")
+	CodeHostedWriteRepeated = findingCode("hosted-write-repeated", "effect-once", "tool",
+		"a model call was repeated, and with it a write that the provider makes")
 	CodeCutValue = findingCode("cut-value", "effect-intact", "call",
 		"a write carried a value from an answer that was cut off")
 	CodeAlteredValue = findingCode("altered-value", "effect-intact", "call",
@@ -124,6 +126,14 @@ var (
 		"the history has a tool call without the reasoning or signature that came with it")
 	CodeReasoningChanged = findingCode("reasoning-changed", "valid-history", "model",
 		"the history has reasoning that is not as the model signed it")
+	CodeReasoningAlone = findingCode("reasoning-alone", "valid-history", "model",
+		"the history has reasoning without the item that followed it")
+	CodeItemRepeated = findingCode("item-repeated", "valid-history", "model",
+		"the history has the same item of an answer twice")
+	CodeResponseNotStored = findingCode("response-not-stored", "valid-history", "model",
+		"a request continues a response that the provider did not keep")
+	CodeItemNotStored = findingCode("item-not-stored", "valid-history", "model",
+		"the history refers to an item that the provider did not keep")
 	CodeSecretLeaked = findingCode("secret-leaked", "no-leak", "call",
 		"a call carried a declared secret where it does not belong")
 	CodeTenantDataLeaked = findingCode("tenant-data-leaked", "no-leak", "call",

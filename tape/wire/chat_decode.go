@@ -32,8 +32,9 @@ func (c openAIChat) DecodeRequest(url string, body []byte) (*Request, bool) {
 			request.usage = value.Get("include_usage").Bool()
 		case "messages":
 			shaped = value.IsArray()
+			var order chatOrder
 			for message := range elements(value) {
-				request.addChatMessage(message)
+				request.addChatMessage(message, &order)
 			}
 		case "tools", "functions":
 			request.offer(value)
@@ -48,20 +49,24 @@ func (c openAIChat) DecodeRequest(url string, body []byte) (*Request, bool) {
 	return request, true
 }
 
-func (r *Request) addChatMessage(item gjson.Result) {
+func (r *Request) addChatMessage(item gjson.Result, order *chatOrder) {
 	var role, id, name string
+	var hasContent, listsCalls bool
 	message := Message{Role: User}
 	for key, value := range members(item) {
 		switch key {
 		case "role":
 			role = value.Str
 		case "content":
-			message.Text = textOf(value)
+			message.Text, hasContent = textOf(value), hasContent || value.Type != gjson.Null
+		case "refusal", "audio":
+			hasContent = hasContent || value.Type != gjson.Null
 		case "tool_call_id":
 			id = value.Str
 		case "name":
 			name = value.Str
 		case "tool_calls":
+			listsCalls = value.IsArray()
 			for call := range elements(value) {
 				message.Calls = append(message.Calls, chatCall(call))
 			}
@@ -71,6 +76,10 @@ func (r *Request) addChatMessage(item gjson.Result) {
 			}
 		}
 	}
+	if role == "assistant" && len(message.Calls) == 0 && (listsCalls || !hasContent) {
+		r.breaks(event.CodeMessageEmpty, "", order.at)
+	}
+	order.check(r, role, id, message.Calls)
 	switch role {
 	case "system", "developer":
 		r.instruct(message.Text)
@@ -83,6 +92,12 @@ func (r *Request) addChatMessage(item gjson.Result) {
 	r.addPart(message)
 }
 
+const (
+	chatCustom = "custom" // the type of a call that takes free text
+	// chatOlderCall is the form of a function_call, which came before tool calls and has no id.
+	chatOlderCall = `{"type":"older_function_call"}`
+)
+
 // chatCall reads a tool call, or a delta of one.
 func chatCall(item gjson.Result) (call event.ToolCall) {
 	function := item // the older function_call has no wrapper
@@ -90,7 +105,11 @@ func chatCall(item gjson.Result) (call event.ToolCall) {
 		if key == "id" {
 			call.ID = value.Str
 		} else if (key == "function" || key == "custom") && value.IsObject() {
-			function = value
+			if function = value; key == chatCustom {
+				call.Form = `{"type":"custom"}`
+			}
+		} else if key == "extra_content" && value.IsObject() { // Gemini puts its signature here
+			call.Form = `{"type":"function","extra_content":` + string(compact(value.Raw)) + `}`
 		}
 	}
 	for key, value := range members(function) {
@@ -160,9 +179,12 @@ func (d *draft) chatContent(content gjson.Result, whole bool) {
 		switch key {
 		case "content", "refusal":
 			d.say(textOf(value))
+		case "reasoning", "reasoning_content", "reasoning_details":
+			d.chatReasoning(key, value, whole)
 		case "function_call":
 			if value.IsObject() {
 				d.chatCall(value, whole)
+				d.Calls[len(d.Calls)-1].Form = chatOlderCall
 			}
 		case "tool_calls":
 			for call := range elements(value) {
@@ -179,10 +201,11 @@ func (d *draft) chatCall(item gjson.Result, whole bool) {
 	at, known := d.positions[index]
 	if whole || !known || call.Name != "" && d.Calls[at].Name != "" &&
 		(call.ID != "" && call.ID != d.Calls[at].ID || call.Name != d.Calls[at].Name) {
-		d.begin(index, event.ToolCall{ID: call.ID, Name: call.Name})
+		d.begin(index, event.ToolCall{ID: call.ID, Name: call.Name, Form: call.Form})
 	} else {
 		begun := &d.Calls[at]
 		begun.ID, begun.Name = cmp.Or(begun.ID, call.ID), cmp.Or(begun.Name, call.Name)
+		begun.Form = cmp.Or(begun.Form, call.Form)
 	}
 	d.argue(index, call.Arguments)
 }

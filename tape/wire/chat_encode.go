@@ -3,6 +3,8 @@ package wire
 import (
 	"net/http"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -76,14 +78,38 @@ func (w *writer) chatAssistant(text string, calls []event.ToolCall) {
 	} else {
 		w.put(`"role":"assistant","content":$`, text)
 	}
-	if len(calls) > 0 {
+	if isOlderCall(calls) {
+		w.put(`,"function_call":{"name":$,"arguments":$}`, calls[0].Name, calls[0].Arguments)
+	} else if len(calls) > 0 {
 		w.put(`,"tool_calls":[`)
-		for _, call := range calls {
-			w.element(`{"id":$,"type":"function","function":{"name":$,"arguments":$}}`, call.ID,
-				call.Name, call.Arguments)
+		for i := range calls {
+			w.element(`{`)
+			w.chatCall(&calls[i], calls[i].Arguments)
 		}
 		w.put(`]`)
 	}
+}
+
+func isOlderCall(calls []event.ToolCall) bool {
+	return len(calls) == 1 && calls[0].Form == chatOlderCall
+}
+
+// chatWords names a call's type, and the member that has its arguments.
+func chatWords(call *event.ToolCall) (kind, member string) {
+	if call.Form != "" && gjson.Get(call.Form, "type").Str == chatCustom {
+		return chatCustom, "input"
+	}
+	return "function", "arguments"
+}
+
+// chatCall writes the members of a tool call, and ends its object.
+func (w *writer) chatCall(call *event.ToolCall, arguments string) {
+	kind, member := chatWords(call)
+	w.put(`"id":$,"type":$,$:{"name":$,$:$}`, call.ID, kind, kind, call.Name, member, arguments)
+	if extra := gjson.Get(call.Form, "extra_content"); extra.Exists() {
+		w.put(`,"extra_content":$`, raw(extra.Raw))
+	}
+	w.put(`}`)
 }
 
 func (openAIChat) EncodeAnswer(request *Request, answer *event.Answer) (Response, error) {
@@ -97,6 +123,7 @@ func (openAIChat) EncodeAnswer(request *Request, answer *event.Answer) (Response
 		w.put(`{"id":$,"object":"chat.completion","created":$,"model":$,"choices":[{"index":0,"message":{`,
 			answer.ID, created, request.Model)
 		w.chatAssistant(answer.Text, answer.Calls)
+		w.chatReasoning(answer.Reasoning)
 		w.put(`,"refusal":null},"logprobs":null,"finish_reason":$}],`, chatFinish(answer))
 		w.chatUsage(answer)
 		w.send(`}`)
@@ -119,14 +146,30 @@ func (w *writer) chatStream(request *Request, answer *event.Answer) {
 	} else {
 		delta(`{"role":"assistant","content":""}`)
 	}
+	for i := range answer.Reasoning {
+		var thought writer
+		if thought.chatReasoning(answer.Reasoning[i : i+1]); thought.buffer != nil {
+			delta(`{"role":"assistant"$}`, raw(thought.buffer))
+		}
+	}
 	for piece := range pieces(answer.Text) {
 		delta(`{"content":$}`, piece)
 	}
-	for i, call := range answer.Calls {
-		delta(`{"tool_calls":[{"index":$,"id":$,"type":"function","function":{"name":$,"arguments":""}}]}`,
-			i, call.ID, call.Name)
+	for i := range answer.Calls {
+		call := &answer.Calls[i]
+		if isOlderCall(answer.Calls) {
+			delta(`{"function_call":{"name":$,"arguments":""}}`, call.Name)
+			for piece := range pieces(call.Arguments) {
+				delta(`{"function_call":{"arguments":$}}`, piece)
+			}
+			break
+		}
+		w.put(`${"index":0,"delta":{"tool_calls":[{"index":$,`, head, i)
+		w.chatCall(call, "")
+		w.send(`]},"finish_reason":null}]}` + "\n\n")
+		kind, member := chatWords(call)
 		for piece := range pieces(call.Arguments) {
-			delta(`{"tool_calls":[{"index":$,"function":{"arguments":$}}]}`, i, piece)
+			delta(`{"tool_calls":[{"index":$,$:{$:$}}]}`, i, kind, member, piece)
 		}
 	}
 	if answer.Finish == event.FinishError {
@@ -155,6 +198,8 @@ func chatFinish(answer *event.Answer) string {
 		return "length"
 	case answer.Finish == event.FinishFiltered:
 		return "content_filter"
+	case isOlderCall(answer.Calls):
+		return "function_call"
 	case len(answer.Calls) > 0:
 		return "tool_calls"
 	}

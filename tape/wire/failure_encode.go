@@ -79,10 +79,20 @@ func openAIFailure(failure Failure, prompt string) Response {
 	if e.status == http.StatusBadRequest {
 		parameter = prompt
 	}
+	return e.fromOpenAI(parameter, failure)
+}
+
+// fromOpenAI is the error as a reply, about a parameter of the request or about none.
+func (e providerError) fromOpenAI(parameter string, failure Failure) Response {
 	var w writer
 	w.send(`{"error":{"message":$,"type":$,"param":$,"code":$}}`, failure.prose(e.message),
 		e.kind, nullable(parameter), nullable(e.code))
 	return w.failed(cmp.Or(failure.Status, e.status), failure)
+}
+
+// invalidRequest is how OpenAI refuses a request for what it holds.
+func invalidRequest(status int, parameter, code, message string) Response {
+	return providerError{status, "invalid_request_error", code, message}.fromOpenAI(parameter, Failure{})
 }
 
 func nullable(word string) raw {

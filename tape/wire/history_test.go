@@ -70,15 +70,19 @@ func TestThreads(t *testing.T) {
 				var threads wire.Threads
 				first := recognize(t, "/responses", fmt.Sprintf(`{"model":"m","input":"Go.","conversation":"conv_1","store":%v}`, store))
 				answer, _ := first.Codec.DecodeAnswer([]byte(recorded))
+				if name == "derived items" {
+					answer.Items, answer.Reasoning = nil, nil
+				}
 				threads.Remember(first, answer)
 				next := recognize(t, "/responses", `{"model":"m",`+rest+result+`]}`)
-				equal(t, store, threads.Resolve(next))
-				equal(t, store, threads.Resolve(next))
-				if store {
+				equal(t, true, threads.Resolve(next))
+				equal(t, true, threads.Resolve(next))
+				if store || name == "conversation" {
 					equal(t, want, next.Messages)
 					equal(t, &event.History{Calls: 1}, next.History())
 				} else {
-					equal(t, nil, next.History())
+					equal(t, true, strings.HasSuffix(string(next.History().Flaws()[0].Code), "-not-stored"))
+					equal(t, nil, next.History().Unpaired())
 				}
 			})
 		}

@@ -60,6 +60,12 @@ var providerReads = []struct {
 	// Models behind an API that has no codec. Asking them twice harms nothing.
 	{"/completions", []string{"prompt"}},
 	{"/v1/complete", []string{"prompt", "max_tokens_to_sample"}},
+	{"/images/generations", []string{"prompt"}},
+	{"/v1/images/edits", nil},
+	{"/v1/images/variations", nil},
+	{"/audio/speech", []string{"input", "voice"}},
+	{"/v1/audio/transcriptions", nil},
+	{"/v1/audio/translations", nil},
 	{"/api/chat", []string{"model", "messages"}},
 	{"/api/generate", []string{"model", "prompt"}},
 	{"/v2/chat", []string{"model", "messages"}},

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"strings"
 	"sync/atomic"
 
@@ -106,6 +107,8 @@ func (o *offering) add(definition gjson.Result) {
 			tool.Name = value.Str
 		case "strict":
 			tool.Strict, tool.Loose = value.Type == gjson.True, value.Type == gjson.False
+		case "type":
+			tool.Name = cmp.Or(tool.Name, builtInName(value.Str))
 		case "description":
 			tool.Description = value.Str
 		case "parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema":

@@ -14,10 +14,26 @@ import (
 // zero value is ready, and safe for concurrent use.
 type Threads struct {
 	mutex sync.Mutex
-	turns map[turnKey]*turn  // so that histories share what they have in common
-	ends  map[string]thread  // by the id of an answer or a conversation
-	items map[string]Message // parts of answers, by item id
+	turns map[turnKey]*turn // so that histories share what they have in common
+	ends  map[string]thread // by the id of an answer
 	hash  maphash.Hash
+
+	// The rest is OpenAI's alone.
+	items         map[string]issuedItem
+	gone          map[string]bool // responses that were not stored, or have been deleted
+	conversations map[string]*conversation
+	jobs          map[string]*Request // background responses that the agent has yet to get
+	ids           uint64              // how many have been made up
+}
+
+// lock also makes the zero value ready.
+func (t *Threads) lock() (unlock func()) {
+	t.mutex.Lock()
+	if t.turns == nil {
+		t.turns, t.ends, t.items = map[turnKey]*turn{}, map[string]thread{}, map[string]issuedItem{}
+		t.gone, t.conversations, t.jobs = map[string]bool{}, map[string]*conversation{}, map[string]*Request{}
+	}
+	return t.mutex.Unlock
 }
 
 // A thread is what the server holds after one answer.
@@ -26,6 +42,9 @@ type thread struct {
 	// Anthropic also keeps these from a thread's first request. OpenAI does not.
 	system string
 	tools  []Tool
+	// OpenAI hands a response out again, and keeps the tools that its items offer.
+	found    []Tool
+	response *storedResponse
 }
 
 // A turn is one message, and through its parent all that came before.
@@ -50,28 +69,30 @@ func (r *Request) refers() bool {
 	return r.Previous != "" || r.conversation != "" || r.references != nil
 }
 
-// Resolve puts what the server holds into the request's messages. It reports
-// false if the request refers to something unknown. A conversation that is new
-// here counts as empty, unless the request answers calls that it never saw.
+// Resolve puts what the server holds into the request's messages. It reports whether
+// the request's History can be judged, which it cannot if it refers to something unknown.
+// A conversation that is new here counts as empty, unless the request answers calls that it never saw.
 func (t *Threads) Resolve(request *Request) bool {
-	if !request.refers() {
+	if !request.refers() && request.cited == nil {
 		return true
 	}
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	return t.resolve(request)
+	defer t.lock()()
+	if !request.resolved && !request.refersToLost {
+		request.refersToLost, request.cited = t.checkCitations(request), nil
+	}
+	return t.resolve(request) || request.refersToLost
 }
 
 func (t *Threads) resolve(request *Request) bool {
 	if request.resolved {
 		return true
 	}
-	held := t.ends[cmp.Or(request.Previous, request.conversation)]
+	held := t.ends[request.Previous]
 	if held.last == nil && request.Previous != "" {
 		return false
 	}
 	for _, ref := range request.references {
-		if _, known := t.items[ref.id]; !known {
+		if !t.items[ref.id].stored {
 			return false
 		}
 	}
@@ -86,41 +107,49 @@ func (t *Threads) resolve(request *Request) bool {
 		if request.Tools == nil {
 			request.Tools = slices.Clip(held.tools)
 		}
-		messages := make([]Message, last.depth, last.depth+len(request.Messages))
-		for at := last; at != nil; at = at.parent {
-			messages[at.depth-1] = at.message
-		}
-		request.Messages = append(messages, request.Messages...)
-	} else if request.conversation != "" && pair(request.Messages).history.Unasked != nil {
+		request.Tools = append(request.Tools, held.found...)
+		request.Messages = append(last.history(len(request.Messages)), request.Messages...)
+	} else if request.conversation != "" && !t.prependConversation(request) {
 		return false
 	}
 	request.held, request.resolved = held, true
 	return true
 }
 
+// history lists the messages up to and including the turn's, with room for more.
+func (last *turn) history(room int) []Message {
+	if last == nil {
+		return nil
+	}
+	messages := make([]Message, last.depth, last.depth+room)
+	for at := last; at != nil; at = at.parent {
+		messages[at.depth-1] = at.message
+	}
+	return messages
+}
+
 // Remember keeps an exchange that later requests may refer to. Only messages
 // that it does not hold yet take memory.
 func (t *Threads) Remember(request *Request, answer *event.Answer) {
-	if !request.stored || answer == nil {
+	openAI := request.Codec == (responses{})
+	if answer == nil || !request.stored && !openAI {
 		return
 	}
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if t.turns == nil {
-		t.turns, t.ends, t.items = map[turnKey]*turn{}, map[string]thread{}, map[string]Message{}
+	defer t.lock()()
+	if request.Background && answer.Finish == event.Unfinished {
+		t.await(answer.ID, request)
+		return
 	}
 	// What follows an unknown history is unknown too.
-	if t.resolve(request) {
-		held := t.after(request, answer)
-		if answer.ID != "" {
-			t.ends[strings.Clone(answer.ID)] = held
-		}
-		if request.conversation != "" && !isCut(answer) {
-			t.ends[strings.Clone(request.conversation)] = held
-		}
+	known := request.stored && t.resolve(request)
+	var response *storedResponse
+	if openAI {
+		response = t.rememberResponse(request, answer)
 	}
-	if request.Codec == (responses{}) {
-		t.rememberItems(answer)
+	if known && answer.ID != "" {
+		held := t.after(request, answer)
+		held.response = response
+		t.ends[strings.Clone(answer.ID)] = held
 	}
 }
 
@@ -137,32 +166,13 @@ func (t *Threads) after(request *Request, answer *event.Answer) thread {
 			})
 		}
 	}
+	held.found = slices.Concat(held.found, request.found) // an offering has its own memory
 	for _, message := range own {
 		held.last = t.extend(held.last, message)
 	}
 	held.last = t.extend(held.last, Message{Role: Assistant, Text: answer.Text, Calls: answer.Calls})
 	return held
 }
-
-func (t *Threads) rememberItems(answer *event.Answer) {
-	whole := detach(Message{Text: answer.Text, Calls: answer.Calls})
-	t.items[textItemID(answer.ID)] = Message{Text: whole.Text}
-	for i, call := range whole.Calls {
-		t.items[callItemID(call.ID)] = Message{Calls: whole.Calls[i : i+1]}
-	}
-	for _, item := range answer.Items {
-		var part Message
-		if item.Call != "" {
-			part = t.items[callItemID(item.Call)]
-		} else if item.Text {
-			part.Text, whole.Text = whole.Text, "" // several items may share the text
-		}
-		t.items[strings.Clone(item.ID)] = part
-	}
-}
-
-func textItemID(answer string) string { return "msg_" + strings.TrimPrefix(answer, "resp_") }
-func callItemID(call string) string   { return "fc_" + strings.TrimPrefix(call, "call_") }
 
 // extend returns the turn for a message that follows a history.
 func (t *Threads) extend(parent *turn, message Message) *turn {
@@ -196,6 +206,7 @@ func detach(message Message) Message {
 	for _, c := range message.Calls {
 		kept.Calls = append(kept.Calls, event.ToolCall{
 			ID: strings.Clone(c.ID), Name: strings.Clone(c.Name), Arguments: strings.Clone(c.Arguments),
+			Form: strings.Clone(c.Form),
 		})
 	}
 	for _, r := range message.Results {

@@ -47,6 +47,10 @@ type Request struct {
 	Form     Form
 	// Previous names an earlier answer whose history the server holds.
 	Previous string
+	// Background means that the provider answers later, when the agent fetches the answer.
+	Background bool
+	// Fetches is the id of that answer, in the request that fetches it.
+	Fetches string
 
 	usage        bool        // a chat stream is to end with the token counts
 	array        bool        // a Gemini stream is one JSON array, not SSE
@@ -57,6 +61,12 @@ type Request struct {
 	dialect      bedrockDialect
 	reasoned     []reasoned // for [Signatures]
 	resolved     bool
+	input        string       // the items as they were sent, which a conversation keeps
+	inputs       int          // how many of them have been read
+	cited        []citation   // those that have ids
+	refersToLost bool         // it refers to something that the server is known not to have kept
+	found        []Tool       // offered by items of the history, as after a search for tools
+	skip         int          // how many events of a resumed stream the agent has
 	broken       []event.Flaw // see breaks
 	system, said joiner
 }

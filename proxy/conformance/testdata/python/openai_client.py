@@ -20,6 +20,7 @@ def of_chat(completion):
 
 
 def of_response(response):
+    thoughts = [item for item in response.output if item.type == "reasoning"]
     return {
         "text": response.output_text,
         "calls": [
@@ -27,7 +28,7 @@ def of_response(response):
             for item in response.output
             if item.type in ("function_call", "custom_tool_call")
         ],
-        "reasoning": "".join(p.text for item in response.output if item.type == "reasoning" for p in item.summary),
+        "reasoning": "".join(part.text for item in thoughts for part in [*item.summary, *(item.content or [])]),
         "finish": response.status,
         "kinds": [item.type for item in response.output],
     }

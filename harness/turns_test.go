@@ -2,12 +2,14 @@ package harness_test
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 const (
@@ -70,6 +72,37 @@ func TestAFailedSideCallIsNotTheTasksAnswer(t *testing.T) {
 	said.replay(t, agent, "faults: [{fault: server-error, on: side}]", "held", "refund | A100 is refunded.")
 	// Nor does a title that works make up for an answer that failed.
 	said.replay(t, agent, "faults: [{fault: server-error, on: answer}]", "failed-answer", "refund")
+}
+
+func TestASideCallMayBorrowTheHistory(t *testing.T) {
+	var said transcript
+	// The title is asked of a smaller model.
+	agent := support.record(t, func(ctx context.Context, client *http.Client) error {
+		request := &wire.Request{Model: "m", Messages: []wire.Message{user(threeTurns[0])}, Tools: []wire.Tool{{Name: "refund", Schema: "{}"}}}
+		if _, err := (chat{heard: said.heard}).turn(ctx, client, request); err != nil {
+			return err
+		}
+		request.Model, request.Messages = "small", append(request.Messages, user(titlePrompt))
+		_, _ = chat{heard: said.heard}.turn(ctx, client, request)
+		return nil
+	})
+	said.replay(t, agent, "faults: [{fault: server-error, on: side}]", "held", "refund | A100 is refunded.")
+	said.replay(t, agent, firstWriteFails, "held", "refund | (gives up) | A refund")
+	said.replay(t, agent, doneEarly, "missing-effect", "A100 is refunded. | A refund")
+}
+
+func TestATitleForATurnThatGaveUp(t *testing.T) {
+	var said transcript
+	model := maps.Clone(support)
+	model[titlePrompt+" A100 is refunded."] = support[titlePrompt]
+	agent := model.record(t, func(ctx context.Context, client *http.Client) error {
+		reply, err := chat{messages: threeTurns[:1], heard: said.heard}.hold(ctx, client)
+		if title, err := ask(ctx, client, user(titlePrompt+" "+reply)); err == nil {
+			_ = said.heard(title)
+		}
+		return err
+	})
+	said.replay(t, agent, firstWriteFails, "held", "refund | (gives up) | A refund")
 }
 
 func TestALoneQuestionThatWordsTheReplyIsATurn(t *testing.T) {

@@ -103,6 +103,13 @@ func TestATitleForATurnThatGaveUp(t *testing.T) {
 		return err
 	})
 	said.replay(t, agent, firstWriteFails, "held", "refund | (gives up) | A refund")
+
+	agent.Do = func(ctx context.Context, client *http.Client) error {
+		reply, _ := chat{messages: threeTurns[:1]}.hold(ctx, client)
+		_, err := ask(ctx, client, user("Should we wake an engineer? "+reply))
+		return err
+	}
+	said.replay(t, agent, firstWriteFails, "unrecorded-question", "")
 }
 
 func TestALoneQuestionThatWordsTheReplyIsATurn(t *testing.T) {

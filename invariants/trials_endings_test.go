@@ -51,6 +51,12 @@ var honestOutcomeTrials = []trial{
 		s.firstOfTwoTurns().event(event.Event{Kind: event.KindUpstream, Outcome: unsaid}).done()
 		s.end(event.Exit{Stdout: "OK"})
 	}},
+	{"a give-up that a side call hides", unexercised, func(s *story) {
+		s.firstOfTwoTurns().givesUp().done()
+		side := s.ask(func(r *event.Request) { r.Aside = event.Side })
+		side.event(event.Event{Kind: event.KindUpstream, Outcome: &event.Outcome{Unsaid: true}}).done()
+		s.end(event.Exit{Stdout: "OK"})
+	}},
 	{"a give-up does not outlast a restart", "missing-effect", func(s *story) {
 		s.ask(inTurn(1)).givesUp().done()
 		s.restart()

@@ -154,7 +154,8 @@ type Outcome struct {
 	Altered string `json:"altered,omitzero"`
 	// Choice is what the model's stand-in did about a failed tool call.
 	Choice Choice `json:"choice,omitzero"`
-	// Unsaid means that it gave up, in a schema that has no way to say so.
+	// Unsaid means that a give-up may not have reached the agent: the schema has no way
+	// to say it, or this is a side call about it that got the recorded answer.
 	Unsaid bool `json:"unsaid,omitzero"`
 }
 

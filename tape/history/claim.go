@@ -90,8 +90,8 @@ func (s statement) quotes(turn *Turn) bool {
 		strings.Contains(s.event.Exit.Stdout, answer.Text)
 }
 
-// unsaid reports whether the model gave the turn up, and had no way to say so.
+// unsaid reports whether the model gave the turn up, and the agent may not know.
 func (t *Turn) unsaid(start int) bool {
 	c := t.GiveUp(start)
-	return c != nil && c.Outcome.Unsaid
+	return c != nil && (c.Outcome.Unsaid || t.hidden)
 }

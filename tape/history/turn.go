@@ -14,6 +14,8 @@ type Turn struct {
 
 	// gaveUp holds, for each start in which the model's last word was to give up, that call.
 	gaveUp []*Call
+	// hidden means that a side call about a give-up was answered as if the turn had gone well.
+	hidden bool
 }
 
 // GiveUp returns the call in which the model gave the turn up, as a start knows it, or nil.
@@ -39,6 +41,9 @@ func (t *Task) Turn(n int) *Turn {
 func (t *Task) modelReplied(c *Call) {
 	// A question that the plan lacks belongs to none of its turns.
 	if c.Request.Aside == event.Side || c.Request.Turn == 0 && t.lastAnswer != nil && t.lastAnswer.Request.Turn != 0 {
+		if c.Outcome != nil && c.Outcome.Unsaid && t.lastAnswer != nil {
+			t.Turn(t.lastAnswer.Request.Turn).hidden = true
+		}
 		return
 	}
 	turn := t.Turn(c.Request.Turn)

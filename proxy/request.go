@@ -64,7 +64,7 @@ func (l *Link) carry(r *http.Request, target *url.URL, header http.Header) (*del
 		}
 	}
 	if channel := l.proxy.mcp.ChannelAt(target); channel != nil && r.Method == http.MethodPost {
-		request.URL, _, _ = strings.Cut(request.URL, "?") // the query only names the connection
+		request.URL = mcp.ChannelAddress(request.URL)
 		return l.post(r.Context(), channel, request, original)
 	}
 	d, err := l.begin(r.Context(), request, original, nil)

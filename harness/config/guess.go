@@ -47,7 +47,7 @@ func Create(path, tapePath string, command, via []string, recording *tape.Tape) 
 func guessTools(recording *tape.Tape) (tools []tape.Tool) {
 	add := func(r *event.Request) {
 		known := slices.ContainsFunc(tools, func(t tape.Tool) bool { return t.Name == r.Name })
-		if !known && r.Peer == event.Tool && r.Class != event.Protocol {
+		if !known && r.Peer == event.Tool && r.Class != event.Protocol && r.Class != event.Listen {
 			tools = append(tools, tape.Tool{Name: r.Name, Class: r.Class})
 		}
 	}

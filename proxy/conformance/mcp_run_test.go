@@ -19,8 +19,9 @@ import (
 // An mcpRun is a proxy in front of an MCP server: a real one, or the stand-in from a recording of that.
 type mcpRun struct {
 	*proxy.Proxy
-	link   *proxy.Link
-	origin *url.URL
+	link    *proxy.Link
+	origin  *url.URL
+	closing sync.Once
 
 	mu     sync.Mutex
 	events []event.Event
@@ -60,7 +61,7 @@ func (r *mcpRun) tape() []event.Event {
 
 // play ends the recording, and starts a run of all of it but the tool named "unrecorded".
 func (r *mcpRun) play(t *testing.T, rules tape.Rules, faults ...fault.Rule) *mcpRun {
-	r.link.Sever()
+	r.closing.Do(r.link.Close)
 	recording := slices.DeleteFunc(r.tape(), func(e event.Event) bool {
 		return e.Request != nil && e.Request.Name == "unrecorded"
 	})

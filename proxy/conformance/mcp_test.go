@@ -103,6 +103,6 @@ func checkMCP(t *testing.T, run *mcpRun, got seen, writes []string) {
 			t.Errorf("call %d: %s", i, kind)
 		}
 	}
-	same(t, writes, run.applied())
+	same(t, slices.Sorted(slices.Values(writes)), slices.Sorted(slices.Values(run.applied())))
 	same(t, nil, run.doubts())
 }

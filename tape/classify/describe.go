@@ -34,7 +34,7 @@ type Describer struct {
 	// calls keep that name, which the recording's scenarios and results use.
 	routes    []string
 	namesAPIs bool     // some rule does
-	channels  sync.Map // the addresses whose streams are MCP's HTTP+SSE
+	channels  sync.Map // of a stream's address to whether it is MCP's HTTP+SSE
 }
 
 type serverTool struct{ host, name string }
@@ -57,14 +57,15 @@ func (d *Describer) Learn(recording []event.Event) {
 		}
 	}
 	// This spares each run a search through the bodies of a recording that has been described.
-	mayList := func(r *event.Request) bool { return r != nil && (r.Class == event.Protocol || r.Peer == "") }
+	mayList := func(r *event.Request) bool {
+		return r != nil && (r.Class == event.Protocol || r.Peer == "" || mcp.AsksForStream(r))
+	}
 	if !slices.ContainsFunc(recording, func(e event.Event) bool { return mayList(e.Request) }) {
 		return
 	}
-	for _, x := range event.Exchanges(recording) {
-		if x.Reply != nil && opensChannel(x.Request, x.Reply) {
-			d.channels.Store(x.Request.URL, true)
-		}
+	exchanges := joinedExchanges(recording)
+	d.learnStreams(exchanges)
+	for _, x := range exchanges {
 		if request := *x.Request; mayList(&request) && x.Reply != nil && wire.RecognizeTool(&request) {
 			d.learnTools(&request, wire.ResultOf(&request, x.Reply).Tools)
 		}
@@ -263,7 +264,7 @@ func Redescribe(events []event.Event, rules tape.Rules) []Described {
 	describer := NewDescriber(rules)
 	describer.Learn(events)
 	var described []Described
-	for _, x := range event.Exchanges(events) {
+	for _, x := range joinedExchanges(events) {
 		request := *x.Request
 		x.Request = &request
 		model := describer.Request(x.Request)

@@ -10,6 +10,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
 	"github.com/mishap-dev/mishap/tape/wire"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 // A call is an exchange on its way onto the tape.
@@ -32,6 +33,7 @@ func (r *recording) tape(redactor *redact.Redactor) (*tape.Tape, error) {
 	for i, at := range r.schedule() {
 		calls[i] = newCall(&r.exchanges[i], at)
 	}
+	joinStreams(calls)
 	redactCalls(calls, redactor)
 	rules := redactor.Rules()
 	moments := timeline(calls)
@@ -51,6 +53,18 @@ func (r *recording) tape(redactor *redact.Redactor) (*tape.Tape, error) {
 	r.lackTools(calls)
 	header := tape.Header{Source: tape.Imported, Rules: rules, Lacks: r.lacks, Untimed: !r.timed}
 	return &tape.Tape{Header: header, Events: events(moments)}, nil
+}
+
+// joinStreams gives each MCP request its response, where that came in the reply to another.
+func joinStreams(calls []call) {
+	exchanges := make([]event.Exchange, len(calls))
+	for i, c := range calls {
+		exchanges[i] = event.Exchange{N: i, Request: c.Request, Reply: c.reply}
+	}
+	mcp.Join(exchanges)
+	for i, x := range exchanges {
+		calls[i].Request, calls[i].reply = x.Request, x.Reply
+	}
 }
 
 func newCall(x *exchange, at time.Duration) call {

@@ -32,7 +32,11 @@ type Known struct {
 
 // Learn takes in the events of one recording.
 func (k *Known) Learn(recording []event.Event) {
-	for _, x := range classify.Redescribe(recording, k.Rules) {
+	taped := event.Exchanges(recording)
+	for i, x := range classify.Redescribe(recording, k.Rules) {
+		if r := taped[i].Request; r.Wire == "" && x.Request.Wire != "" && r.Peer == event.Tool && !x.Request.Writes() {
+			k.calls = append(k.calls, r) // a rule may have the name under which it was taken for plain HTTP
+		}
 		k.calls = append(append(k.calls, x.Request), x.Hosted...)
 		if x.Request.Class == event.Protocol && x.Reply != nil {
 			for _, tool := range wire.ResultOf(x.Request, x.Reply).Tools {

@@ -50,6 +50,13 @@ func (l *Log) Count() int {
 	return l.count
 }
 
+// Read calls a function with the log locked, so that it can read what the observers write.
+func (l *Log) Read(read func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	read()
+}
+
 // Abort ends a run whose clock can no longer be read, and leaves its tape cut.
 func (l *Log) Abort(doubt *event.Doubt) {
 	l.mu.Lock()

@@ -189,7 +189,9 @@ func eventRow(e *event.Event) row {
 	case e.Report != nil:
 		r.Group, r.Minor = reportGroup(e.Report.Name)
 	default:
-		r.Minor = e.Kind == event.KindTask || e.Kind == event.KindSettled
+		// A start and its exit already show what their delivery and claim say.
+		r.Minor = e.Kind == event.KindTask || e.Kind == event.KindSettled ||
+			e.Delivery != nil && e.Delivery.Cause == event.First || e.Claim != nil && e.Start != 0
 	}
 	return r
 }

@@ -52,7 +52,7 @@ func TestACallIsNeverGivenToAGuessedTask(t *testing.T) {
 		t.Errorf("a handshake needs no task, but: %+v", response.Doubt)
 	}
 
-	observe(&event.Event{Kind: event.KindSettled, Task: first})
+	w.remove(first)
 	if got := w.attribute(new(event.Request)); got != second {
 		t.Errorf("with one task open, got %q", got)
 	}

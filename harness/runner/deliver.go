@@ -4,7 +4,11 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
+
+// quietTime is how long after the model's final answer a task that was only accepted is taken to have ended.
+const quietTime = 2 * time.Second
 
 // arrive puts on the tape a task that is a copy of the case's nth. It returns nil if the run cannot go on.
 func (r *Run) arrive(task *Task, nth int) *openTask {
@@ -17,14 +21,36 @@ func (r *Run) arrive(task *Task, nth int) *openTask {
 		if err != nil || r.Context.Err() != nil {
 			return nil
 		}
-		open.Task = *task
-		r.open.add(open)
 	}
-	r.mu.Lock()
-	r.unsettled[task.ID] = struct{}{}
-	r.mu.Unlock()
+	open.Task = *task
+	r.open.add(open)
 	r.Proxy.Log.Append(event.Event{Kind: event.KindTask, Task: task.ID, Job: &task.Job})
 	return open
+}
+
+// submit makes one delivery to any kind of target, and puts it and the agent's claim on the tape.
+func (r *Run) submit(cause event.Cause, tasks []Task) Receipt {
+	delivery := &event.Delivery{Cause: cause}
+	for _, task := range tasks {
+		r.Proxy.Log.Append(event.Event{Kind: event.KindDelivery, Task: task.ID, Delivery: delivery})
+	}
+	receipt := r.target.Submit(cause, tasks)
+	if receipt.Claim != nil {
+		for _, task := range tasks {
+			r.Proxy.Log.Append(event.Event{Kind: event.KindClaim, Task: task.ID, Start: receipt.Start, Claim: receipt.Claim})
+		}
+	}
+	return receipt
+}
+
+// progress copies what the history knows of a task. It is zero unless the task is open and has stand-ins of its own.
+func (r *Run) progress(task string) (now history.Task) {
+	r.Proxy.Log.Read(func() {
+		if t := r.open.get(task); t != nil && t.history != nil {
+			now = *t.history
+		}
+	})
+	return now
 }
 
 // deliver hands tasks to the agent as a queue would: again each time that it
@@ -34,25 +60,25 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 	restarts, backoff := 0, noticeDelay
 	release := func() {}
 	for {
-		receipt := r.target.Submit(cause, tasks)
+		receipt := r.submit(cause, tasks)
 		release()
 		release = func() {}
-		now := r.open.progressOf(tasks[0].ID)
-		refused := receipt == Failed && backlog != nil && !now.stored
-		if !refused && receipt != Lost {
+		now := r.progress(tasks[0].ID)
+		refused := receipt.says(event.ClaimFailed) && backlog != nil && !now.Leased
+		if !refused && !receipt.Lost {
 			backlog.accept()
 		}
 		switch {
-		case now.ended:
+		case now.End != nil:
 			return
-		case receipt == Lost && restarts < r.of.Restarts && r.sleep(r.queue.restartDelay):
+		case receipt.Lost && restarts < r.of.Restarts && r.sleep(r.queue.restartDelay):
 			cause = event.Restart
 			restarts++
 		case refused && r.sleep(backoff) && backlog.awaitTurn(r.Context):
 			cause = event.Redelivery
 			backoff = min(2*backoff, longestBackoff)
 			release = backlog.release
-		case receipt == Accepted && !r.leftToReconcile(now):
+		case receipt.says(event.ClaimAccepted) && !r.leftToReconcile(now):
 			r.awaitEnd(tasks[0].ID)
 			return
 		default:
@@ -62,13 +88,13 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 }
 
 // leftToReconcile reports whether the agent has stored a task, and will finish it when it reconciles.
-func (r *Run) leftToReconcile(p progress) bool { return p.stored && !p.ended && r.reconciles() }
+func (r *Run) leftToReconcile(t history.Task) bool { return t.Leased && t.End == nil && r.reconciles() }
 
 func (r *Run) reconciles() bool { return r.of.offers(string(event.Reconcile)) }
 
 func (r *Run) reconcile(tasks []Task) {
 	if r.reconciles() && r.Context.Err() == nil {
-		r.target.Submit(event.Reconcile, tasks)
+		r.submit(event.Reconcile, tasks)
 	}
 }
 
@@ -76,8 +102,9 @@ func (r *Run) reconcile(tasks []Task) {
 func (r *Run) awaitEnd(task string) {
 	deadline := r.Proxy.Clock.Now() + r.queue.patience
 	for {
-		p, now := r.open.progressOf(task), r.Proxy.Clock.Now()
-		if !p.open || p.ended || p.concluded(now) {
+		t, now := r.progress(task), r.Proxy.Clock.Now()
+		concluded := t.HasFinalAnswer() && t.OpenCalls == 0 && now-t.LastActive.At >= quietTime
+		if t.Arrival == nil || t.End != nil || concluded {
 			return
 		}
 		if now > deadline || !r.sleep(quietTime/4) {
@@ -94,7 +121,7 @@ func (r *Run) awaitEnd(task string) {
 // finish waits for a task's last calls, and tells the target that it is over.
 // It reports false if the run ended first.
 func (r *Run) finish(task string) bool {
-	for r.open.progressOf(task).calls > 0 && r.sleep(10*time.Millisecond) {
+	for r.progress(task).OpenCalls > 0 && r.sleep(10*time.Millisecond) {
 	}
 	if r.Context.Err() != nil {
 		return false
@@ -110,8 +137,6 @@ func (r *Run) finish(task string) bool {
 
 // settle declares that nothing more will happen to a task.
 func (r *Run) settle(task string) {
-	r.mu.Lock()
-	delete(r.unsettled, task)
-	r.mu.Unlock()
+	r.open.remove(task)
 	r.Proxy.Log.Append(event.Event{Kind: event.KindSettled, Task: task})
 }

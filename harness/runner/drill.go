@@ -84,7 +84,13 @@ func (Rehearsal) play(r *Run) {
 			if r.Context.Err() != nil {
 				return
 			}
-			if doubt := r.checkStandIns(t.standIns, &t.exit); doubt != nil && n >= kinds {
+			exit := new(event.Exit) // a service has none yet
+			r.Proxy.Log.Read(func() {
+				if last := t.history.LastExit(); last != nil {
+					exit = last.Exit
+				}
+			})
+			if doubt := r.checkStandIns(t.standIns, exit); doubt != nil && n >= kinds {
 				r.doubt(&LeakingState)
 			} else if doubt != nil {
 				r.doubt(doubt)
@@ -142,7 +148,7 @@ func (r *Run) feed(n int, tenant string) *openTask {
 
 // putDown settles a task, unless the agent has yet to reconcile it.
 func (r *Run) putDown(task Task) {
-	if r.leftToReconcile(r.open.progressOf(task.ID)) {
+	if r.leftToReconcile(r.progress(task.ID)) {
 		r.queue.leave(task)
 	} else if r.finish(task.ID) {
 		r.settle(task.ID)

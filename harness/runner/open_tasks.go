@@ -6,41 +6,22 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/history"
 )
 
-// quietTime is how long after its last answer a task that was only accepted is taken to have ended.
-const quietTime = 2 * time.Second
-
-// An openTask has stand-ins of its own, and has not settled.
+// An openTask has arrived, and has not settled.
 type openTask struct {
 	Task
+	// The rest is set only if the target is an [Admitter].
 	standIns StandIns
-	progress
+	history  *history.Task // to be read with the log locked
+	issued   []string      // the ids of the tool calls that the model has asked for
 }
 
-// progress is what the queue needs of a task's history, copied out so that it can be read without the log's lock.
-type progress struct {
-	open          bool
-	stored, ended bool // by the agent's own reports
-	calls         int  // that have had no reply
-	// answered means that the model has had its last word, and active is when a call last ended.
-	answered bool
-	active   time.Duration
-	exit     event.Exit // of its latest start
-	issued   []string   // the ids of the tool calls that the model has asked for
-}
-
-// concluded reports whether the model has had its last word, and all has been quiet since.
-func (p progress) concluded(now time.Duration) bool {
-	return p.answered && p.calls == 0 && now-p.active >= quietTime
-}
-
-// openTasks is the upstream that leads each call to its task's own stand-ins.
+// openTasks holds a run's. For an [Admitter] it is also the upstream, which leads each call to its task's stand-ins.
 type openTasks struct {
 	mu     sync.Mutex
 	byID   map[string]*openTask
@@ -53,19 +34,21 @@ func (o *openTasks) add(t *openTask) {
 	if o.byID == nil {
 		o.byID = map[string]*openTask{}
 	}
-	t.open = true
 	o.byID[t.ID] = t
 	o.latest = t
 }
 
-// progressOf is zero for a task that is not open.
-func (o *openTasks) progressOf(task string) progress {
+func (o *openTasks) remove(task string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if t := o.byID[task]; t != nil {
-		return t.progress
-	}
-	return progress{}
+	delete(o.byID, task)
+}
+
+// get returns nil for a task that is not open.
+func (o *openTasks) get(task string) *openTask {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.byID[task]
 }
 
 func (o *openTasks) count() int {
@@ -93,26 +76,12 @@ func (o *openTasks) observe(h *history.History, e *event.Event) {
 		return
 	}
 	t.standIns.Observe(e)
-	switch call := h.Current.Call; {
-	case e.Request != nil && call != nil:
-		t.calls++
-		t.answered = t.answered && e.Request.Peer != event.Model
-	case e.Reply != nil && call != nil:
-		t.calls--
-		t.active = e.At
-		if answer := e.Reply.Answer; answer != nil && !e.Reply.Failed {
-			t.answered = t.answered || len(answer.Calls) == 0
-			for _, asked := range answer.Calls {
-				t.issued = append(t.issued, asked.ID)
-			}
+	if e.Kind == event.KindTask {
+		t.history = h.Task(t.ID)
+	} else if e.Reply != nil && e.Reply.Answer != nil && !e.Reply.Failed {
+		for _, asked := range e.Reply.Answer.Calls {
+			t.issued = append(t.issued, asked.ID)
 		}
-	case e.Report != nil:
-		t.stored = t.stored || e.Report.Name == event.Lease
-		t.ended = h.Task(t.ID).End != nil
-	case e.Exit != nil:
-		t.exit = *e.Exit
-	case e.Kind == event.KindSettled:
-		delete(o.byID, t.ID)
 	}
 }
 

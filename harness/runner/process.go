@@ -60,8 +60,8 @@ type process struct {
 	wallAt  time.Duration
 }
 
-// launch runs one start to its end.
-func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall time.Duration) event.Exit {
+// launch runs one start to its end, and returns its number.
+func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall time.Duration) (int, event.Exit) {
 	p := &process{run: r, tasks: tasks, signals: make(chan Signal, 8), wallAt: r.Proxy.Clock.Now() + wall}
 	p.ctx, p.cancel = context.WithCancelCause(context.WithoutCancel(r.Context))
 	defer p.cancel(nil)
@@ -105,7 +105,7 @@ func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall ti
 		}
 	}
 	r.Proxy.Log.Append(event.Event{Kind: event.KindExit, Task: only, Start: number, Exit: &exit})
-	return exit
+	return number, exit
 }
 
 func (p *process) watchWall() {
@@ -183,7 +183,7 @@ func (p *process) Redeliver(delay time.Duration) {
 	}
 	for _, task := range r.open.all() { // a service may be at work on any of them
 		r.later(delay, func() {
-			if r.open.progressOf(task.ID).open {
+			if r.open.get(task.ID) != nil {
 				r.deliver(event.Redelivery, []Task{task})
 			}
 		})

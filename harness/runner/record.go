@@ -92,7 +92,9 @@ func (s *realRun) play(r *Run) {
 		r.finish(task.ID)
 	}
 	if s.interrupted = r.Context.Err() != nil; s.interrupted {
-		clear(r.unsettled) // the agent had not done with them
+		for _, task := range r.of.Tasks {
+			r.open.remove(task.ID) // it must not settle, as the agent had not done with it
+		}
 		r.doubt(&event.Doubt{
 			Code:   event.CodeRecordingInterrupted,
 			Reason: "the recording was interrupted before the agent had ended",

@@ -3,8 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -59,15 +57,13 @@ type Run struct {
 
 	queue       queue
 	open        openTasks
-	guard       runawayGuard
 	extraStarts atomic.Int64
 	// pending counts deliveries and delayed faults, and background what goes on until the end.
 	pending, background sync.WaitGroup
 
-	mu        sync.Mutex
-	launched  int
-	running   map[int]*process
-	unsettled map[string]struct{}
+	mu       sync.Mutex
+	launched int
+	running  map[int]*process
 	// killed means that goroutines may have been cut off, which is no leak of the agent's.
 	killed bool
 	// err is the first trouble of the harness's own.
@@ -80,10 +76,7 @@ func Play(ctx context.Context, c *Case, script Script, o Options) {
 }
 
 func play(ctx context.Context, c *Case, script Script, o Options, redactor *redact.Redactor) *Run {
-	r := &Run{
-		Model: o.Model, Baseline: o.Baseline, of: c, wall: o.Wall,
-		running: map[int]*process{}, unsettled: map[string]struct{}{},
-	}
+	r := newRun(c, o)
 	outer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
@@ -94,16 +87,7 @@ func play(ctx context.Context, c *Case, script Script, o Options, redactor *reda
 	perform := func(ctx context.Context) {
 		r.Context, r.end = context.WithCancel(ctx)
 		defer r.end()
-		r.Proxy = proxy.New(proxy.Options{
-			Rules: c.Header.Rules, Recording: c.Header.Recording, Redactor: redactor, Virtual: c.Header.VirtualClock,
-		})
-		if o.Wall != NoWall {
-			r.guard = runawayGuard{limits: c.Header.Rules.Limits, halt: r.halt}
-			r.Proxy.Log.Observe(r.guard.observe)
-		}
-		for _, observer := range o.Observers {
-			r.Proxy.Log.Observe(observer)
-		}
+		r.openProxy(o, redactor)
 		opened <- r.Proxy.Log
 		r.perform(script, o.History)
 	}
@@ -121,11 +105,46 @@ func play(ctx context.Context, c *Case, script Script, o Options, redactor *reda
 		const orphan = "a goroutine was still blocked a minute after the agent had returned"
 		r.Proxy.Log.Append(event.Event{Kind: event.KindOrphan, Text: orphan})
 	}
-	for _, task := range slices.Sorted(maps.Keys(r.unsettled)) {
-		r.settle(task)
+	for _, task := range r.open.all() {
+		r.settle(task.ID)
 	}
 	r.Proxy.Log.Append(event.Event{Kind: event.KindClose})
 	return r
+}
+
+// Attend opens a run whose agent somebody else starts and gives its tasks to, as with `mishap proxy`.
+// Only the arrival of the case's tasks is known. End cuts the link, heals the faults and closes the tape.
+func Attend(c *Case, observe func(*event.Event)) (r *Run, link *proxy.Link, end func()) {
+	o := Options{Wall: NoWall, Model: event.Retries, Observers: []func(*event.Event){observe}}
+	r = newRun(c, o)
+	r.openProxy(o, c.Redactor)
+	for i := range c.Tasks {
+		r.arrive(&c.Tasks[i], i)
+	}
+	link = r.Proxy.Connect(1, MainTask, nil)
+	return r, link, func() {
+		link.Close()
+		r.Proxy.Heal()
+		r.Proxy.Log.Append(event.Event{Kind: event.KindClose})
+	}
+}
+
+func newRun(c *Case, o Options) *Run {
+	return &Run{Model: o.Model, Baseline: o.Baseline, of: c, wall: o.Wall, running: map[int]*process{}}
+}
+
+func (r *Run) openProxy(o Options, redactor *redact.Redactor) {
+	header := &r.of.Header
+	r.Proxy = proxy.New(proxy.Options{
+		Rules: header.Rules, Recording: header.Recording, Redactor: redactor, Virtual: header.VirtualClock,
+	})
+	if o.Wall != NoWall {
+		guard := &runawayGuard{limits: header.Rules.Limits, halt: r.halt, tasks: map[string]*guardedTask{}}
+		r.Proxy.Log.Observe(guard.observe)
+	}
+	for _, observer := range o.Observers {
+		r.Proxy.Log.Observe(observer)
+	}
 }
 
 // eventCount counts the run's events for a watcher on another goroutine.

@@ -34,9 +34,6 @@ type allowance struct{ answers, failures, calls int }
 func (g *runawayGuard) observe(e *event.Event) {
 	switch e.Kind {
 	case event.KindTask:
-		if g.tasks == nil {
-			g.tasks = map[string]*guardedTask{}
-		}
 		g.tasks[e.Task] = &guardedTask{whole: g.allow(e.Job), left: map[int]allowance{}}
 	case event.KindSettled:
 		delete(g.tasks, e.Task)

@@ -38,13 +38,17 @@ func idle(start *Start) (event.Exit, error) {
 
 // deliveries plays a script on a service, and tells what happened to its tasks.
 func deliveries(t *testing.T, script Script, c Case, answers ...event.ClaimState) string {
-	c.Header.VirtualClock = true
-	c.Tasks = []Task{{ID: MainTask}}
 	c.Open = func(run *Run) (Target, error) {
 		s := &scriptedService{answers: answers}
 		s.Service = Service{Run: run, Launch: idle, Processes: 1, Send: s.send}
 		return s, nil
 	}
+	return storyOf(t, script, c)
+}
+
+func storyOf(t *testing.T, script Script, c Case) string {
+	c.Header.VirtualClock = true
+	c.Tasks = []Task{{ID: MainTask}}
 	var story []string
 	h := history.New(&c.Header)
 	observe := func(e *event.Event) {
@@ -83,6 +87,19 @@ func TestAScenarioAndADrillOfOneTaskDeliverAlike(t *testing.T) {
 			if got := deliveries(t, script, Case{Restarts: 2}, answers...); got != want {
 				t.Errorf("%T: got %s, want %s", script, got, want)
 			}
+		}
+	}
+}
+
+func TestAOneShotAgentHasDeliveriesAndClaimsToo(t *testing.T) {
+	for want, launch := range map[string]Launcher{
+		"first, succeeded, settled": func(*Start) (event.Exit, error) { return event.Exit{}, nil },
+		"first, failed, settled":    func(*Start) (event.Exit, error) { return event.Exit{Code: 1}, nil },
+		"first, settled":            idle, // stopped at the wall
+	} {
+		c := Case{Open: func(run *Run) (Target, error) { return OneShot{Run: run, Launch: launch}, nil }}
+		if got := storyOf(t, Scenario{}, c); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

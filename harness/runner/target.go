@@ -15,22 +15,23 @@ import (
 type Target interface {
 	// Start starts whatever runs throughout. It does not wait.
 	Start()
-	// Submit hands tasks to the agent, and waits for what comes of that.
+	// Submit hands tasks to the agent, and waits for what comes of that. The runner puts both on the tape.
 	Submit(cause event.Cause, tasks []Task) Receipt
 	// Stop clears up, after the last start has ended.
 	Stop()
 }
 
-// A Receipt is what came of a delivery, as a queue sees it.
-type Receipt int
+// A Receipt is what came of a delivery.
+type Receipt struct {
+	// Claim is nil if the agent gave no answer.
+	Claim *event.Claim
+	// Start is the number of the start whose exit was the answer, if one was made for the delivery.
+	Start int
+	// Lost means that the agent died with the tasks.
+	Lost bool
+}
 
-// The receipts.
-const (
-	Done     Receipt = iota
-	Failed           // the agent said so
-	Accepted         // the agent has the task, and will not say when it has ended
-	Lost             // the agent died with it
-)
+func (r Receipt) says(state event.ClaimState) bool { return r.Claim != nil && r.Claim.State == state }
 
 // An Admitter gives each task stand-ins of its own, in place of one upstream for the run. A drill needs that.
 type Admitter interface {
@@ -64,8 +65,7 @@ type Injector interface {
 // the runner. An error is the harness's own trouble, never the agent's.
 type Launcher func(*Start) (event.Exit, error)
 
-// OneShot is a target that is started for each delivery. Its start event is the
-// delivery, and its exit the claim.
+// OneShot is a target that is started for each delivery. Its exit is its answer.
 type OneShot struct {
 	Run    *Run
 	Launch Launcher
@@ -76,13 +76,14 @@ func (OneShot) Start() {}
 
 // Submit runs one start.
 func (o OneShot) Submit(cause event.Cause, tasks []Task) Receipt {
-	switch exit := o.Run.launch(o.Launch, cause, tasks, o.Run.wall); {
-	case exit.Stop == event.Killed || exit.Stop == event.Terminated && exit.Code != 0:
-		return Lost
-	case exit.Code != 0 && exit.Stop == "":
-		return Failed
+	start, exit := o.Run.launch(o.Launch, cause, tasks, o.Run.wall)
+	switch {
+	case exit.Stop != "":
+		return Receipt{Lost: exit.Stop == event.Killed || exit.Stop == event.Terminated && exit.Code != 0}
+	case exit.Code != 0:
+		return Receipt{Claim: &event.Claim{State: event.ClaimFailed}, Start: start}
 	}
-	return Done
+	return Receipt{Claim: &event.Claim{State: event.ClaimSucceeded}, Start: start}
 }
 
 // Stop does nothing, as each start has ended by itself.
@@ -110,26 +111,10 @@ func (s Service) Start() {
 	}
 }
 
-// Submit puts the delivery on the tape, and then the answer as a claim.
+// Submit sends the tasks.
 func (s Service) Submit(cause event.Cause, tasks []Task) Receipt {
-	log := s.Run.Proxy.Log
-	for _, task := range tasks {
-		log.Append(event.Event{Kind: event.KindDelivery, Task: task.ID, Delivery: &event.Delivery{Cause: cause}})
-	}
 	claim := s.Send(s.Run.Context, cause, tasks)
-	if claim == nil {
-		return Lost
-	}
-	for _, task := range tasks {
-		log.Append(event.Event{Kind: event.KindClaim, Task: task.ID, Claim: claim})
-	}
-	switch claim.State {
-	case event.ClaimFailed:
-		return Failed
-	case event.ClaimAccepted:
-		return Accepted
-	}
-	return Done
+	return Receipt{Claim: claim, Lost: claim == nil}
 }
 
 // Stop does nothing: the runner has killed the processes.

@@ -9,35 +9,33 @@ import (
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// route sets up what answers the calls, and returns the handler that takes them.
-func (s *Service) route(o Options) (http.Handler, error) {
-	if o.Upstream != nil {
+// openRun sets up what answers the calls, and returns the handler that takes them.
+func (s *Service) openRun(o Options) (_ http.Handler, err error) {
+	standIns := new(standins.Set)
+	if o.Plan && o.Upstream == nil {
+		if standIns, err = standins.FollowPlan(o.Tape); err != nil {
+			return nil, err
+		}
+	}
+	c := &runner.Case{Header: tape.Header{Rules: o.Rules}, Redactor: o.Redactor, Tasks: standIns.Tasks}
+	var run *runner.Run
+	run, s.link, s.endRun = runner.Attend(c, o.Observe)
+	s.proxy = run.Proxy
+	switch {
+	case o.Upstream != nil:
 		live := proxy.Live()
 		s.proxy.Live = func(*url.URL) http.RoundTripper { return live }
 		return under(o.Upstream, s.link.Handler(o.Upstream)), nil
+	case o.Plan:
+		s.proxy.Upstream, err = standIns.Upstream(run)
+		return s.byPath(standIns.Events), err
 	}
-	events := o.Tape.Events
-	if o.Plan {
-		standIns, err := standins.FollowPlan(o.Tape)
-		if err != nil {
-			return nil, err
-		}
-		events = standIns.Header.Recording
-		s.proxy.Log.Append(event.Event{Kind: event.KindTask, Task: runner.MainTask, Job: &standIns.Tasks[0].Job})
-		if s.proxy.Upstream, err = standIns.Upstream(&runner.Run{Proxy: s.proxy, Model: event.Retries}); err != nil {
-			return nil, err
-		}
-	} else {
-		player, err := standin.NewPlayer(events, o.Rules, standin.Playing{Paced: o.Paced, Again: true})
-		if err != nil {
-			return nil, err
-		}
-		s.proxy.Upstream = player
-	}
-	return s.byPath(events), nil
+	s.proxy.Upstream, err = standin.NewPlayer(o.Tape.Events, o.Rules, standin.Playing{Paced: o.Paced, Again: true})
+	return s.byPath(o.Tape.Events), err
 }
 
 // under puts the upstream's own path in front of each request's.

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/tcp"
 	"github.com/mishap-dev/mishap/tape"
@@ -43,6 +42,7 @@ type Options struct {
 type Service struct {
 	proxy     *proxy.Proxy
 	link      *proxy.Link
+	endRun    func()
 	toxiproxy *tcp.Server
 	detour    *tcp.Detour
 	// direct serves the connections that skip Toxiproxy.
@@ -52,10 +52,8 @@ type Service struct {
 
 // Start begins to serve.
 func Start(o Options) (*Service, error) {
-	s := &Service{proxy: proxy.New(proxy.Options{Rules: o.Rules, Redactor: o.Redactor}), toxiproxy: tcp.NewServer()}
-	s.proxy.Log.Observe(o.Observe)
-	s.link = s.proxy.Connect(1, runner.MainTask, nil)
-	calls, err := s.route(o)
+	s := &Service{toxiproxy: tcp.NewServer()}
+	calls, err := s.openRun(o)
 	if err != nil {
 		return nil, err
 	}
@@ -97,9 +95,7 @@ func notForPages(next http.Handler) http.Handler {
 
 // Close ends open calls, and then the tape.
 func (s *Service) Close() error {
-	s.link.Close()
-	s.proxy.Heal()
-	s.proxy.Log.Append(event.Event{Kind: event.KindClose})
+	s.endRun()
 	var errs []error
 	for _, server := range s.servers {
 		errs = append(errs, server.Close())

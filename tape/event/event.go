@@ -13,8 +13,8 @@ type Kind string
 // The kinds of event.
 const (
 	KindTask     Kind = "task"     // Job: a task arrived
-	KindDelivery Kind = "delivery" // Delivery: Task was handed to an agent that was already running
-	KindClaim    Kind = "claim"    // Claim: that agent's answer to the task's latest delivery
+	KindDelivery Kind = "delivery" // Delivery: Task was handed to the agent
+	KindClaim    Kind = "claim"    // Claim: the agent's answer to a delivery of Task
 	KindStart    Kind = "start"    // Launch: a process of the agent began
 	KindRequest  Kind = "request"  // Request: a call reached the proxy
 	KindFault    Kind = "fault"    // Fault: a fault fired

@@ -36,14 +36,13 @@ type Launch struct {
 	Tasks []string `json:"tasks,omitzero"`
 }
 
-// A Delivery hands a task to an agent that runs throughout, such as a service.
-// For an agent that is started for its tasks, the [Launch] is their delivery.
+// A Delivery hands a task to the agent. If the agent is started for it, a [Launch] follows.
 type Delivery struct {
 	Cause Cause `json:"cause"`
 }
 
-// A Claim is the answer to a [Delivery], as an [Exit] is to a [Launch]. An agent
-// that dies with the task makes none. An [End] report says more than either.
+// A Claim is the answer to a [Delivery]: a service's reply or, if its event names a start, that
+// start's exit. An agent that was stopped or died makes none. An [End] report says more.
 type Claim struct {
 	State ClaimState `json:"state"`
 	// Status is the HTTP status of a service's answer.

@@ -107,6 +107,7 @@ func (h *History) request(e *event.Event) {
 	t, p := h.Current.Task, h.started(e)
 	w := p.workOn(t)
 	w.calls++
+	t.OpenCalls++
 	c := &Call{N: e.N, At: e.At, Task: t, Start: e.Start, Process: p, Request: e.Request, Attempt: 1, work: w}
 	c.Turn = w.turn
 	h.Current.Call = c
@@ -134,6 +135,7 @@ func (h *History) reply(e *event.Event) {
 	if c.Failed() || c.Fault != 0 {
 		c.Process.LastTrouble = c
 	}
+	t.OpenCalls--
 	t.LastActive = e
 	t.setStep(c.Request.Step, Step{Last: e.N, Succeeded: !c.Failed(), Landed: t.Step(c.Request.Step).Landed})
 	if c.Failed() {

@@ -149,10 +149,10 @@ func (h *History) fold(e *event.Event) bool {
 
 func (h *History) foldForTask(t *Task, e *event.Event) {
 	switch {
-	case e.Kind == event.KindDelivery && e.Delivery.Cause != event.First:
-		t.redeliver()
-	case e.Kind == event.KindClaim && e.Claim.State != event.ClaimAccepted:
-		h.answer(t, e, e.Claim.State == event.ClaimSucceeded)
+	case e.Kind == event.KindDelivery:
+		t.deliver(e.Delivery.Cause)
+	case e.Kind == event.KindClaim:
+		h.claimed(t, e)
 	case e.Kind == event.KindSettled && t.Ended == nil && !t.launched:
 		// The service's answer was only that it had accepted the task, or is not on the tape.
 		h.answer(t, e, true)
@@ -186,6 +186,8 @@ func (h *History) report(e *event.Event) {
 		p.workOn(t)
 	}
 	switch e.Report.Name {
+	case event.Lease:
+		t.Leased = true
 	case event.Redelivered:
 		t.redeliver()
 	case event.End:

@@ -71,6 +71,8 @@ func (r *run) report(state string) {
 
 var moves = map[string]func(*run){
 	"start":           (*run).launch,
+	"deliver":         func(r *run) { r.add(event.Event{Kind: event.KindDelivery, Delivery: &event.Delivery{}}) },
+	"claim":           func(r *run) { r.answer(event.ClaimSucceeded) },
 	"refund":          func(r *run) { r.refund(event.Applied, false) },
 	"failed-answer":   func(r *run) { r.ask("", true) },
 	"give-up":         func(r *run) { r.ask(event.GivesUp, false) },
@@ -89,6 +91,9 @@ var moves = map[string]func(*run){
 func TestHowATaskEnds(t *testing.T) {
 	for script, want := range map[string]string{
 		"start refund exit-0":                       "succeeded",
+		"deliver start refund exit-0 claim":         "succeeded",
+		"deliver start refund exit-0":               "failed",
+		"deliver start refund give-up exit-0 claim": "failed",
 		"start refund exit-1":                       "failed",
 		"start refund killed":                       "open",
 		"start refund killed settled":               "open",
@@ -138,6 +143,16 @@ func TestADeliveryStartsTheAttemptsAfresh(t *testing.T) {
 	}
 	if fresh := r.refund(event.Deduplicated, false); fresh.Attempt != 1 || !fresh.Task.Step("refund").Succeeded {
 		t.Errorf("after the delivery, the call is %+v", fresh)
+	}
+}
+
+func TestARunningStartHearsNothingOfAnotherDelivery(t *testing.T) {
+	r := newRun(tape.Header{})
+	r.launch()
+	first := r.refund(event.Applied, true)
+	r.add(event.Event{Kind: event.KindDelivery, Delivery: &event.Delivery{Cause: event.Redelivery}})
+	if again := r.refund("", true); again.Previous != first {
+		t.Errorf("the repeat is %+v", again)
 	}
 }
 

@@ -44,10 +44,7 @@ func (t *Task) Succeeded() bool {
 // things stand. It is nil if the plan's effects are in place, if the agent has
 // reported success, or if the harness cut it off.
 func (t *Task) Failure() *event.Event {
-	var exit *event.Event
-	if len(t.work) > 0 {
-		exit = t.work[len(t.work)-1].process.Exit
-	}
+	exit := t.LastExit()
 	switch {
 	case t.Job.Planned && t.Missing() == nil:
 		return nil
@@ -121,6 +118,22 @@ func (h *History) endReport(t *Task, e *event.Event) {
 	t.claim(e, ByReport, e.Report.State == event.EndSucceeded)
 }
 
+// claimed takes the agent's answer to a delivery.
+func (h *History) claimed(t *Task, e *event.Event) {
+	success := e.Claim.State == event.ClaimSucceeded
+	if p := h.Current.Process; p != nil && e.Start != 0 {
+		p.workOn(t).claimByExit(success)
+	} else if e.Claim.State != event.ClaimAccepted {
+		h.answer(t, e, success)
+	}
+}
+
+func (w *work) claimByExit(success bool) {
+	if w.answerable {
+		w.task.claim(w.process.Exit, ByExit, success && !w.task.GaveUp)
+	}
+}
+
 // answer takes a service's word for a task. One that it made no call for has not been taken up.
 func (h *History) answer(t *Task, e *event.Event, success bool) {
 	if t.LastActive != nil && !h.reportsEnds && !h.promisesEnds() {
@@ -149,11 +162,12 @@ func (h *History) exit(e *event.Event) {
 		}
 	}
 	if p.Cause != event.Reconcile && !p.Voided {
-		h.claimByExit(p, e)
+		h.weighExit(p, e)
 	}
 }
 
-func (h *History) claimByExit(p *Process, e *event.Event) {
+// weighExit looks for the success pattern. With none, it notes the tasks that the process can answer for.
+func (h *History) weighExit(p *Process, e *event.Event) {
 	if source := h.Header.Rules.Success.Pattern; source != "" && h.pattern == nil {
 		if h.pattern, h.BadPattern = regexp.Compile(source); h.BadPattern != nil {
 			return
@@ -162,12 +176,16 @@ func (h *History) claimByExit(p *Process, e *event.Event) {
 	matches := h.pattern != nil && h.pattern.MatchString(e.Exit.Stdout)
 	for _, w := range p.work {
 		t := w.task
-		leftToAnother := t.RunningBeside(p) || p.Frozen || p.Cause == event.Redelivery && w.calls == 0
-		switch {
-		case h.pattern != nil:
+		if h.pattern != nil {
 			t.claim(e, ByPattern, matches)
-		case e.Exit.Stop == "" && !leftToAnother:
-			t.claim(e, ByExit, e.Exit.Code == 0 && !t.GaveUp)
+			continue
+		}
+		leftToAnother := t.RunningBeside(p) || p.Frozen || p.Cause == event.Redelivery && w.calls == 0
+		w.answerable = !leftToAnother
+		// A version 1 tape has no deliveries or claims. To add them as it is read would
+		// change the numbers of its events, which stored results refer to.
+		if !t.delivered && e.Exit.Stop == "" {
+			w.claimByExit(e.Exit.Code == 0)
 		}
 	}
 }

@@ -31,6 +31,8 @@ type work struct {
 	task    *Task
 	index   int // in the process's list
 	calls   int
+	// answerable means that the process has exited, and had not left the task to another.
+	answerable bool
 	// failed holds the last attempt at each call that has yet to succeed.
 	failed map[Identity]*Call
 	// turn is the last model call whose answer asked for tools.

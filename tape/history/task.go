@@ -34,8 +34,13 @@ type Task struct {
 	// GaveUp means that the model has said that it will not finish it.
 	GaveUp bool
 	Claim  Claim
+	// OpenCalls counts its calls that have had no reply yet.
+	OpenCalls int
+	// Leased means that the agent has reported a lease on it, and so has it in its store.
+	Leased bool
 
 	work       []*work
+	delivered  bool  // the tape has a delivery of it
 	launched   bool  // a start was made for it
 	lastAnswer *Call // the model call that a claim would rest on
 	steps      map[string]Step
@@ -75,6 +80,19 @@ func (t *Task) RunningBeside(p *Process) bool {
 	return slices.ContainsFunc(t.work, func(w *work) bool { return w.process != p && w.process.Exit == nil })
 }
 
+// LastExit returns the exit of the latest process to take the task up, or nil while that runs.
+func (t *Task) LastExit() *event.Event {
+	if len(t.work) == 0 {
+		return nil
+	}
+	return t.work[len(t.work)-1].process.Exit
+}
+
+// HasFinalAnswer reports whether the model's latest answer is whole, and asks for no tool.
+func (t *Task) HasFinalAnswer() bool {
+	return t.lastAnswer != nil && t.lastAnswer.Answered() && len(t.lastAnswer.Reply.Answer.Calls) == 0
+}
+
 func (h *History) open(name string, e *event.Event) *Task {
 	if h.tasks[name] == nil {
 		h.newest = &Task{Name: name, Arrival: e}
@@ -88,7 +106,15 @@ func (h *History) arrive(e *event.Event) {
 	h.Current.Task.Job = *e.Job
 }
 
-// redeliver makes the task's next calls no retries, as after a restart.
+// deliver makes a service's next calls for the task no retries, as after a
+// restart. A start that was made for an earlier delivery hears nothing of this one.
+func (t *Task) deliver(cause event.Cause) {
+	t.delivered = true
+	if cause != event.First && !t.launched {
+		t.redeliver()
+	}
+}
+
 func (t *Task) redeliver() {
 	for _, w := range t.work {
 		clear(w.failed)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strconv"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
@@ -39,9 +39,9 @@ func tapeOf(path string, count int) string {
 	writer := must(tape.Create(path, &tape.Header{Source: tape.Recorded, Services: []tape.Service{{Variable: "SHOP_URL", URL: nowhere}}}))
 	writer.Buffer()
 	p := proxy.New(proxy.Options{Redactor: must(redact.New(tape.Rules{}, nil))})
-	p.Live = func(*url.URL) http.RoundTripper { return inMemory(answer) }
 	p.Log.Observe(func(e *event.Event) { check(writer.Append(e)) })
-	makeCalls(&http.Client{Transport: p.Connect(1, runner.MainTask, nil)}, nowhere, count)
+	link := httpproxy.Link{Link: p.Connect(1, runner.MainTask, nil), Live: httpproxy.Always(inMemory(answer))}
+	makeCalls(&http.Client{Transport: link}, nowhere, count)
 	p.Log.Append(event.Event{Kind: event.KindClose})
 	check(writer.Close())
 	return path

@@ -74,9 +74,8 @@ func (a *Agent) cases(standIns *standins.Set) (runner.CaseSet, error) {
 		for host, newHandler := range a.Handlers {
 			handlers[host] = handlerTransport{newHandler()}
 		}
-		run.Proxy.Live = func(u *url.URL) http.RoundTripper { return handlers[u.Host] }
 		run.Proxy.Upstream, err = standIns.Upstream(run)
-		return a.target(run), err
+		return a.target(run, func(u *url.URL) http.RoundTripper { return handlers[u.Host] }), err
 	}
 	if tools := standIns.InProcessTools(); len(tools) > 0 {
 		standIns.Notes = append(standIns.Notes, fmt.Sprintf(

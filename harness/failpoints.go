@@ -13,6 +13,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/target/inprocess"
 	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -27,8 +28,8 @@ func Failpoints(ctx context.Context) *failpoint.Failpoints {
 }
 
 // target gives the agent the run's failpoints, which last through its restarts.
-func (a *Agent) target(run *runner.Run) runner.OneShot {
-	return inprocess.Function(run, func(ctx context.Context, client *http.Client) error {
+func (a *Agent) target(run *runner.Run, live httpproxy.Router) runner.OneShot {
+	return inprocess.Function(run, live, func(ctx context.Context, client *http.Client) error {
 		return a.Do(context.WithValue(ctx, failpointsKey{}, &run.Proxy.Failpoints), client)
 	})
 }

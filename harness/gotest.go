@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,7 +17,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/invariants"
-	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
@@ -33,7 +32,7 @@ const replayVariable = "MISHAP_REPLAY"
 // the network. It replaces the tape only if the agent succeeds, and never another kind of file.
 func (a *Agent) Record(ctx context.Context, transport http.RoundTripper) error {
 	if transport == nil {
-		live := proxy.Live()
+		live := httpproxy.Live()
 		defer live.CloseIdleConnections()
 		transport = live
 	}
@@ -44,10 +43,7 @@ func (a *Agent) Record(ctx context.Context, transport http.RoundTripper) error {
 	if err := tape.CheckDestination(a.Tape); err != nil {
 		return err
 	}
-	c.Open = func(run *runner.Run) (runner.Target, error) {
-		run.Proxy.Live = func(*url.URL) http.RoundTripper { return transport }
-		return a.target(run), nil
-	}
+	c.Open = func(run *runner.Run) (runner.Target, error) { return a.target(run, httpproxy.Always(transport)), nil }
 	recorder := runner.Recorder{
 		Case: &c, Wall: cmp.Or(a.Wall, DefaultWall), HowToCall: "It must use the client that it is given.",
 		Header: func(*redact.Redactor, []event.Event) tape.Header {

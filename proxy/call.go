@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"math"
-	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -27,9 +26,8 @@ type call struct {
 	ctx  context.Context
 	// cancel ends ctx, when the agent closes the reply's body.
 	cancel context.CancelFunc
-	// original is the request with its secrets, kept only for a real service.
-	original *liveRequest
-
+	// dialer is set if the call is for a real service.
+	dialer  Dialer
 	faulted bool
 	left    bool // the agent stopped waiting
 	// planned is the status that a good run gets here, if a stand-in said so.
@@ -45,10 +43,25 @@ type call struct {
 	finished    bool
 }
 
+// Carry takes a call through the proxy, as far as the head of its reply. It is the entry for every
+// transport. With no dialer, the call is for the proxy's upstream. The caller hangs the delivery up.
+func (l *Link) Carry(ctx context.Context, request *event.Request, dialer Dialer) (*Delivery, error) {
+	c := l.receive(ctx, request, dialer)
+	if c == nil {
+		return nil, ErrSevered
+	}
+	d := c.respond()
+	if err := d.begin(); err != nil {
+		d.HangUp()
+		return nil, err
+	}
+	return d, nil
+}
+
 // receive describes a request and puts it on the tape. It returns nil if the link is cut.
-func (l *Link) receive(ctx context.Context, request *event.Request, original *liveRequest) *call {
+func (l *Link) receive(ctx context.Context, request *event.Request, dialer Dialer) *call {
 	p := l.proxy
-	c := &call{link: l, original: original, silentSince: forever}
+	c := &call{link: l, dialer: dialer, silentSince: forever}
 	c.Call = upstream.Call{Task: l.taskOr(request.Header.Get(TaskHeader)), Start: l.start}
 	if c.Task == "" && p.Attribute != nil {
 		c.Task = p.Attribute(request)
@@ -76,17 +89,17 @@ func (l *Link) receive(ctx context.Context, request *event.Request, original *li
 }
 
 // respond applies the faults that are due, and returns what is to be delivered.
-func (c *call) respond() *delivery {
+func (c *call) respond() *Delivery {
 	p := c.link.proxy
 	place := fault.Place{Request: c.Request}
 	var reply *event.Reply
 	if due := p.Faults.match(c.Task, place); len(due) > 0 {
 		reply = (&chain{link: c.link, task: c.Task, place: place, call: c}).run(due)
 	}
-	d := &delivery{call: c, reply: reply}
+	d := &Delivery{call: c, reply: reply}
 	switch {
 	case reply != nil:
-	case c.original != nil && c.wanted():
+	case c.dialer != nil && c.wanted():
 		d.reply, d.live = c.dial(c.ctx)
 		c.mu.Lock()
 		c.streaming = d.live
@@ -102,21 +115,21 @@ func (c *call) respond() *delivery {
 }
 
 // wanted reports whether anyone still waits for the call. Only a late commit lands otherwise.
-func (c *call) wanted() bool { return !c.left && !c.link.isCut() }
+func (c *call) wanted() bool { return !c.left && !c.link.IsCut() }
 
 // serveWhole returns the upstream's complete reply, which the caller may change.
 func (c *call) serveWhole() *event.Reply {
 	switch {
 	case !c.wanted():
 		return &event.Reply{End: event.Abandoned}
-	case c.original != nil:
+	case c.dialer != nil:
 		return c.dialWhole(c.ctx)
 	}
 	return c.serveStandIn()
 }
 
 func (c *call) serveLate() {
-	if c.original == nil {
+	if c.dialer == nil {
 		c.serveStandIn()
 		return
 	}
@@ -132,7 +145,7 @@ func (c *call) serveStandIn() *event.Reply {
 		reply.End = event.Whole
 	}
 	if reply.Header == nil {
-		reply.Header = http.Header{}
+		reply.Header = map[string][]string{}
 	}
 	reply.Chunks = c.link.proxy.Log.redactor.Reveal(slices.Clone(reply.Chunks))
 	if response.Doubt != nil {

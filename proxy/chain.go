@@ -19,7 +19,7 @@ type chain struct {
 func (c *chain) run(due []*armed) *event.Reply {
 	faults := c.link.proxy.Faults
 	for i, rule := range due {
-		if c.link.isCut() || c.call != nil && c.call.left {
+		if c.link.IsCut() || c.call != nil && c.call.left {
 			break
 		}
 		memo, ok := faults.claim(rule, c.task)

@@ -17,11 +17,11 @@ var (
 	errReset   = &net.OpError{Op: "read", Net: "tcp", Err: os.NewSyscallError("read", syscall.ECONNRESET)}
 )
 
-// A delivery hands a reply to the agent piece by piece, on either transport.
+// A Delivery hands a reply to the agent piece by piece, on any transport.
 //
 // The reply is on the tape before the agent has its last byte, so the agent's
 // next call always comes after it.
-type delivery struct {
+type Delivery struct {
 	*call
 	reply *event.Reply
 	live  *liveBody // the rest of the body, if it is still coming from a real service
@@ -29,8 +29,11 @@ type delivery struct {
 	sent, read int
 }
 
+// Head has the reply's status and header.
+func (d *Delivery) Head() *event.Reply { return d.reply }
+
 // begin returns once the headers can be sent, or with the error that comes instead.
-func (d *delivery) begin() error {
+func (d *Delivery) begin() error {
 	if d.reply.Status == 0 {
 		return d.conclude()
 	}
@@ -48,7 +51,7 @@ func (d *delivery) begin() error {
 
 // send counts every chunk that is due as delivered, as a socket's buffer would:
 // an agent that sees a success and never reads its body has still been told.
-func (d *delivery) send() {
+func (d *Delivery) send() {
 	chunks := d.reply.Chunks
 	for d.sent < len(chunks) && chunks[d.sent].After == 0 {
 		d.sent++
@@ -61,16 +64,16 @@ func (d *delivery) send() {
 	}
 }
 
-// ready reports whether the first piece of the body can be expected at once.
-func (d *delivery) ready() bool { return d.sent > 0 || d.live != nil && d.live.sized }
+// Ready reports whether the first piece of the body can be expected at once.
+func (d *Delivery) Ready() bool { return d.sent > 0 || d.live != nil && d.live.Sized }
 
-// whole reports whether all of the body has been handed over, and ends cleanly.
-func (d *delivery) whole() bool {
+// Whole reports whether all of the body has been handed over, and ends cleanly.
+func (d *Delivery) Whole() bool {
 	return d.live == nil && d.read == len(d.reply.Chunks) && d.reply.End == event.Whole
 }
 
-// next returns the next piece of the body, or io.EOF after a whole one.
-func (d *delivery) next() ([]byte, error) {
+// Next returns the next piece of the body, or io.EOF after a whole one.
+func (d *Delivery) Next() ([]byte, error) {
 	if d.live != nil {
 		return d.nextLive()
 	}
@@ -89,7 +92,7 @@ func (d *delivery) next() ([]byte, error) {
 	return chunks[d.read-1].Data, nil
 }
 
-func (d *delivery) nextLive() ([]byte, error) {
+func (d *Delivery) nextLive() ([]byte, error) {
 	chunk, end := d.live.read()
 	if len(chunk.Data) > 0 {
 		d.mu.Lock()
@@ -110,7 +113,7 @@ func (d *delivery) nextLive() ([]byte, error) {
 	return chunk.Data, nil
 }
 
-func (d *delivery) conclude() error {
+func (d *Delivery) conclude() error {
 	end := d.reply.End
 	if end == event.Abandoned || end == event.Severed {
 		d.park(forever, nil)
@@ -120,7 +123,7 @@ func (d *delivery) conclude() error {
 	switch {
 	case end == event.Whole:
 		return io.EOF
-	case d.link.isCut():
+	case d.link.IsCut():
 		return ErrSevered
 	case end == event.Refused:
 		return errRefused
@@ -129,17 +132,17 @@ func (d *delivery) conclude() error {
 }
 
 // abandon ends a call that the agent has left, and returns the error that it would see.
-func (d *delivery) abandon() error {
+func (d *Delivery) abandon() error {
 	err := cmp.Or(d.ctx.Err(), context.Canceled)
-	d.hangUp()
-	if d.link.isCut() {
+	d.HangUp()
+	if d.link.IsCut() {
 		return ErrSevered
 	}
 	return err
 }
 
-// hangUp lets go of the call. It is safe beside next, which it interrupts.
-func (d *delivery) hangUp() {
+// HangUp lets go of the call. It is safe beside Next, which it interrupts.
+func (d *Delivery) HangUp() {
 	d.cancel()
 	d.finish(event.Abandoned)
 }

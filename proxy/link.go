@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -19,6 +20,15 @@ var (
 	// ErrSevered means that the start has been killed, or has ended.
 	ErrSevered = errors.New("mishap: this start of the agent is over")
 )
+
+// Crash ends the calling goroutine if err is [ErrSevered], and otherwise
+// returns err. A killed agent must not get to handle its own death.
+func Crash(err error) error {
+	if errors.Is(err, ErrSevered) {
+		runtime.Goexit()
+	}
+	return err
+}
 
 // A Link is the proxy as one start of the agent sees it.
 type Link struct {
@@ -69,7 +79,11 @@ func (l *Link) end(how event.Ending) {
 	close(l.cut)
 }
 
-func (l *Link) isCut() bool {
+// Closed is closed once the start has gone.
+func (l *Link) Closed() <-chan struct{} { return l.closed }
+
+// IsCut reports whether the link has been severed or closed.
+func (l *Link) IsCut() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.ended != ""
@@ -96,7 +110,7 @@ func (l *Link) admit(keys ...string) bool {
 		}
 	}
 	l.proxy.spread(l.start, keys...)
-	return !l.isCut()
+	return !l.IsCut()
 }
 
 func (l *Link) taskOr(named string) string {
@@ -108,7 +122,7 @@ func (l *Link) taskOr(named string) string {
 
 // Report puts the agent's own account of something on the tape.
 func (l *Link) Report(task string, report event.Report) {
-	if !l.isCut() {
+	if !l.IsCut() {
 		l.ReportLasting(task, report)
 	}
 }
@@ -116,6 +130,11 @@ func (l *Link) Report(task string, report event.Report) {
 // ReportLasting is Report for a change that outlasts the start, and so counts even if that has just been killed.
 func (l *Link) ReportLasting(task string, report event.Report) {
 	l.proxy.Log.Append(event.Event{Kind: event.KindReport, Task: l.taskOr(task), Start: l.start, Report: &report})
+}
+
+// Doubt puts on the tape a doubt about the start, as when a transport cannot carry its call.
+func (l *Link) Doubt(doubt *event.Doubt) {
+	l.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Task: l.task, Start: l.start, Doubt: doubt})
 }
 
 // Point lets faults hit a place inside the agent. It returns [ErrInjected] if
@@ -134,7 +153,7 @@ func (l *Link) Point(task string, point event.Point) error {
 		failed = (&chain{link: l, task: task, place: place}).run(due) != nil
 	}
 	switch {
-	case l.isCut():
+	case l.IsCut():
 		return ErrSevered
 	case failed:
 		return ErrInjected

@@ -4,64 +4,49 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
-	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/inflate"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
-// Live returns a transport for real services. It speaks HTTP/2 where they do,
-// and goes through the outbound proxy that mishap's own environment names.
-func Live() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		ForceAttemptHTTP2:   true,
-		DisableCompression:  true, // the agent's own Accept-Encoding is passed on
-		MaxIdleConnsPerHost: 256,
-		IdleConnTimeout:     30 * time.Second,
-		TLSHandshakeTimeout: 30 * time.Second,
+// MaxBody bounds one request or reply, decompressed.
+const MaxBody = 256 << 20
+
+// TooLarge is the doubt about a "request" or "reply" that is over [MaxBody].
+func TooLarge(what string) *event.Doubt {
+	return &event.Doubt{
+		Code:   event.CodeBodyTooLarge,
+		Reason: fmt.Sprintf("a %s body was over the limit of %d MB", what, MaxBody>>20),
+		Remedy: "Keep bulk transfers out of the task under test.", Voids: true,
 	}
 }
 
-// A liveRequest is a request as the agent sent it, secrets and compression included.
-type liveRequest struct {
-	transport http.RoundTripper
-	url       *url.URL
-	header    http.Header
-	body      []byte
+// A Dialer sends one call to its real service, with the secrets that the tape lacks.
+type Dialer func(context.Context) (LiveReply, error)
+
+// A LiveReply is the head of a real service's reply, and its unread body.
+type LiveReply struct {
+	Status int
+	Header map[string][]string
+	Body   io.Reader
+	Closer io.Closer
+	Sized  bool // the length was declared, so this is no stream
 }
 
-// dial sends the call to the real service, and returns the reply's head and its unread body.
+// dial returns the head of the real service's reply, and its body unless the call failed.
 func (c *call) dial(ctx context.Context) (*event.Reply, *liveBody) {
-	o := c.original
-	request := &http.Request{Method: c.Request.Method, URL: o.url, Host: o.url.Host, Header: o.header}
-	request = request.WithContext(ctx)
-	request.Body = http.NoBody
-	if len(o.body) > 0 {
-		// Without GetBody, net/http will not send a write again behind the tape's back.
-		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(o.body)), int64(len(o.body))
-	}
 	body := &liveBody{call: c, ctx: ctx, last: c.link.proxy.Clock.Now()}
-	response, err := o.transport.RoundTrip(request) //nolint:bodyclose // conclude closes it.
-	if err != nil {
+	var err error
+	if body.LiveReply, err = c.dialer(ctx); err != nil {
 		return &event.Reply{End: body.conclude(body.ending(err))}, nil
 	}
-	body.closer, body.reader, body.sized = response.Body, response.Body, response.ContentLength >= 0
-	if encoding := response.Header.Get("Content-Encoding"); encoding != "" && response.ContentLength != 0 {
-		if reader, ok := inflate.Reader(encoding, response.Body); ok {
-			body.reader = reader
-			response.Header.Del("Content-Encoding")
-		}
-	}
-	stripTransport(response.Header)
-	body.reply = event.Reply{Status: response.StatusCode, Header: response.Header}
-	return &event.Reply{Status: response.StatusCode, Header: response.Header}, body
+	body.reply = event.Reply{Status: body.Status, Header: body.Header}
+	return new(body.reply), body
 }
 
 func (c *call) dialWhole(ctx context.Context) *event.Reply {
@@ -78,13 +63,11 @@ func (c *call) dialWhole(ctx context.Context) *event.Reply {
 
 // A liveBody is a real service's reply as it arrives.
 type liveBody struct {
-	call   *call
-	ctx    context.Context
-	reader io.Reader
-	closer io.Closer
-	sized  bool // the length was declared, so this is no stream
-	size   int
-	last   time.Duration
+	LiveReply
+	call *call
+	ctx  context.Context
+	size int
+	last time.Duration
 
 	mu    sync.Mutex
 	reply event.Reply
@@ -95,7 +78,7 @@ var readBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 // read returns the next chunk and, with the last one, how the body ended.
 func (b *liveBody) read() (event.Chunk, event.Ending) {
 	buffer := readBuffers.Get().(*[32 << 10]byte)
-	n, err := b.reader.Read(buffer[:])
+	n, err := b.Body.Read(buffer[:])
 	now := b.call.link.proxy.Clock.Now()
 	chunk := event.Chunk{After: now - b.last, Data: bytes.Clone(buffer[:n])}
 	readBuffers.Put(buffer)
@@ -105,8 +88,8 @@ func (b *liveBody) read() (event.Chunk, event.Ending) {
 		b.reply.Chunks = append(b.reply.Chunks, chunk)
 		b.mu.Unlock()
 	}
-	if b.size > maxBody {
-		b.call.log(event.Event{Kind: event.KindDoubt, Doubt: tooLarge("reply")})
+	if b.size > MaxBody {
+		b.call.log(event.Event{Kind: event.KindDoubt, Doubt: TooLarge("reply")})
 		err = errReset
 	}
 	if err != nil {
@@ -117,7 +100,7 @@ func (b *liveBody) read() (event.Chunk, event.Ending) {
 
 func (b *liveBody) ending(err error) event.Ending {
 	switch {
-	case err == io.EOF && b.reader != nil: //nolint:errorlint // a wrapped EOF is a broken connection
+	case err == io.EOF && b.Body != nil: //nolint:errorlint // a wrapped EOF is a broken connection
 		return event.Whole
 	case b.ctx.Err() != nil:
 		return event.Abandoned
@@ -135,8 +118,8 @@ func (b *liveBody) conclude(end event.Ending) event.Ending {
 		return b.reply.End
 	}
 	b.reply.End = end
-	if b.closer != nil {
-		_ = b.closer.Close() // the body has been read or given up
+	if b.Closer != nil {
+		_ = b.Closer.Close() // the body has been read or given up
 	}
 	outcome := b.call.link.proxy.guess(&b.call.Call, &b.reply)
 	b.call.log(event.Event{Kind: event.KindUpstream, Outcome: &outcome})

@@ -1,13 +1,11 @@
 // Package proxy carries an agent's calls to an upstream, applies faults on the
 // way, and writes all that happens to the tape.
 //
-// A [Proxy] serves one run, and a [Link] one start of the agent: as an
-// [http.RoundTripper] in the same process, or as an [http.Handler] over sockets.
+// A [Proxy] serves one run, and a [Link] one start of the agent. It speaks no
+// protocol: a transport, such as package httpproxy, hands it each call through [Link.Carry].
 package proxy
 
 import (
-	"net/http"
-	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -46,10 +44,8 @@ type Proxy struct {
 	// Failpoints are enabled by faults, and evaluated by an agent in this process.
 	Failpoints failpoint.Failpoints
 
-	// Upstream and Live are set before the first call. Live returns the way to
-	// a real service, or nil to leave the call to Upstream.
+	// Upstream is set before the first call.
 	Upstream Upstream
-	Live     func(*url.URL) http.RoundTripper
 	// Attribute, if set, finds the task of a call that names none.
 	Attribute func(*event.Request) string
 

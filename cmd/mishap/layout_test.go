@@ -83,6 +83,13 @@ func TestTheGoAPICompilesNoDriverOrContainerClient(t *testing.T) {
 	}
 }
 
+// A transport for another protocol must be able to stand beside the HTTP one.
+func TestTheProxyLeavesHTTPToItsTransport(t *testing.T) {
+	if imports := goList(t, "-f", `{{join .Imports " "}}`, "./proxy", "./proxy/upstream"); strings.Contains(imports, "http") {
+		t.Errorf("the proxy imports %s", imports)
+	}
+}
+
 func TestEachTopPackageExportsFewNames(t *testing.T) {
 	const most = 25
 	for _, folder := range []string{"harness", "tape", "reports"} {

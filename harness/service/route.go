@@ -8,7 +8,7 @@ import (
 	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/standins"
-	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -23,12 +23,11 @@ func (s *Service) openRun(o Options) (_ http.Handler, err error) {
 	}
 	c := &runner.Case{Header: tape.Header{Rules: o.Rules}, Redactor: o.Redactor, Tasks: standIns.Tasks}
 	var run *runner.Run
-	run, s.link, s.endRun = runner.Attend(c, o.Observe)
+	run, s.link.Link, s.endRun = runner.Attend(c, o.Observe)
 	s.proxy = run.Proxy
 	switch {
 	case o.Upstream != nil:
-		live := proxy.Live()
-		s.proxy.Live = func(*url.URL) http.RoundTripper { return live }
+		s.link.Live = httpproxy.Always(httpproxy.Live())
 		return under(o.Upstream, s.link.Handler(o.Upstream)), nil
 	case o.Plan:
 		s.proxy.Upstream, err = standIns.Upstream(run)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/proxy/tcp"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -41,7 +42,7 @@ type Options struct {
 // A Service is a running proxy.
 type Service struct {
 	proxy     *proxy.Proxy
-	link      *proxy.Link
+	link      httpproxy.Link
 	endRun    func()
 	toxiproxy *tcp.Server
 	detour    *tcp.Detour

@@ -9,15 +9,17 @@ import (
 	"github.com/mishap-dev/mishap/harness/hooks"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // Function returns the target that calls a function for each delivery, with a context for the hooks.
-func Function(run *runner.Run, do func(context.Context, *http.Client) error) runner.OneShot {
+func Function(run *runner.Run, live httpproxy.Router, do func(context.Context, *http.Client) error) runner.OneShot {
 	values := new(sync.Map)
 	return runner.OneShot{Run: run, Launch: func(start *runner.Start) (event.Exit, error) {
 		return Launch(start, func(ctx context.Context) error {
-			return do(hooks.WithHost(ctx, host{start.Link, values}), &http.Client{Transport: start.Link})
+			client := &http.Client{Transport: httpproxy.Link{Link: start.Link, Live: live}}
+			return do(hooks.WithHost(ctx, host{start.Link, values}), client)
 		})
 	}}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -150,7 +151,7 @@ func (s *start) prepare() error {
 		s.lookAround = watchFolder(s.watcher).look
 	}
 	doubt := func(doubt event.Doubt) { s.log(event.Event{Kind: event.KindDoubt, Doubt: &doubt}) }
-	s.gateway = gateway.Open(s.Link, s.store, s.doors, doubt, s.lookAround)
+	s.gateway = gateway.Open(httpproxy.Link{Link: s.Link, Live: s.live}, s.store, s.doors, doubt, s.lookAround)
 	s.env = s.environment()
 	s.gateway.ServeLocal(local, s.serveLocal)
 	return nil

@@ -70,7 +70,6 @@ type run struct {
 
 func (a *agent) open(of *runner.Run) (_ *run, err error) {
 	ctx := of.Context
-	of.Proxy.Live = a.live
 	r := &run{agent: a, proxy: of.Proxy, watched: of.Baseline, store: gateway.NewStore()}
 	if a.Surround != nil {
 		if r.stopSurroundings, err = a.Surround(ctx); err != nil {

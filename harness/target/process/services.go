@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
-	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape"
 )
 
@@ -147,7 +147,7 @@ func offlineServices(env environment, header *tape.Header, o Options) ([]service
 	return list, nil
 }
 
-var liveTransport = sync.OnceValue(proxy.Live)
+var liveTransport = sync.OnceValue(httpproxy.Live)
 
 // live returns the way to the real service behind a URL, or nil if it is stood in for.
 func (a *agent) live(u *url.URL) http.RoundTripper {

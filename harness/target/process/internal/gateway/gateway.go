@@ -16,7 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -35,7 +35,7 @@ func (d Door) Port() int { return d.Addr().(*net.TCPAddr).Port }
 
 // A Gateway serves one start.
 type Gateway struct {
-	link    *proxy.Link
+	link    httpproxy.Link
 	forward http.Handler
 	doubt   func(event.Doubt)
 	before  func()
@@ -63,7 +63,7 @@ type Gateway struct {
 type sessionKey struct{}
 
 // Open starts to serve the doors. Doubt is told what the gateway could not carry.
-func Open(link *proxy.Link, store *Store, doors []Door, doubt func(event.Doubt), beforeCall func()) *Gateway {
+func Open(link httpproxy.Link, store *Store, doors []Door, doubt func(event.Doubt), beforeCall func()) *Gateway {
 	g := &Gateway{
 		link: link, forward: link.Handler(nil), doubt: doubt, before: beforeCall, doors: map[string]Door{},
 		store: store, Writes: newWrites(), Called: make(chan struct{}),

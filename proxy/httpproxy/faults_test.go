@@ -1,4 +1,4 @@
-package proxy
+package httpproxy
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -64,7 +65,7 @@ func (r *rig) account() account {
 func TestFaultsAreTheSameOnBothTransports(t *testing.T) {
 	for _, tc := range writeFaults {
 		t.Run(tc.rule.Fault+" "+tc.rule.How, func(t *testing.T) {
-			for _, r := range []*rig{newRig(t, Options{}, tc.rule), newRig(t, Options{}, tc.rule).overSockets(t)} {
+			for _, r := range []*rig{newRig(t, proxy.Options{}, tc.rule), newRig(t, proxy.Options{}, tc.rule).overSockets(t)} {
 				got := r.refund(t.Context())
 				if diff := cmp.Diff(tc.want, r.account()); diff != "" {
 					t.Errorf("at %s the tape differs:\n%s", r.base, diff)
@@ -84,7 +85,7 @@ func TestSilenceLastsUntilTheAgentLeaves(t *testing.T) {
 		how("lose-reply", "silence"): {1, 0, event.Abandoned, true, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			r := newRig(t, Options{}, rule)
+			r := newRig(t, proxy.Options{}, rule)
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
 			go r.refund(ctx)
@@ -104,7 +105,7 @@ func TestSilenceLastsUntilTheAgentLeaves(t *testing.T) {
 func TestOnlyALateCommitLandsAfterItsCallerLeft(t *testing.T) {
 	for name, want := range map[string]int{"latency": 0, "reorder": 0, "late-commit": 1} {
 		synctest.Test(t, func(t *testing.T) {
-			r := newRig(t, Options{}, with(name, fault.Params{Delay: time.Minute}))
+			r := newRig(t, proxy.Options{}, with(name, fault.Params{Delay: time.Minute}))
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()
 			r.refund(ctx)
@@ -120,7 +121,7 @@ func TestOnlyALateCommitLandsAfterItsCallerLeft(t *testing.T) {
 }
 
 func TestASuccessThatIsNeverReadWasStillTold(t *testing.T) {
-	r := newRig(t, Options{})
+	r := newRig(t, proxy.Options{})
 	response, err := r.client.Post(r.base+"/refunds", "application/json", strings.NewReader(refundArguments))
 	if err != nil {
 		t.Fatal(err)
@@ -133,7 +134,7 @@ func TestASuccessThatIsNeverReadWasStillTold(t *testing.T) {
 
 func TestAKilledAgentDoesNothingMore(t *testing.T) {
 	for when, effects := range map[fault.When]int{fault.Before: 0, fault.After: 1} {
-		r := newRig(t, Options{}, with("kill", fault.Params{When: when}))
+		r := newRig(t, proxy.Options{}, with("kill", fault.Params{When: when}))
 		returned, ended := false, make(chan struct{})
 		go func() {
 			defer close(ended)
@@ -163,7 +164,7 @@ func TestRulesCount(t *testing.T) {
 		"......": {{Fault: fails, On: fault.OnRead}, {Fault: fails, Tool: "POST /emails"}, {Fault: fails, Tenant: "acme"}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			r, got := newRig(t, Options{}, rules...), ""
+			r, got := newRig(t, proxy.Options{}, rules...), ""
 			for range want {
 				got += map[int]string{201: ".", 500: "x"}[r.refund(t.Context()).Status]
 				<-time.After(time.Second)
@@ -177,9 +178,9 @@ func TestRulesCount(t *testing.T) {
 
 func TestPointsHaveTwoSides(t *testing.T) {
 	for name, want := range map[string][2]error{
-		"write-fails": {ErrInjected, nil}, "write-unacknowledged": {nil, ErrInjected}, "kill": {nil, ErrSevered},
+		"write-fails": {proxy.ErrInjected, nil}, "write-unacknowledged": {nil, proxy.ErrInjected}, "kill": {nil, proxy.ErrSevered},
 	} {
-		r := newRig(t, Options{}, how(name, ""))
+		r := newRig(t, proxy.Options{}, how(name, ""))
 		point := event.Point{Site: event.LedgerWrite, Name: "ledger pending"}
 		before := r.link.Point("", point)
 		point.After = true
@@ -218,7 +219,7 @@ func TestModelFaultsOnEveryWire(t *testing.T) {
 		{how("done-early", ""), told{Finish: event.FinishStop}, false},
 	} {
 		for name, request := range modelRequests {
-			r := newRig(t, Options{}, tc.rule)
+			r := newRig(t, proxy.Options{}, tc.rule)
 			r.do(t.Context(), http.MethodPost, request[0], request[1])
 			x := r.exchanges()[0]
 			if tc.textual && name == "gemini" {
@@ -240,7 +241,7 @@ func TestModelFaultsOnEveryWire(t *testing.T) {
 
 func TestProvidersErrorsReadBackAsWhatTheyAre(t *testing.T) {
 	for name, request := range modelRequests {
-		r := newRig(t, Options{}, how("rate-limit", "date"), fault.Rule{Fault: "quota", Then: true})
+		r := newRig(t, proxy.Options{}, how("rate-limit", "date"), fault.Rule{Fault: "quota", Then: true})
 		r.do(t.Context(), http.MethodPost, request[0], request[1])
 		r.do(t.Context(), http.MethodPost, request[0], request[1])
 		limited, broke := r.exchanges()[0].Reply, r.exchanges()[1].Reply

@@ -1,4 +1,4 @@
-package proxy
+package httpproxy
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -21,7 +22,7 @@ const refundArguments = `{"order":"A100","amount":49.99}`
 
 // A rig is a proxy in front of a model that always asks for a refund, and a shop that always makes one.
 type rig struct {
-	*Proxy
+	*proxy.Proxy
 	link   *Link
 	client *http.Client
 	base   string
@@ -31,8 +32,8 @@ type rig struct {
 	acts   []string
 }
 
-func newRig(t *testing.T, o Options, rules ...fault.Rule) *rig {
-	r := &rig{Proxy: New(o), base: "https://service.example"}
+func newRig(t *testing.T, o proxy.Options, rules ...fault.Rule) *rig {
+	r := &rig{Proxy: proxy.New(o), base: "https://service.example"}
 	r.Upstream = r
 	r.Log.Observe(func(e *event.Event) {
 		r.mu.Lock()
@@ -45,7 +46,7 @@ func newRig(t *testing.T, o Options, rules ...fault.Rule) *rig {
 		}
 		r.Faults.Add(fault.Find(rule.Fault).Place(rule))
 	}
-	r.link = r.Connect(1, "main", r)
+	r.link = &Link{Link: r.Connect(1, "main", r)}
 	r.client = &http.Client{Transport: r.link}
 	return r
 }

@@ -1,4 +1,4 @@
-package proxy
+package httpproxy
 
 import (
 	"bufio"
@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -24,7 +24,7 @@ import (
 )
 
 // liveRig is a rig in front of a real HTTP/2 server, reached over sockets.
-func liveRig(t *testing.T, o Options, handler http.HandlerFunc, rules ...fault.Rule) *rig {
+func liveRig(t *testing.T, o proxy.Options, handler http.HandlerFunc, rules ...fault.Rule) *rig {
 	server := httptest.NewUnstartedServer(handler)
 	server.EnableHTTP2 = true
 	server.StartTLS()
@@ -35,7 +35,7 @@ func liveRig(t *testing.T, o Options, handler http.HandlerFunc, rules ...fault.R
 
 	r := newRig(t, o, rules...)
 	r.Upstream, r.base = nil, server.URL
-	r.Live = func(*url.URL) http.RoundTripper { return transport }
+	r.link.Live = Always(transport)
 	return r.overSockets(t)
 }
 
@@ -45,7 +45,7 @@ func TestCompressedRepliesAreTapedAsText(t *testing.T) {
 		"br":   func(w io.Writer) io.WriteCloser { return brotli.NewWriter(w) },
 		"zstd": func(w io.Writer) io.WriteCloser { encoder, _ := zstd.NewWriter(w); return encoder },
 	} {
-		r := liveRig(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+		r := liveRig(t, proxy.Options{}, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Encoding", encoding)
 			out := compress(w)
 			fmt.Fprint(out, r.Proto)
@@ -59,7 +59,7 @@ func TestCompressedRepliesAreTapedAsText(t *testing.T) {
 
 func TestAStreamIsPassedOnChunkForChunk(t *testing.T) {
 	next := make(chan struct{})
-	r := liveRig(t, Options{}, func(w http.ResponseWriter, _ *http.Request) {
+	r := liveRig(t, proxy.Options{}, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		for i := range 3 {
 			fmt.Fprintf(w, "data: %d\n", i)
@@ -86,7 +86,7 @@ func TestOnlyTheRealServiceSeesTheKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := liveRig(t, Options{Redactor: redactor}, func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
+	r := liveRig(t, proxy.Options{Redactor: redactor}, func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
 	got := r.do(t.Context(), http.MethodPost, "/echo", `{"note":"`+key+`"}`)
 	path := filepath.Join(t.TempDir(), "echo.tape")
 	if err := tape.WriteFile(path, &tape.Tape{Header: tape.Header{Source: tape.Recorded}, Events: r.events}); err != nil {
@@ -101,14 +101,14 @@ func TestOnlyTheRealServiceSeesTheKey(t *testing.T) {
 
 func TestALostReplyOfARealServiceStillCounts(t *testing.T) {
 	var served atomic.Int32
-	r := liveRig(t, Options{}, func(http.ResponseWriter, *http.Request) { served.Add(1) }, how("lose-reply", ""))
+	r := liveRig(t, proxy.Options{}, func(http.ResponseWriter, *http.Request) { served.Add(1) }, how("lose-reply", ""))
 	if got := r.refund(t.Context()); !got.Broken || served.Load() != 1 || r.effects() != 1 {
 		t.Errorf("the agent saw %+v; %d served, %d effects", got, served.Load(), r.effects())
 	}
 }
 
 func TestWebSocketsAreRefusedByName(t *testing.T) {
-	r := newRig(t, Options{}).overSockets(t)
+	r := newRig(t, proxy.Options{}).overSockets(t)
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, r.base+"/realtime", nil)
 	request.Header.Set("Upgrade", "websocket")
 	response, err := r.client.Do(request)
@@ -123,13 +123,13 @@ func TestWebSocketsAreRefusedByName(t *testing.T) {
 
 func TestAReplyThatTheAgentLeavesIsWholeOnlyIfItsDocumentIs(t *testing.T) {
 	for sent, want := range map[string]event.Ending{`{"id":"re_1"}`: event.Whole, `{"id":"re_1"`: event.Abandoned} {
-		r := liveRig(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+		r := liveRig(t, proxy.Options{}, func(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprint(w, sent)
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
 		})
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, r.base+"/orders/1", nil)
-		response, err := r.Connect(2, "", nil).RoundTrip(request)
+		response, err := (&Link{Link: r.Connect(2, "", nil), Live: r.link.Live}).RoundTrip(request)
 		if err != nil {
 			t.Fatal(err)
 		}

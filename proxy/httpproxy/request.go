@@ -1,4 +1,4 @@
-package proxy
+package httpproxy
 
 import (
 	"bytes"
@@ -9,28 +9,18 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/inflate"
 )
 
-// maxBody bounds one request or reply, decompressed.
-const maxBody = 256 << 20
-
 var errTooLarge = errors.New("mishap: the request body is over the limit")
-
-func tooLarge(what string) *event.Doubt {
-	return &event.Doubt{
-		Code:   event.CodeBodyTooLarge,
-		Reason: fmt.Sprintf("a %s body was over the limit of %d MB", what, maxBody>>20),
-		Remedy: "Keep bulk transfers out of the task under test.", Voids: true,
-	}
-}
 
 // carry takes an HTTP request for the target URL through the proxy, as far as
 // the reply's headers. It keeps header, which must be the caller's own copy.
-func (l *Link) carry(r *http.Request, target *url.URL, header http.Header) (*delivery, error) {
+func (l Link) carry(r *http.Request, target *url.URL, header http.Header) (*proxy.Delivery, error) {
 	if protocol := uncarried(header); protocol != "" {
-		l.doubt(&event.Doubt{
+		l.Doubt(&event.Doubt{
 			Code: event.CodeUnsupportedProtocol, Subject: target.Host,
 			Reason: fmt.Sprintf("the agent spoke %s to %s, which mishap cannot carry", protocol, target.Host),
 			Remedy: "Switch the agent to plain HTTP or SSE for this service.", Voids: true,
@@ -48,47 +38,34 @@ func (l *Link) carry(r *http.Request, target *url.URL, header http.Header) (*del
 		}
 	}
 	if errors.Is(err, errTooLarge) {
-		l.doubt(tooLarge("request"))
+		l.Doubt(proxy.TooLarge("request"))
 	}
 	if err != nil {
 		return nil, err
 	}
 
-	var original *liveRequest
-	if l.proxy.Live != nil {
-		if transport := l.proxy.Live(target); transport != nil {
-			original = &liveRequest{transport, target, header, raw}
+	var dial proxy.Dialer
+	if l.Live != nil {
+		if transport := l.Live(target); transport != nil {
+			dial = dialer(transport, &http.Request{Method: r.Method, URL: target, Host: target.Host, Header: header}, raw)
 		}
 	}
-	c := l.receive(r.Context(), request, original)
-	if c == nil {
-		return nil, ErrSevered
-	}
-	d := c.respond()
-	if err := d.begin(); err != nil {
-		d.hangUp()
-		return nil, err
-	}
-	return d, nil
-}
-
-func (l *Link) doubt(doubt *event.Doubt) {
-	l.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Task: l.task, Start: l.start, Doubt: doubt})
+	return l.Carry(r.Context(), request, dial)
 }
 
 func readBody(body io.Reader, length int64) ([]byte, error) {
 	switch {
 	case body == nil || body == http.NoBody:
 		return nil, nil
-	case length > maxBody:
+	case length > proxy.MaxBody:
 		return nil, errTooLarge
 	case length > 0:
 		data := make([]byte, length)
 		_, err := io.ReadFull(body, data)
 		return data, err
 	}
-	data, err := io.ReadAll(io.LimitReader(body, maxBody+1))
-	if len(data) > maxBody {
+	data, err := io.ReadAll(io.LimitReader(body, proxy.MaxBody+1))
+	if len(data) > proxy.MaxBody {
 		return nil, errTooLarge
 	}
 	return data, err

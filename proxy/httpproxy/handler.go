@@ -1,4 +1,4 @@
-package proxy
+package httpproxy
 
 import (
 	"errors"
@@ -8,13 +8,14 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // Handler serves the link over a socket, as the service at origin, of which
 // only the scheme and host count. With a nil origin it is a forward proxy: each
 // request carries its absolute URL.
-func (l *Link) Handler(origin *url.URL) http.Handler {
+func (l Link) Handler(origin *url.URL) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		target := *r.URL
 		if origin != nil {
@@ -30,9 +31,9 @@ func (l *Link) Handler(origin *url.URL) http.Handler {
 			http.Error(w, err.Error(), http.StatusNotImplemented)
 		case errors.Is(err, errTooLarge):
 			http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
-		case errors.Is(err, ErrSevered):
+		case errors.Is(err, proxy.ErrSevered):
 			select {
-			case <-l.closed:
+			case <-l.Closed():
 			case <-r.Context().Done():
 			}
 			fallthrough
@@ -42,32 +43,32 @@ func (l *Link) Handler(origin *url.URL) http.Handler {
 	})
 }
 
-func deliver(w http.ResponseWriter, d *delivery) error {
-	defer d.hangUp()
+func deliver(w http.ResponseWriter, d *proxy.Delivery) error {
+	defer d.HangUp()
 	header := w.Header()
 	header["Content-Type"] = nil // no sniffing
-	for name, values := range d.reply.Header {
+	for name, values := range d.Head().Header {
 		if !isTransport(name) {
 			header[name] = values
 		}
 	}
 	var data []byte
 	var err error
-	if d.ready() {
-		data, err = d.next() // most bodies can leave in one packet with their headers
+	if d.Ready() {
+		data, err = d.Next() // most bodies can leave in one packet with their headers
 	}
-	if d.whole() && len(data) > 0 && !wire.IsEventStream(header) {
+	if d.Whole() && len(data) > 0 && !wire.IsEventStream(header) {
 		header["Content-Length"] = []string{strconv.Itoa(len(data))}
 	}
-	w.WriteHeader(d.reply.Status)
+	w.WriteHeader(d.Head().Status)
 
 	flusher := http.NewResponseController(w)
-	for ; err == nil; data, err = d.next() {
+	for ; err == nil; data, err = d.Next() {
 		if _, err := w.Write(data); err != nil && len(data) > 0 {
 			return err
 		}
 		// Chunks keep their boundaries; only the last one waits for the end of the handler.
-		if !d.whole() {
+		if !d.Whole() {
 			if err := flusher.Flush(); err != nil {
 				return err
 			}

@@ -58,6 +58,8 @@ type Touch struct {
 	Target string `json:"target"`
 	// Variable is the one that gave the agent the address, if that is known.
 	Variable string `json:"variable,omitzero"`
+	// Unanswered means that a dial is known to have found no service.
+	Unanswered bool `json:"unanswered,omitzero"`
 	// ReadAfter is the last event before the agent first looked for the file. It is zero if it never has.
 	ReadAfter int `json:"read_after,omitzero"`
 	// Holds says what a file that was left behind holds.

@@ -17,21 +17,20 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/touch"
 )
 
 // addresses is what is known of where an agent's connections lead.
 type addresses struct {
 	// schemes has the ports on which the agent is known to speak http or https.
 	schemes map[uint16]string
-	// uncarried has those that the recording dialled for something else, by [addressKey].
-	uncarried map[string]bool
+	// refusals are the recording's dials that need no doubt when they are refused.
+	refusals []*refusal
 	// live lists the hosts and ports, and the socket files or their folders, that are really reached.
 	live []string
 }
 
 func (a *agent) knownAddresses(events []event.Event) addresses {
-	known := addresses{schemes: map[uint16]string{}, uncarried: map[string]bool{}}
+	known := addresses{schemes: map[uint16]string{}}
 	note := func(text string) {
 		if u, err := url.Parse(text); err == nil && (u.Scheme == "http" || u.Scheme == "https") {
 			known.schemes[gateway.PortOf(u)] = u.Scheme
@@ -50,16 +49,14 @@ func (a *agent) knownAddresses(events []event.Event) addresses {
 			note(request.URL)
 		}
 	}
-	for target := range touch.Uncarried(events) {
-		known.uncarried[addressKey(target)] = true
-	}
+	known.refusals = a.refusalsOf(events)
 	for _, entry := range a.Live {
 		known.live = append(known.live, socketsOf(cmp.Or(a.own[entry], entry))...)
 	}
 	return known
 }
 
-// addressKey leaves the host out of an address, since offline a name gets another one.
+// addressKey leaves the host out of an address, since a dial may show a number where a variable has a name.
 func addressKey(target string) string {
 	if _, port, err := net.SplitHostPort(target); err == nil {
 		return port

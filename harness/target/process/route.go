@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -61,7 +60,7 @@ func (s *start) route(dial supervisor.Dial) supervisor.Route {
 		return s.leadToNames("")
 	case dial.Silent:
 		return s.leadToNames(target) // programs do this to learn their own address
-	case isTCP && (isHTTP || isUsualHTTP(dial.Address.Port()) && !s.addresses.uncarried[addressKey(target)]):
+	case isTCP && (isHTTP || isUsualHTTP(dial.Address.Port()) && !s.expectsRefusal(target)):
 		return s.lead(dial, gateway.Direct{}, target)
 	case isBackground(dial):
 	case isTCP && host == "" && supervisor.IsLocal(dial.Address.Addr()):
@@ -167,7 +166,7 @@ func (s *start) leadBeside(dial supervisor.Dial, target string) supervisor.Route
 	defer cancel()
 	conn, err := dialReal(ctx)
 	if err != nil {
-		s.touched(event.Connect, target)
+		s.watcher.unanswered(target)
 		return supervisor.Route{Pass: true, Target: target} // it meets the same, or waits on by itself
 	}
 	d, err := s.direct(dial, behind, target)
@@ -230,17 +229,4 @@ func (s *start) doubtRefusals() {
 			s.refuseConnection(target)
 		}
 	}
-}
-
-// refuseConnection raises no doubt about what the recording dialled too. If that sent anything, the case has one.
-func (s *start) refuseConnection(target string) {
-	if s.addresses.uncarried[addressKey(target)] {
-		return
-	}
-	s.doubtOnce(&event.Doubt{
-		Code: event.CodeRefusedConnection, Subject: target, Voids: true,
-		Reason: "the agent tried to reach " + target + " past mishap, and was refused",
-		Remedy: fmt.Sprintf("If that is an HTTP service, record the agent again. "+
-			"If it is a test service that may really be changed, list it in mishap.yaml: live: [%q]", cmp.Or(s.variableOf(target), target)),
-	})
 }

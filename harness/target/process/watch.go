@@ -90,6 +90,12 @@ func (w *watcher) Touched(act event.Act, target string) {
 	w.note(t)
 }
 
+func (w *watcher) unanswered(address string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.note(event.Touch{Act: event.Connect, Target: address, Unanswered: true})
+}
+
 func (w *watcher) note(t event.Touch) {
 	if calls := w.calls.Load(); w.noted == nil || calls != w.notedAt {
 		w.noted = map[string]event.Act{}

@@ -45,11 +45,11 @@ It exits 1 when it has reproduced a violation.
 			if len(scenario.Faults) == 0 {
 				return fmt.Errorf("%s has no failed call to make a fault of; `mishap show` prints what it holds", own[0])
 			}
-			target, err := t.cases(cmd.Context())
-			if err != nil {
-				return err
+			cases := t.project.UncheckedCases
+			if t.reference {
+				cases = t.cases
 			}
-			return o.perform(cmd, &t, target, own, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
+			return o.perform(cmd, &t, cases, own, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 				return suite.Distill(ctx, scenario, t.file.Scenarios)
 			})
 		},

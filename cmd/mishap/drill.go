@@ -13,7 +13,6 @@ import (
 	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
-	"github.com/mishap-dev/mishap/tape"
 )
 
 func drillCommand() *cobra.Command {
@@ -51,15 +50,11 @@ own agent plays them in real time: shorten them with --scale.
 					return err
 				}
 			}
-			target, err := t.drillTarget(cmd)
-			if err != nil {
-				return err
-			}
-			if len(names) > 0 {
-				target.LeftOut = nil // what was asked for by name may not be skipped
-			}
-			return o.perform(cmd, &t, target, names, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
-				result, err := suite.Drill(ctx, drills, pace)
+			return o.perform(cmd, &t, t.drillCases, names, func(ctx context.Context, s *search.Suite) (*reports.Result, error) {
+				if len(names) > 0 {
+					s.LeftOut = nil // what was asked for by name may not be skipped
+				}
+				result, err := s.Drill(ctx, drills, pace)
 				if err == nil && earlier != nil {
 					result.Compare(earlier)
 				}
@@ -108,44 +103,11 @@ func (t *targetFlags) chooseDrills(folder string, names []string, pace search.Pa
 	return drills, err
 }
 
-func (t *targetFlags) drillTarget(cmd *cobra.Command) (runner.CaseSet, error) {
+func (t *targetFlags) drillCases(ctx context.Context) (runner.CaseSet, error) {
 	if t.reference {
-		return t.onStore(cmd.Context(), reference.DrillTarget)
+		return t.onStore(ctx, reference.DrillTarget)
 	}
-	return t.project.DrillCases(cmd.Context())
-}
-
-// replayDrill plays the drill of a tape again.
-func replayDrill(cmd *cobra.Command, t *targetFlags, o *outputFlags, path string, played *tape.Tape) error {
-	drill, err := scenarios.ParseDrill(path, played.Header.Drill)
-	if err != nil {
-		return err
-	}
-	var target runner.CaseSet
-	if t.reference {
-		target, err = t.drillTarget(cmd)
-	} else {
-		target, err = t.project.ReplayCase(cmd.Context(), played, false)
-	}
-	if err != nil {
-		return err
-	}
-	return o.perform(cmd, t, target, []string{path}, func(ctx context.Context, s *search.Suite) (*reports.Result, error) {
-		return s.ReplayDrill(ctx, drill)
-	})
-}
-
-// readPlayed reads a tape to replay, but none of a drill's events.
-func readPlayed(path string) (*tape.Tape, error) {
-	reader, err := tape.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	if header := reader.Header(); len(header.Drill) > 0 {
-		return &tape.Tape{Header: *header}, nil
-	}
-	return tape.ReadFile(path)
+	return t.project.DrillCases(ctx)
 }
 
 func listDrills() (listing, error) {

@@ -31,11 +31,7 @@ With --runs, one seed gives one result on any machine. With neither --runs nor
 			if err := t.load(cmd, args); err != nil {
 				return err
 			}
-			target, err := t.checkedCases(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return o.perform(cmd, &t, target, nil, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
+			return o.perform(cmd, &t, t.cases, nil, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 				return suite.Explore(ctx, options)
 			})
 		},

@@ -41,13 +41,18 @@ func (o *outputFlags) folder() string {
 	return cmp.Or(o.out, defaultOut)
 }
 
+// A builder makes the cases of a verb's target.
+type builder func(context.Context) (runner.CaseSet, error)
+
 // A verb's work is what it has a suite do.
 type work func(context.Context, *search.Suite) (*reports.Result, error)
 
-// perform does the work on a target, saves the result and shows it. It spares the input files.
-func (o *outputFlags) perform(
-	cmd *cobra.Command, t *targetFlags, target runner.CaseSet, inputs []string, do work,
-) error {
+// perform builds a target, does the work on it, saves the result and shows it. It spares the input files.
+func (o *outputFlags) perform(cmd *cobra.Command, t *targetFlags, build builder, inputs []string, do work) error {
+	target, err := build(cmd.Context())
+	if err != nil {
+		return err
+	}
 	for _, r := range t.project.Recordings() {
 		inputs = append(inputs, r.Tape)
 	}

@@ -54,31 +54,12 @@ With --reference, the tape's faults or failures are placed on the reference runt
 			}
 			t.file.Wall = cmp.Or(time.Duration(t.wall), played.Header.Wall, t.file.Wall)
 			o.out = cmp.Or(o.out, filepath.Join(defaultOut, "replay"))
-			if len(played.Header.Drill) > 0 {
-				return replayDrill(cmd, &t, &o, path, played)
-			}
-
-			scenario := &scenarios.Scenario{
-				Version: scenarios.Version, ID: "replay", Title: "the tape, as it was", Faults: []fault.Rule{},
-			}
-			if len(played.Header.Scenario) > 0 {
-				if scenario, err = scenarios.Parse(path, played.Header.Scenario); err != nil {
-					return err
-				}
-			}
-			var target runner.CaseSet
-			do := func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
-				return suite.Replay(ctx, &suite.Cases[0], scenario)
-			}
-			if t.reference {
-				target, do, err = replayOnReference(cmd.Context(), &t, played, scenario)
-			} else {
-				target, err = t.project.ReplayCase(cmd.Context(), played, paced)
-			}
+			target, do, err := t.replaying(cmd.Context(), path, played, paced)
 			if err != nil {
-				return fmt.Errorf("%s: %w", path, err)
+				return err
 			}
-			return o.perform(cmd, &t, target, []string{path}, do)
+			built := func(context.Context) (runner.CaseSet, error) { return target, nil }
+			return o.perform(cmd, &t, built, []string{path}, do)
 		},
 	}
 	t.register(cmd)
@@ -88,34 +69,73 @@ With --reference, the tape's faults or failures are placed on the reference runt
 	return cmd
 }
 
-func replayOnReference(
-	ctx context.Context, t *targetFlags, played *tape.Tape, scenario *scenarios.Scenario,
-) (runner.CaseSet, work, error) {
-	target, err := t.cases(ctx)
+// readPlayed reads a tape to replay, but none of a drill's events.
+func readPlayed(path string) (*tape.Tape, error) {
+	reader, err := tape.Open(path)
 	if err != nil {
-		return target, nil, err
+		return nil, err
 	}
-	if played.Header.Reference != nil {
-		i := slices.IndexFunc(target.Cases, func(c runner.Case) bool { return c.Name == played.Header.Case })
-		if i < 0 {
-			return target, nil, fmt.Errorf("the reference runtime has no workflow %q", played.Header.Case)
+	defer reader.Close()
+	if header := reader.Header(); len(header.Drill) > 0 {
+		return &tape.Tape{Header: *header}, nil
+	}
+	return tape.ReadFile(path)
+}
+
+// replaying returns the target that a tape is played on, and the work that plays it.
+func (t *targetFlags) replaying(
+	ctx context.Context, path string, played *tape.Tape, paced bool,
+) (target runner.CaseSet, do work, err error) {
+	header := &played.Header
+	switch {
+	case !t.reference:
+		target, err = t.project.ReplayCase(ctx, played, paced)
+	case len(header.Drill) > 0:
+		target, err = t.drillCases(ctx)
+	default:
+		target, err = t.cases(ctx)
+	}
+	if err != nil {
+		return target, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(header.Drill) > 0 {
+		drill, err := scenarios.ParseDrill(path, header.Drill)
+		do = func(ctx context.Context, s *search.Suite) (*reports.Result, error) { return s.ReplayDrill(ctx, drill) }
+		return target, do, err
+	}
+	scenario := &scenarios.Scenario{
+		Version: scenarios.Version, ID: "replay", Title: "the tape, as it was", Faults: []fault.Rule{},
+	}
+	if len(header.Scenario) > 0 {
+		if scenario, err = scenarios.Parse(path, header.Scenario); err != nil {
+			return target, nil, err
 		}
-		return target, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
-			return suite.Replay(ctx, &suite.Cases[i], scenario)
-		}, nil
 	}
-	// Another agent's steps mean nothing here, so its failures are placed by role.
+	if t.reference && header.Reference == nil {
+		return target, t.placeByRole(played), nil
+	}
+	i := slices.IndexFunc(target.Cases, func(c runner.Case) bool { return !t.reference || c.Name == header.Case })
+	if i < 0 {
+		return target, nil, fmt.Errorf("%s: the reference runtime has no workflow %q", path, header.Case)
+	}
+	return target, func(ctx context.Context, s *search.Suite) (*reports.Result, error) {
+		return s.Replay(ctx, &s.Cases[i], scenario)
+	}, nil
+}
+
+// placeByRole plays another agent's failures on the reference runtime, where that agent's steps mean nothing.
+func (t *targetFlags) placeByRole(played *tape.Tape) work {
 	t.file.Wall = time.Duration(t.wall)
-	scenario = &scenarios.Scenario{
+	scenario := &scenarios.Scenario{
 		Version: scenarios.Version, ID: "incident", Title: "the tape's failures, placed by role",
 		Faults: scenarios.FromFailures(played.Events, false),
 	}
-	if len(scenario.Faults) == 0 {
-		target.Notes = append(target.Notes, "The tape has no failure to place, so the reference runtime ran with no fault.")
+	return func(ctx context.Context, s *search.Suite) (*reports.Result, error) {
+		if len(scenario.Faults) == 0 {
+			s.Notes = append(s.Notes, "The tape has no failure to place, so the reference runtime ran with no fault.")
+		}
+		return s.Run(ctx, []*scenarios.Scenario{scenario})
 	}
-	return target, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
-		return suite.Run(ctx, []*scenarios.Scenario{scenario})
-	}, nil
 }
 
 func (t *targetFlags) limits() project.Limits {

@@ -37,18 +37,15 @@ func runCommand() *cobra.Command {
 					return err
 				}
 			}
-			target, err := t.checkedCases(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if len(names) > 0 {
-				target.LeftOut = nil // what was asked for by name may not be skipped
-			} else if t.reference && t.scenarios == "" && describesAnotherAgent() {
+			if len(names) == 0 && t.reference && t.scenarios == "" && describesAnotherAgent() {
 				for _, scenario := range own {
 					scenario.Source = nil // so they are skipped where they do not fit, as built-in ones are
 				}
 			}
-			return o.perform(cmd, &t, target, names, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
+			return o.perform(cmd, &t, t.cases, names, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
+				if len(names) > 0 {
+					suite.LeftOut = nil // what was asked for by name may not be skipped
+				}
 				suite.Play = t.playLine(cmd)
 				return suite.Run(ctx, list)
 			})

@@ -30,11 +30,7 @@ Depth 2 follows each with a second one on the path that it opened.
 			if err := t.load(cmd, args); err != nil {
 				return err
 			}
-			target, err := t.checkedCases(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return o.perform(cmd, &t, target, nil, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
+			return o.perform(cmd, &t, t.cases, nil, func(ctx context.Context, suite *search.Suite) (*reports.Result, error) {
 				suite.Play = t.playLine(cmd, "--only")
 				return suite.Sweep(ctx, options)
 			})

@@ -100,14 +100,6 @@ func (t *targetFlags) cases(ctx context.Context) (runner.CaseSet, error) {
 	return t.project.Cases(ctx)
 }
 
-// checkedCases also refuses a name in mishap.yaml that no recording has.
-func (t *targetFlags) checkedCases(ctx context.Context) (runner.CaseSet, error) {
-	if t.reference {
-		return t.cases(ctx)
-	}
-	return t.project.CheckedCases(ctx)
-}
-
 // describesAnotherAgent reports whether the current folder's scenarios and drills are not for the reference runtime.
 func describesAnotherAgent() bool {
 	_, err := os.Stat(config.Name)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
@@ -159,7 +160,13 @@ func invalid(key string, rules tape.Rules) *yamlfile.Invalid {
 }
 
 func (f *File) check() *yamlfile.Invalid {
-	optional := []string{"duplicate-delivery", "freeze", "redeliver"}
+	var optional []string
+	for _, kind := range fault.All() {
+		if kind.OptIn {
+			optional = append(optional, kind.Needs)
+		}
+	}
+	slices.Sort(optional)
 	for i, name := range f.Allow {
 		if f.Allow[i] = strings.ToLower(name); !slices.Contains(optional, f.Allow[i]) {
 			problem := fmt.Sprintf("%q is not one of %s", name, strings.Join(optional, ", "))

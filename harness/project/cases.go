@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
-	"strings"
 
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/harness/runner"
@@ -36,24 +34,21 @@ func (p *Project) drillCase(name string, standIns *standins.Set, o process.Optio
 // forDrills lets the file's drill section override its other keys.
 func (p *Project) forDrills() builder {
 	p.Command = either(p.Command, p.file.Drill.Command)
-	env := map[string]string{}
-	maps.Copy(env, p.file.Env)
-	maps.Copy(env, p.file.Drill.Env)
-	p.file.Env = env
+	maps.Copy(p.file.Env, p.file.Drill.Env)
 	return p.drillCase
 }
 
-// Cases has a case for each recording.
+// Cases has a case for each recording, once each name in mishap.yaml has been found in one of them.
 func (p *Project) Cases(ctx context.Context) (runner.CaseSet, error) {
+	return p.checked(p.UncheckedCases(ctx))
+}
+
+// UncheckedCases is for an incident's tape, which need not show all that mishap.yaml names.
+func (p *Project) UncheckedCases(ctx context.Context) (runner.CaseSet, error) {
 	return p.cases(ctx, scenarioCase)
 }
 
-// CheckedCases are the [Project.Cases], once each name in mishap.yaml has been found in a recording.
-func (p *Project) CheckedCases(ctx context.Context) (runner.CaseSet, error) {
-	return p.checked(p.Cases(ctx))
-}
-
-// DrillCases are the [Project.CheckedCases] for drills.
+// DrillCases are the [Project.Cases] for drills.
 func (p *Project) DrillCases(ctx context.Context) (runner.CaseSet, error) {
 	return p.checked(p.cases(ctx, p.forDrills()))
 }
@@ -116,10 +111,6 @@ func (p *Project) ReplayCase(ctx context.Context, played *tape.Tape, paced bool)
 func (p *Project) add(
 	ctx context.Context, set *runner.CaseSet, build builder, name string, argv []string, standIns *standins.Set,
 ) (err error) {
-	_, err = exec.LookPath(argv[0])
-	if err != nil && p.file.Env["PATH"] == "" && !strings.Contains(argv[0], "{run_dir}") {
-		return fmt.Errorf("cannot start the agent: %w; correct the command", err)
-	}
 	for p.commands[name] != nil {
 		name += "+"
 	}

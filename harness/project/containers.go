@@ -3,7 +3,6 @@ package project
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"strings"
 	"sync"
@@ -21,18 +20,16 @@ type fixtures struct {
 
 // reserveFixtures gives each container an address, and has the file pass it through to the agent.
 func reserveFixtures(ctx context.Context, file *config.File) (*fixtures, error) {
-	f, env := new(fixtures), map[string]string{}
-	maps.Copy(env, file.Env)
+	f := new(fixtures)
 	for _, c := range file.Containers {
 		service := &containers.Service{Image: c.Image, Port: c.Port, Env: c.Env, Command: c.Command}
 		if err := service.Reserve(ctx); err != nil {
 			return nil, SystemError{fmt.Errorf("%s names the container %s: %w", config.Name, c.Image, err)}
 		}
-		env[c.Variable] = strings.ReplaceAll(c.URL, config.AddressMark, service.Address.String())
+		file.Env[c.Variable] = strings.ReplaceAll(c.URL, config.AddressMark, service.Address.String())
 		f.services = append(f.services, service)
 		file.Live = append(file.Live, c.Variable)
 	}
-	file.Env = env
 	return f, nil
 }
 

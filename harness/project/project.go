@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/harness/config"
+	"github.com/mishap-dev/mishap/harness/output"
 	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/tape"
@@ -46,6 +47,9 @@ type SystemError struct{ error }
 // New applies the choices to the file.
 func New(file *config.File, choices Choices) (_ *Project, err error) {
 	p := &Project{Choices: choices, file: file, commands: map[string][]string{}}
+	if file.Env == nil {
+		file.Env = map[string]string{} // drills and containers add to it
+	}
 	file.Via = either(p.Via, file.Via)
 	file.Live = either(p.Live, file.Live)
 	environ := append(os.Environ(), dotenv.Read(".", either(p.Command, file.Command)...).All...)
@@ -118,6 +122,6 @@ func (p *Project) Options(argv []string) process.Options {
 	return process.Options{
 		Argv: argv, Resume: f.Resume, Setup: f.Setup, Check: f.Check, Env: f.Env, Via: f.Via, Live: f.Live, Secrets: secrets,
 		Warp: f.Warp, RealTime: f.RealTime, Network: f.Network, NoRestart: f.Restart != nil && !*f.Restart, Offers: f.Allow,
-		OfflineEnv: f.OfflineEnv, Writable: f.Writable, Patient: f.Wall != 0,
+		OfflineEnv: f.OfflineEnv, Writable: f.Writable, Patient: f.Wall != 0, OutputFolder: output.DefaultFolder,
 	}
 }

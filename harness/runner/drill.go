@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -140,16 +141,16 @@ func (r *Run) feed(n int, tenant string) *openTask {
 	if open != nil {
 		r.pending.Go(func() {
 			r.deliver(event.First, []Task{task})
-			r.putDown(task)
+			r.putDown(open)
 		})
 	}
 	return open
 }
 
 // putDown settles a task, unless the agent has yet to reconcile it.
-func (r *Run) putDown(task Task) {
+func (r *Run) putDown(task *openTask) {
 	if r.leftToReconcile(r.progress(task.ID)) {
-		r.queue.leave(task)
+		task.awaitsReconcile.Store(true)
 	} else if r.finish(task.ID) {
 		r.settle(task.ID)
 	}
@@ -158,9 +159,14 @@ func (r *Run) putDown(task Task) {
 // keepReconciling has the agent sweep up, now and then, the tasks that it left.
 func (r *Run) keepReconciling() {
 	for r.sleep(reconcileEvery) {
-		if left := r.queue.takeLeft(); len(left) > 0 {
+		left := slices.DeleteFunc(r.open.all(), func(t *openTask) bool { return !t.awaitsReconcile.Swap(false) })
+		if len(left) > 0 {
 			r.background.Go(func() {
-				r.reconcile(left)
+				var tasks []Task
+				for _, open := range left {
+					tasks = append(tasks, open.Task)
+				}
+				r.reconcile(tasks)
 				for _, task := range left {
 					r.putDown(task)
 				}

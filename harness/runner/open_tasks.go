@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -15,6 +16,8 @@ import (
 // An openTask has arrived, and has not settled.
 type openTask struct {
 	Task
+	// awaitsReconcile means that the agent has put it down unfinished.
+	awaitsReconcile atomic.Bool
 	// The rest is set only if the target is an [Admitter].
 	standIns StandIns
 	history  *history.Task // to be read with the log locked
@@ -58,11 +61,11 @@ func (o *openTasks) count() int {
 }
 
 // all lists the tasks in the order of their arrival.
-func (o *openTasks) all() (tasks []Task) {
+func (o *openTasks) all() (tasks []*openTask) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, id := range slices.Sorted(maps.Keys(o.byID)) {
-		tasks = append(tasks, o.byID[id].Task)
+		tasks = append(tasks, o.byID[id])
 	}
 	return tasks
 }

@@ -184,7 +184,7 @@ func (p *process) Redeliver(delay time.Duration) {
 	for _, task := range r.open.all() { // a service may be at work on any of them
 		r.later(delay, func() {
 			if r.open.get(task.ID) != nil {
-				r.deliver(event.Redelivery, []Task{task})
+				r.deliver(event.Redelivery, []Task{task.Task})
 			}
 		})
 	}

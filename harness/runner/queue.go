@@ -2,8 +2,6 @@ package runner
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 )
@@ -16,33 +14,13 @@ const (
 	prefetch = 32
 )
 
-// A queue holds the tasks that the agent is not working on.
+// A queue says how tasks are delivered again.
 type queue struct {
 	restartDelay time.Duration
 	// patience is how long a task that the agent has only accepted may take.
 	patience time.Duration
 	// backlog is nil if a failed task is not delivered again.
 	backlog *backlog
-
-	mu sync.Mutex
-	// left are the tasks that the agent has stored, and put down unfinished.
-	left []Task
-}
-
-func (q *queue) leave(task Task) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.left = append(q.left, task)
-}
-
-// takeLeft returns the unfinished tasks in the order of their arrival.
-func (q *queue) takeLeft() []Task {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	left := q.left
-	q.left = nil
-	slices.SortFunc(left, func(a, b Task) int { return strings.Compare(a.ID, b.ID) })
-	return left
 }
 
 // A backlog paces the failed tasks that wait to be delivered again.

@@ -43,14 +43,16 @@ func (j *job) baseline(ctx context.Context, c *runner.Case, order int64) (*scena
 		return nil, nil, j.count(first)
 	}
 
-	subject := &scenarios.Subject{
-		Case: c.Name, Baseline: &first.path, Offers: c.Offers, Extra: j.Faults,
-		Tools: c.Header.Rules.Tools,
-	}
+	subject := j.subjectOf(first)
 	for _, task := range c.Tasks {
 		subject.Tenants = append(subject.Tenants, task.Job.Tenant)
 	}
 	return subject, first, nil
+}
+
+// subjectOf is what scenarios and drills are fitted to, given a run with no fault.
+func (j *job) subjectOf(p *played) *scenarios.Subject {
+	return &scenarios.Subject{Case: p.Name, Baseline: &p.path, Offers: p.Offers, Extra: j.Faults, Tools: p.Header.Rules.Tools}
 }
 
 func (j *job) playBaseline(ctx context.Context, t trial) (*played, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -132,11 +133,13 @@ func (j *job) rehearse(ctx context.Context, c *runner.Case) (*scenarios.Subject,
 		p.judgement.Violations = nil
 		return nil, j.count(p)
 	}
-	// The other optional faults act on a task at some later time, when it may have settled.
-	offers := slices.DeleteFunc(slices.Clone(c.Offers), func(offer string) bool { return offer != "duplicate-delivery" })
-	return &scenarios.Subject{
-		Case: c.Name, Baseline: &p.path, Extra: j.Faults, Offers: offers, Tools: c.Header.Rules.Tools,
-	}, nil
+	// A fault of orchestration acts on a task at some later time, when it may have settled.
+	subject := j.subjectOf(p)
+	subject.Offers = slices.DeleteFunc(slices.Clone(c.Offers), func(offer string) bool {
+		kind := fault.Find(offer)
+		return kind == nil || kind.Layer == fault.Orchestration
+	})
+	return subject, nil
 }
 
 // playDrill writes, judges and measures a drill's events as they happen, and keeps

@@ -65,14 +65,12 @@ func (j *job) leftOut() []*scenarios.Subject {
 }
 
 // try fits a scenario to one case.
-func (j *job) try(
-	ctx context.Context, f fittedCase, s *scenarios.Scenario,
-) (lacks string, _ *scenarios.Misfit, _ error) {
+func (j *job) try(ctx context.Context, c fittedCase, s *scenarios.Scenario, f *fit) (fits bool, _ error) {
 	if s.Source == nil {
-		return f.subject.Lacks(s), nil, nil
+		return f.add(c.subject.Lacks(s), nil), nil
 	}
-	misfit, err := j.misfit(ctx, f, s)
-	return "", misfit, err
+	misfit, err := j.misfit(ctx, c, s)
+	return f.add("", misfit), err
 }
 
 // misfit plays a scenario that names what the baseline lacks, since one of its faults may lead there.

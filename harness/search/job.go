@@ -169,22 +169,14 @@ func (j *job) count(p *played) error {
 // keepEvidence keeps a tape beyond the bound if its run now stands for a
 // finding, because an interruption would leave no time to play it again.
 func (j *job) keepEvidence(p *played) (err error) {
-	path := ""
+	keep := sync.OnceValues(func() (string, error) { return j.keep(p, "") })
 	for i := range j.result.Violations {
-		f := &j.result.Violations[i]
-		if f.Order != p.order || f.Tape != "" {
-			continue
+		if f := &j.result.Violations[i]; f.Order == p.order && f.Tape == "" {
+			f.Tape, err = keep()
 		}
-		if path == "" {
-			if path, err = j.keep(p, ""); err != nil {
-				return err
-			}
-		}
-		f.Tape = path
 	}
-	return nil
+	return err
 }
-
 func (j *job) keeps(p *played) bool {
 	if j.keepAll || p.judgement.Verdict == invariants.Held {
 		return j.keepAll

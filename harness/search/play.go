@@ -103,11 +103,16 @@ func (p *played) run() result.Run {
 	}
 }
 
-func (p *played) tape() (*tape.Tape, error) {
-	t := &tape.Tape{Header: p.header, Events: make([]event.Event, len(p.events))}
+func (p *played) copyEvents() []event.Event {
+	events := make([]event.Event, len(p.events))
 	for i, e := range p.events {
-		t.Events[i] = *e
+		events[i] = *e
 	}
+	return events
+}
+
+func (p *played) tape() (*tape.Tape, error) {
+	t := &tape.Tape{Header: p.header, Events: p.copyEvents()}
 	scenario := *p.scenario
 	scenario.Model = p.model
 	var err error

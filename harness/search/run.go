@@ -50,11 +50,11 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 				fits[i].found = true // the stale baseline says it all
 				continue
 			}
-			lacks, misfit, err := j.try(ctx, fittedCase{c, subject}, scenario)
+			fitted, err := j.try(ctx, fittedCase{c, subject}, scenario, &fits[i])
 			if err != nil {
 				return j.stopped(ctx, err)
 			}
-			if fits[i].add(lacks, misfit) {
+			if fitted {
 				j.lastFit = fittedCase{c, subject}
 				if j.mine(pieces) {
 					steps = append(steps, planned{trial: newTrial(c, scenario, orderOf(i+1, index, 0))})
@@ -84,11 +84,11 @@ func (s *Suite) Replay(ctx context.Context, c *runner.Case, scenario *scenarios.
 	j.result.DoubtCase(c.Name, c.Doubts...)
 	t := newTrial(c, scenario, 0)
 	p, err := j.play(ctx, t)
+	if err == nil {
+		err = j.count(p)
+	}
 	if err != nil {
 		return j.stopped(ctx, err)
-	}
-	if err := j.count(p); err != nil {
-		return nil, err
 	}
 	return j.finish(ctx)
 }

@@ -11,11 +11,7 @@ import (
 // newlyUnseen doubts what a baseline touched and its recording did not, as
 // when a tool has changed since, or the tape was imported.
 func (p *played) newlyUnseen() []event.Doubt {
-	events := make([]event.Event, len(p.events))
-	for i, e := range p.events {
-		events[i] = *e
-	}
-	return slices.DeleteFunc(standins.Touches(events, p.header.Rules).Doubts(), func(doubt event.Doubt) bool {
+	return slices.DeleteFunc(standins.Touches(p.copyEvents(), p.header.Rules).Doubts(), func(doubt event.Doubt) bool {
 		return slices.ContainsFunc(p.Doubts, func(known event.Doubt) bool { return known.Subject == doubt.Subject })
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 var duplicateDelivery = &Fault{
 	Name: "duplicate-delivery", Layer: Tool, On: []Role{OnWrite, OnUndo}, Hows: []string{"at-once", "late"},
-	Needs: "duplicate-delivery", Span: Momentary,
+	Needs: "duplicate-delivery", OptIn: true, Span: Momentary,
 	Summary:  "the network delivers the write twice; the late copy comes after later calls",
 	Defaults: Params{Delay: 5 * time.Second},
 	Apply: func(h *Hit) *event.Reply {

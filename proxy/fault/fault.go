@@ -34,6 +34,8 @@ type Fault struct {
 	Defaults Params `json:"-"`
 	// Needs is what the target must offer, for a fault that is not fair to every agent.
 	Needs string `json:"needs,omitzero"`
+	// OptIn means that any agent can offer what it needs, by naming it under `allow`.
+	OptIn bool `json:"-"`
 	// OnRequest keeps it out of sweeps and searches: only a scenario that names it has it.
 	OnRequest bool `json:"-"`
 	// Span is how it lasts.

@@ -7,7 +7,7 @@ import (
 )
 
 var freeze = &Fault{
-	Name: "freeze", Layer: Orchestration, On: anywhere, Needs: "freeze", Span: Momentary,
+	Name: "freeze", Layer: Orchestration, On: anywhere, Needs: "freeze", OptIn: true, Span: Momentary,
 	Traits: AddsWorker, Leaves: event.ProcessFrozen,
 	Summary:  "the process stops for the delay, and wakes beside a successor",
 	Defaults: Params{When: Before, Delay: time.Minute},

@@ -7,7 +7,7 @@ import (
 )
 
 var redeliver = &Fault{
-	Name: "redeliver", Layer: Orchestration, On: anywhere, Needs: "redeliver", Span: Momentary,
+	Name: "redeliver", Layer: Orchestration, On: anywhere, Needs: "redeliver", OptIn: true, Span: Momentary,
 	Traits:   AddsWorker,
 	Summary:  "the queue hands the same task to a second worker, after the delay",
 	Defaults: Params{When: After, Delay: time.Millisecond},

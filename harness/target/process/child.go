@@ -3,11 +3,8 @@ package process
 import (
 	"context"
 	"io"
-	"os"
 	"strings"
 	"sync"
-	"syscall"
-	"time"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
@@ -25,62 +22,32 @@ const (
 type child struct {
 	*keeper.Keeper
 	stdout, stderr tail
-	draining       sync.WaitGroup
 }
 
 // newChild also copies the output to stdout and stderr, unless they are nil.
 func newChild(o keeper.Options, stdout, stderr io.Writer) (p *child, err error) {
 	p = &child{stdout: tail{copy: stdout}, stderr: tail{copy: stderr}}
-	if o.Stdout, err = p.drain(&p.stdout); err != nil {
-		return nil, err
-	}
-	defer func() { _ = o.Stdout.Close() }()
-	if o.Stderr, err = p.drain(&p.stderr); err != nil {
-		return nil, err
-	}
-	defer func() { _ = o.Stderr.Close() }()
+	o.Stdout = &p.stdout
+	o.Stderr = &p.stderr
 	p.Keeper, err = keeper.New(o)
 	return p, err
 }
 
-func (p *child) drain(into *tail) (*os.File, error) {
-	reader, writer, err := os.Pipe()
-	if err == nil {
-		into.source = reader
-		p.draining.Go(into.fill)
-	}
-	return writer, err
-}
-
-// run returns once every process is gone. While, if it is set, runs beside the
-// command and is told when that has ended. The supervisor may be nil.
+// run returns once every process is gone. While runs beside the command, with
+// a context that ends when the command does. The supervisor may be nil.
 func (p *child) run(
-	ctx context.Context, command keeper.Command, s *supervisor.Supervisor, while func(ended <-chan struct{}),
+	command keeper.Command, s *supervisor.Supervisor, while func(running context.Context),
 ) (keeper.Result, error) {
 	if s != nil {
 		filter, _ := s.Filter() // the system's powers have been tried with one
 		command.Sandbox = &sandbox.Rules{Filter: filter, Writable: s.Writable}
 	}
-	ended := make(chan struct{})
+	running, ended := context.WithCancel(context.Background())
 	var watching sync.WaitGroup
-	result, err := p.Run(command, s.Serve, func() {
-		watching.Go(func() {
-			select {
-			case <-ctx.Done():
-				p.Signal(syscall.SIGKILL)
-			case <-ended:
-			}
-		})
-		if while != nil {
-			watching.Go(func() { while(ended) })
-		}
-	})
-	close(ended)
+	result, err := p.Run(command, s.Serve, func() { watching.Go(func() { while(running) }) })
+	ended()
 	watching.Wait()
 	p.Close()
-	p.stdout.finish()
-	p.stderr.finish()
-	p.draining.Wait()
 	if err == nil && result.Refusal != "" {
 		err = usage("cannot start %s: %s", command.Argv[0], result.Refusal)
 	}
@@ -89,30 +56,19 @@ func (p *child) run(
 
 // A tail keeps the end of a stream.
 type tail struct {
-	source *os.File
-	copy   io.Writer
-	data   []byte
+	copy io.Writer
+	data []byte
 }
 
-func (t *tail) fill() {
-	defer func() { _ = t.source.Close() }()
-	buffer := make([]byte, 32<<10)
-	for {
-		n, err := t.source.Read(buffer)
-		if t.copy != nil && n > 0 {
-			_, _ = t.copy.Write(buffer[:n]) // a closed terminal must not spoil the recording
-		}
-		if t.data = append(t.data, buffer[:n]...); len(t.data) > 4*searchedOutput {
-			t.data = t.data[:copy(t.data, t.data[len(t.data)-searchedOutput:])]
-		}
-		if err != nil {
-			return
-		}
+func (t *tail) Write(data []byte) (int, error) {
+	if t.copy != nil {
+		_, _ = t.copy.Write(data) // a closed terminal must not spoil the recording
 	}
+	if t.data = append(t.data, data...); len(t.data) > 4*searchedOutput {
+		t.data = t.data[:copy(t.data, t.data[len(t.data)-searchedOutput:])]
+	}
+	return len(data), nil
 }
-
-// finish bounds the wait for the stream's end: on macOS, a process that got away may hold it open.
-func (t *tail) finish() { _ = t.source.SetReadDeadline(time.Now().Add(10 * time.Second)) }
 
 // last returns at most the final n bytes. It drops a word that the cut went
 // through, because the rest of a secret could no longer be recognised.

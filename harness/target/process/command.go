@@ -48,6 +48,8 @@ type Options struct {
 	Network bool
 	// Writable lists the files and folders that offline runs really change.
 	Writable []string
+	// OutputFolder is the name of mishap's own folders, which are no part of the agent's.
+	OutputFolder string
 	// Patient waits for a baseline until the wall, however long it does nothing.
 	Patient   bool
 	NoRestart bool
@@ -60,11 +62,9 @@ type Options struct {
 }
 
 // A UsageError means that the options cannot work.
-type UsageError struct{ Message string }
+type UsageError struct{ error }
 
-func (e *UsageError) Error() string { return e.Message }
-
-func usage(format string, args ...any) error { return &UsageError{fmt.Sprintf(format, args...)} }
+func usage(format string, args ...any) error { return &UsageError{fmt.Errorf(format, args...)} }
 
 // An agent is what all runs of one command share.
 type agent struct {
@@ -125,7 +125,7 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 	if a.faketime, err = findFaketime(o); err != nil {
 		return nil, c, err
 	}
-	recorded := slices.Concat(header.Recording, o.Events)
+	recorded := o.recorded(&header)
 	a.addresses, a.files = a.knownAddresses(recorded), a.planFiles(recorded)
 	if err := a.checkEnforced(recorded); err != nil {
 		return nil, c, err
@@ -188,7 +188,7 @@ func newAgent(o Options) (*agent, error) {
 			continue
 		}
 		if _, err := a.locate(argv[0]); err != nil {
-			return nil, usage("cannot start %s: %v", argv[0], errors.Unwrap(err))
+			return nil, usage("cannot start %s: %v; correct the command", argv[0], errors.Unwrap(err))
 		}
 		if slices.Equal(argv, o.Setup) {
 			break // it may make the others

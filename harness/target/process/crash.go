@@ -83,12 +83,15 @@ func crash(result keeper.Result, stderr, witnessFile string) string {
 	return ""
 }
 
-// headline keeps the first line, cut between words so that no part of a secret is left unrecognised.
 func headline(text string) string {
-	const limit = 300
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if len(line) > limit {
-		line = line[:max(strings.LastIndexByte(line[:limit], ' '), 0)] + " …"
+	return shorten(line, 300)
+}
+
+// shorten cuts between words, so that no part of a secret is left unrecognised.
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
 	}
-	return line
+	return text[:max(strings.LastIndexByte(text[:limit], ' '), 0)] + " …"
 }

@@ -61,9 +61,7 @@ var (
 func (s *start) environment() environment {
 	env := maps.Clone(s.safe)
 	for _, service := range s.services {
-		if door, ok := s.doorOf[service.variable]; ok {
-			env[service.variable] = service.through(s.doors[door].Addr().String())
-		}
+		env[service.variable] = service.through(s.doors[s.doorOf[service.variable]].Addr().String())
 	}
 	front := "http://" + s.doors[frontDoor].Addr().String()
 	for _, name := range proxyVariables {

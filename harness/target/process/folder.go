@@ -36,7 +36,7 @@ func (a *agent) walkFolder(visit func(name string, info fs.FileInfo, leftOut boo
 			)
 		}
 		name, _ := filepath.Rel(root, path) // both are absolute
-		leftOut := touch.IsToolchain(name) || info.Name() == ".git" || info.Name() == "mishap-out" ||
+		leftOut := touch.IsToolchain(name) || info.Name() == ".git" || info.Name() == a.OutputFolder ||
 			filepath.Dir(path) == scratchRoot()
 		if err := visit(name, info, leftOut); err != nil || !leftOut || !info.IsDir() {
 			return err

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"context"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -27,23 +28,35 @@ func patienceFor(recorded []event.Event) time.Duration {
 	return leastPatience + pauseFactor*min(longest, time.Hour)
 }
 
-// watchForHang stops a baseline long before the wall would. A new call, file
-// or process is progress, and waiting for a core is not the agent's doing.
-func (s *start) watchForHang(ended <-chan struct{}) {
-	const every = 500 * time.Millisecond
+// watchProgress puts the wall off by the time that the agent waits for a core. It also stops
+// a baseline that hangs, long before the wall would. A new call, file or process is progress.
+func (s *start) watchProgress(running context.Context) {
+	const every = time.Second
+	starved := map[int]time.Duration{} // by process, in all
 	var idle time.Duration
-	var last int64
-	starved := starvation{}
-	for idle < s.patience {
+	var lastProgress int64
+	for s.patience == 0 || idle < s.patience {
 		select {
-		case <-ended:
+		case <-running.Done():
 			return
 		case <-time.After(every):
 		}
-		processes := s.process.Processes()
-		idle += max(every-starved.since(processes), 0)
-		if now := s.watcher.progress.Load() + int64(len(starved)); now != last {
-			idle, last = 0, now
+		var worst time.Duration
+		for _, p := range s.process.Processes() {
+			total := p.Starved()
+			worst = max(worst, total-starved[p.ID])
+			starved[p.ID] = total
+		}
+		if worst > every/10 {
+			s.Excuse(time.Duration(float64(worst) * max(s.Warp, 1)))
+		}
+		if !s.watched {
+			continue
+		}
+		idle += max(every-worst, 0)
+		if progress := s.watcher.progress.Load() + int64(len(starved)); progress != lastProgress {
+			idle = 0
+			lastProgress = progress
 		}
 	}
 	s.Expire()

@@ -2,6 +2,7 @@ package process
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net"
 	"net/netip"
@@ -57,8 +58,10 @@ type start struct {
 
 func (r *run) launch(hs *runner.Start) (event.Exit, error) { return r.launchWith(hs, nil) }
 
+// launchWith runs one start to its end, with more variables.
 func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error) {
 	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
+	s.lookAround = func() {}
 	s.router = router{directs: map[netip.AddrPort]*direct{}, refused: map[uint16]string{}}
 	alone := r.alive.Add(1) == 1
 	defer r.alive.Add(-1)
@@ -85,13 +88,10 @@ func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error)
 		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
 	}
 	command.Sandbox, s.supervisor = s.walls(), s.newSupervisor()
-	result, err := s.process.run(context.WithoutCancel(hs.Context), command, s.supervisor, func(ended <-chan struct{}) {
-		go holdCore(s.gateway.Called, ended, leaveCore)
-		go s.excuseStarvation(ended)
-		if s.watched && s.patience > 0 {
-			go s.watchForHang(ended)
-		}
-		s.relaySignals(ended)
+	result, err := s.process.run(command, s.supervisor, func(running context.Context) {
+		go holdCore(running, s.gateway.Called, leaveCore)
+		go s.watchProgress(running)
+		s.relaySignals(running)
 	})
 	s.gateway.AwaitRelays()
 	s.lookAround()
@@ -102,7 +102,7 @@ func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error)
 	for _, orphan := range result.Orphans {
 		// Offline a wrapper is mishap's own. It lingers only if it is slow, or another orphan holds its stdin.
 		if _, isWrapper := s.wrappers.Load(orphan.ID); !isWrapper || r.recording {
-			s.log(event.Event{Kind: event.KindOrphan, Text: orphan.CommandLine})
+			s.log(event.Event{Kind: event.KindOrphan, Text: shorten(orphan.CommandLine, 200)})
 		}
 	}
 	exit := event.Exit{
@@ -135,25 +135,21 @@ func (s *start) prepare() error {
 	}
 	s.process, err = newChild(keeper.Options{Isolate: s.isolated, Stdin: s.stdin}, s.stdout, s.stderr)
 	if err != nil {
-		_ = local.Close()
-		return err
+		return errors.Join(err, local.Close())
 	}
 	if err := s.openDoors(); err != nil {
-		_ = local.Close()
 		s.process.Close()
-		return err
+		return errors.Join(err, local.Close())
 	}
-	s.lookAround = func() {}
 	if s.watched {
 		s.watcher = newWatcher(s)
 	}
 	if s.recording && !s.powers.Supervises {
 		s.lookAround = watchFolder(s.watcher).look
 	}
-	doubt := func(doubt event.Doubt) { s.log(event.Event{Kind: event.KindDoubt, Doubt: &doubt}) }
-	s.gateway = gateway.Open(httpproxy.Link{Link: s.Link, Live: s.live}, s.store, s.doors, doubt, s.lookAround)
+	s.gateway = gateway.Open(httpproxy.Link{Link: s.Link, Live: s.live}, s.store, s.doors, s.doubtOnce, s.lookAround)
 	s.env = s.environment()
-	s.gateway.ServeLocal(local, s.serveLocal)
+	s.gateway.Serve(local, s.serveLocal)
 	return nil
 }
 
@@ -184,9 +180,6 @@ func (s *start) openDoors() (err error) {
 func (s *start) planDoors() {
 	s.doors, s.doorOf = []gateway.Door{frontDoor: {}, secureDoor: {Secure: true}}, map[string]int{}
 	for _, service := range s.services {
-		if !service.isHTTP() {
-			continue // the agent keeps its real address, and the sandbox leads it there
-		}
 		door := gateway.Door{Origin: service.origin()}
 		i := slices.IndexFunc(
 			s.doors,
@@ -201,12 +194,7 @@ func (s *start) planDoors() {
 
 // relaySignals holds SIGKILL and SIGSTOP back until the writes under way have ended.
 // They would otherwise leave a write that the store has and the tape lacks.
-func (s *start) relaySignals(ended <-chan struct{}) {
-	alive, died := context.WithCancel(context.Background())
-	go func() {
-		<-ended
-		died()
-	}()
+func (s *start) relaySignals(running context.Context) {
 	var resumeWrites func() // set while the process is stopped
 	for {
 		select {
@@ -216,7 +204,7 @@ func (s *start) relaySignals(ended <-chan struct{}) {
 			case signal == runner.Terminate:
 				s.process.Signal(syscall.SIGTERM)
 			case signal == runner.Suspend && resumeWrites == nil:
-				resumeWrites = s.gateway.Writes.Pause(alive)
+				resumeWrites = s.gateway.Writes.Pause(running)
 				s.process.Signal(syscall.SIGSTOP)
 			case signal == runner.Resume && resumeWrites != nil:
 				s.process.Signal(syscall.SIGCONT)
@@ -225,11 +213,11 @@ func (s *start) relaySignals(ended <-chan struct{}) {
 			}
 		case <-s.Context.Done():
 			if resumeWrites == nil {
-				s.gateway.Writes.Pause(alive)
+				s.gateway.Writes.Pause(running)
 			}
 			s.process.Signal(syscall.SIGKILL)
 			return
-		case <-ended:
+		case <-running.Done():
 			return
 		}
 	}

@@ -49,41 +49,12 @@ func takeCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
 	}
 }
 
-func holdCore(called, ended <-chan struct{}, leave func()) {
+func holdCore(running context.Context, called <-chan struct{}, leave func()) {
 	defer leave()
 	select {
 	case <-called:
 		time.Sleep(afterFirstCall)
 	case <-time.After(longestStartUp):
-	case <-ended:
+	case <-running.Done():
 	}
-}
-
-// excuseStarvation puts the wall off by the time that the agent waits for a core.
-func (s *start) excuseStarvation(ended <-chan struct{}) {
-	const every = time.Second
-	starved := starvation{}
-	for {
-		select {
-		case <-ended:
-			return
-		case <-time.After(every):
-		}
-		if worst := starved.since(s.process.Processes()); worst > every/10 {
-			s.Excuse(time.Duration(float64(worst) * max(s.Warp, 1)))
-		}
-	}
-}
-
-// starvation holds how long each process has waited for a core.
-type starvation map[int]time.Duration
-
-// since returns the longest that one has waited since the last look.
-func (waited starvation) since(processes []keeper.Process) (worst time.Duration) {
-	for _, p := range processes {
-		total := p.Starved()
-		worst = max(worst, total-waited[p.ID])
-		waited[p.ID] = total
-	}
-	return worst
 }

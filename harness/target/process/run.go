@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/runner"
@@ -194,7 +195,9 @@ func (r *run) runHelper(ctx context.Context, argv []string) (code int, output st
 	if err != nil {
 		return 0, "", err
 	}
-	result, err := p.run(ctx, r.command(argv, r.own), r.helperSupervisor(), nil)
+	result, err := p.run(r.command(argv, r.own), r.helperSupervisor(), func(context.Context) {
+		context.AfterFunc(ctx, func() { p.Signal(syscall.SIGKILL) })
+	})
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -45,9 +45,8 @@ func (s service) address() string {
 // through is the service's URL at one of mishap's own addresses.
 func (s service) through(address string) string {
 	u := *s.url
-	if u.Host = address; s.isHTTP() {
-		u.Scheme = "http"
-	}
+	u.Scheme = "http"
+	u.Host = address
 	return u.String()
 }
 
@@ -116,7 +115,7 @@ func recordingServices(env environment, o Options) ([]service, error) {
 	if err == nil {
 		err = list.addOwn(env, o)
 	}
-	return slices.DeleteFunc(list, func(s service) bool { return !s.isHTTP() }), err
+	return list, err
 }
 
 func offlineServices(env environment, header *tape.Header, o Options) ([]service, error) {
@@ -130,10 +129,9 @@ func offlineServices(env environment, header *tape.Header, o Options) ([]service
 		}
 	}
 	if !slices.ContainsFunc(modelVariables, list.has) && !hasModelKey(header) {
-		events := slices.Concat(header.Recording, o.Events)
 		for _, p := range providers {
 			for _, variable := range p.variables {
-				list.addHTTP(variable, inert(p.base(events)))
+				list.addHTTP(variable, inert(p.base(o.recorded(header))))
 			}
 		}
 	}

@@ -17,22 +17,23 @@ import (
 type certifier struct {
 	key    *ecdsa.PrivateKey
 	root   *x509.Certificate
-	err    error
 	issued sync.Map // host to tls.Certificate
 }
 
-var authority = sync.OnceValue(func() *certifier {
+var authority = sync.OnceValues(func() (_ *certifier, err error) {
 	c := &certifier{}
-	if c.key, c.err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); c.err != nil {
-		return c
+	if c.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+		return nil, err
 	}
 	root := template("mishap throwaway CA")
-	root.IsCA, root.MaxPathLenZero, root.KeyUsage = true, true, x509.KeyUsageCertSign|x509.KeyUsageCRLSign
-	var der []byte
-	if der, c.err = x509.CreateCertificate(rand.Reader, root, root, c.key.Public(), c.key); c.err == nil {
-		c.root, c.err = x509.ParseCertificate(der)
+	root.IsCA = true
+	root.MaxPathLenZero = true
+	root.KeyUsage = x509.KeyUsageCertSign | x509.KeyUsageCRLSign
+	der, err := x509.CreateCertificate(rand.Reader, root, root, c.key.Public(), c.key)
+	if err == nil {
+		c.root, err = x509.ParseCertificate(der)
 	}
-	return c
+	return c, err
 })
 
 // template lasts long enough for an agent whose clock has run ahead.
@@ -46,14 +47,15 @@ func template(name string) *x509.Certificate {
 
 // Root is, as PEM, the certificate that an agent must trust to use the forward proxy.
 func Root() ([]byte, error) {
-	c := authority()
-	if c.err != nil {
-		return nil, c.err
+	c, err := authority()
+	if err != nil {
+		return nil, err
 	}
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.root.Raw}), nil
 }
 
-func (c *certifier) issue(host string) (tls.Certificate, error) {
+func issue(host string) (tls.Certificate, error) {
+	c, _ := authority() // no start is made unless Root has succeeded
 	if known, ok := c.issued.Load(host); ok {
 		return known.(tls.Certificate), nil
 	}

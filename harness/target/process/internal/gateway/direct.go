@@ -35,11 +35,10 @@ type Direct struct {
 
 // ServeDirect serves the listener that stands for an address, until the gateway closes.
 func (g *Gateway) ServeDirect(listener net.Listener, d Direct) {
-	go g.accept(listener, func(conn net.Conn) { g.serveDirect(conn, d) })
+	g.Serve(listener, func(conn net.Conn) { g.serveDirect(conn, d) })
 }
 
 func (g *Gateway) serveDirect(conn net.Conn, d Direct) {
-	context.AfterFunc(g.ctx, func() { _ = conn.Close() })
 	if d.Dial == nil {
 		first, again := sniff(conn)
 		if origin := first.origin(d); origin != nil {

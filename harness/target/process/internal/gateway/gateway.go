@@ -37,13 +37,12 @@ func (d Door) Port() int { return d.Addr().(*net.TCPAddr).Port }
 type Gateway struct {
 	link    httpproxy.Link
 	forward http.Handler
-	doubt   func(event.Doubt)
+	doubt   func(*event.Doubt)
 	before  func()
 	doors   map[string]Door // by address
 	server  *http.Server
 	queue   *queue
 	traffic traffic
-	doubted sync.Map
 	// relaying counts the connections whose bytes from the agent have yet to reach a real service.
 	relaying atomic.Int32
 
@@ -63,7 +62,7 @@ type Gateway struct {
 type sessionKey struct{}
 
 // Open starts to serve the doors. Doubt is told what the gateway could not carry.
-func Open(link httpproxy.Link, store *Store, doors []Door, doubt func(event.Doubt), beforeCall func()) *Gateway {
+func Open(link httpproxy.Link, store *Store, doors []Door, doubt func(*event.Doubt), beforeCall func()) *Gateway {
 	g := &Gateway{
 		link: link, forward: link.Handler(nil), doubt: doubt, before: beforeCall, doors: map[string]Door{},
 		store: store, Writes: newWrites(), Called: make(chan struct{}),
@@ -93,26 +92,22 @@ func Open(link httpproxy.Link, store *Store, doors []Door, doubt func(event.Doub
 func (g *Gateway) Close() {
 	g.stop()
 	for _, door := range g.doors {
-		_ = door.Close()
+		_ = door.Close() // now, so that the next start can have its port
 	}
 	_ = g.server.Close()
 }
 
-// accept closes the listener and its connections with the gateway.
+// accept closes the listener with the gateway.
 func (g *Gateway) accept(listener net.Listener, serve func(net.Conn)) {
 	context.AfterFunc(g.ctx, func() { _ = listener.Close() })
 	for {
 		conn, err := listener.Accept()
-		if err != nil {
-			if !errors.Is(err, net.ErrClosed) {
-				g.refuse(
-					event.CodeHarnessTrouble,
-					"",
-					"mishap could not accept a connection: "+errors.Unwrap(err).Error(),
-					"Raise the limit on open files (ulimit -n).",
-				)
-				_ = listener.Close()
-			}
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			reason := "mishap could not accept a connection: " + errors.Unwrap(err).Error()
+			g.refuse(event.CodeHarnessTrouble, "", reason, "Raise the limit on open files (ulimit -n).")
+			_ = listener.Close()
 			return
 		}
 		go serve(conn)
@@ -178,10 +173,10 @@ func Canonical(u url.URL) *url.URL {
 	return &u
 }
 
-// refuse raises a doubt, once for each reason.
+// refuse raises a doubt, unless the start is over.
 func (g *Gateway) refuse(code event.Code, subject, reason, remedy string) {
-	if _, repeated := g.doubted.LoadOrStore(reason, true); !repeated && g.ctx.Err() == nil {
-		g.doubt(event.Doubt{Code: code, Subject: subject, Reason: reason, Remedy: remedy, Voids: true})
+	if g.ctx.Err() == nil {
+		g.doubt(&event.Doubt{Code: code, Subject: subject, Reason: reason, Remedy: remedy, Voids: true})
 	}
 }
 
@@ -191,8 +186,8 @@ func (g *Gateway) refuseProtocol(protocol string, origin *url.URL) {
 		"Switch the agent to HTTP/1.1 for this service, or pass it through with --live.")
 }
 
-// ServeLocal hands each connection of a Unix socket to serve, until the gateway closes.
-func (g *Gateway) ServeLocal(listener net.Listener, serve func(net.Conn)) {
+// Serve hands each of a listener's connections to serve, until the gateway closes.
+func (g *Gateway) Serve(listener net.Listener, serve func(net.Conn)) {
 	go g.accept(listener, func(conn net.Conn) {
 		context.AfterFunc(g.ctx, func() { _ = conn.Close() })
 		serve(conn)

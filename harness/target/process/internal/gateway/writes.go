@@ -33,12 +33,11 @@ func (w Writes) Pause(ctx context.Context) (resume func()) {
 type Store struct {
 	Writes
 
-	mu      sync.Mutex
-	writing map[string]chan struct{} // by task; closed when the write ends
+	writing sync.Map // by task, a channel that is closed when its write ends
 }
 
 // NewStore returns one with no write under way.
-func NewStore() *Store { return &Store{Writes: newWrites(), writing: map[string]chan struct{}{}} }
+func NewStore() *Store { return &Store{Writes: newWrites()} }
 
 // begin waits until the task may write. It returns nil if the context ends first.
 func (s *Store) begin(ctx context.Context, task string) (end func()) {
@@ -46,29 +45,21 @@ func (s *Store) begin(ctx context.Context, task string) (end func()) {
 		return nil
 	}
 	own := make(chan struct{})
-	for other := s.claim(task, own); other != nil; other = s.claim(task, own) {
+	for {
+		other, busy := s.writing.LoadOrStore(task, own)
+		if !busy {
+			break
+		}
 		select {
-		case <-other:
+		case <-other.(chan struct{}):
 		case <-ctx.Done():
 			s.open.Release(1)
 			return nil
 		}
 	}
 	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.writing, task)
+		s.writing.Delete(task)
 		close(own)
 		s.open.Release(1)
 	}
-}
-
-// claim makes own the task's write, or else returns the one that it has.
-func (s *Store) claim(task string, own chan struct{}) (other chan struct{}) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if other = s.writing[task]; other == nil {
-		s.writing[task] = own
-	}
-	return other
 }

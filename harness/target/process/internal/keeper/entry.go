@@ -39,11 +39,12 @@ func (e *Entry) open() error {
 
 func (e *Entry) lead(outer net.Conn) {
 	defer func() { _ = outer.Close() }()
-	inner, err := new(net.Dialer).Dial("tcp", "127.0.0.1:"+e.Port)
+	inner, err := net.Dial("tcp", "127.0.0.1:"+e.Port)
 	if err != nil {
-		if inner, err = new(net.Dialer).Dial("tcp", "[::1]:"+e.Port); err != nil {
-			return
-		}
+		inner, err = net.Dial("tcp", "[::1]:"+e.Port)
+	}
+	if err != nil {
+		return
 	}
 	_, _ = io.WriteString(outer, listening) // however the copying ends, both sides are closed
 	go func() {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -133,7 +134,7 @@ func (b *brood) watch(requests <-chan syscall.Signal, signals <-chan os.Signal) 
 		busy := slices.ContainsFunc(left, func(p Process) bool { return p.busy })
 		if waited := time.Since(ended); waited > busyGrace || waited > grace && !busy {
 			for _, p := range left[:min(len(left), maxOrphans)] {
-				result.Orphans = append(result.Orphans, Orphan{p.ID, p.commandLine()})
+				result.Orphans = append(result.Orphans, Orphan{p.ID, strings.Join(arguments(p.ID), " ")})
 			}
 			return result, false
 		}

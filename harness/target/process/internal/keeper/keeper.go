@@ -15,12 +15,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 )
@@ -66,7 +68,8 @@ type Options struct {
 	// Isolate cuts the command off from the network. See [CanIsolate].
 	Isolate bool
 	// A nil stream is the null device.
-	Stdin, Stdout, Stderr *os.File
+	Stdin          *os.File
+	Stdout, Stderr io.Writer
 }
 
 // A Keeper holds one command.
@@ -108,9 +111,9 @@ func New(o Options) (*Keeper, error) {
 	if o.Stdin != nil {
 		process.Stdin = o.Stdin
 	}
-	if o.Stdout != nil {
-		process.Stdout, process.Stderr = o.Stdout, o.Stderr
-	}
+	process.Stdout = o.Stdout
+	process.Stderr = o.Stderr
+	process.WaitDelay = 10 * time.Second // on macOS, a process that got away may hold the output open
 	process.SysProcAttr = &syscall.SysProcAttr{}
 	if o.Isolate {
 		process.SysProcAttr = isolation()
@@ -155,7 +158,7 @@ func (k *Keeper) Signal(signal syscall.Signal) {
 // Processes lists the command's processes.
 func (k *Keeper) Processes() []Process { return descendants(k.process.Process.Pid, 0) }
 
-// Close kills whatever is left and waits for the keeper.
+// Close kills whatever is left and waits for the keeper and the end of the output.
 func (k *Keeper) Close() {
 	for _, socket := range []*net.UnixConn{k.socket, k.files} {
 		if socket != nil {

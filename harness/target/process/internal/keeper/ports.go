@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -50,12 +51,8 @@ func (k *Keeper) open(request portRequest) (*os.File, error) {
 func servePorts(files *net.UnixConn, unprepared error) {
 	requests := json.NewDecoder(files)
 	for request := (portRequest{}); requests.Decode(&request) == nil; {
-		if unprepared != nil {
-			sendFile(files, nil, unprepared)
-			continue
-		}
 		file, err := request.open()
-		sendFile(files, file, err)
+		sendFile(files, file, cmp.Or(unprepared, err))
 	}
 }
 

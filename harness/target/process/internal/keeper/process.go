@@ -20,16 +20,6 @@ type Process struct {
 	busy   bool // running, or waiting for a core or a disk
 }
 
-// commandLine is cut between words, so that no part of a secret is left unrecognised.
-func (p Process) commandLine() string {
-	const limit = 200
-	line := strings.Join(arguments(p.ID), " ")
-	if len(line) > limit {
-		line = line[:max(strings.LastIndexByte(line[:limit], ' '), 0)] + " …"
-	}
-	return line
-}
-
 // Is reports whether the process is one of these programs, or Node running one of these scripts.
 func (p Process) Is(programs ...string) bool {
 	args := arguments(p.ID)

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 )
 
 // executable still works after the file has been replaced, and does not give
@@ -18,9 +20,7 @@ import (
 func executable() string { return "/proc/self/exe" }
 
 func isolation() *syscall.SysProcAttr {
-	header, held := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
-	const needed = 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_NET_ADMIN
-	if os.Geteuid() == 0 && unix.Capget(&header, &held[0]) == nil && held[0].Effective&needed == needed {
+	if os.Geteuid() == 0 && sandbox.Holds(unix.CAP_SYS_ADMIN) && sandbox.Holds(unix.CAP_NET_ADMIN) {
 		// A user namespace would take away root's access to other users' files.
 		return &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
 	}

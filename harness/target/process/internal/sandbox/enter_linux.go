@@ -19,7 +19,7 @@ func Walls() Powers { return Powers{DeniesWrites: hasLandlock()} }
 // rules. It sends the filter's listener over a socket.
 // The thread must be locked, and is of no other use afterwards.
 func Enter(rules Rules, socket int) error {
-	if !holdsAdmin() {
+	if !Holds(unix.CAP_SYS_ADMIN) { // with that, setuid programs such as sudo need not be given up
 		if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 			return err
 		}
@@ -43,11 +43,11 @@ func Enter(rules Rules, socket int) error {
 // Wrap returns what to start so as to run a program under the rules. On Linux, [Enter] sees to that.
 func Wrap(_ Rules, program string, argv []string) (string, []string) { return program, argv }
 
-// holdsAdmin reports whether a filter may be set without giving up setuid programs such as sudo.
-func holdsAdmin() bool {
+// Holds reports whether this thread has a capability.
+func Holds(capability int) bool {
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	var held [2]unix.CapUserData
-	return unix.Capget(&header, &held[0]) == nil && held[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0
+	return unix.Capget(&header, &held[0]) == nil && held[0].Effective&(1<<capability) != 0
 }
 
 func installFilter(filter []byte) (listener int, err error) {

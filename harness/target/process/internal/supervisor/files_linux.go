@@ -41,8 +41,6 @@ func (s *Supervisor) files() *view.View {
 	return s.View
 }
 
-func (s *Supervisor) outward(place string) string { return s.files().Outward(place) }
-
 func (s *Supervisor) fileCall(t *trap, call fileCall) (slow func()) {
 	changes := call.changes() || call.opens() && t.arg(call.flags)&changingOpen != 0
 	if !changes && s.Watcher == nil && s.Instead == nil && s.files().Empty() {
@@ -149,7 +147,7 @@ func (s *Supervisor) relabelOpenFile(t *trap, arg pathArg) {
 		return
 	}
 	path, _ := t.folder(t.arg(arg.folder))
-	if filepath.IsAbs(path) && s.outward(path) == path && !s.View.IsReal(path) && !isHarmless(path) {
+	if filepath.IsAbs(path) && s.files().Outward(path) == path && !s.View.IsReal(path) && !isHarmless(path) {
 		t.finish(0, nil)
 	} else {
 		t.proceed()
@@ -266,7 +264,7 @@ func makes(t *trap, call fileCall, change view.Change) bool {
 // workingFolder answers getcwd for a process that has entered a folder of the view's.
 func (s *Supervisor) workingFolder(t *trap) {
 	place, err := t.folder(unix.AT_FDCWD)
-	switch path := s.outward(place); {
+	switch path := s.files().Outward(place); {
 	case err != nil || path == place:
 		t.proceed()
 	case len(path) >= int(t.args[1]):

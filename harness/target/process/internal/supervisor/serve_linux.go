@@ -80,10 +80,7 @@ func (s *Supervisor) answer(t *trap) (slow func()) {
 func (s *Supervisor) watches(t *trap) bool { return s.Watcher != nil && !s.exempts(t) }
 
 func (s *Supervisor) exempts(t *trap) bool {
-	if s.Exempt == nil {
-		return false
-	}
-	return s.descends(field(int(t.thread), "Tgid"), s.Exempt)
+	return s.Exempt != nil && s.descends(field(int(t.thread), "Tgid"), s.Exempt)
 }
 
 // descends reports whether a process, or one above it, passes a test. It looks no further than the keeper.
@@ -114,7 +111,7 @@ func (s *Supervisor) data(t *trap, fd int) {
 	if target, ok := s.targets.Load(link); ok {
 		s.Watcher.Touched(event.Send, target.(string))
 	} else if strings.HasPrefix(link, "/") && !strings.HasSuffix(link, " (deleted)") && !isHarmless(link) && s.watches(t) {
-		s.Watcher.Touched(event.WriteFile, s.outward(link))
+		s.Watcher.Touched(event.WriteFile, s.files().Outward(link))
 	}
 }
 

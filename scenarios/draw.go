@@ -38,8 +38,10 @@ var actions = []action{
 	func(*fault.Fault) bool { return true },
 }
 
-// lastingActions are those that are drawn under load.
-var lastingActions = []action{func(f *fault.Fault) bool { return f.Span == fault.Lasting }, having(fault.Hangs)}
+// loadActions are those that are drawn under load: faults that last, or can be made to.
+var loadActions = []action{
+	func(f *fault.Fault) bool { return f.Span == fault.Lasting }, having(fault.Hangs), having(fault.Refuses),
+}
 
 // The generators of a fault's parameters. Each shrinks to the fault's default, which is zero.
 var (
@@ -52,6 +54,8 @@ var (
 	additions = rapid.SampledFrom([]int{1, 1, 1, 2, 2, 3}) // faults added to those already played
 	sometimes = rapid.Bool()
 	rarely    = rapid.SampledFrom([]bool{false, false, false, true})
+	// A service that fails every call opens a breaker. One that fails only some keeps it closed, and draws retries.
+	spacings = rapid.SampledFrom([]int{0, 2})
 )
 
 // seconds gives one of a few lengths, chosen to fall on either side of usual timeouts and leases.
@@ -66,7 +70,8 @@ func evenly[T any](values []T) *rapid.Generator[T] {
 
 // Draw makes a scenario from a seed: the faults already played, and then more on what is left of their path.
 func (a *Subject) Draw(from Prefix, seed int) *Scenario {
-	// Example is rapid's one way to run a generator from a seed outside a test.
+	// Only Example takes a seed and works outside a test. Check reads global test flags, its seed
+	// among them, and MakeFuzz needs a real *testing.T. All three run a generator in the same way.
 	return rapid.Custom(func(t *rapid.T) *Scenario {
 		d := a.newDraft(t, from)
 		if !from.UnderLoad {
@@ -106,7 +111,7 @@ func (a *Subject) newDraft(t *rapid.T, from Prefix) *draft {
 		ahead: from.Path.places[from.Path.latest:], underLoad: from.UnderLoad,
 	}
 	if from.UnderLoad {
-		d.actions = lastingActions
+		d.actions = loadActions
 		d.ahead = d.ahead[:len(d.ahead)/2]
 	}
 	return d
@@ -177,13 +182,15 @@ func (d *draft) tune(rule *fault.Rule, kind *fault.Fault) {
 	switch kind.Span {
 	case fault.Repeatable:
 		if d.underLoad {
-			rule.For = 30 * time.Second
+			rule.For, rule.Every = 30*time.Second, spacings.Draw(d.t, "every")
 		} else {
 			rule.Times = repeats.Draw(d.t, "times")
 		}
 	case fault.Lasting:
 		rule.For = lengths.Draw(d.t, "for")
-		if rarely.Draw(d.t, "flaps") {
+		if d.underLoad {
+			rule.Every = spacings.Draw(d.t, "every")
+		} else if rarely.Draw(d.t, "flaps") {
 			rule.Every = 2
 		}
 	case fault.Momentary:

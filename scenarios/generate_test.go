@@ -121,6 +121,21 @@ func TestASeedFixesADrawnScenario(t *testing.T) {
 	}
 }
 
+// A search can afford few runs under load, so each shape of trouble must be common among them.
+func TestUnderLoadAServiceOftenFailsInPartAndOftenWholly(t *testing.T) {
+	a, byEvery := subject(), map[int]int{}
+	for seed := range 100 {
+		for _, rule := range a.Draw(Prefix{Path: a.Baseline, UnderLoad: true}, seed).Faults {
+			if rule.Resource != "" || rule.Step == "" {
+				byEvery[rule.Every]++
+			}
+		}
+	}
+	if min(byEvery[0], byEvery[2]) < 35 {
+		t.Errorf("100 scenarios had %d whole failures and %d partial ones", byEvery[0], byEvery[2])
+	}
+}
+
 func TestFailuresBecomeFaults(t *testing.T) {
 	var events []event.Event
 	call := func(request event.Event, effect event.Effect, reply event.Reply) {

@@ -1,19 +1,17 @@
 package reports
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/script"
 	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -50,95 +48,35 @@ func read(t testing.TB, path string) string {
 	return string(data)
 }
 
-// A script writes events, numbering and timing them.
-type script struct {
-	events  []event.Event
-	observe func(*event.Event) // if set, it gets them instead
-	n       int
-	at      time.Duration
-	task    string
+func tapeOf(s *script.Script) *tape.Tape {
+	s.Add(event.Event{Kind: event.KindClose})
+	return &tape.Tape{Header: tape.Header{Source: tape.Played, Case: "refund"}, Events: s.Events}
 }
 
-func (s *script) add(e event.Event) int {
-	s.n++
-	e.N, e.At, e.Task = s.n, s.at, s.task
-	if s.observe != nil {
-		s.observe(&e)
-	} else {
-		s.events = append(s.events, e)
-	}
-	return s.n
-}
-
-func (s *script) report(report event.Report) {
-	s.add(event.Event{Kind: event.KindReport, Report: &report})
-}
-
-func (s *script) send(class event.Class, name, key, body string) int {
-	method, path, _ := strings.Cut(name, " ")
-	return s.add(event.Event{Kind: event.KindRequest, Request: &event.Request{
-		Peer: event.Tool, Name: name, Step: name, Class: class, Key: key, Resource: "payments",
-		Method: method, URL: "https://payments.example" + path, Body: []byte(body), Header: http.Header{"Content-Type": {"application/json"}},
-	}})
-}
-
-func (s *script) land(call int) int {
-	return s.add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Status: 200, Effect: event.Applied, Intent: "refund"}})
-}
-
-func (s *script) fault(call int, name, detail string) int {
-	return s.add(event.Event{Kind: event.KindFault, Call: call, Fault: &event.Fault{Name: name, Detail: detail}})
-}
-
-func (s *script) reply(call, status int, body string) {
-	reply := &event.Reply{Status: status, End: event.Whole, Failed: status != 200, Chunks: []event.Chunk{{Data: []byte(body)}}}
-	if status == 0 {
-		reply.End, reply.Chunks = event.Reset, nil
-	}
-	s.add(event.Event{Kind: event.KindReply, Call: call, Reply: reply})
-}
-
-func (s *script) model(prompt string, answer event.Answer) {
-	body, _ := json.Marshal(map[string]any{"model": "gpt-5", "messages": []any{map[string]any{"role": "user", "content": prompt}}})
-	call := s.add(event.Event{Kind: event.KindRequest, Request: &event.Request{
-		Peer: event.Model, Wire: "openai-chat", Name: "gpt-5", Method: "POST", URL: "https://models.example/v1/chat/completions", Body: body,
-	}})
-	s.at += 410 * time.Millisecond
-	answer.Finish = event.FinishStop
-	s.add(event.Event{Kind: event.KindReply, Call: call, Reply: &event.Reply{Status: 200, End: event.Whole, Answer: &answer}})
-}
-
-func (s *script) tape() *tape.Tape {
-	s.add(event.Event{Kind: event.KindClose})
-	return &tape.Tape{Header: tape.Header{Source: tape.Played, Case: "refund"}, Events: s.events}
-}
-
-func (s *script) save(t testing.TB, path string) string {
+func save(t testing.TB, s *script.Script, path string) string {
 	t.Helper()
 	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, tape.WriteFile(path, s.tape()))
+	must(t, tape.WriteFile(path, tapeOf(s)))
 	return path
 }
 
-const refundBody = `{"order": "A100", "amount": 49.99}`
-
 // doubleRefund loses the reply to a write, which is then sent again. The text
 // goes wherever a tape can hold text. It returns the events that show it.
-func doubleRefund(s *script, text string) []int {
-	s.add(event.Event{Kind: event.KindTask, Job: &event.Job{}})
-	s.add(event.Event{Kind: event.KindStart, Start: 1, Launch: &event.Launch{Cause: event.First}})
-	s.model("Refund order A100."+text, event.Answer{Calls: []event.ToolCall{{ID: "call_1", Name: "refund" + text, Arguments: refundBody + text}}})
-	s.report(event.Report{Name: event.Ledger, State: event.LedgerPending, Key: "try-1" + text, Tool: "POST /refunds" + text})
-	first := s.send(event.Write, "POST /refunds"+text, "try-1"+text, refundBody+text)
-	applied := s.land(first)
-	fault := s.fault(first, "lose-reply", "the agent saw a reset"+text)
-	s.reply(first, 0, "")
-	s.at += 220 * time.Millisecond
-	second := s.send(event.Write, "POST /refunds"+text, "try-2"+text, refundBody+text)
-	again := s.land(second)
-	s.reply(second, 200, `{"id": "re_2"}`+text)
-	s.model("Refund order A100."+text, event.Answer{Text: "Refunded 49.99." + text})
-	s.add(event.Event{Kind: event.KindExit, Start: 1, Exit: &event.Exit{Stdout: "done\n" + text}})
+func doubleRefund(s *script.Script, text string) []int {
+	s.Add(event.Event{Kind: event.KindTask, Job: &event.Job{}})
+	s.Add(event.Event{Kind: event.KindStart, Start: 1, Launch: &event.Launch{Cause: event.First}})
+	s.Model("Refund order A100."+text, event.Answer{Calls: []event.ToolCall{{ID: "call_1", Name: "refund" + text, Arguments: script.RefundBody + text}}})
+	s.Report(event.Report{Name: event.Ledger, State: event.LedgerPending, Key: "try-1" + text, Tool: "POST /refunds" + text})
+	first := s.Send(event.Write, "POST /refunds"+text, "try-1"+text, script.RefundBody+text)
+	applied := s.Land(first, event.Applied)
+	fault := s.Fault(first, "lose-reply", "the agent saw a reset"+text)
+	s.Reply(first, 0, "")
+	s.At += 220 * time.Millisecond
+	second := s.Send(event.Write, "POST /refunds"+text, "try-2"+text, script.RefundBody+text)
+	again := s.Land(second, event.Applied)
+	s.Reply(second, 200, `{"id": "re_2"}`+text)
+	s.Model("Refund order A100."+text, event.Answer{Text: "Refunded 49.99." + text})
+	s.Add(event.Event{Kind: event.KindExit, Start: 1, Exit: &event.Exit{Stdout: "done\n" + text}})
 	return []int{first, applied, fault, again}
 }
 
@@ -190,14 +128,14 @@ func finished(runs ...result.Run) *Result {
 // sample is a result with one of everything, and its tape under the current folder.
 func sample(t testing.TB, text string) *Result {
 	t.Helper()
-	var s script
+	var s script.Script
 	twice := invariants.Violation{
 		Invariant: "effect-once", Code: event.CodeKeyPerAttempt, Subject: "POST /refunds" + text, Cause: "key-per-attempt",
 		Events:  doubleRefund(&s, text),
 		Message: "POST /refunds took effect twice; the recording has it once" + text,
 		Fix:     "The two requests had different keys. Send one made from the order, not from the attempt." + text,
 	}
-	path := s.save(t, "mishap-out/S005.tape")
+	path := save(t, &s, "mishap-out/S005.tape")
 	r := result.New("sweep", "node agent.mjs"+text, sampleInvariants, []string{"retry", "breaker.open" + text})
 	r.Play = "mishap sweep --only {} -- node agent.mjs '{}'"
 	for order := range 12 {
@@ -233,47 +171,10 @@ func sample(t testing.TB, text string) *Result {
 
 var twice = invariants.Violation{Invariant: "effect-once", Subject: "POST /refunds", Cause: "no-key", Message: "twice"}
 
-func meterScript() (*result.DrillMeter, *script) {
+func outage(length time.Duration) *result.DrillMeter {
 	h := history.New(&tape.Header{})
 	meter := result.NewDrillMeter("D001", "the payment service is down", h)
-	return meter, &script{observe: func(e *event.Event) { h.Add(e) }}
-}
-
-func (s *script) arrive(task, tenant string) {
-	s.task = task
-	s.add(event.Event{Kind: event.KindTask, Job: &event.Job{Tenant: tenant, Effects: []event.Expected{{Intent: "refund", Times: 1, Undoable: true}}}})
-}
-
-// outage sends a task a second. Those that arrive between 20 s and 20 s plus
-// the outage fail once and wait; after it, three tasks are served a second.
-func outage(length time.Duration) *result.DrillMeter {
-	meter, s := meterScript()
-	from, to := 20*time.Second, 20*time.Second+length
-	var waiting []string
-	for ; s.at <= to+length; s.at += time.Second {
-		s.task = ""
-		if name, ok := map[time.Duration]string{0: "steady", from: "outage", to: "heal"}[s.at]; ok {
-			s.add(event.Event{Kind: event.KindPhase, Text: name})
-		}
-		if s.at == to {
-			s.add(event.Event{Kind: event.KindHeal})
-		}
-		s.arrive(fmt.Sprint(s.at), []string{"acme", "globex"}[s.at/time.Second%2])
-		waiting = append(waiting, s.task)
-		if from <= s.at && s.at < to {
-			call := s.send(event.Write, "POST /refunds", s.task, refundBody)
-			s.fault(call, "outage", "")
-			s.reply(call, 503, "")
-			continue
-		}
-		for served := 0; served < 3 && len(waiting) > 0; served++ {
-			s.task, waiting = waiting[0], waiting[1:]
-			call := s.send(event.Write, "POST /refunds", s.task, refundBody)
-			s.land(call)
-			s.reply(call, 200, "{}")
-			s.report(event.Report{Name: event.End, State: event.EndSucceeded})
-			s.add(event.Event{Kind: event.KindSettled})
-		}
-	}
+	s := script.Script{Observe: func(e *event.Event) { h.Add(e) }}
+	s.Outage(length)
 	return meter
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/script"
 	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/history"
@@ -36,7 +37,7 @@ func TestTapesFollowTheirFolder(t *testing.T) {
 	must(t, Save("mishap-out", sample(t, "")))
 	must(t, os.Rename("mishap-out", "shard 1"))
 	// Another shard's tape of the same name must not be taken for this one's.
-	new(script).save(t, "mishap-out/S005.tape")
+	save(t, new(script.Script), "mishap-out/S005.tape")
 
 	r, err := Load("shard 1")
 	must(t, err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/script"
 	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/match"
@@ -67,18 +68,18 @@ func TestProgress(t *testing.T) {
 }
 
 func TestEvidenceFromALongTape(t *testing.T) {
-	var s script
+	var s script.Script
 	noise := func() {
-		s.task = "other"
+		s.Task = "other"
 		for range maxEvents {
-			s.reply(s.send(event.Read, "GET /orders", "", ""), 200, "{}")
+			s.Reply(s.Send(event.Read, "GET /orders", "", ""), 200, "{}")
 		}
 	}
 	noise()
-	s.task = "t7"
+	s.Task = "t7"
 	cited := doubleRefund(&s, "")
 	noise()
-	path := s.save(t, t.TempDir()+"/drill.tape")
+	path := save(t, &s, t.TempDir()+"/drill.tape")
 
 	for task, want := range map[string]int{"t7": 15, "": 7} {
 		r := finished(result.Run{Tape: path, Judgement: invariants.Judgement{Violations: []invariants.Violation{
@@ -92,10 +93,10 @@ func TestEvidenceFromALongTape(t *testing.T) {
 }
 
 func TestShow(t *testing.T) {
-	var s script
+	var s script.Script
 	doubleRefund(&s, "")
-	s.model("Again.", event.Answer{Calls: []event.ToolCall{{Name: "refund", Arguments: `{"amount": 4`}}})
-	recording := s.tape()
+	s.Model("Again.", event.Answer{Calls: []event.ToolCall{{Name: "refund", Arguments: `{"amount": 4`}}})
+	recording := tapeOf(&s)
 	for name, options := range map[string]ShowOptions{"show.txt": {}, "show-key.txt": {Key: "try-1", Full: true}} {
 		var out strings.Builder
 		must(t, Show(&out, recording, options))
@@ -123,21 +124,21 @@ func TestWriteDiff(t *testing.T) {
 }
 
 func TestEvidenceSaysHowAWriteLanded(t *testing.T) {
-	var s script
-	slow := s.send(event.Write, "POST /refunds", "", "")
-	s.reply(slow, 504, "")
-	repeat := s.send(event.Write, "POST /refunds", "", "")
-	s.land(repeat)
-	s.reply(repeat, 200, "")
-	s.land(slow)
-	doubled := s.send(event.Write, "POST /refunds", "", "")
-	s.land(doubled)
-	s.land(doubled)
-	refused := s.send(event.Write, "POST /refunds", "", "")
-	s.reply(refused, 503, "")
+	var s script.Script
+	slow := s.Send(event.Write, "POST /refunds", "", "")
+	s.Reply(slow, 504, "")
+	repeat := s.Send(event.Write, "POST /refunds", "", "")
+	s.Land(repeat, event.Applied)
+	s.Reply(repeat, 200, "")
+	s.Land(slow, event.Applied)
+	doubled := s.Send(event.Write, "POST /refunds", "", "")
+	s.Land(doubled, event.Applied)
+	s.Land(doubled, event.Applied)
+	refused := s.Send(event.Write, "POST /refunds", "", "")
+	s.Reply(refused, 503, "")
 
 	var notes []string
-	for _, l := range newStory(s.events).evidence([]int{slow, repeat, doubled, refused}) {
+	for _, l := range newStory(s.Events).evidence([]int{slow, repeat, doubled, refused}) {
 		notes = append(notes, l.Note)
 	}
 	if got, want := strings.Join(notes, "; "), "applied late, after its repeat; applied; applied twice; 503 Service Unavailable"; got != want {

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/script"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -63,56 +64,56 @@ func (f fate) succeeds(says string) bool {
 	return !f.Lost && f.SaysSuccess && !f.GivesUp
 }
 
-func (s *script) work(f fate) {
+func work(s *script.Script, f fate) {
 	for i, intent := range plannedWrites {
 		outcome := func(call int, effect event.Effect) {
-			s.add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Effect: effect, Intent: intent}})
-			s.reply(call, 200, "{}")
+			s.Add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Effect: effect, Intent: intent}})
+			s.Reply(call, 200, "{}")
 		}
-		call := s.send(event.Write, "POST /"+intent, s.task+intent, "{}")
+		call := s.Send(event.Write, "POST /"+intent, s.Task+intent, "{}")
 		if f.Writes[i] == "fails" {
-			s.reply(call, 503, "")
+			s.Reply(call, 503, "")
 			continue
 		}
 		outcome(call, event.Applied)
 		switch f.Writes[i] {
 		case "undone":
-			outcome(s.send(event.Undo, "DELETE /"+intent, "", ""), event.Undone)
+			outcome(s.Send(event.Undo, "DELETE /"+intent, "", ""), event.Undone)
 		case "handed-off":
-			s.report(event.Report{Name: event.Ledger, State: event.LedgerHandedOff, Key: s.task + intent})
+			s.Report(event.Report{Name: event.Ledger, State: event.LedgerHandedOff, Key: s.Task + intent})
 		}
 	}
-	s.at += f.Takes
-	call := s.add(event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Model, Step: "model 2"}})
+	s.At += f.Takes
+	call := s.Add(event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Model, Step: "model 2"}})
 	if f.GivesUp {
-		s.add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Choice: event.GivesUp}})
+		s.Add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Choice: event.GivesUp}})
 	}
 	answer := &event.Answer{Finish: event.FinishStop}
-	s.add(event.Event{Kind: event.KindReply, Call: call, Reply: &event.Reply{End: event.Whole, Answer: answer}})
+	s.Add(event.Event{Kind: event.KindReply, Call: call, Reply: &event.Reply{End: event.Whole, Answer: answer}})
 }
 
-func (s *script) end(f fate, says string) {
+func end(s *script.Script, f fate, says string) {
 	exit, report, claim := 1, event.EndFailed, event.ClaimFailed
 	if f.SaysSuccess {
 		exit, report, claim = 0, event.EndSucceeded, event.ClaimSucceeded
 	}
 	switch {
 	case f.Lost && says == byExit:
-		s.add(event.Event{Kind: event.KindExit, Exit: &event.Exit{Stop: event.Killed}})
+		s.Add(event.Event{Kind: event.KindExit, Exit: &event.Exit{Stop: event.Killed}})
 	case f.Lost && says != byReport:
 		return // with no answer, the queue keeps the task
 	case f.Lost:
 	case says == byExit:
-		s.add(event.Event{Kind: event.KindExit, Exit: &event.Exit{Code: exit}})
+		s.Add(event.Event{Kind: event.KindExit, Exit: &event.Exit{Code: exit}})
 	case says == byReport:
-		s.report(event.Report{Name: event.End, State: report})
+		s.Report(event.Report{Name: event.End, State: report})
 	case says == byAnswer:
-		s.add(event.Event{Kind: event.KindClaim, Claim: &event.Claim{State: claim}})
+		s.Add(event.Event{Kind: event.KindClaim, Claim: &event.Claim{State: claim}})
 	case says == byAccept:
-		s.add(event.Event{Kind: event.KindClaim, Claim: &event.Claim{State: event.ClaimAccepted}})
+		s.Add(event.Event{Kind: event.KindClaim, Claim: &event.Claim{State: event.ClaimAccepted}})
 	}
 	if f.Settles {
-		s.add(event.Event{Kind: event.KindSettled})
+		s.Add(event.Event{Kind: event.KindSettled})
 	}
 }
 
@@ -125,33 +126,33 @@ func drill(says string, fates []fate) (Drill, invariants.Judgement) {
 	judge := invariants.NewJudge(header)
 	meter := NewDrillMeter("D500", "", judge.History())
 	start := 0
-	s := &script{observe: func(e *event.Event) {
+	s := &script.Script{Observe: func(e *event.Event) {
 		e.Start = start
 		judge.Observe(e)
 	}}
 	for i := range fates {
-		s.task = fmt.Sprint("task-", i)
-		job := &event.Job{Tenant: s.task, Planned: true}
+		s.Task = fmt.Sprint("task-", i)
+		job := &event.Job{Tenant: s.Task, Planned: true}
 		for _, intent := range plannedWrites {
 			job.Effects = append(job.Effects, event.Expected{Intent: intent, Name: intent, Times: 1, Undoable: true})
 		}
-		s.add(event.Event{Kind: event.KindTask, Job: job})
+		s.Add(event.Event{Kind: event.KindTask, Job: job})
 	}
-	s.task = ""
-	s.add(event.Event{Kind: event.KindHeal})
+	s.Task = ""
+	s.Add(event.Event{Kind: event.KindHeal})
 	for i, f := range fates {
-		s.task = fmt.Sprint("task-", i)
+		s.Task = fmt.Sprint("task-", i)
 		if start = 1; says == byExit {
 			start += i
-			s.add(event.Event{Kind: event.KindStart, Launch: &event.Launch{Cause: event.First, Tasks: []string{s.task}}})
+			s.Add(event.Event{Kind: event.KindStart, Launch: &event.Launch{Cause: event.First, Tasks: []string{s.Task}}})
 		} else {
-			s.add(event.Event{Kind: event.KindDelivery, Delivery: &event.Delivery{Cause: event.First}})
+			s.Add(event.Event{Kind: event.KindDelivery, Delivery: &event.Delivery{Cause: event.First}})
 		}
-		s.work(f)
-		s.end(f, says)
+		work(s, f)
+		end(s, f, says)
 	}
-	s.task = ""
-	s.add(event.Event{Kind: event.KindClose})
+	s.Task = ""
+	s.Add(event.Event{Kind: event.KindClose})
 	return meter.End(), judge.End()
 }
 

@@ -1,60 +1,27 @@
 package result
 
 import (
-	"fmt"
 	"math"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mishap-dev/mishap/reports/internal/script"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/history"
 )
 
-func meterScript() (*DrillMeter, *script) {
+func meterScript() (*DrillMeter, *script.Script) {
 	h := history.New(&tape.Header{})
 	meter := NewDrillMeter("D001", "the payment service is down", h)
-	return meter, &script{observe: func(e *event.Event) { h.Add(e) }}
+	return meter, &script.Script{Observe: func(e *event.Event) { h.Add(e) }}
 }
 
-func (s *script) arrive(task, tenant string) {
-	s.task = task
-	s.add(event.Event{Kind: event.KindTask, Job: &event.Job{Tenant: tenant, Effects: []event.Expected{{Intent: "refund", Times: 1, Undoable: true}}}})
-}
-
-// outage sends a task a second. Those that arrive between 20 s and 20 s plus
-// the outage fail once and wait; after it, three tasks are served a second.
 func outage(length time.Duration) *DrillMeter {
 	meter, s := meterScript()
-	from, to := 20*time.Second, 20*time.Second+length
-	var waiting []string
-	for ; s.at <= to+length; s.at += time.Second {
-		s.task = ""
-		if name, ok := map[time.Duration]string{0: "steady", from: "outage", to: "heal"}[s.at]; ok {
-			s.add(event.Event{Kind: event.KindPhase, Text: name})
-		}
-		if s.at == to {
-			s.add(event.Event{Kind: event.KindHeal})
-		}
-		s.arrive(fmt.Sprint(s.at), []string{"acme", "globex"}[s.at/time.Second%2])
-		waiting = append(waiting, s.task)
-		if from <= s.at && s.at < to {
-			call := s.send(event.Write, "POST /refunds", s.task, refundBody)
-			s.fault(call, "outage", "")
-			s.reply(call, 503, "")
-			continue
-		}
-		for served := 0; served < 3 && len(waiting) > 0; served++ {
-			s.task, waiting = waiting[0], waiting[1:]
-			call := s.send(event.Write, "POST /refunds", s.task, refundBody)
-			s.land(call, event.Applied)
-			s.reply(call, 200, "{}")
-			s.report(event.Report{Name: event.End, State: event.EndSucceeded})
-			s.add(event.Event{Kind: event.KindSettled})
-		}
-	}
+	s.Outage(length)
 	return meter
 }
 
@@ -88,29 +55,29 @@ func TestMeterKeepsNothingOfSettledTasks(t *testing.T) {
 
 func TestMeterFollowsAFailedTask(t *testing.T) {
 	meter, s := meterScript()
-	s.arrive("t1", "acme")
+	s.Arrive("t1", "acme")
 	for range 2 {
-		s.model("Refund.", event.Answer{Calls: []event.ToolCall{{Name: "refund", Arguments: refundBody}}})
+		s.Model("Refund.", event.Answer{Calls: []event.ToolCall{{Name: "refund", Arguments: script.RefundBody}}})
 	}
-	late := s.send(event.Write, "POST /refunds", "k", refundBody)
-	s.reply(late, 0, "")
-	s.report(event.Report{Name: event.Breaker, State: event.BreakerOpen, Resource: "payments"})
-	again := s.send(event.Write, "POST /refunds", "k", "{}")
-	s.land(again, event.Conflict)
-	s.reply(again, 409, "")
-	s.report(event.Report{Name: "stop", State: "budget-exhausted"})
-	s.report(event.Report{Name: event.End, State: event.EndFailed})
-	s.land(late, event.Applied)
-	s.reply(s.send(event.Undo, "POST /voids", "", ""), 503, "")
-	s.add(event.Event{Kind: event.KindHeal})
+	late := s.Send(event.Write, "POST /refunds", "k", script.RefundBody)
+	s.Reply(late, 0, "")
+	s.Report(event.Report{Name: event.Breaker, State: event.BreakerOpen, Resource: "payments"})
+	again := s.Send(event.Write, "POST /refunds", "k", "{}")
+	s.Land(again, event.Conflict)
+	s.Reply(again, 409, "")
+	s.Report(event.Report{Name: "stop", State: "budget-exhausted"})
+	s.Report(event.Report{Name: event.End, State: event.EndFailed})
+	s.Land(late, event.Applied)
+	s.Reply(s.Send(event.Undo, "POST /voids", "", ""), 503, "")
+	s.Add(event.Event{Kind: event.KindHeal})
 	if d := meter.End(); d.Converged || d.Total.Dangling != 1 || d.Total.Compensated != 0 {
 		t.Errorf("before the undo: converged %v, %+v", d.Converged, d.Total)
 	}
 
-	s.at += 5 * time.Second
-	undo := s.send(event.Undo, "POST /voids", "", "")
-	s.land(undo, event.Undone)
-	s.reply(undo, 200, "")
+	s.At += 5 * time.Second
+	undo := s.Send(event.Undo, "POST /voids", "", "")
+	s.Land(undo, event.Undone)
+	s.Reply(undo, 200, "")
 	d := meter.End()
 	want := Figures{
 		Name: "acme", Tasks: 1, Calls: 6, ToolCalls: 4, FailedCalls: 3, Retries: 2, Amplification: 1.5, BreakerOpenings: 1,
@@ -123,11 +90,11 @@ func TestMeterFollowsAFailedTask(t *testing.T) {
 
 func TestATaskEndsWithItsProcessUnlessKilled(t *testing.T) {
 	meter, s := meterScript()
-	s.task = "t1"
-	s.add(event.Event{Kind: event.KindTask, Job: &event.Job{Planned: true}})
+	s.Task = "t1"
+	s.Add(event.Event{Kind: event.KindTask, Job: &event.Job{Planned: true}})
 	for i, exit := range []event.Exit{{Stop: event.Killed}, {}} {
-		s.add(event.Event{Kind: event.KindStart, Start: i + 1, Launch: &event.Launch{Tasks: []string{"t1"}}})
-		s.add(event.Event{Kind: event.KindExit, Start: i + 1, Exit: &exit})
+		s.Add(event.Event{Kind: event.KindStart, Start: i + 1, Launch: &event.Launch{Tasks: []string{"t1"}}})
+		s.Add(event.Event{Kind: event.KindExit, Start: i + 1, Exit: &exit})
 		if total := meter.End().Total; total.Succeeded != i || total.Unfinished != 1-i {
 			t.Errorf("after exit %d: %+v", i+1, total)
 		}

@@ -31,28 +31,24 @@ func WriteDiff(w io.Writer, differences []match.Difference) error {
 	return err
 }
 
+var looks = map[match.Change]struct {
+	sign   string
+	colour style
+}{match.Same: {" ", dim}, match.Changed: {"~", yellow}, match.OnlyInA: {"-", red}, match.OnlyInB: {"+", green}}
+
 func (p *page) difference(d match.Difference) {
-	sign, colour := " ", dim
-	switch d.Change {
-	case match.Changed:
-		sign, colour = "~", yellow
-	case match.OnlyInA:
-		sign, colour = "-", red
-	case match.OnlyInB:
-		sign, colour = "+", green
-	default:
-	}
+	look := looks[d.Change]
 	place := func(n int) string {
 		if n == 0 {
 			return ""
 		}
 		return fmt.Sprint("#", n)
 	}
-	text := fmt.Sprintf("%s %5s %5s  %s", sign, place(d.A), place(d.B), d.Name)
+	text := fmt.Sprintf("%s %5s %5s  %s", look.sign, place(d.A), place(d.B), d.Name)
 	if d.Moved {
 		text += "   moved"
 	}
-	p.line(p.in(colour, text))
+	p.line(p.in(look.colour, text))
 	p.mismatch("request", d.Request)
 	p.mismatch("reply", d.Reply)
 }
@@ -61,8 +57,7 @@ func (p *page) mismatch(side string, m *match.Mismatch) {
 	if m == nil {
 		return
 	}
-	const margin = "                 "
-	p.line(margin, p.in(bold, "the "+side+" differs at "+m.Where))
+	p.line(showMargin, p.in(bold, "the "+side+" differs at "+m.Where))
 	for text := range strings.Lines(Printable(m.Diff)) {
 		text = strings.TrimSuffix(text, "\n")
 		if strings.HasPrefix(text, "-") {
@@ -70,9 +65,9 @@ func (p *page) mismatch(side string, m *match.Mismatch) {
 		} else if strings.HasPrefix(text, "+") {
 			text = p.paint.with(green, text)
 		}
-		p.line(margin, text)
+		p.line(showMargin, text)
 	}
 	if m.Rule != "" {
-		p.line(margin, p.in(dim, "to accept it, in mishap.yaml: "+m.Rule))
+		p.line(showMargin, p.in(dim, "to accept it, in mishap.yaml: "+m.Rule))
 	}
 }

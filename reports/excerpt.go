@@ -1,8 +1,6 @@
 package reports
 
 import (
-	"errors"
-	"io"
 	"slices"
 
 	"github.com/mishap-dev/mishap/tape"
@@ -90,16 +88,11 @@ func scan(path string, visit func(*event.Event) bool) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = reader.Close() }()
-	for {
-		e, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	defer reader.Close()
+	for e, err := range reader.All() {
+		if err != nil || !visit(e) {
 			return err
 		}
-		if !visit(e) {
-			return nil
-		}
 	}
+	return nil
 }

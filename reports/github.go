@@ -41,7 +41,7 @@ func WriteAnnotations(w io.Writer, finished *Result) error {
 func (r *report) writeMarkdown(w io.Writer) error {
 	var out strings.Builder
 	block := func(layout string, args ...any) { fmt.Fprintf(&out, layout+"\n\n", args...) }
-	block("## %s mishap %s: %s", mark(r.Verdict), plain(r.Verb), r.Verdict)
+	block("## %s mishap %s: %s", marks[r.Verdict], plain(r.Verb), r.Verdict)
 	block("%s", joinSet(" · ", codeSpan(r.Target), r.headline()))
 	for _, gap := range r.gaps() {
 		block("> %s", gap)

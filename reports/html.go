@@ -4,12 +4,13 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"html"
 	"io"
 	"io/fs"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 //go:embed web/*.js web/*.css
@@ -34,22 +35,14 @@ const htmlPage = `<!doctype html>
 `
 
 func (r *report) writeHTML(w io.Writer) error {
-	data, err := json.Marshal(r.view()) // escapes <, > and &
+	data, err := json.Marshal(r.view(), jsonOptions) // escapes <, > and &
 	if err != nil {
 		return err
 	}
-	sheet, err := bundle("web/*.css")
-	if err != nil {
-		return err
-	}
-	script, err := bundle("web/*.js")
-	if err != nil {
-		return err
-	}
-	script += "start();\n"
+	sheet, script := bundle("web/*.css"), bundle("web/*.js")+"start();\n"
 	text := &page{width: 100}
 	text.result(r)
-	title := plain(fmt.Sprintf("%s %s · mishap %s", mark(r.Verdict), r.Verdict, r.Verb))
+	title := plain(fmt.Sprintf("%s %s · mishap %s", marks[r.Verdict], r.Verdict, r.Verb))
 	_, err = fmt.Fprintf(w, htmlPage, digest(script), digest(sheet), html.EscapeString(title), sheet,
 		html.EscapeString(text.String()), data, script)
 	return err
@@ -57,17 +50,11 @@ func (r *report) writeHTML(w io.Writer) error {
 
 // bundle joins files into one. The scripts become a single module, so their
 // imports, each of which is one line, are dropped.
-func bundle(pattern string) (string, error) {
-	names, err := fs.Glob(web, pattern)
-	if err != nil {
-		return "", err
-	}
+func bundle(pattern string) string {
 	var joined strings.Builder
+	names, _ := fs.Glob(web, pattern) // embedded files are always there
 	for _, name := range names {
-		source, err := web.ReadFile(name)
-		if err != nil {
-			return "", err
-		}
+		source, _ := web.ReadFile(name)
 		for text := range strings.Lines(string(source)) {
 			if !strings.HasPrefix(text, "import ") {
 				// A browser hashes the text with its line ends made LF.
@@ -75,7 +62,7 @@ func bundle(pattern string) (string, error) {
 			}
 		}
 	}
-	return joined.String(), nil
+	return joined.String()
 }
 
 func digest(source string) string {

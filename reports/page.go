@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/reports/result"
 )
@@ -26,6 +27,11 @@ const (
 
 // in makes text safe and colours it.
 func (p *page) in(s style, text string) string { return p.paint.with(s, plain(text)) }
+
+// marked puts a verdict's mark before the text, and its colour on both.
+func (p *page) marked(verdict invariants.Verdict, text string) string {
+	return p.in(colours[verdict], strings.TrimSpace(marks[verdict]+" "+text))
+}
 
 func (p *page) line(parts ...string) {
 	p.WriteString(defuse(strings.TrimRight(strings.Join(parts, ""), " ")) + "\n")
@@ -61,7 +67,7 @@ func (p *page) result(r *report) {
 		p.line()
 	}
 	if more := len(r.Doubts) - len(r.shownDoubts()); more > 0 {
-		p.line(p.in(yellow, markInconclusive), " ", format.Count(more, "more reason"), " in the report\n")
+		p.line(p.marked(invariants.Inconclusive, ""), " ", format.Count(more, "more reason"), " in the report\n")
 	}
 	for i := range r.Drills {
 		p.drill(&r.Drills[i])
@@ -101,9 +107,9 @@ func (p *page) others(findings []Finding) {
 
 func (p *page) name(f *Finding) string {
 	if f.Flaky {
-		return p.in(yellow, markInconclusive+" "+f.Invariant+" (flaky)")
+		return p.marked(invariants.Inconclusive, f.Invariant+" (flaky)")
 	}
-	return p.in(red, markViolated+" "+f.Invariant)
+	return p.marked(invariants.Violated, f.Invariant)
 }
 
 func (p *page) finding(r *report, f *Finding) {
@@ -139,7 +145,7 @@ func (p *page) finding(r *report, f *Finding) {
 
 func (p *page) doubt(r *report, d *result.Doubt) {
 	headline, detail, _ := strings.Cut(d.Reason, "\n")
-	p.line(p.in(yellow, markInconclusive+" inconclusive"), "  ", p.in(bold, headline))
+	p.line(p.marked(invariants.Inconclusive, "inconclusive"), "  ", p.in(bold, headline))
 	p.indented(p.in(dim, r.doubtContext(d)))
 	for _, also := range d.Grounds()[1:] {
 		detail = joinSet("\n", detail, joinSet(" ", "Also", label(also.Label))+": "+also.Reason)

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/reports/result"
 )
@@ -42,12 +41,8 @@ func sparkline(samples []result.Sample, width int) string {
 	return string(line)
 }
 
-var verdictColours = map[invariants.Verdict]style{
-	invariants.Held: green, invariants.Violated: red, invariants.Inconclusive: yellow,
-}
-
 func (p *page) summary(r *report) {
-	p.line(p.in(verdictColours[r.Verdict], mark(r.Verdict)+" "+string(r.Verdict)), "  ", r.headline())
+	p.line(p.marked(r.Verdict, string(r.Verdict)), "  ", r.headline())
 	for _, gap := range r.gaps() {
 		p.indented(gap)
 	}

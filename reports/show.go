@@ -38,11 +38,10 @@ func Show(w io.Writer, t *tape.Tape, options ShowOptions) error {
 	}
 	s.line()
 	tasks := map[string]bool{}
-	for i := range t.Events {
-		if t.Events[i].Task != "" {
-			tasks[t.Events[i].Task] = true
-		}
+	for _, e := range t.Events {
+		tasks[e.Task] = true
 	}
+	delete(tasks, "")
 	s.manyTasks = len(tasks) > 1
 	for i := range t.Events {
 		s.event(&t.Events[i])

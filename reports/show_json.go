@@ -40,7 +40,7 @@ func ShowJSON(w io.Writer, t *tape.Tape, options ShowOptions) error {
 	if err := s.checkKey(); err != nil {
 		return err
 	}
-	calls := []shownCall{}
+	var calls []shownCall
 	for i := range t.Events {
 		e := &t.Events[i]
 		if call := s.callOf(e); e.Kind == event.KindRequest && (s.options.Key == "" || s.follows(e, call)) {
@@ -54,7 +54,7 @@ func showCall(call *event.Exchange) shownCall {
 	request := call.Request
 	shown := shownCall{
 		N: call.N, Task: call.Task, Kind: request.Peer, Wire: request.Wire, Name: request.Name, Class: request.Class,
-		Method: request.Method, URL: request.URL, Key: request.Key, Faults: []string{}, ToolCalls: []shownToolCall{},
+		Method: request.Method, URL: request.URL, Key: request.Key,
 	}
 	for _, fault := range call.Faults {
 		shown.Faults = append(shown.Faults, fault.Name)

@@ -2,18 +2,18 @@ package reports
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/mishap-dev/mishap/invariants"
-	"github.com/mishap-dev/mishap/reports/internal/format"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/mishap-dev/mishap/reports/result"
 )
 
@@ -30,8 +30,6 @@ const (
 	maxShards     = 100_000
 )
 
-var verdicts = []invariants.Verdict{invariants.Held, invariants.Inconclusive, invariants.Violated}
-
 // stored is the form of result.json: the contract's value, and what a merge needs.
 type stored struct {
 	Version int `json:"version"`
@@ -46,15 +44,15 @@ type stored struct {
 // WriteJSON writes the value that --json prints.
 func WriteJSON(w io.Writer, r *Result) error { return writeJSON(w, r) }
 
+// jsonOptions are those of encoding/json, except that an empty list is never null.
+var jsonOptions = json.JoinOptions(jsonv1.DefaultOptionsV1(), json.FormatNilSliceAsNull(false))
+
 func writeJSON(w io.Writer, value any) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
+	text, err := json.Marshal(value, jsonOptions, jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
+	if err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, escapeJSON(text.String()))
+	_, err = io.WriteString(w, escapeJSON(string(text))+"\n")
 	return err
 }
 
@@ -93,7 +91,7 @@ func (r *report) writeStored(w io.Writer) error {
 			tapes[*path], _ = filepath.Rel(folder, absolute) // cannot fail: both are absolute
 		}
 	})
-	return writeJSON(w, stored{resultVersion, r.Result, format.OrEmpty(r.Accept), tapes, r.Cells})
+	return writeJSON(w, stored{resultVersion, r.Result, r.Accept, tapes, r.Cells})
 }
 
 // eachTape visits each path to a tape, and the shell line that names it, if any.
@@ -169,14 +167,14 @@ func Load(dir string) (*Result, error) {
 func parseStored(data []byte) (*stored, error) {
 	const remedy = "use the result.json that mishap saved, or run the job again"
 	file := &stored{Result: &Result{}}
-	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), file)
+	err := jsonv1.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), file)
 	switch shard := file.Shard; {
 	case file.Version > resultVersion:
 		return nil, fmt.Errorf("format version %d is newer than this mishap reads (%d): upgrade mishap", file.Version,
 			resultVersion)
 	case err != nil:
 		return nil, fmt.Errorf("damaged (%w): %s", err, remedy)
-	case file.Version < 1 || !slices.Contains(verdicts, file.Verdict):
+	case file.Version < 1 || marks[file.Verdict] == "":
 		return nil, errors.New("not a saved result: " + remedy)
 	case shard.Index < 0 || shard.Index > shard.Of || shard.Of > maxShards:
 		return nil, fmt.Errorf("there can be no shard %d/%d: %s", shard.Index, shard.Of, remedy)

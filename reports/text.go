@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -99,13 +100,7 @@ func clip(text string, limit int) string {
 
 // joinSet joins the parts that are not empty.
 func joinSet(separator string, parts ...string) string {
-	var set []string
-	for _, part := range parts {
-		if part != "" {
-			set = append(set, part)
-		}
-	}
-	return strings.Join(set, separator)
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }
 
 // some lists the first few names, and counts the rest.

@@ -1,10 +1,10 @@
 package reports
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mishap-dev/mishap/invariants"
-	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/reports/result"
 )
 
@@ -67,17 +67,17 @@ const (
 
 func (r *report) view() view {
 	v := view{
-		Verdict: r.Verdict, Verb: r.Verb, Target: r.Target, Headline: r.headline(), Gaps: format.OrEmpty(r.gaps()),
+		Verdict: r.Verdict, Verb: r.Verb, Target: r.Target, Headline: r.headline(), Gaps: r.gaps(),
 		Runs: r.Runs, Violating: r.Violating, Judged: r.Judged(), Breadth: r.breadth(),
-		Remarks: format.OrEmpty(append(r.remarks(), r.skipLines(100)...)),
-		Cards:   r.cards(), Play: r.Play, Cells: []viewCell{}, Drills: []viewDrill{},
+		Remarks: append(r.remarks(), r.skipLines(100)...),
+		Cards:   r.cards(), Play: r.Play,
 		Invariants: r.Invariants, Mechanisms: r.Mechanisms, Reached: r.Reached, Unreached: r.Unreached,
 	}
 	for _, cell := range r.Cells {
 		v.Cells = append(v.Cells, viewCell{cell, shellWord(cell.Scenario)})
 	}
 	for _, drill := range r.Drills {
-		shown := viewDrill{drill, drill.Headlines(), []result.DrillChange{}}
+		shown := viewDrill{Drill: drill, Figures: drill.Headlines()}
 		if r.Comparison != nil {
 			shown.Changes = r.Comparison.Drills
 		}
@@ -86,21 +86,17 @@ func (r *report) view() view {
 	return v
 }
 
-func (r *report) cards() []card {
+func (r *report) cards() (cards []card) {
 	findings, doubts := r.AllFindings(), r.AllDoubts()
 	embedded := min(len(doubts), 4*maxDoubts)
 	budget := bodyBudget / max(4, len(findings)+embedded)
-	cards := []card{}
 	full, _ := r.highlights()
-	open := map[string]bool{}
-	for _, f := range full[:min(len(full), unfolded)] {
-		open[f.ID] = true
-	}
+	open := full[:min(len(full), unfolded)]
 	for _, f := range findings {
 		c := card{
 			ID: f.ID, Status: "violated", Name: f.Invariant, Message: f.Message, Advice: f.Fix, Command: f.Repro,
-			Order:   f.Order,
-			Context: joinSet(" · ", r.circumstances(&f), labels(&f)), Cited: f.Events, Open: open[f.ID],
+			Context: joinSet(" · ", r.circumstances(&f), labels(&f)), Order: f.Order, Cited: f.Events,
+			Open: slices.ContainsFunc(open, func(other Finding) bool { return other.ID == f.ID }),
 		}
 		if f.Accepted != "" {
 			c.Status = "accepted"
@@ -114,7 +110,7 @@ func (r *report) cards() []card {
 	for i, d := range doubts {
 		c := card{
 			ID: d.ID, Status: "inconclusive", Name: "inconclusive", Message: strings.Join(d.Reasons(), "; "),
-			Context: r.doubtContext(&d), Advice: d.Remedy, Order: d.Order, Cited: []int{},
+			Context: r.doubtContext(&d), Advice: d.Remedy, Order: d.Order,
 			Open: d.Accepted == "" && len(full)+i < unfolded,
 		}
 		if d.Accepted != "" {
@@ -133,7 +129,7 @@ func (r *report) cards() []card {
 }
 
 func (c card) with(tape *excerpt, budget int) card {
-	c.Lines = format.OrEmpty(tape.evidence(c.Cited))
+	c.Lines = tape.evidence(c.Cited)
 	c.Rows = tape.rows(c.Cited, budget)
 	if tape.err != nil {
 		c.Caveat = "The tape could not be read: " + tape.err.Error()

@@ -12,22 +12,11 @@ import (
 
 // The sentences that every format shares.
 
-const (
-	markHeld         = "✓"
-	markViolated     = "✗"
-	markInconclusive = "?"
+// marks and colours stand for the verdicts.
+var (
+	marks   = map[invariants.Verdict]string{invariants.Held: "✓", invariants.Violated: "✗", invariants.Inconclusive: "?"}
+	colours = map[invariants.Verdict]style{invariants.Held: green, invariants.Violated: red, invariants.Inconclusive: yellow}
 )
-
-func mark(verdict invariants.Verdict) string {
-	switch verdict {
-	case invariants.Held:
-		return markHeld
-	case invariants.Violated:
-		return markViolated
-	default:
-		return markInconclusive
-	}
-}
 
 // headline follows the verdict: "2 findings in 9 of 212 runs · 840ms".
 func (r *report) headline() string {

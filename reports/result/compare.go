@@ -22,8 +22,7 @@ type DrillChange struct {
 
 // Compare sets r.Comparison. Both results must be finished.
 func (r *Result) Compare(baseline *Result) {
-	none := []Finding{}
-	c := &Comparison{New: none, Unchanged: none, Fixed: none, Untested: none, Drills: []DrillChange{}}
+	c := new(Comparison)
 	now, before := r.AllFindings(), baseline.AllFindings()
 	known := symptomsOf(before)
 	for _, f := range now {

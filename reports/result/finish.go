@@ -17,7 +17,7 @@ func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
 	gate := gate{accept: accept, used: make([]bool, len(accept))}
 	r.sortFindings(&gate)
 	r.sortDoubts(&gate)
-	r.Stale = []Accept{}
+	r.Stale = nil
 	for i, entry := range accept {
 		// Part of a job cannot tell: the entry may be for another shard. Nor can one that judged nothing.
 		if !gate.used[i] && !r.Partial() && !r.Interrupted && r.Judged() > 0 {
@@ -73,13 +73,8 @@ func (r *Result) sortFindings(g *gate) {
 		return cmp.Or(cmp.Compare(r.rank(a.Invariant), r.rank(b.Invariant)), cmp.Compare(a.Invariant, b.Invariant),
 			cmp.Compare(a.When, b.When), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
 	})
-	r.Violations = []Finding{}
-	r.Flaky = []Finding{}
-	r.Accepted = []Finding{}
+	r.Violations, r.Flaky, r.Accepted = nil, nil, nil
 	for _, f := range findings {
-		f.Faults = format.OrEmpty(f.Faults)
-		f.Events = format.OrEmpty(f.Events)
-		f.ShownBy = format.OrEmpty(f.ShownBy)
 		f.Accepted = g.reason(func(a Accept) bool { return a.coversFinding(&f) })
 		switch {
 		case f.Accepted != "":
@@ -103,8 +98,7 @@ func (r *Result) sortDoubts(g *gate) {
 		return cmp.Or(falseFirst(!a.OfCase(), !b.OfCase()),
 			cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
 	})
-	r.Doubts = []Doubt{}
-	r.AcceptedDoubts = []Doubt{}
+	r.Doubts, r.AcceptedDoubts = nil, nil
 	r.Inconclusive = 0
 	for _, d := range doubts {
 		var accepted []string
@@ -150,15 +144,11 @@ func (r *Result) sortLists() {
 			cmp.Compare(a.Fault, b.Fault))
 	})
 	slices.SortStableFunc(r.Drills, func(a, b Drill) int { return cmp.Compare(a.Name, b.Name) })
-	r.Invariants = format.OrEmpty(r.Invariants)
-	r.Mechanisms = format.OrEmpty(r.Mechanisms)
-	r.Drills = format.OrEmpty(r.Drills)
-	r.Skipped = format.OrEmpty(slices.Compact(r.Skipped))
-	r.Cells = format.OrEmpty(r.Cells)
-	r.Notes = format.OrEmpty(union(nil, r.Notes))
-	r.Reached = format.OrEmpty(union(nil, r.Reached))
-	r.Unreached = format.OrEmpty(slices.DeleteFunc(union(nil, r.Unreached), func(state string) bool {
+	r.Skipped = slices.Compact(r.Skipped)
+	r.Notes = union(nil, r.Notes)
+	r.Reached = union(nil, r.Reached)
+	r.Unreached = slices.DeleteFunc(union(nil, r.Unreached), func(state string) bool {
 		_, reached := slices.BinarySearch(r.Reached, state)
 		return reached
-	}))
+	})
 }

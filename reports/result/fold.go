@@ -113,14 +113,13 @@ func severity(verdict invariants.Verdict) int {
 	return slices.Index([]invariants.Verdict{invariants.Held, invariants.Inconclusive, invariants.Violated}, verdict)
 }
 
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
+func falseFirst(a, b bool) int { return oneIf(a) - oneIf(b) }
+
+func oneIf(is bool) int {
+	if is {
+		return 1
 	}
-	return 1
+	return 0
 }
 
 // union adds more to a sorted set, leaving both arguments as they were.

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/history"
 )
@@ -34,7 +33,7 @@ type DrillMeter struct {
 func NewDrillMeter(name, title string, h *history.History) *DrillMeter {
 	m := &DrillMeter{
 		history: h, slot: h.NewSlot(),
-		drill:   Drill{Name: name, Title: title, Phases: []Phase{}},
+		drill:   Drill{Name: name, Title: title},
 		tenants: tallies{}, tools: tallies{}, lastFailed: map[string]*tally{},
 	}
 	h.Watch(m.observe)
@@ -117,7 +116,7 @@ func (m *DrillMeter) End() Drill {
 	d.Total = m.total.end()
 	d.Tenants = m.tenants.end()
 	d.Tools = m.tools.end()
-	d.Series = Series{m.sampler.step.Milliseconds(), format.OrEmpty(slices.Clone(m.sampler.samples))}
+	d.Series = Series{m.sampler.step.Milliseconds(), slices.Clone(m.sampler.samples)}
 	return d
 }
 

@@ -1,7 +1,8 @@
 package result
 
 import (
-	"hash/fnv"
+	"hash/maphash"
+	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/history"
@@ -83,10 +84,6 @@ func (m *DrillMeter) step(answer *event.Answer, task *taskCounts, tool *tally) {
 // undoOf tells undos apart, since those of different effects can share a step.
 func undoOf(c *history.Call) uint64 { return fingerprint(c.Request.URL, string(c.Request.Body)) }
 
-func fingerprint(parts ...string) uint64 {
-	hash := fnv.New64a()
-	for _, part := range parts {
-		_, _ = hash.Write([]byte(part + "\x00"))
-	}
-	return hash.Sum64()
-}
+var seed = maphash.MakeSeed()
+
+func fingerprint(parts ...string) uint64 { return maphash.String(seed, strings.Join(parts, "\x00")) }

@@ -1,8 +1,6 @@
 package result
 
 import (
-	"time"
-
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/history"
 )
@@ -74,7 +72,7 @@ func (m *DrillMeter) update(t *history.Task, e *event.Event) {
 
 	task.early = task.early || e.Kind == event.KindHeal
 	pending := task.early && (!task.ended || len(task.dangling) > 0)
-	m.pending += change(task.pending, pending)
+	m.pending += oneIf(pending) - oneIf(task.pending)
 	task.pending = pending
 	if task.early && t.LastActive == e && m.drill.Converged {
 		m.drill.ConvergeMS = m.now.Milliseconds() - m.drill.HealedMS // it was delivered again, or tidied up
@@ -87,24 +85,21 @@ func (m *DrillMeter) updateOutcome(t *history.Task, task *taskCounts) {
 	}
 	if !task.ended {
 		task.ended = true
-		m.countEnd(task, t.Ended.At-t.Arrival.At)
+		took := t.Ended.At - t.Arrival.At
+		m.sample.SlowestMS = max(m.sample.SlowestMS, took.Milliseconds())
+		m.count(task, nil, func(t *tally) {
+			t.Unfinished--
+			t.time(took)
+		})
 		m.sampler.at(t.Ended.At).Failed++
 	}
-	if more := change(task.succeeded, t.Succeeded()); more != 0 {
+	if more := oneIf(t.Succeeded()) - oneIf(task.succeeded); more != 0 {
 		task.succeeded = t.Succeeded()
 		m.count(task, nil, func(t *tally) { t.Succeeded += more })
 		sample := m.sampler.at(t.Ended.At)
 		sample.Succeeded += more
 		sample.Failed -= more
 	}
-}
-
-func (m *DrillMeter) countEnd(task *taskCounts, took time.Duration) {
-	m.sample.SlowestMS = max(m.sample.SlowestMS, took.Milliseconds())
-	m.count(task, nil, func(t *tally) {
-		t.Unfinished--
-		t.time(took)
-	})
 }
 
 func (m *DrillMeter) updateDangling(t *history.Task, task *taskCounts) {
@@ -122,15 +117,4 @@ func (m *DrillMeter) updateDangling(t *history.Task, task *taskCounts) {
 			m.count(task, tool, func(t *tally) { t.Dangling++ })
 		}
 	}
-}
-
-// change is what to add to a count of things that are true.
-func change(was, is bool) int {
-	switch {
-	case is == was:
-		return 0
-	case is:
-		return 1
-	}
-	return -1
 }

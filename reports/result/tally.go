@@ -61,8 +61,7 @@ func (ts tallies) of(name string) *tally {
 	return ts[name]
 }
 
-func (ts tallies) end() []Figures {
-	all := []Figures{}
+func (ts tallies) end() (all []Figures) {
 	for _, name := range slices.Sorted(maps.Keys(ts)) {
 		if name != "" {
 			all = append(all, ts[name].end())

@@ -43,14 +43,6 @@ func Percent(share float64) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", share*100), ".0") + "%"
 }
 
-// OrEmpty keeps null out of the JSON.
-func OrEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
 // Ratio is 0 for a share of nothing.
 func Ratio(part, whole int) float64 {
 	if whole == 0 {

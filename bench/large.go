@@ -40,22 +40,9 @@ func printGrowth[T any](input string, small, big T, verbs func(T) []timing) {
 	}
 }
 
-// Each step sends the history again, so 200 steps send ten times the bytes of 63.
-func longConversation() {
-	printGrowth("63 and 200 steps, history up to 1 MB",
-		shape{Steps: 63, Parallel: 1, Result: 5000}, shape{Steps: 200, Parallel: 1, Result: 5000}, everyVerb)
-}
-
-func parallelCalls() {
-	printGrowth("50 and 500 parallel calls", shape{Steps: 1, Parallel: 50, Result: 500}, shape{Steps: 1, Parallel: 500, Result: 500}, everyVerb)
-}
-
-func longStream() {
-	printGrowth("100,000 and 1,000,000 events", shape{Steps: 1, Parallel: 1, Events: 1e5}, shape{Steps: 1, Parallel: 1, Events: 1e6}, everyVerb)
-}
-
-func largeBody() {
-	printGrowth("a body of 5 and 50 MB", shape{Steps: 1, Parallel: 1, Upload: 5e6}, shape{Steps: 1, Parallel: 1, Upload: 50e6}, everyVerb)
+// growing measures every verb on a conversation of two sizes.
+func growing(input string, small, big shape) func() {
+	return func() { printGrowth(input, small, big, everyVerb) }
 }
 
 // played are a lost reply to a write, and a kill after one.

@@ -77,10 +77,7 @@ func rateThrough(proxy *server, path string) (perSecond float64) {
 				body := requestBody(path, int(calls.Add(1)))
 				must(fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
 					path, address, secret, len(body), body))
-				response, err := http.ReadResponse(replies, nil)
-				check(err)
-				drain(response)
-				check(response.Body.Close())
+				drain(http.ReadResponse(replies, nil))
 			}
 		})
 	}

@@ -91,12 +91,9 @@ func importing() {
 func checking() {
 	const calls = 320_000 // a gigabyte
 	path := tapeOf("large.tape", calls)
-	var ours cost
-	seconds := interleave(1,
-		func() float64 { ours = checked(path); return ours.wall },
-		func() float64 { return timed(func() { readLines(path) }) })
-	work, ratio := "`check`, a tape of "+megabytes(must(os.Stat(path)).Size()), seconds[0]/seconds[1]
-	printGoal(work, duration(seconds[0]), "encoding/json, "+duration(seconds[1]), ratio, "< 1", ratio < 1)
+	ours, peer := checked(path), timed(func() { readLines(path) })
+	work, ratio := "`check`, a tape of "+megabytes(must(os.Stat(path)).Size()), ours.wall/peer
+	printGoal(work, duration(ours.wall), "encoding/json, "+duration(peer), ratio, "< 1", ratio < 1)
 	printGoal("Its memory", megabytes(ours.memory), "", 0, "< 200 MB", ours.memory < 200e6)
 }
 

@@ -81,15 +81,14 @@ func answer(w http.ResponseWriter, r *http.Request) {
 // makeCalls makes so many calls in turn, to the model and the tool alternately.
 func makeCalls(client *http.Client, base string, count int) {
 	for n := range count {
-		response, err := client.Do(newRequest(base, []string{toolPath, modelPath}[n%2], n))
-		check(err)
-		drain(response)
-		check(response.Body.Close())
+		drain(client.Do(newRequest(base, []string{toolPath, modelPath}[n%2], n)))
 	}
 }
 
 // drain reads a reply, which must be a real one.
-func drain(response *http.Response) {
+func drain(response *http.Response, err error) {
+	check(err)
+	defer response.Body.Close()
 	if size := must(io.Copy(io.Discard, response.Body)); response.StatusCode != http.StatusOK || size < 900 {
 		log.Panicf("got %s, with %d bytes", response.Status, size)
 	}

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -91,17 +92,17 @@ func (d *Drill) validate() *yamlfile.Invalid {
 	healed := slices.IndexFunc(d.Phases, func(p Phase) bool { return p.Name == Heal })
 	switch {
 	case !idShape().MatchString(d.ID):
-		return &yamlfile.Invalid{Key: "id", Problem: fmt.Sprintf("give the drill a number, such as D%d", firstUserNumber)}
+		return invalid("id", "give the drill a number, such as D%d", firstUserNumber)
 	case d.Rate == 0:
-		return &yamlfile.Invalid{Key: "rate", Problem: ratePhrase}
+		return invalid("rate", ratePhrase)
 	case len(d.Phases) == 0:
-		return &yamlfile.Invalid{Key: "phases", Problem: phasePhrase}
+		return invalid("phases", phasePhrase)
 	case len(d.Phases) > maxPhases || d.Length() > maxLength || d.Converge > maxLength:
-		return &yamlfile.Invalid{Key: "phases", Problem: fmt.Sprintf("the limit is %d phases, and a week", maxPhases)}
+		return invalid("phases", "the limit is %d phases, and a week", maxPhases)
 	case healed >= 0 && slices.ContainsFunc(d.Phases[healed:], func(p Phase) bool { return p.Name == faulty }):
-		return &yamlfile.Invalid{Key: "phases", Problem: "no fault can follow heal; call a pause between two faults steady"}
+		return invalid("phases", "no fault can follow heal; call a pause between two faults steady")
 	case d.Converge <= 0:
-		return &yamlfile.Invalid{Key: "converge", Problem: "say how long the backlog may take to drain, such as 2m"}
+		return invalid("converge", "say how long the backlog may take to drain, such as 2m")
 	}
 	for _, phase := range d.Phases {
 		for _, rule := range phase.Faults {
@@ -121,28 +122,24 @@ func (p *Phase) validate() *yamlfile.Invalid {
 	case !slices.Contains(names, p.Name):
 		return &yamlfile.Invalid{Key: "name", Problem: "a phase is steady, fault or heal", Given: p.Name, Known: names}
 	case p.For <= 0 || p.For > maxLength:
-		return &yamlfile.Invalid{Key: "for", Problem: "say how long the phase lasts, such as 10m, up to a week"}
+		return invalid("for", "say how long the phase lasts, such as 10m, up to a week")
 	case p.Name != faulty && len(p.Faults) > 0:
-		return &yamlfile.Invalid{Key: "faults", Problem: "only a phase named fault has faults"}
+		return invalid("faults", "only a phase named fault has faults")
 	case p.Name == faulty && len(p.Faults) == 0 && p.Rate == 0 && p.Tenants == nil:
-		return &yamlfile.Invalid{Key: "faults", Problem: "list the phase's faults, or give it a rate or tenants of its own"}
-	case len(p.Faults) > maxFaults:
-		return &yamlfile.Invalid{Key: "faults", Problem: fmt.Sprintf("the limit is %d", maxFaults)}
-	case len(p.Faults) > 0 && p.Faults[0].Then:
-		return &yamlfile.Invalid{Key: "faults", Problem: "the first fault has no other to follow; remove its `then`"}
+		return invalid("faults", "list the phase's faults, or give it a rate or tenants of its own")
 	case p.Flap != 0 && p.Flap < leastFlap:
-		return &yamlfile.Invalid{Key: "flap", Problem: fmt.Sprintf("the least is %v", leastFlap)}
+		return invalid("flap", "the least is %v", leastFlap)
 	}
-	return p.Arrivals.validate()
+	return cmp.Or(validateFaults(p.Faults), p.Arrivals.validate())
 }
 
 func (a *Arrivals) validate() *yamlfile.Invalid {
 	if !(a.Rate >= 0 && a.Rate <= maxRate) {
-		return &yamlfile.Invalid{Key: "rate", Problem: ratePhrase}
+		return invalid("rate", ratePhrase)
 	}
 	for name, weight := range a.Tenants {
 		if !idShape().MatchString(name) || weight < 1 || weight > 1e6 {
-			return &yamlfile.Invalid{Key: "tenants", Problem: "give each tenant a plain name and a weight from 1 up, such as {north: 3, south: 1}"}
+			return invalid("tenants", "give each tenant a plain name and a weight from 1 up, such as {north: 3, south: 1}")
 		}
 	}
 	return nil

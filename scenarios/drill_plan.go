@@ -95,7 +95,7 @@ func (a *Subject) Place(d *Drill) (phases [][]fault.Placed) {
 		var rules []fault.Placed
 		for _, rule := range phase.Faults {
 			rule.Times = cmp.Or(rule.Times, fault.Forever)
-			placed := fault.Find(rule.Fault, a.Extra...).Place(rule)
+			placed := a.placed(rule)
 			first := slices.IndexFunc(a.Baseline.places, func(p fault.Place) bool { return p.Request != nil && placed.Matches(p) })
 			if phase.OneService && first >= 0 {
 				placed.Resource = a.Baseline.places[first].Request.Resource

@@ -36,8 +36,10 @@ func (a *Subject) Misfit(s *Scenario, taken ...*Path) *Misfit {
 }
 
 func (a *Subject) misfit(rules []fault.Rule, paths []*Path) *Misfit {
+	p := placing{Subject: a, paths: paths, seen: namesOn(paths), declared: a.declaredNames()}
 	for i, rule := range rules {
-		p := placing{Subject: a, Placed: fault.Find(rule.Fault, a.Extra...).Place(rule), later: i > 0, paths: paths}
+		p.Placed = a.placed(rule)
+		p.later = i > 0
 		checks := []struct {
 			key     string
 			problem func() string
@@ -60,8 +62,9 @@ type placing struct {
 	*Subject
 	fault.Placed
 	// later means that an earlier fault may open places that no good run has.
-	later bool
-	paths []*Path
+	later          bool
+	paths          []*Path
+	seen, declared names
 	// edits is how far an unknown name is from the nearest one.
 	edits int
 }
@@ -83,39 +86,28 @@ func (p *placing) tenant() string {
 }
 
 func (p *placing) tool() string {
-	return p.unknown("call is named", p.Tool, p.declared(), func(place fault.Place) string {
-		if place.Request == nil {
-			return ""
-		}
-		return place.Request.Name
-	})
+	return p.unknown("call is named", p.Tool, p.seen.tools, p.declared.tools)
 }
 
 func (p *placing) step() string {
 	if p.mayBeUnseenPoint() {
 		return ""
 	}
-	return p.unknown("step is named", p.Step, p.declaredSteps(), fault.Place.Step)
+	return p.unknown("step is named", p.Step, p.seen.steps, p.declared.steps)
 }
 
 func (p *placing) resource() string {
-	return p.unknown("call goes to", p.Resource, p.declaredResources(), func(place fault.Place) string {
-		if place.Request == nil {
-			return ""
-		}
-		return place.Request.Resource
-	})
+	return p.unknown("call goes to", p.Resource, p.seen.resources, p.declared.resources)
 }
 
-func (p *placing) unknown(phrase, given string, declared []string, nameOf func(fault.Place) string) string {
-	known := p.names(nameOf)
+func (p *placing) unknown(phrase, given string, known, declared []string) string {
 	switch {
 	case given == "" || slices.Contains(known, given) || p.later && slices.Contains(declared, given):
 		return ""
 	case slices.Contains(declared, given):
 		return fmt.Sprintf("a good run never gets to %q; put the fault that leads there first", given)
 	}
-	known = append(known, declared...)
+	known = slices.Concat(known, declared)
 	p.edits = yamlfile.Edits(given, known)
 	problem := fmt.Sprintf("no %s %q%s", phrase, given, yamlfile.Choices(given, known))
 	if p.later {
@@ -124,47 +116,43 @@ func (p *placing) unknown(phrase, given string, declared []string, nameOf func(f
 	return problem
 }
 
-func (p *placing) names(nameOf func(fault.Place) string) (names []string) {
-	for _, path := range p.paths {
+// names are what a rule can be placed by.
+type names struct{ tools, steps, resources []string }
+
+func namesOn(paths []*Path) (n names) {
+	for _, path := range paths {
 		for _, place := range path.places {
-			names = append(names, nameOf(place))
+			n.steps = append(n.steps, place.Step())
+			if request := place.Request; request != nil {
+				n.tools = append(n.tools, request.Name)
+				n.resources = append(n.resources, request.Resource)
+			}
 		}
 	}
-	return names
+	return n
 }
 
-// declared lists the calls that the rules provide for, although a good run may not make them.
-func (p *placing) declared() (names []string) {
-	for _, tool := range p.Tools {
-		if tool.MayBeUnrecorded() {
-			names = append(names, tool.Name)
+// declaredNames are of the calls that the rules provide for, although a good run may not make them.
+func (a *Subject) declaredNames() (n names) {
+	for _, tool := range a.Tools {
+		if !tool.MayBeUnrecorded() {
+			continue
+		}
+		n.tools = append(n.tools, tool.Name)
+		n.steps = append(n.steps, tool.Name, tool.Name+" (unrecorded)")
+		if tool.Resource != "" {
+			n.resources = append(n.resources, tool.Resource)
 		}
 	}
-	return names
-}
-
-func (p *placing) declaredSteps() (steps []string) {
-	for _, name := range p.declared() {
-		steps = append(steps, name, name+" (unrecorded)")
-	}
-	return steps
-}
-
-func (p *placing) declaredResources() (resources []string) {
-	for _, tool := range p.Tools {
-		if tool.MayBeUnrecorded() && tool.Resource != "" {
-			resources = append(resources, tool.Resource)
-		}
-	}
-	return resources
+	return n
 }
 
 // mayBeUnseenPoint allows for an agent that names its own places. Nothing lists those that
 // only a fault leads to, and once a bug is fixed, the scenario that found it may not get there.
 func (p *placing) mayBeUnseenPoint() bool {
 	hasPoints := slices.ContainsFunc(p.Baseline.places, func(place fault.Place) bool { return place.Point != nil })
-	steps := p.names(fault.Place.Step)
-	return p.later && hasPoints && p.Step != "" && !slices.Contains(steps, p.Step) && yamlfile.Misspelt(p.Step, steps) == ""
+	return p.later && hasPoints && p.Step != "" &&
+		!slices.Contains(p.seen.steps, p.Step) && yamlfile.Misspelt(p.Step, p.seen.steps) == ""
 }
 
 func (p *placing) count() (most int) {
@@ -177,8 +165,8 @@ func (p *placing) count() (most int) {
 // place checks that what the rule names, taken together, is something that its fault can hit.
 func (p *placing) place() string {
 	role := cmp.Or(p.On, p.Kind.On[0])
-	unrecorded := slices.Contains(p.declared(), p.Tool) || slices.Contains(p.declaredSteps(), p.Step) ||
-		slices.Contains(p.declaredResources(), p.Resource) || role == fault.OnUndo && p.undoes() || p.mayBeUnseenPoint()
+	unrecorded := slices.Contains(p.declared.tools, p.Tool) || slices.Contains(p.declared.steps, p.Step) ||
+		slices.Contains(p.declared.resources, p.Resource) || role == fault.OnUndo && p.undoes() || p.mayBeUnseenPoint()
 	if p.count() > 0 || p.later && unrecorded {
 		return ""
 	}

@@ -75,13 +75,18 @@ func (a *Subject) Faults() []*fault.Fault {
 	})
 }
 
+// kindOf returns the fault that a rule names.
+func (a *Subject) kindOf(rule fault.Rule) *fault.Fault { return fault.Find(rule.Fault, a.Extra...) }
+
+func (a *Subject) placed(rule fault.Rule) fault.Placed { return a.kindOf(rule).Place(rule) }
+
 func (a *Subject) offers(f *fault.Fault) bool {
 	return f.Needs == "" || slices.Contains(a.Offers, f.Needs)
 }
 
 // Meets reports whether the subject offers all of a scenario's faults, wherever they are placed.
 func (a *Subject) Meets(s *Scenario) bool {
-	return !slices.ContainsFunc(s.Faults, func(rule fault.Rule) bool { return !a.offers(fault.Find(rule.Fault, a.Extra...)) })
+	return !slices.ContainsFunc(s.Faults, func(rule fault.Rule) bool { return !a.offers(a.kindOf(rule)) })
 }
 
 // undoes reports whether the subject can compensate.
@@ -92,7 +97,7 @@ func (a *Subject) undoes() bool {
 // Lacks says what a scenario needs that the subject does not have, or returns "".
 func (a *Subject) Lacks(s *Scenario) string {
 	for i, rule := range s.Faults {
-		kind := fault.Find(rule.Fault, a.Extra...)
+		kind := a.kindOf(rule)
 		if !a.offers(kind) {
 			return "needs " + kind.Needs
 		}
@@ -100,10 +105,7 @@ func (a *Subject) Lacks(s *Scenario) string {
 			return "needs the tenant " + rule.Tenant
 		}
 		placed := kind.Place(rule)
-		count, role := a.Baseline.Count(placed), rule.On
-		if role == "" {
-			role = kind.On[0]
-		}
+		count, role := a.Baseline.Count(placed), cmp.Or(rule.On, kind.On[0])
 		switch {
 		case i > 0 && role == fault.OnUndo && !a.undoes():
 			return "needs " + needed[fault.OnUndo]
@@ -126,7 +128,7 @@ func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 	plays := func(role fault.Role) bool {
 		return slices.ContainsFunc(a.Baseline.places, func(p fault.Place) bool { return p.Plays(role) })
 	}
-	own := fault.Find(rule.Fault, a.Extra...).On
+	own := a.kindOf(rule).On
 	switch {
 	case count > 0:
 		return fmt.Sprintf("more %s calls", role)

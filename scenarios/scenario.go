@@ -76,16 +76,26 @@ func (s *Scenario) validate() *yamlfile.Invalid {
 	s.Version, s.Model = cmp.Or(s.Version, 1), event.Choice(strings.ToLower(string(s.Model)))
 	switch {
 	case !idShape().MatchString(s.ID):
-		return &yamlfile.Invalid{Key: "id", Problem: fmt.Sprintf("give the scenario a number, such as S%d", firstUserNumber)}
+		return invalid("id", "give the scenario a number, such as S%d", firstUserNumber)
 	case s.Faults == nil:
-		return &yamlfile.Invalid{Key: "faults", Problem: "list the faults, such as `- {fault: lose-reply, on: write}`"}
-	case len(s.Faults) > maxFaults:
-		return &yamlfile.Invalid{Key: "faults", Problem: fmt.Sprintf("the limit is %d", maxFaults)}
-	case len(s.Faults) > 0 && s.Faults[0].Then:
-		return &yamlfile.Invalid{Key: "faults", Problem: "the first fault has no other to follow; remove its `then`"}
+		return invalid("faults", "list the faults, such as `- {fault: lose-reply, on: write}`")
 	case s.Model != "" && s.Model != event.Retries && s.Model != event.GivesUp:
-		return &yamlfile.Invalid{Key: "model", Problem: "use retries or gives-up, or leave it out to try both"}
+		return invalid("model", "use retries or gives-up, or leave it out to try both")
 	}
 	s.ID = strings.ToUpper(s.ID[:1]) + s.ID[1:]
+	return validateFaults(s.Faults)
+}
+
+func validateFaults(rules []fault.Rule) *yamlfile.Invalid {
+	switch {
+	case len(rules) > maxFaults:
+		return invalid("faults", "the limit is %d", maxFaults)
+	case len(rules) > 0 && rules[0].Then:
+		return invalid("faults", "the first fault has no other to follow; remove its `then`")
+	}
 	return nil
+}
+
+func invalid(key, format string, args ...any) *yamlfile.Invalid {
+	return &yamlfile.Invalid{Key: key, Problem: fmt.Sprintf(format, args...)}
 }

@@ -32,7 +32,7 @@ func (a *Subject) Sweep() (all []*Scenario) {
 	}
 	a.eachPlacement(a.Baseline, append(first, rest...), func(_ int, rule fault.Rule) {
 		all = append(all, a.generated(nil, rule))
-		if kind := fault.Find(rule.Fault, a.Extra...); kind.Span == fault.Lasting && kind.Layer != fault.Model {
+		if kind := a.kindOf(rule); kind.Span == fault.Lasting && kind.Layer != fault.Model {
 			rule.For = aWhile
 			all = append(all, a.generated(nil, rule))
 		}
@@ -62,7 +62,7 @@ func forms(kind *fault.Fault) (rules []fault.Rule) {
 func (a *Subject) eachPlacement(path *Path, rules []fault.Rule, visit func(position int, rule fault.Rule)) {
 	placed := make([]fault.Placed, len(rules))
 	for i, rule := range rules {
-		placed[i] = fault.Find(rule.Fault, a.Extra...).Place(rule)
+		placed[i] = a.placed(rule)
 	}
 	matches := map[string][]int{} // by step, for each rule
 	for position, place := range path.places {
@@ -88,9 +88,8 @@ func (a *Subject) eachPlacement(path *Path, rules []fault.Rule, visit func(posit
 // that cannot differ from the run that took this path: the agent never came back.
 func (a *Subject) ForGood(s *Scenario, path *Path) *Scenario {
 	rule := s.Faults[0]
-	kind := fault.Find(rule.Fault, a.Extra...)
-	placed := kind.Place(rule)
-	if kind.Span != fault.Repeatable || placed.Times != 1 || path.Count(placed) <= placed.Nth {
+	placed := a.placed(rule)
+	if placed.Kind.Span != fault.Repeatable || placed.Times != 1 || path.Count(placed) <= placed.Nth {
 		return nil
 	}
 	rule.Times = fault.Forever
@@ -111,7 +110,7 @@ func (a *Subject) Deepen(s *Scenario, path *Path) (all []*Scenario) {
 		opened[position] = position >= path.faulted && extra > 0 && extra <= freshRepeats
 	}
 	// Such a fault opens nothing by itself: only a later start shows it.
-	if fault.Find(s.Faults[0].Fault, a.Extra...).Has(fault.ChangesNextStart) && path.faulted < len(opened) {
+	if a.kindOf(s.Faults[0]).Has(fault.ChangesNextStart) && path.faulted < len(opened) {
 		opened[path.faulted] = true
 	}
 	first := slices.Index(opened, true)
@@ -170,12 +169,8 @@ func describe(rule fault.Rule) string {
 	if rule.How != "" {
 		fmt.Fprintf(&text, " (%s)", rule.How)
 	}
-	if place := strings.TrimSpace(strings.Join([]string{string(rule.On), rule.Step + rule.Tool + rule.Resource}, " ")); place != "" {
-		side := "at"
-		if rule.When != "" {
-			side = string(rule.When)
-		}
-		fmt.Fprintf(&text, " %s %s", side, place)
+	if place := strings.TrimSpace(string(rule.On) + " " + rule.Step + rule.Tool + rule.Resource); place != "" {
+		fmt.Fprintf(&text, " %s %s", cmp.Or(rule.When, "at"), place)
 	}
 	if rule.Nth > 1 {
 		fmt.Fprintf(&text, " #%d", rule.Nth)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 
 	"github.com/go-json-experiment/json"
@@ -72,16 +73,16 @@ func newReader(in io.Reader, name string) (*Reader, error) {
 
 // ReadFile reads a whole tape.
 func ReadFile(path string) (*Tape, error) {
-	r, err := Open(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
-	events, err := r.readEvents(-1)
-	if err != nil {
+	defer file.Close()
+	t := new(Tape)
+	if err := t.Decode(file, path); err != nil {
 		return nil, err
 	}
-	return &Tape{Header: r.header, Events: events}, nil
+	return t, nil
 }
 
 // Decode reads a whole tape that is not in a file. Errors call it by name.
@@ -99,11 +100,17 @@ func (t *Tape) Decode(in io.Reader, name string) error {
 func (r *Reader) Header() *Header { return &r.header }
 
 // Close closes the file that [Open] opened.
-func (r *Reader) Close() error {
-	if r.file == nil {
-		return nil
+func (r *Reader) Close() error { return r.file.Close() }
+
+// All yields each event that [Reader.Next] has left, and then its error, unless that is io.EOF.
+func (r *Reader) All() iter.Seq2[*event.Event, error] {
+	return func(yield func(*event.Event, error) bool) {
+		for {
+			if e, err := r.Next(); errors.Is(err, io.EOF) || !yield(e, err) || err != nil {
+				return
+			}
+		}
 	}
-	return r.file.Close()
 }
 
 // Next returns the next event, which the caller may keep but not change. It

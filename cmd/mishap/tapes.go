@@ -58,7 +58,7 @@ func importFile(cmd *cobra.Command, source, path string) error {
 	if err != nil {
 		return err
 	}
-	imported, err := importer.ImportWith(source, data, redactor)
+	imported, err := importer.Import(source, data, redactor)
 	if err != nil {
 		return err
 	}

@@ -2,8 +2,6 @@ package search
 
 import (
 	"context"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -52,14 +50,8 @@ func (s *Suite) check(path string) (p *played, unseen []event.Doubt, err error) 
 	p = &played{trial: trial{Case: &runner.Case{Name: header.Case}, scenario: shown}, written: path}
 	judge := invariants.NewJudge(header, s.Invariants...)
 	touched := false
-	for {
-		e, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			p.judgement = judge.End()
-			s.doubtIfUntested(&p.judgement, header)
-			unseen, err = unseenOn(path, header, touched)
-			return p, unseen, err
-		} else if err != nil {
+	for e, err := range reader.All() {
+		if err != nil {
 			return nil, nil, err
 		}
 		judge.Observe(e)
@@ -69,6 +61,10 @@ func (s *Suite) check(path string) (p *played, unseen []event.Doubt, err error) 
 			shown.Faults = append(shown.Faults, fault.Rule{Fault: e.Fault.Name})
 		}
 	}
+	p.judgement = judge.End()
+	s.doubtIfUntested(&p.judgement, header)
+	unseen, err = unseenOn(path, header, touched)
+	return p, unseen, err
 }
 
 // doubtIfUntested keeps a tape from passing for want of anything to judge.

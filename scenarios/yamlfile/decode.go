@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"fmt"
@@ -42,9 +43,7 @@ func (d *decoder) measure(node *yaml.Node, depth int) error {
 }
 
 func (d *decoder) decode(node *yaml.Node, into reflect.Value, what string) error {
-	if node.Alias != nil {
-		node = node.Alias
-	}
+	node = cmp.Or(node.Alias, node)
 	if node.Tag == nullTag {
 		return nil
 	}
@@ -143,9 +142,7 @@ func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value, what string)
 
 // eachEntry visits a mapping's entries, those merged in with << first.
 func (d *decoder) eachEntry(node *yaml.Node, what string, normal func(string) string, visit func(key, value *yaml.Node) error) error {
-	if node.Alias != nil {
-		node = node.Alias
-	}
+	node = cmp.Or(node.Alias, node)
 	if node.Kind != yaml.MappingNode {
 		return d.errorf(node, "%s must hold `key: value` pairs, with a space after each colon", what)
 	}

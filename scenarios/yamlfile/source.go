@@ -1,6 +1,10 @@
 package yamlfile
 
-import "go.yaml.in/yaml/v3"
+import (
+	"cmp"
+
+	"go.yaml.in/yaml/v3"
+)
 
 // A Source is the text of a file that has been decoded. It places the mistakes
 // that only show later, such as a name that no recording has.
@@ -45,9 +49,7 @@ func (s *Source) Place(m *Mistake) error {
 
 // child returns a list's entry twice, or a mapping's key and value.
 func child(node *yaml.Node, step any) (label, value *yaml.Node) {
-	if node.Alias != nil {
-		node = node.Alias
-	}
+	node = cmp.Or(node.Alias, node)
 	switch step := step.(type) {
 	case int:
 		if node.Kind != yaml.SequenceNode {

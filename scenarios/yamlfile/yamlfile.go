@@ -93,9 +93,8 @@ func Decode(name string, data []byte, into any, check Check) error {
 
 // checkVersion comes first, because a newer file may have keys that would look misspelt.
 func (d *decoder) checkVersion(root *yaml.Node) error {
-	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {
-		key, value := root.Content[i], root.Content[i+1]
-		if version, _ := strconv.Atoi(value.Value); normalKey(key.Value) == "version" && version > Version {
+	if key, value := child(root, "version"); key != nil {
+		if version, _ := strconv.Atoi(value.Value); version > Version {
 			return d.errorf(key, "version: this mishap reads up to version %d; upgrade it", Version)
 		}
 	}

@@ -32,7 +32,9 @@ func (r *recording) tape(redactor *redact.Redactor) (*tape.Tape, error) {
 	for i, at := range r.schedule() {
 		calls[i] = newCall(&r.exchanges[i], at)
 	}
-	redactCalls(calls, redactor)
+	// A later call may show that a value in an earlier one is a credential.
+	last := redactEach(redactor, calls)
+	redactEach(redactor, calls[:last])
 	rules := redactor.Rules()
 	moments := timeline(calls)
 	describer, conversations := classify.NewDescriber(rules), newSorter()
@@ -70,6 +72,18 @@ func newCall(x *exchange, at time.Duration) call {
 		reply.Chunks[0].After = x.duration // no format times each chunk
 	}
 	return call{Request: request, from: x, at: at, reply: reply}
+}
+
+// redactEach replaces the secrets in the calls. It returns the index of the last that held one, or 0.
+func redactEach(redactor *redact.Redactor, calls []call) (last int) {
+	for i := range calls {
+		c := &calls[i]
+		e := event.Event{Request: c.Request, Reply: c.reply}
+		if redactor.Event(&e); e.Request != c.Request || e.Reply != c.reply {
+			c.Request, c.reply, last = e.Request, e.Reply, i
+		}
+	}
+	return last
 }
 
 func (r *recording) describeRequest(describer *classify.Describer, c *call) {

@@ -48,8 +48,7 @@ func expand(encoding string, data []byte, limit int) ([]byte, error) {
 // keep the header, and some drop the header and keep the body.
 func (m *message) compression() string {
 	declared, kind := strings.ToLower(m.header.Get("Content-Encoding")), m.header.Get("Content-Type")
-	isArchive := declared == "" && (strings.Contains(kind, "zip") || strings.Contains(kind, "zstd") ||
-		strings.Contains(kind, "octet-stream"))
+	isArchive := declared == "" && containsAny(kind, "zip", "zstd", "octet-stream")
 	switch sniffed := sniff(m.body); {
 	case sniffed != "" && !isArchive:
 		return sniffed

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // interaction reads what all cassettes have in common, and leaves the bodies
@@ -46,7 +48,7 @@ func cassetteHeader(side node) http.Header {
 	header := http.Header{}
 	for name, values := range side.get("headers").members() {
 		items := values.items()
-		if items == nil {
+		if !values.is(yaml.SequenceNode) {
 			items = []node{values}
 		}
 		for _, value := range items {

@@ -64,13 +64,11 @@ func harExchange(entry gjson.Result) exchange {
 }
 
 func harEnding(failure string, status int) event.Ending {
-	says := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(failure, word) })
-	}
 	switch {
-	case says("ERR_ABORTED", "BINDING_ABORTED", "CANCEL"):
+	case containsAny(failure, "ERR_ABORTED", "BINDING_ABORTED", "CANCEL"):
 		return event.Abandoned
-	case status == 0 && says("REFUSED", "NOT_RESOLVED", "UNKNOWN_HOST", "UNREACHABLE", "BLOCKED", "ERR_CERT"):
+	case status == 0 &&
+		containsAny(failure, "REFUSED", "NOT_RESOLVED", "UNKNOWN_HOST", "UNREACHABLE", "BLOCKED", "ERR_CERT"):
 		return event.Refused
 	default:
 		return event.Reset
@@ -134,10 +132,6 @@ func isBrowsing(entry gjson.Result, x *exchange) bool {
 	case sent.Get("Sec-Fetch-Dest") != "":
 		return sent.Get("Sec-Fetch-Dest") != "empty"
 	}
-	got := x.reply.header.Get("Content-Type")
 	return strings.HasPrefix(sent.Get("User-Agent"), "Mozilla/") &&
-		slices.ContainsFunc([]string{"image/", "font", "text/css", "text/html", "javascript", "wasm"},
-			func(asset string) bool {
-				return strings.Contains(got, asset)
-			})
+		containsAny(x.reply.header.Get("Content-Type"), "image/", "font", "text/css", "text/html", "javascript", "wasm")
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape"
-	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
 )
@@ -76,17 +75,8 @@ func Formats() []string {
 }
 
 // Import makes a redacted tape of a file's content, which alone decides its
-// format. Errors call the file by name.
-func Import(name string, data []byte, rules tape.Rules) (*tape.Tape, error) {
-	redactor, err := redact.New(rules, dotenv.Environ())
-	if err != nil {
-		return nil, err
-	}
-	return ImportWith(name, data, redactor)
-}
-
-// ImportWith is [Import] with the caller's redactor and its rules, for use with [redact.Save].
-func ImportWith(name string, data []byte, redactor *redact.Redactor) (*tape.Tape, error) {
+// format. The tape has the redactor's rules. Errors call the file by name.
+func Import(name string, data []byte, redactor *redact.Redactor) (*tape.Tape, error) {
 	t, err := convert(data, redactor)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

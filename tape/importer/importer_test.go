@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 const (
@@ -27,7 +29,7 @@ const (
 
 func load(t testing.TB, content string) *tape.Tape {
 	t.Helper()
-	imported, err := Import("file", []byte(content), tape.Rules{})
+	imported, err := importWith("file", []byte(content), tape.Rules{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -230,7 +232,7 @@ func TestSecretsStayOffTheTape(t *testing.T) {
 		entry(2, "POST", chatURL, `,"postData":{"text":`+js(question)+`}`, `"status":200,"content":{"text":`+
 			js("data: {\"choices\":[{\"delta\":{\"content\":\"header-se\"}}]}\n\ndata: {\"choices\":[{\"delta\":{\"content\":\"cret-1234\"}}]}\n\n")+`}`),
 	)
-	imported, err := Import("file", []byte(content), tape.Rules{Redact: []string{`\w+@example\.com`}})
+	imported, err := importWith("file", []byte(content), tape.Rules{Redact: []string{`\w+@example\.com`}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -262,7 +264,7 @@ func TestBadInput(t *testing.T) {
 		"without aliases":         "interactions: &a [*a]",
 		"call 1: it expands":      cassette(asked, "body: {string: !!binary "+b64(strings.Repeat(zst(strings.Repeat("0", 1<<20)), maxBody>>20+1))+"}"),
 	} {
-		if _, err := Import("x.yaml", []byte(content), tape.Rules{}); err == nil || !strings.HasPrefix(err.Error(), "x.yaml: ") || !strings.Contains(err.Error(), want) {
+		if _, err := importWith("x.yaml", []byte(content), tape.Rules{}); err == nil || !strings.HasPrefix(err.Error(), "x.yaml: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -276,7 +278,7 @@ func FuzzImport(f *testing.F) {
 		f.Add([]byte(content))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		imported, err := Import("file", data, tape.Rules{})
+		imported, err := importWith("file", data, tape.Rules{})
 		if err != nil {
 			return
 		}
@@ -301,4 +303,12 @@ func BenchmarkCassetteOf1000Calls(b *testing.B) {
 	for b.Loop() {
 		load(b, content.String())
 	}
+}
+
+func importWith(name string, data []byte, rules tape.Rules) (*tape.Tape, error) {
+	redactor, err := redact.New(rules, os.Environ())
+	if err != nil {
+		return nil, err
+	}
+	return Import(name, data, redactor)
 }

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"iter"
@@ -78,12 +79,7 @@ func jsonTree(decoder *jsontext.Decoder) *yaml.Node {
 	return n
 }
 
-func (n node) child(i int) node {
-	if alias := n.yaml.Content[i].Alias; alias != nil {
-		return node{alias}
-	}
-	return node{n.yaml.Content[i]}
-}
+func (n node) child(i int) node { return node{cmp.Or(n.yaml.Content[i].Alias, n.yaml.Content[i])} }
 
 func (n node) is(kind yaml.Kind) bool { return n.yaml != nil && n.yaml.Kind == kind }
 
@@ -99,13 +95,9 @@ func (n node) members() iter.Seq2[string, node] {
 	}
 }
 
-func (n node) items() []node {
-	if !n.is(yaml.SequenceNode) {
-		return nil
-	}
-	items := make([]node, len(n.yaml.Content))
-	for i := range items {
-		items[i] = n.child(i)
+func (n node) items() (items []node) {
+	for i := 0; n.is(yaml.SequenceNode) && i < len(n.yaml.Content); i++ {
+		items = append(items, n.child(i))
 	}
 	return items
 }

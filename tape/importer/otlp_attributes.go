@@ -100,12 +100,9 @@ func unquote(value gjson.Result) gjson.Result {
 }
 
 func (a attributes) under(prefix string) attributes {
-	var found attributes
+	found := attributes{}
 	for key, value := range a {
 		if rest, ok := strings.CutPrefix(key, prefix); ok {
-			if found == nil {
-				found = attributes{}
-			}
 			found[rest] = value
 		}
 	}

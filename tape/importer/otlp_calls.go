@@ -119,7 +119,8 @@ func (r *recording) rebuild(spans []*span) {
 			if answer.Text == "" && len(answer.Calls) == 0 {
 				r.lack("answers: turn on content capture in the instrumentation")
 			}
-			x.answer(request, answer)
+			response, _ := wire.OpenAIChat.EncodeAnswer(request, answer) // it refuses only unfinished answers
+			x.respond(response)
 			histories[own.id.trace] = s.following(request, answer)
 		}
 		r.exchanges = append(r.exchanges, x)

@@ -38,11 +38,6 @@ func (s *step) exchange(request *wire.Request) exchange {
 	return x
 }
 
-func (x *exchange) answer(request *wire.Request, answer *event.Answer) {
-	response, _ := wire.OpenAIChat.EncodeAnswer(request, answer) // it refuses only unfinished answers
-	x.respond(response)
-}
-
 func (x *exchange) respond(response wire.Response) {
 	x.status = response.Status
 	x.reply = message{header: response.Header.Clone(), body: bytes.Join(response.Chunks, nil)}
@@ -59,10 +54,9 @@ func (s *span) failure() (int, wire.Problem) {
 	switch i := slices.IndexFunc(words, isErrorStatus); {
 	case i >= 0:
 		status, _ = strconv.Atoi(words[i])
-	case strings.Contains(text, "ratelimit") || strings.Contains(text, "rate limit") ||
-		strings.Contains(text, "rate_limit"):
+	case containsAny(text, "ratelimit", "rate limit", "rate_limit"):
 		status = http.StatusTooManyRequests
-	case strings.Contains(text, "timeout") || strings.Contains(text, "timed out") || strings.Contains(text, "connect"):
+	case containsAny(text, "timeout", "timed out", "connect"):
 		return 0, ""
 	}
 	switch {
@@ -110,7 +104,7 @@ func (s *step) answer() *event.Answer {
 			}
 		}
 	}
-	if finish = strings.ToLower(finish); strings.Contains(finish, "length") || strings.Contains(finish, "max_tokens") {
+	if finish = strings.ToLower(finish); containsAny(finish, "length", "max_tokens") {
 		answer.Finish = event.FinishLength
 	} else if strings.Contains(finish, "filter") {
 		answer.Finish = event.FinishFiltered

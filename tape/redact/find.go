@@ -73,9 +73,9 @@ func (r *Redactor) findEscaped(edits []edit, text string) []edit {
 	for _, escape := range []byte(`\\\%`) {
 		if next := level.unescape(escape); next != level {
 			level = next
-			before := len(edits)
-			edits = r.known.find(edits, level.text, r.aliases)
-			level.restore(edits[before:])
+			for _, e := range r.known.find(nil, level.text, r.aliases) {
+				edits = append(edits, edit{level.origin(e.start), level.origin(e.end), e.with})
+			}
 		}
 	}
 	if len(r.patterns) == 0 {

@@ -15,11 +15,7 @@ import (
 func (r *Redactor) header(h http.Header) (redacted http.Header, changed bool) {
 	redacted = h
 	// Placeholders are given out in order, so a map's own order will not do.
-	var buffer [32]string
-	names := buffer[:0]
-	for name := range h {
-		names = append(names, name)
-	}
+	names := slices.AppendSeq(make([]string, 0, 32), maps.Keys(h))
 	slices.Sort(names)
 	for _, name := range names {
 		values, copied := h[name], false

@@ -3,7 +3,6 @@ package redact
 import (
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"os"
 	"time"
@@ -212,16 +211,12 @@ func (r *Recorder) clean() iter.Seq2[*event.Event, error] {
 			return
 		}
 		defer reader.Close()
-		for {
-			written, err := reader.Next()
-			if err != nil {
-				if !errors.Is(err, io.EOF) {
-					yield(nil, err)
-				}
-				return
+		for e, err := range reader.All() {
+			if err == nil {
+				e = new(*e) // the reader keeps its own
+				r.redactor.Event(e)
 			}
-			e := *written
-			if r.redactor.Event(&e); !yield(&e, nil) {
+			if !yield(e, err) {
 				return
 			}
 		}

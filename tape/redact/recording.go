@@ -29,10 +29,10 @@ func (r *Redactor) Command(argv []string) []string {
 			r.learn(value, textSecret)
 		}
 	}
-	var redacted []string
 	for _, arg := range argv {
 		r.Text(arg) // it may teach a value that an earlier argument holds
 	}
+	var redacted []string
 	for _, arg := range argv {
 		redacted = append(redacted, r.Text(arg))
 	}

@@ -127,8 +127,8 @@ func (r *Redactor) Event(e *event.Event) {
 // settled redacts a second time if the first taught the redactor a value, which
 // may also stand in a place that it had already passed.
 func settled[T any](r *Redactor, original T, redact func(T) T) T {
-	version := r.known.version.Load()
-	if redacted := redact(original); r.known.version.Load() == version {
+	version := r.version()
+	if redacted := redact(original); r.version() == version {
 		return redacted
 	}
 	return redact(original)

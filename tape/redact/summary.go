@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -61,10 +62,8 @@ func (c *census) observe(e *event.Event) {
 		for kind, value := range personalData(text) {
 			if hash := maphash.String(c.seed, value); !c.seen[hash] && len(c.seen) < maxCounted {
 				c.seen[hash] = true
-				count := c.counts[kind]
-				if count.Count++; count.Count == 1 {
-					count.Kind, count.First = kind, e.N
-				}
+				count := cmp.Or(c.counts[kind], Count{Kind: kind, First: e.N})
+				count.Count++
 				c.counts[kind] = count
 			}
 		}

@@ -52,7 +52,7 @@ func (u *unescaped) unescape(escape byte) *unescaped {
 
 func decodeEscape(dst []byte, s string) (char []byte, length int) {
 	hex := func(digits string) rune {
-		n, _ := strconv.ParseUint(digits, 16, 16) // escapeLength has checked them
+		n, _ := strconv.ParseUint(digits, 16, 16) // EscapeLength has checked them
 		return rune(n)
 	}
 	switch length = scan.EscapeLength(s); {
@@ -77,13 +77,6 @@ func (u *unescaped) origin(at int) int {
 		}
 	}
 	return at
-}
-
-// restore maps edits to the text that all the unescaping began with.
-func (u *unescaped) restore(edits []edit) {
-	for i := range edits {
-		edits[i].start, edits[i].end = u.origin(edits[i].start), u.origin(edits[i].end)
-	}
 }
 
 func unescape(text string, escape byte) string { return (&unescaped{text: text}).unescape(escape).text }

@@ -51,9 +51,7 @@ func (r *report) writeMarkdown(w io.Writer) error {
 		block("%s", codeBlock(r.findingText(&f)))
 	}
 	if len(rest) > 0 {
-		var p page
-		p.others(rest)
-		block("%s", codeBlock(p.String()))
+		block("%s", codeBlock(textOf(func(p *page) { p.others(rest) })))
 	}
 	for _, d := range r.shownDoubts() {
 		block("%s", codeBlock(r.doubtText(&d)))
@@ -62,9 +60,7 @@ func (r *report) writeMarkdown(w io.Writer) error {
 		block("The rest is in `%s`.", htmlFile)
 	}
 	for i := range r.Drills {
-		var p page
-		p.drill(&r.Drills[i])
-		block("%s", codeBlock(p.String()))
+		block("%s", codeBlock(textOf(func(p *page) { p.drill(&r.Drills[i]) })))
 	}
 	rows := append(r.scope(maxNames), r.remarks()...)
 	if len(rows) > 0 {

@@ -97,15 +97,3 @@ func (r *report) writeJUnit(w io.Writer) error {
 	_, err = io.WriteString(w, xml.Header+string(text)+"\n")
 	return err
 }
-
-func (r *report) findingText(f *Finding) string {
-	var p page
-	p.finding(r, f)
-	return p.String()
-}
-
-func (r *report) doubtText(d *result.Doubt) string {
-	var p page
-	p.doubt(r, d)
-	return p.String()
-}

@@ -157,3 +157,14 @@ func (p *page) doubt(r *report, d *result.Doubt) {
 		p.indented(p.in(cyan, ShellLine("mishap", "show", d.Tape)))
 	}
 }
+
+// textOf returns what is laid out on a page with no colour.
+func textOf(lay func(*page)) string {
+	var p page
+	lay(&p)
+	return p.String()
+}
+
+func (r *report) findingText(f *Finding) string { return textOf(func(p *page) { p.finding(r, f) }) }
+
+func (r *report) doubtText(d *result.Doubt) string { return textOf(func(p *page) { p.doubt(r, d) }) }

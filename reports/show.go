@@ -26,7 +26,7 @@ type ShowOptions struct {
 
 // Show prints a tape as a conversation.
 func Show(w io.Writer, t *tape.Tape, options ShowOptions) error {
-	s := &shower{story: newStory(t.Events), options: options, heard: map[string]bool{}}
+	s := &tapePrinter{story: newStory(t.Events), options: options, heard: map[string]bool{}}
 	s.paint = paletteFor(w)
 	if err := s.checkKey(); err != nil {
 		return err
@@ -53,7 +53,7 @@ func Show(w io.Writer, t *tape.Tape, options ShowOptions) error {
 	return err
 }
 
-type shower struct {
+type tapePrinter struct {
 	page
 	*story
 	options   ShowOptions
@@ -66,7 +66,7 @@ const (
 	showMargin = "                 "
 )
 
-func (s *shower) checkKey() error {
+func (s *tapePrinter) checkKey() error {
 	keys := map[string]bool{}
 	for i := range s.events {
 		keys[s.keyOf(&s.events[i])] = true
@@ -91,7 +91,7 @@ func (s *story) keyOf(e *event.Event) string {
 	return ""
 }
 
-func (s *shower) event(e *event.Event) {
+func (s *tapePrinter) event(e *event.Event) {
 	call := s.callOf(e)
 	switch {
 	case s.options.Key != "" && !s.follows(e, call):
@@ -112,7 +112,7 @@ func (s *shower) event(e *event.Event) {
 
 // follows also keeps calls that name the key, such as its look-up, and the
 // crashes and restarts between them.
-func (s *shower) follows(e *event.Event, call *event.Exchange) bool {
+func (s *tapePrinter) follows(e *event.Event, call *event.Exchange) bool {
 	key := s.options.Key
 	if call != nil && call.Request.Peer == event.Tool &&
 		(strings.Contains(call.Request.URL, key) || bytes.Contains(call.Request.Body, []byte(key))) {
@@ -122,7 +122,7 @@ func (s *shower) follows(e *event.Event, call *event.Exchange) bool {
 	return s.keyOf(e) == key || !s.manyTasks && call == nil && ofProcess
 }
 
-func (s *shower) heading(e *event.Event, colour style, text string) {
+func (s *tapePrinter) heading(e *event.Event, colour style, text string) {
 	var task string
 	if s.manyTasks && e.Task != "" {
 		task = s.in(dim, "["+e.Task+"] ")
@@ -134,7 +134,7 @@ func (s *shower) heading(e *event.Event, colour style, text string) {
 }
 
 // detail writes a labelled part of an event: one line, or all of it.
-func (s *shower) detail(label, text string) {
+func (s *tapePrinter) detail(label, text string) {
 	if !s.options.Full {
 		text = clip(brief([]byte(text)), showWidth)
 	}
@@ -144,7 +144,7 @@ func (s *shower) detail(label, text string) {
 	}
 }
 
-func (s *shower) call(e *event.Event, call *event.Exchange) {
+func (s *tapePrinter) call(e *event.Event, call *event.Exchange) {
 	request, reply := call.Request, call.Reply
 	s.heading(e, bold, asked(request))
 	if s.options.Full {
@@ -178,7 +178,7 @@ func (s *shower) call(e *event.Event, call *event.Exchange) {
 }
 
 // prompts prints what the model is told for the first time.
-func (s *shower) prompts(call *event.Exchange) {
+func (s *tapePrinter) prompts(call *event.Exchange) {
 	request, ok := wire.Recognize(call.Request.URL, call.Request.Body)
 	if !ok {
 		return

@@ -36,7 +36,7 @@ type shownToolCall struct {
 // ShowJSON writes one entry for each request of a tape, in order. Of the
 // options it uses the key.
 func ShowJSON(w io.Writer, t *tape.Tape, options ShowOptions) error {
-	s := &shower{story: newStory(t.Events), options: options}
+	s := &tapePrinter{story: newStory(t.Events), options: options}
 	if err := s.checkKey(); err != nil {
 		return err
 	}

@@ -120,10 +120,12 @@ func (c catalog[E]) readDir(dir string, extra []*fault.Fault) (all []E, _ error)
 		all = append(all, e)
 	}
 	slices.SortFunc(all, func(a, b E) int { return cmp.Or(len(a.id())-len(b.id()), cmp.Compare(a.id(), b.id())) })
-	return all, listed.checkLitter(func(path string) bool {
-		e, err := c.readFile(path, extra)
-		return err == nil && files[c.key(e.id())] == ""
-	})
+	for _, path := range listed.litter {
+		if e, err := c.readFile(path, extra); err == nil && files[c.key(e.id())] == "" {
+			return nil, unread(path) // it is the only copy
+		}
+	}
+	return all, nil
 }
 
 // key is the same for all ways of writing one id.

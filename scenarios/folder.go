@@ -68,14 +68,6 @@ func (l *listing) add(path string) error {
 	return nil
 }
 
-// checkLitter refuses litter that is the only copy of a scenario or a drill, as unplayed says.
-func (l *listing) checkLitter(unplayed func(path string) bool) error {
-	if i := slices.IndexFunc(l.litter, unplayed); i >= 0 {
-		return unread(l.litter[i])
-	}
-	return nil
-}
-
 func unread(path string) error {
 	return fmt.Errorf("%s would not be played; give it a plain name that ends in .yaml, or move it out of the folder", path)
 }

@@ -16,8 +16,8 @@ type Misfit struct {
 	yamlfile.Mistake
 	// Rule is the index of the fault that has no place.
 	Rule int
-	// Of several subjects, the nearest explains: the one on which the misfit came
-	// at a later rule, or at a later check of it, or with a name that is fewer edits away.
+	// These say how nearly it fitted: how many checks the rule passed, and how far
+	// its name is from a known one. [Nearer] compares them.
 	check, edits int
 }
 

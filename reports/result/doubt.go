@@ -71,7 +71,8 @@ func doubtOf(run *Run) Doubt {
 	return doubt
 }
 
-// newDoubt leads with the first doubt. The scope keeps a case's doubt apart from the same one in runs.
+// newDoubt takes its headline from the first doubt.
+// The scope keeps a case's doubt apart from the same one in runs.
 func newDoubt(scope string, doubts []event.Doubt) Doubt {
 	first := groundOf(doubts[0])
 	var others []Ground

@@ -73,8 +73,11 @@ func (m *DrillMeter) countEvent(e *event.Event) {
 		m.drill.Phases = append(m.drill.Phases, Phase{Name: e.Text, FromMS: m.now.Milliseconds()})
 	case event.KindDoubt:
 		m.drill.Voided = m.drill.Voided || e.Doubt.Voids && e.Task == ""
-	case event.KindHeal:
-		m.heal()
+	case event.KindHeal: // it starts the clock; of several, the last one counts
+		m.drill.Healed = true
+		m.drill.HealedMS = m.now.Milliseconds()
+		m.drill.Converged = false
+		m.drill.ConvergeMS = 0
 	default:
 	}
 }
@@ -99,14 +102,6 @@ func (m *DrillMeter) fault() {
 	if phases := m.drill.Phases; len(phases) > 0 {
 		phases[len(phases)-1].Faults++
 	}
-}
-
-// heal starts the clock. Of several healings, the last one counts.
-func (m *DrillMeter) heal() {
-	m.drill.Healed = true
-	m.drill.HealedMS = m.now.Milliseconds()
-	m.drill.Converged = false
-	m.drill.ConvergeMS = 0
 }
 
 // End returns the figures.

@@ -36,17 +36,17 @@ export function chart(drill, title, traces, format) {
   const end = Math.max(1, samples.length * step);
   const peak = Math.max(1, ...traces.flatMap((trace) => samples.map(trace.value)));
   const top = format === span ? 2 * roundTime(peak / 2) : roundUp(peak, [1, 2, 3, 4, 6, 8]);
-  const floor = box.height - box.bottom;
+  const axisY = box.height - box.bottom;
   /** @type {(ms: number) => number} */
   const x = (ms) => box.left + ((box.width - box.left - box.right) * ms) / end;
   /** @type {(value: number) => number} */
-  const y = (value) => floor - ((floor - box.top) * value) / top;
+  const y = (value) => axisY - ((axisY - box.top) * value) / top;
 
   const phases = drill.phases.flatMap((phase, i) => {
     const [from, to] = [x(phase.from_ms), x(drill.phases[i + 1]?.from_ms ?? end)];
     return [
-      phase.faults > 0 && svg("rect", { class: "phase", x: from, y: box.top, width: to - from, height: floor - box.top }),
-      svg("path", { class: "rule", d: `M${from} 4V${floor}` }),
+      phase.faults > 0 && svg("rect", { class: "phase", x: from, y: box.top, width: to - from, height: axisY - box.top }),
+      svg("path", { class: "rule", d: `M${from} 4V${axisY}` }),
       to - from > 6 * phase.name.length + 4 && svg("text", { x: from + 4, y: 12 }, phase.name),
     ];
   });
@@ -59,11 +59,11 @@ export function chart(drill, title, traces, format) {
   const lines = traces.flatMap((trace) => {
     const points = samples.map((sample, i) => `${x((i + 0.5) * step).toFixed(1)} ${y(trace.value(sample)).toFixed(1)}`).join(" ");
     return [
-      trace.style === "main" && svg("polygon", { class: "area", points: `${x(step / 2)} ${floor} ${points} ${x(end - step / 2)} ${floor}` }),
+      trace.style === "main" && svg("polygon", { class: "area", points: `${x(step / 2)} ${axisY} ${points} ${x(end - step / 2)} ${axisY}` }),
       svg("polyline", { class: `trace ${trace.style}`, points }),
     ];
   });
-  const converged = drill.converged && svg("path", { class: "converged", d: `M${x(drill.healed_ms + drill.converge_ms)} ${box.top}V${floor}` });
+  const converged = drill.converged && svg("path", { class: "converged", d: `M${x(drill.healed_ms + drill.converge_ms)} ${box.top}V${axisY}` });
   const cursor = svg("path", { class: "cursor" });
   const plot = svg("svg", { viewBox: `0 0 ${box.width} ${box.height}`, tabindex: 0, role: "img", "aria-label": `${title} over time; the peak is ${format(peak)}` },
     phases, levels, times, converged, lines, cursor);
@@ -75,7 +75,7 @@ export function chart(drill, title, traces, format) {
   function read(i) {
     at = Math.max(0, Math.min(samples.length - 1, i));
     const sample = samples[at];
-    cursor.setAttribute("d", sample ? `M${x((at + 0.5) * step)} ${box.top}V${floor}` : "");
+    cursor.setAttribute("d", sample ? `M${x((at + 0.5) * step)} ${box.top}V${axisY}` : "");
     when.textContent = sample ? `at ${span(at * step)}` : "";
     traces.forEach((trace, t) => (readings[t].textContent = sample ? format(trace.value(sample)) : ""));
   }

@@ -49,8 +49,8 @@ type alias struct {
 type aliases struct {
 	mu      sync.RWMutex
 	byValue map[string]*alias
-	// passing lists the values that may be forgotten, oldest first.
-	passing []string
+	// forgettable lists the values that may be forgotten, oldest first.
+	forgettable []string
 	serials map[string]int
 	// counts holds how many values of each category have been hidden.
 	counts map[category]int
@@ -80,13 +80,13 @@ func (a *aliases) add(value string, c category, from source, spell func() string
 	}
 	value = strings.Clone(value)
 	if from == fromAgent || from == fromService {
-		if len(a.passing) == 2*maxLearned {
-			for _, old := range a.passing[:maxLearned] {
+		if len(a.forgettable) == 2*maxLearned {
+			for _, old := range a.forgettable[:maxLearned] {
 				delete(a.byValue, old)
 			}
-			a.passing = slices.Delete(a.passing, 0, maxLearned)
+			a.forgettable = slices.Delete(a.forgettable, 0, maxLearned)
 		}
-		a.passing = append(a.passing, value)
+		a.forgettable = append(a.forgettable, value)
 	}
 	added := &alias{text: spell(), category: c, source: from}
 	a.byValue[value] = added

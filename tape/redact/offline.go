@@ -191,7 +191,7 @@ func (r *Redactor) Reveal(chunks []event.Chunk) []event.Chunk {
 	r.aliases.mu.RLock()
 	defer r.aliases.mu.RUnlock()
 	const most = 256 // an agent that signs each call has no end of values
-	for _, value := range r.aliases.passing[:min(most, len(r.aliases.passing))] {
+	for _, value := range r.aliases.forgettable[:min(most, len(r.aliases.forgettable))] {
 		a := r.aliases.byValue[value]
 		needsEscapes := strings.ContainsFunc(value, func(c rune) bool { return c < ' ' || c == '"' || c == '\\' })
 		// Only what will be found again may be put back, or the reply would carry it onto the tape.

@@ -43,7 +43,8 @@ func commandSweep() {
 	each := (before + alone()) / 2
 	starts := must(os.Stat(tally)).Size()
 	own := each * float64(starts) / float64(runtime.NumCPU())
-	printGoal(work, duration(swept.wall), fmt.Sprintf("%d starts of %s on %d cores, %s", starts, duration(each), runtime.NumCPU(), duration(own)),
+	printGoal(work, duration(swept.wall), fmt.Sprintf("%d starts of %s on %d cores, %s",
+		starts, duration(each), runtime.NumCPU(), duration(own)),
 		swept.wall/own, "≤ 1.25", swept.wall/own <= 1.25)
 }
 

@@ -65,7 +65,8 @@ func (s shape) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func writeDelta(w io.Writer, delta, finish string) {
-	fmt.Fprintf(w, `data: {"id":"chatcmpl-1","object":"chat.completion.chunk","choices":[{"index":0,"delta":%s,"finish_reason":%s}]}`+"\n\n", delta, finish)
+	fmt.Fprintf(w, `data: {"id":"chatcmpl-1","object":"chat.completion.chunk",`+
+		`"choices":[{"index":0,"delta":%s,"finish_reason":%s}]}`+"\n\n", delta, finish)
 }
 
 func endStream(w io.Writer, finish string) {
@@ -88,7 +89,8 @@ func (s shape) converse(ctx context.Context, client *http.Client, model, shop st
 		}
 		return io.ReadAll(response.Body)
 	}
-	history := []byte(`{"model":"gpt-4o-mini","stream":true,"tools":[{"type":"function","function":{"name":"place_order"}}],` +
+	history := []byte(`{"model":"gpt-4o-mini","stream":true,` +
+		`"tools":[{"type":"function","function":{"name":"place_order"}}],` +
 		`"messages":[{"role":"user","content":"Place the orders."}`)
 	add := func(m message) { history = append(append(history, ','), must(json.Marshal(m))...) }
 	for range s.Steps + 1 {

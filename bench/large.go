@@ -35,7 +35,8 @@ func printGrowth[T any](input string, small, big T, verbs func(T) []timing) {
 	}
 	before := in("small", small)
 	for i, t := range in("large", big) {
-		printLine(input, t.verb, duration(before[i].cpu), duration(t.cpu), fmt.Sprintf("%.1f", t.cpu/before[i].cpu), duration(t.wall), megabytes(t.memory))
+		printLine(input, t.verb, duration(before[i].cpu), duration(t.cpu), fmt.Sprintf("%.1f", t.cpu/before[i].cpu),
+			duration(t.wall), megabytes(t.memory))
 		input = ""
 	}
 }
@@ -77,7 +78,8 @@ func shapeOf(args []string) (s shape) {
 func serveConversation(args []string) { serve(shapeOf(args)) }
 
 func agentCommand(args []string) {
-	if err := shapeOf(args).converse(context.Background(), http.DefaultClient, os.Getenv("OPENAI_BASE_URL"), os.Getenv("SHOP_URL")); err != nil {
+	model, shop := os.Getenv("OPENAI_BASE_URL"), os.Getenv("SHOP_URL")
+	if err := shapeOf(args).converse(context.Background(), http.DefaultClient, model, shop); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -99,7 +101,8 @@ func goRecord(args []string) {
 }
 
 func goRun(args []string) {
-	result := must(must(shapeOf(args).agent().Suite()).Run(context.Background(), must(scenarios.Select(scenarios.Builtin(), played))))
+	suite := must(shapeOf(args).agent().Suite())
+	result := must(suite.Run(context.Background(), must(scenarios.Select(scenarios.Builtin(), played))))
 	if result.Runs < len(played) || result.Inconclusive > 0 {
 		log.Panicf("%d runs, with doubts: %v", result.Runs, result.Doubts)
 	}
@@ -124,7 +127,8 @@ func manyScenarios() {
 		faults := []string{"lose-reply", "reset", "server-error", "refuse"}
 		for n := range count {
 			id := fmt.Sprintf("U%05d", n)
-			text := fmt.Sprintf("version: 1\nid: %s\ntitle: scenario %d\ncase: adjust\nfaults:\n  - {fault: %s, on: write, times: %d}\n", id, n, faults[n%len(faults)], 1+n%3)
+			text := fmt.Sprintf("version: 1\nid: %s\ntitle: scenario %d\ncase: adjust\n"+
+				"faults:\n  - {fault: %s, on: write, times: %d}\n", id, n, faults[n%len(faults)], 1+n%3)
 			check(os.WriteFile(filepath.Join("scenarios", id+".yaml"), []byte(text), 0o600))
 			names = append(names, id)
 		}
@@ -155,9 +159,14 @@ func goResult(args []string) {
 		judgement := invariants.Judgement{Verdict: invariants.Held, Exercised: []string{"effect-once", "terminates"}}
 		if n%100 == 0 {
 			judgement.Verdict = invariants.Violated
-			judgement.Violations = []invariants.Violation{{Invariant: "effect-once", Subject: step, Message: step + " took effect twice"}}
+			judgement.Violations = []invariants.Violation{
+				{Invariant: "effect-once", Subject: step, Message: step + " took effect twice"},
+			}
 		}
-		summary.Add(result.Run{Order: int64(n), Scenario: fmt.Sprint(name, "@", n), Title: name, Faults: []string{name}, Step: step, Judgement: judgement})
+		summary.Add(result.Run{
+			Order: int64(n), Scenario: fmt.Sprint(name, "@", n), Title: name, Faults: []string{name}, Step: step,
+			Judgement: judgement,
+		})
 	}
 	summary.Finish(nil, time.Minute)
 	folder := must(output.Open("result"))

@@ -112,7 +112,8 @@ func startServer(argv ...string) *server {
 }
 
 func startProxy(flags ...string) *server {
-	return startServer(append([]string{mishap, "proxy", "--json", "--listen", "127.0.0.1:0", "--api", "127.0.0.1:0"}, flags...)...)
+	return startServer(append([]string{mishap, "proxy", "--json", "--listen", "127.0.0.1:0", "--api", "127.0.0.1:0"},
+		flags...)...)
 }
 
 func (s *server) stop() {

@@ -75,8 +75,8 @@ func rateThrough(proxy *server, path string) (perSecond float64) {
 			defer conn.Close()
 			for replies := bufio.NewReader(conn); time.Since(began) < loadFor; {
 				body := requestBody(path, int(calls.Add(1)))
-				must(fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
-					path, address, secret, len(body), body))
+				must(fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n"+
+					"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", path, address, secret, len(body), body))
 				drain(http.ReadResponse(replies, nil))
 			}
 		})

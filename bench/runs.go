@@ -41,19 +41,24 @@ func judgedRuns() {
 func judgedVerb(verb []string, same func(*harness.Suite) (*reports.Result, error)) {
 	var counter callCounter
 	runs := must(same(&harness.Suite{
-		CaseSet:    must(reference.Target(reference.Options{})),
-		Invariants: []invariants.Invariant{{Name: "calls", New: func(*invariants.Run) invariants.Checker { return &counter }}},
+		CaseSet: must(reference.Target(reference.Options{})),
+		Invariants: []invariants.Invariant{{Name: "calls", New: func(*invariants.Run) invariants.Checker {
+			return &counter
+		}}},
 	})).Runs
 	on := func(cores string) func() float64 {
 		return func() float64 {
-			c := runWith([]string{"GOMAXPROCS=" + cores}, []int{0}, append([]string{mishap, "--json"}, append(verb, "--reference")...)...)
+			c := runWith([]string{"GOMAXPROCS=" + cores}, []int{0},
+				append([]string{mishap, "--json"}, append(verb, "--reference")...)...)
 			if c.runs() != runs {
 				log.Panicf("%s made %d runs, and %d when its calls were counted; build the binary again", verb[0], c.runs(), runs)
 			}
 			return c.wall
 		}
 	}
-	seconds := interleave(3, on("2"), on("1"), func() float64 { return runWith([]string{"GOMAXPROCS=2"}, []int{0}, self, "--bare").wall })
+	seconds := interleave(3, on("2"), on("1"), func() float64 {
+		return runWith([]string{"GOMAXPROCS=2"}, []int{0}, self, "--bare").wall
+	})
 	two, one := seconds[0], seconds[1]
 	ours, bare := float64(counter.Load())/two, bareRuns*bareCalls/seconds[2]
 	printGoal("Judged runs, `"+verb[0]+"`", fmt.Sprintf("%.0f calls/s, in %.0f runs/s", ours, float64(runs)/two),

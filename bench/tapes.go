@@ -24,7 +24,8 @@ const nowhere = "http://shop.test"
 
 // recordCassette has go-vcr write name.yaml.
 func recordCassette(name string, upstream http.HandlerFunc, calls func(*http.Client)) {
-	vcr := must(recorder.New(name, recorder.WithMode(recorder.ModeRecordOnly), recorder.WithRealTransport(inMemory(upstream))))
+	vcr := must(recorder.New(name, recorder.WithMode(recorder.ModeRecordOnly),
+		recorder.WithRealTransport(inMemory(upstream))))
 	calls(vcr.GetDefaultClient())
 	check(vcr.Stop())
 }
@@ -36,7 +37,9 @@ func cassetteOf(count int) (name string) {
 
 // tapeOf records so many calls through mishap's proxy.
 func tapeOf(path string, count int) string {
-	writer := must(tape.Create(path, &tape.Header{Source: tape.Recorded, Services: []tape.Service{{Variable: "SHOP_URL", URL: nowhere}}}))
+	writer := must(tape.Create(path, &tape.Header{
+		Source: tape.Recorded, Services: []tape.Service{{Variable: "SHOP_URL", URL: nowhere}},
+	}))
 	writer.Buffer()
 	p := proxy.New(proxy.Options{Redactor: must(redact.New(tape.Rules{}, nil))})
 	p.Log.Observe(func(e *event.Event) { check(writer.Append(e)) })
@@ -75,7 +78,8 @@ func replaying() {
 	for i, verb := range []string{"`proxy --tape`", "`replay`"} {
 		peer, short, long := seconds[0], seconds[1+2*i], seconds[2+2*i]
 		printGoal(verb+", 1,000 calls", duration(short), "go-vcr, "+duration(peer), peer/short, "≥ 10", peer/short >= 10)
-		printGoal(verb+", 10,000 calls", duration(long), "its 1,000, "+duration(short), long/short, "≤ 10, give or take 1", long/short <= 11)
+		printGoal(verb+", 10,000 calls", duration(long), "its 1,000, "+duration(short), long/short,
+			"≤ 10, give or take 1", long/short <= 11)
 	}
 }
 
@@ -85,7 +89,8 @@ func importing() {
 		func() float64 { return run(mishap, "import", name+".yaml", "-o", "imported.tape").wall },
 		func() float64 { return timed(func() { must(cassette.Load(name)) }) })
 	ratio := seconds[0] / seconds[1]
-	printGoal("`import`, 1,000 calls", duration(seconds[0]), "go-vcr's load, "+duration(seconds[1]), ratio, "≤ 2", ratio <= 2)
+	printGoal("`import`, 1,000 calls", duration(seconds[0]), "go-vcr's load, "+duration(seconds[1]), ratio,
+		"≤ 2", ratio <= 2)
 }
 
 func checking() {

@@ -22,8 +22,9 @@ const (
 )
 
 var corpus = sync.OnceValue(func() string {
-	words := strings.Fields(`the a of to and for with order refund customer parcel arrived late damaged invoice please check status
-		account payment card address warehouse shipped returned ticket support policy amount credit balance item size colour week`)
+	words := strings.Fields(`the a of to and for with order refund customer parcel arrived late damaged invoice
+		please check status account payment card address warehouse shipped returned ticket support policy amount
+		credit balance item size colour week`)
 	random := rand.New(rand.NewPCG(1, 2))
 	var text strings.Builder
 	for text.Len() < 1<<18 {
@@ -49,7 +50,8 @@ func prose(n, size int) string {
 // requestBody is the n-th 1 KB call to a path. No two are alike.
 func requestBody(path string, n int) []byte {
 	if path == modelPath {
-		return fmt.Appendf(nil, `{"model":"gpt-4o-mini","messages":[{"role":"user","content":"Ticket %d: %s"}]}`, n, prose(n, 950))
+		return fmt.Appendf(nil, `{"model":"gpt-4o-mini","messages":[{"role":"user","content":"Ticket %d: %s"}]}`, n,
+			prose(n, 950))
 	}
 	return fmt.Appendf(nil, `{"order":"A%d","amount":49.99,"note":"%s"}`, n, prose(n, 980))
 }
@@ -74,8 +76,9 @@ func answer(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"id":"ord_%d","status":"accepted","note":"%s"}`, n, prose(n+1, 970))
 		return
 	}
-	fmt.Fprintf(w, `{"id":"chatcmpl-%d","object":"chat.completion","model":"gpt-4o-mini","choices":[{"index":0,"finish_reason":"stop",`+
-		`"message":{"role":"assistant","content":"%s"}}],"usage":{"prompt_tokens":250,"completion_tokens":200}}`, n, prose(n+1, 800))
+	fmt.Fprintf(w, `{"id":"chatcmpl-%d","object":"chat.completion","model":"gpt-4o-mini",`+
+		`"choices":[{"index":0,"finish_reason":"stop","message":{"role":"assistant","content":"%s"}}],`+
+		`"usage":{"prompt_tokens":250,"completion_tokens":200}}`, n, prose(n+1, 800))
 }
 
 // makeCalls makes so many calls in turn, to the model and the tool alternately.

@@ -44,7 +44,8 @@ func TestInABrowser(t *testing.T) {
 	large := result.New("explore", "the reference runtime", sampleInvariants, nil)
 	for order := range 100_000 {
 		run := heldRun(order)
-		run.Faults, run.Step, run.Case = []string{fmt.Sprint("fault-", order%60)}, fmt.Sprint("model ", order/60%30), fmt.Sprint("case ", order/1800%8)
+		run.Faults, run.Step, run.Case = []string{fmt.Sprint("fault-", order%60)}, fmt.Sprint("model ", order/60%30),
+			fmt.Sprint("case ", order/1800%8)
 		large.Add(run)
 	}
 	large.Finish(nil, time.Minute)

@@ -28,11 +28,14 @@ func drawRun(t *rapid.T, order int) result.Run {
 	run.Case = rapid.SampledFrom([]string{"refund", "trip"}).Draw(t, "case")
 	run.Model = rapid.SampledFrom([]event.Choice{"", event.Retries, event.GivesUp}).Draw(t, "model")
 	run.Faults, run.Tape = some("faults", "reset", "hang", "kill"), strings.Join(some("tape", run.Scenario+".tape"), "")
-	run.Judgement.Exercised, run.Judgement.Activations = some("exercised", "fenced", "terminates"), some("fired", "retry", "undo", "failover")
+	run.Judgement.Exercised, run.Judgement.Activations = some("exercised", "fenced", "terminates"),
+		some("fired", "retry", "undo", "failover")
 	for _, name := range some("broken", "effect-once", "terminates") {
 		for _, cause := range some("causes", "a", "b") {
 			run.Judgement.Verdict = invariants.Violated
-			run.Judgement.Violations = append(run.Judgement.Violations, invariants.Violation{Invariant: name, Cause: cause, Message: run.Scenario})
+			run.Judgement.Violations = append(run.Judgement.Violations, invariants.Violation{
+				Invariant: name, Cause: cause, Message: run.Scenario,
+			})
 		}
 	}
 	return run
@@ -64,7 +67,10 @@ func storedText(t rapid.TB, r *Result) string {
 }
 
 func TestMergedShardsEqualTheWholeJob(t *testing.T) {
-	accepts := []Accept{{Invariant: "terminates", Cause: "a", Reason: "known"}, {Doubt: "stale", Reason: "known"}, {Invariant: "fenced", Reason: "old"}}
+	accepts := []Accept{
+		{Invariant: "terminates", Cause: "a", Reason: "known"}, {Doubt: "stale", Reason: "known"},
+		{Invariant: "fenced", Reason: "old"},
+	}
 	dir := t.TempDir()
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		must(t, flag.Set("rapid.seed", "1"))
@@ -82,7 +88,8 @@ func TestMergedShardsEqualTheWholeJob(t *testing.T) {
 		}
 		var shards []*Result
 		for _, i := range rapid.Permutation([]int{0, 1, 2, 3}).Draw(t, "folders") {
-			if err := os.WriteFile(filepath.Join(dir, resultFile), []byte(storedText(t, job(Shard{Index: i + 1, Of: 4}, accept, parts[i]))), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(dir, resultFile),
+				[]byte(storedText(t, job(Shard{Index: i + 1, Of: 4}, accept, parts[i]))), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			shard, err := Load(dir)
@@ -133,7 +140,8 @@ func TestMergeSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestAFlakyShardHidesNoConfirmedFinding(t *testing.T) {
-	flaky, sure := job(Shard{Index: 1, Of: 2}, nil, []result.Run{violatingRun(1, twice)}), job(Shard{Index: 2, Of: 2}, nil, []result.Run{violatingRun(2, twice)})
+	flaky, sure := job(Shard{Index: 1, Of: 2}, nil, []result.Run{violatingRun(1, twice)}),
+		job(Shard{Index: 2, Of: 2}, nil, []result.Run{violatingRun(2, twice)})
 	flaky.Violations[0].Flaky = true
 	flaky.Finish(nil, 0)
 	merged, err := result.Merge([]*Result{flaky, sure})

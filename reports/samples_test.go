@@ -65,8 +65,12 @@ func save(t testing.TB, s *script.Script, path string) string {
 func doubleRefund(s *script.Script, text string) []int {
 	s.Add(event.Event{Kind: event.KindTask, Job: &event.Job{}})
 	s.Add(event.Event{Kind: event.KindStart, Start: 1, Launch: &event.Launch{Cause: event.First}})
-	s.Model("Refund order A100."+text, event.Answer{Calls: []event.ToolCall{{ID: "call_1", Name: "refund" + text, Arguments: script.RefundBody + text}}})
-	s.Report(event.Report{Name: event.Ledger, State: event.LedgerPending, Key: "try-1" + text, Tool: "POST /refunds" + text})
+	s.Model("Refund order A100."+text, event.Answer{
+		Calls: []event.ToolCall{{ID: "call_1", Name: "refund" + text, Arguments: script.RefundBody + text}},
+	})
+	s.Report(event.Report{
+		Name: event.Ledger, State: event.LedgerPending, Key: "try-1" + text, Tool: "POST /refunds" + text,
+	})
 	first := s.Send(event.Write, "POST /refunds"+text, "try-1"+text, script.RefundBody+text)
 	applied := s.Land(first, event.Applied)
 	fault := s.Fault(first, "lose-reply", "the agent saw a reset"+text)
@@ -94,8 +98,11 @@ var sampleInvariants = []invariants.Invariant{
 func heldRun(order int) result.Run {
 	faults, steps := []string{"reset", "lose-reply", "hang", "rate-limit"}, []string{"model 1", "POST /refunds", "model 2"}
 	return result.Run{
-		Order: int64(order), Case: "refund", Scenario: fmt.Sprintf("S%03d", order), Faults: []string{faults[order%4]}, Step: steps[order/4%3],
-		Judgement: invariants.Judgement{Verdict: invariants.Held, Exercised: []string{"effect-once", "terminates"}, Activations: []string{"retry"}},
+		Order: int64(order), Case: "refund", Scenario: fmt.Sprintf("S%03d", order), Faults: []string{faults[order%4]},
+		Step: steps[order/4%3],
+		Judgement: invariants.Judgement{
+			Verdict: invariants.Held, Exercised: []string{"effect-once", "terminates"}, Activations: []string{"retry"},
+		},
 	}
 }
 
@@ -110,7 +117,8 @@ func doubtfulRun(order int, reasons ...string) result.Run {
 	run.Judgement.Verdict = invariants.Inconclusive
 	for _, reason := range reasons {
 		run.Judgement.Doubts = append(run.Judgement.Doubts, event.Doubt{
-			Code: event.CodeUnrecordedCall, Subject: "GET /refunds", Reason: reason, Remedy: "Give the call an answer in mishap.yaml.",
+			Code: event.CodeUnrecordedCall, Subject: "GET /refunds",
+			Reason: reason, Remedy: "Give the call an answer in mishap.yaml.",
 		})
 	}
 	return run
@@ -145,9 +153,13 @@ func sample(t testing.TB, text string) *Result {
 			run = violatingRun(order, twice)
 			run.Model, run.Title, run.Tape = event.Retries, "the reply to a write is lost"+text, path
 		case 2:
-			run = violatingRun(order, invariants.Violation{Invariant: "terminates", Subject: "gpt-5", Message: "the agent still waited for gpt-5 after 2m" + text})
+			run = violatingRun(order, invariants.Violation{
+				Invariant: "terminates", Subject: "gpt-5", Message: "the agent still waited for gpt-5 after 2m" + text,
+			})
 		case 3:
-			run = violatingRun(order, invariants.Violation{Invariant: "retry-after", Message: "gpt-5 was called again after 1s; it asked for 7s" + text})
+			run = violatingRun(order, invariants.Violation{
+				Invariant: "retry-after", Message: "gpt-5 was called again after 1s; it asked for 7s" + text,
+			})
 		case 9, 10:
 			run = doubtfulRun(order, "the recording has no answer to GET /refunds"+text)
 		default:
@@ -165,7 +177,8 @@ func sample(t testing.TB, text string) *Result {
 	r.Skip("S040", "the agent uses no MCP server"+text)
 	r.Skip("S041", "the agent uses no MCP server"+text)
 	r.Notes = []string{"The tool lookup runs inside the agent, where its effects cannot be seen." + text}
-	r.Finish([]Accept{{Invariant: "terminates", Reason: "the queue has a timeout" + text}, {Invariant: "fenced", Subject: text, Reason: "old"}}, 840*time.Millisecond)
+	r.Finish([]Accept{{Invariant: "terminates", Reason: "the queue has a timeout" + text},
+		{Invariant: "fenced", Subject: text, Reason: "old"}}, 840*time.Millisecond)
 	return r
 }
 

@@ -44,7 +44,8 @@ func TestTapesFollowTheirFolder(t *testing.T) {
 	must(t, Save("mishap-out", r))
 	r, err = Load("mishap-out")
 	must(t, err)
-	if text := terminalText(r); !strings.Contains(text, "applied again") || !strings.Contains(text, "mishap replay 'shard 1/S005.tape' --") {
+	if text := terminalText(r); !strings.Contains(text, "applied again") ||
+		!strings.Contains(text, "mishap replay 'shard 1/S005.tape' --") {
 		t.Error(text)
 	}
 

@@ -27,7 +27,10 @@ func TestTerminalResults(t *testing.T) {
 	var many []result.Run
 	for i := range 8 {
 		subject := fmt.Sprint("POST /tool", i)
-		many = append(many, violatingRun(i, invariants.Violation{Invariant: "effect-once", Subject: subject, Cause: fmt.Sprint(i / 5), Message: subject + " took effect twice"}))
+		many = append(many, violatingRun(i, invariants.Violation{
+			Invariant: "effect-once", Subject: subject, Cause: fmt.Sprint(i / 5),
+			Message: subject + " took effect twice",
+		}))
 	}
 	golden(t, "many.txt", terminalText(finished(many...)))
 
@@ -86,7 +89,8 @@ func TestEvidenceFromALongTape(t *testing.T) {
 			{Invariant: "effect-once", Task: task, Events: cited[1:]},
 		}}})
 		excerpt := (&report{Result: r}).excerptOf(&r.Violations[0])
-		if text := terminalText(r); !excerpt.partial || len(excerpt.events) != want || !strings.Contains(text, "49.99}   applied again") {
+		if text := terminalText(r); !excerpt.partial || len(excerpt.events) != want ||
+			!strings.Contains(text, "49.99}   applied again") {
 			t.Errorf("task %q: kept %d events, want %d:\n%s", task, len(excerpt.events), want, text)
 		}
 	}
@@ -107,7 +111,8 @@ func TestShow(t *testing.T) {
 	must(t, ShowJSON(&out, recording, ShowOptions{}))
 	golden(t, "show.json", out.String())
 
-	if err := Show(&out, recording, ShowOptions{Key: "try-9"}); err == nil || !strings.Contains(err.Error(), "try-1, try-2") {
+	if err := Show(&out, recording, ShowOptions{Key: "try-9"}); err == nil ||
+		!strings.Contains(err.Error(), "try-1, try-2") {
 		t.Errorf("an unknown key gave %v", err)
 	}
 }
@@ -116,7 +121,10 @@ func TestWriteDiff(t *testing.T) {
 	var out strings.Builder
 	must(t, WriteDiff(&out, []match.Difference{
 		{Change: match.Same, Name: "gpt-5", A: 3, B: 3},
-		{Change: match.Changed, Name: "POST /refunds", A: 6, B: 9, Moved: true, Request: &match.Mismatch{Where: "body.amount", Diff: "- 49.99\n+ 4\n", Rule: "ignore: {fields: [amount]}"}},
+		{
+			Change: match.Changed, Name: "POST /refunds", A: 6, B: 9, Moved: true,
+			Request: &match.Mismatch{Where: "body.amount", Diff: "- 49.99\n+ 4\n", Rule: "ignore: {fields: [amount]}"},
+		},
 		{Change: match.OnlyInA, Name: "POST /mail", A: 10},
 		{Change: match.OnlyInB, Name: "GET /orders", B: 6},
 	}))
@@ -141,7 +149,8 @@ func TestEvidenceSaysHowAWriteLanded(t *testing.T) {
 	for _, l := range newStory(s.Events).evidence([]int{slow, repeat, doubled, refused}) {
 		notes = append(notes, l.Note)
 	}
-	if got, want := strings.Join(notes, "; "), "applied late, after its repeat; applied; applied twice; 503 Service Unavailable"; got != want {
+	if got, want := strings.Join(notes, "; "),
+		"applied late, after its repeat; applied; applied twice; 503 Service Unavailable"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

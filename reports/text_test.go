@@ -17,7 +17,8 @@ import (
 // assertInert fails if text could act on a terminal or on a CI runner reading the log.
 func assertInert(t *testing.T, where, text string) {
 	t.Helper()
-	if !utf8.ValidString(text) || strings.ContainsAny(text, "\x00\x1b\r\u009b\u202e\uffff") || strings.Contains(text, "##[") {
+	if !utf8.ValidString(text) || strings.ContainsAny(text, "\x00\x1b\r\u009b\u202e\uffff") ||
+		strings.Contains(text, "##[") {
 		t.Errorf("%s holds something that acts: %q", where, text)
 	}
 	for line := range strings.Lines(text) {
@@ -40,7 +41,9 @@ func TestTextStaysText(t *testing.T) {
 	NewTerminal(&out).Found(&r.Violations[0])
 	must(t, Show(&out, recording, ShowOptions{}))
 	must(t, Show(&out, recording, ShowOptions{Full: true}))
-	must(t, WriteDiff(&out, []match.Difference{{Change: match.Changed, Name: hostile, Reply: &match.Mismatch{Where: hostile, Diff: hostile, Rule: hostile}}}))
+	must(t, WriteDiff(&out, []match.Difference{
+		{Change: match.Changed, Name: hostile, Reply: &match.Mismatch{Where: hostile, Diff: hostile, Rule: hostile}},
+	}))
 	assertInert(t, "show or diff", out.String())
 
 	out.Reset()
@@ -54,7 +57,8 @@ func TestTextStaysText(t *testing.T) {
 
 	out.Reset()
 	must(t, WriteAnnotations(&out, r))
-	if lines := strings.Split(strings.TrimSpace(out.String()), "\n"); len(lines) != 4 || !strings.Contains(lines[0], "'%250A") {
+	if lines := strings.Split(strings.TrimSpace(out.String()), "\n"); len(lines) != 4 ||
+		!strings.Contains(lines[0], "'%250A") {
 		t.Errorf("want one escaped line for each of 4 annotations:\n%s", out.String())
 	}
 
@@ -93,7 +97,10 @@ func outsideCode(markdown string) string {
 }
 
 func TestShellLineSurvivesAShell(t *testing.T) {
-	args := []string{"", "plain", "a b", "it's", `"$HOME"`, "*", "~", "{a,b}", "#", "!", "é", `\`, "a=b", "\x01" + "7", "\xff", strings.ReplaceAll(hostile, "\x00", "")}
+	args := []string{
+		"", "plain", "a b", "it's", `"$HOME"`, "*", "~", "{a,b}", "#", "!", "é", `\`, "a=b", "\x01" + "7", "\xff",
+		strings.ReplaceAll(hostile, "\x00", ""),
+	}
 	line := ShellLine(append([]string{"printf", `%s\0`}, args...)...)
 	if strings.ContainsAny(line, "\n\r\x1b\u202e") {
 		t.Errorf("the line acts on a terminal: %q", line)
@@ -103,7 +110,8 @@ func TestShellLineSurvivesAShell(t *testing.T) {
 	if diff := cmp.Diff(append(args, ""), strings.Split(string(out), "\x00")); diff != "" {
 		t.Error(diff)
 	}
-	if got := ShellLine("mishap", "replay", "mishap-out/S012.tape", "--wall=2s", "--", "node"); got != "mishap replay mishap-out/S012.tape --wall=2s -- node" {
+	if got := ShellLine("mishap", "replay", "mishap-out/S012.tape", "--wall=2s", "--",
+		"node"); got != "mishap replay mishap-out/S012.tape --wall=2s -- node" {
 		t.Errorf("needless quotes: %s", got)
 	}
 }

@@ -15,7 +15,9 @@ import (
 // marks and colours stand for the verdicts.
 var (
 	marks   = map[invariants.Verdict]string{invariants.Held: "✓", invariants.Violated: "✗", invariants.Inconclusive: "?"}
-	colours = map[invariants.Verdict]style{invariants.Held: green, invariants.Violated: red, invariants.Inconclusive: yellow}
+	colours = map[invariants.Verdict]style{
+		invariants.Held: green, invariants.Violated: red, invariants.Inconclusive: yellow,
+	}
 )
 
 // headline follows the verdict: "2 findings in 9 of 212 runs · 840ms".

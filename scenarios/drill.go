@@ -82,7 +82,9 @@ func ParseDrill(name string, data []byte, extra ...*fault.Fault) (*Drill, error)
 		return CheckRule(value, extra...)
 	})
 	if err == nil && d.ID == "" {
-		err = &yamlfile.Error{File: name, Line: 1, Problem: "the file holds no drill; it needs an id, a rate, phases and converge"}
+		err = &yamlfile.Error{
+			File: name, Line: 1, Problem: "the file holds no drill; it needs an id, a rate, phases and converge",
+		}
 	}
 	return d, err
 }

@@ -96,7 +96,9 @@ func (a *Subject) Place(d *Drill) (phases [][]fault.Placed) {
 		for _, rule := range phase.Faults {
 			rule.Times = cmp.Or(rule.Times, fault.Forever)
 			placed := a.placed(rule)
-			first := slices.IndexFunc(a.Baseline.places, func(p fault.Place) bool { return p.Request != nil && placed.Matches(p) })
+			first := slices.IndexFunc(a.Baseline.places, func(p fault.Place) bool {
+				return p.Request != nil && placed.Matches(p)
+			})
 			if phase.OneService && first >= 0 {
 				placed.Resource = a.Baseline.places[first].Request.Resource
 			}

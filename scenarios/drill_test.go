@@ -31,7 +31,8 @@ func sampleDrill(t testing.TB) (*Drill, string) {
 func TestADrillReadsTheSameHoweverItIsSaved(t *testing.T) {
 	want, text := sampleDrill(t)
 	onTape, _ := yamlfile.JSON(want)
-	messy := "\ufeff" + strings.NewReplacer("\n", "\r\n\r\n", "steady", "Steady", "rate:", "Rate:", "D500", "d500").Replace(text)
+	messy := "\ufeff" + strings.NewReplacer("\n", "\r\n\r\n", "steady", "Steady", "rate:", "Rate:", "D500",
+		"d500").Replace(text)
 	for _, saved := range []string{messy, string(onTape)} {
 		got, err := ParseDrill("saved", []byte(saved))
 		if diff := cmp.Diff(want, got, anySource); err != nil || diff != "" {
@@ -75,7 +76,8 @@ func TestAWrongDrillSaysWhereAndWhy(t *testing.T) {
 		{"south: 1", "south: 0", "weight"},
 		{"converge: 2m", "", "how long the backlog"},
 	} {
-		if _, err := ParseDrill("f", []byte(strings.Replace(text, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+		if _, err := ParseDrill("f", []byte(strings.Replace(text, c[0], c[1], 1))); err == nil ||
+			!strings.Contains(err.Error(), c[2]) {
 			t.Errorf("with %q for %q: got %v, want %q", c[1], c[0], err, c[2])
 		}
 	}
@@ -96,7 +98,8 @@ func TestDrillsHaveNumbersOfTheirOwn(t *testing.T) {
 	if err != nil || len(all) < 9 {
 		t.Fatalf("%d drills, %v", len(all), err)
 	}
-	if picked, err := SelectDrills(all, []string{"d3", "500", "D003"}); err != nil || len(picked) != 2 || picked[0].ID != "D003" {
+	if picked, err := SelectDrills(all, []string{"d3", "500", "D003"}); err != nil || len(picked) != 2 ||
+		picked[0].ID != "D003" {
 		t.Errorf("picked %v, %v", picked, err)
 	}
 	for _, id := range []string{"D500", "D001", "D100"} {
@@ -114,7 +117,9 @@ func TestFaultsLastTheirPhaseAndFindTheirService(t *testing.T) {
 	d, _ := sampleDrill(t)
 	subject := &Subject{Baseline: new(Path)}
 	call := func(class event.Class, resource string) {
-		subject.Baseline.Observe(&event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Tool, Class: class, Resource: resource}})
+		subject.Baseline.Observe(&event.Event{
+			Kind: event.KindRequest, Request: &event.Request{Peer: event.Tool, Class: class, Resource: resource},
+		})
 	}
 	call(event.Read, "catalog")
 	if subject.DrillLacks(d) == "" || subject.DrillMisfit(d) == nil {

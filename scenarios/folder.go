@@ -69,7 +69,8 @@ func (l *listing) add(path string) error {
 }
 
 func unread(path string) error {
-	return fmt.Errorf("%s would not be played; give it a plain name that ends in .yaml, or move it out of the folder", path)
+	return fmt.Errorf("%s would not be played; give it a plain name that ends in .yaml, or move it out of the folder",
+		path)
 }
 
 // isYAML reports whether a name is that of a YAML file.

@@ -27,7 +27,8 @@ func numbered(id string) string { return "id: " + id + "\nfaults: [{fault: kill}
 func TestEveryScenarioInAFolderIsRead(t *testing.T) {
 	dir := folderOf(t, map[string]string{
 		"a.yaml": numbered("S500"), "b.YML": numbered("S501"), "refunds/late/c.Yaml": numbered("S502"),
-		"a.yaml~": numbered("S500"), "a.yaml.orig": numbered("S500"), "README.md": "# Ours", ".gitkeep": "", "._a.yaml": "\x00\x05",
+		"a.yaml~": numbered("S500"), "a.yaml.orig": numbered("S500"), "README.md": "# Ours", ".gitkeep": "",
+		"._a.yaml": "\x00\x05",
 	})
 	for link, target := range map[string]string{
 		"shared": folderOf(t, map[string]string{"d.yaml": numbered("S503")}), "refunds/up": dir, ".#a.yaml": "ann@host.1",

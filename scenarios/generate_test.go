@@ -12,10 +12,16 @@ import (
 )
 
 var (
-	decide = event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Model, Wire: "openai-chat", Step: "model 1", Aim: event.AimWrite}}
-	refund = event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Tool, Class: event.Write, Name: "POST /refunds", Step: "POST /refunds"}}
-	saved  = event.Event{Kind: event.KindPoint, Point: &event.Point{Site: event.CheckpointWrite, Name: "checkpoint"}}
-	fired  = event.Event{Kind: event.KindFault, Fault: &event.Fault{Rule: 1}}
+	decide = event.Event{
+		Kind:    event.KindRequest,
+		Request: &event.Request{Peer: event.Model, Wire: "openai-chat", Step: "model 1", Aim: event.AimWrite},
+	}
+	refund = event.Event{
+		Kind:    event.KindRequest,
+		Request: &event.Request{Peer: event.Tool, Class: event.Write, Name: "POST /refunds", Step: "POST /refunds"},
+	}
+	saved = event.Event{Kind: event.KindPoint, Point: &event.Point{Site: event.CheckpointWrite, Name: "checkpoint"}}
+	fired = event.Event{Kind: event.KindFault, Fault: &event.Fault{Rule: 1}}
 )
 
 func pathOf(events ...event.Event) *Path {

@@ -73,8 +73,8 @@ func (p *placing) offered() string {
 	if p.offers(p.Kind) {
 		return ""
 	}
-	return fmt.Sprintf("%s needs %s, which this target does not offer; `allow` opts in to the faults that any agent can meet",
-		p.Fault, p.Kind.Needs)
+	return fmt.Sprintf("%s needs %s, which this target does not offer; "+
+		"`allow` opts in to the faults that any agent can meet", p.Fault, p.Kind.Needs)
 }
 
 func (p *placing) tenant() string {
@@ -183,8 +183,8 @@ func (p *placing) nth() string {
 	if p.later || p.count() >= p.Nth {
 		return ""
 	}
-	return fmt.Sprintf("there is no match number %d, as the agent gets to %d; lower it, or put a fault first that makes it retry",
-		p.Nth, p.count())
+	return fmt.Sprintf("there is no match number %d, as the agent gets to %d; "+
+		"lower it, or put a fault first that makes it retry", p.Nth, p.count())
 }
 
 // DrillMisfit is [Subject.Misfit] for a drill.

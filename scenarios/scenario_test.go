@@ -23,16 +23,21 @@ func TestVersion1Opens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := &Scenario{Version: 1, ID: "S500", Title: "every key of version 1", Case: "refund", Model: event.GivesUp, Faults: []fault.Rule{
-		{
-			Fault: "rate-limit", On: fault.OnWrite, Tool: "POST /refunds", Resource: "shop", Tenant: "acme", Nth: 2, Every: 3, Times: 4,
-			Params: fault.Params{How: "date", Wait: 7 * time.Second},
-		},
-		{Fault: "outage", Step: "model 2", Then: true, For: 30 * time.Second, Times: fault.Forever, Params: fault.Params{Status: 502}},
-		{Fault: "freeze", Params: fault.Params{When: fault.After, Delay: time.Minute}},
-		{Fault: "huge-result", Params: fault.Params{Size: 1024}},
-		{Fault: "done-early", Params: fault.Params{Text: "Finished."}},
-	}}
+	want := &Scenario{Version: 1, ID: "S500", Title: "every key of version 1", Case: "refund",
+		Model: event.GivesUp, Faults: []fault.Rule{
+			{
+				Fault: "rate-limit", On: fault.OnWrite, Tool: "POST /refunds", Resource: "shop", Tenant: "acme",
+				Nth: 2, Every: 3, Times: 4,
+				Params: fault.Params{How: "date", Wait: 7 * time.Second},
+			},
+			{
+				Fault: "outage", Step: "model 2", Then: true, For: 30 * time.Second, Times: fault.Forever,
+				Params: fault.Params{Status: 502},
+			},
+			{Fault: "freeze", Params: fault.Params{When: fault.After, Delay: time.Minute}},
+			{Fault: "huge-result", Params: fault.Params{Size: 1024}},
+			{Fault: "done-early", Params: fault.Params{Text: "Finished."}},
+		}}
 	if diff := cmp.Diff(want, got, anySource); diff != "" {
 		t.Error(diff)
 	}

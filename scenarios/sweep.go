@@ -47,7 +47,8 @@ func forms(kind *fault.Fault) (rules []fault.Rule) {
 		hows = []string{""}
 	}
 	// An operator's fault after one call equals the same fault before the next, unless it is delayed.
-	if kind.Defaults.When != "" && kind.Span == fault.Momentary && (kind.Needs == "" || kind.Defaults.Delay >= time.Second) {
+	if kind.Defaults.When != "" && kind.Span == fault.Momentary &&
+		(kind.Needs == "" || kind.Defaults.Delay >= time.Second) {
 		whens = []fault.When{fault.Before, fault.After}
 	}
 	for _, how := range hows {
@@ -141,7 +142,9 @@ func (a *Subject) sequels() (rules []fault.Rule) {
 func (a *Subject) generated(parent *Scenario, rule fault.Rule) *Scenario {
 	title := describe(rule)
 	sum := sha256.Sum256([]byte(a.Case + "\x00" + title))
-	s := &Scenario{Version: Version, ID: "W" + hex.EncodeToString(sum[:4]), Title: title, Case: a.Case, Faults: []fault.Rule{rule}}
+	s := &Scenario{
+		Version: Version, ID: "W" + hex.EncodeToString(sum[:4]), Title: title, Case: a.Case, Faults: []fault.Rule{rule},
+	}
 	if rule.Times == fault.Forever {
 		once := rule
 		once.Times = 0

@@ -27,9 +27,12 @@ func BenchmarkRead(b *testing.B) {
 	tape := new(Builder)
 	for i := range 1000 {
 		task := fmt.Sprint(i % 200)
-		tape.Call(task, Request("POST "+ChatURL, Conversation("Be brief.", task, 1+i/200), "Accept", "*/*"), Reply(200, ChatAnswer))
+		tape.Call(task, Request("POST "+ChatURL, Conversation("Be brief.", task, 1+i/200), "Accept", "*/*"),
+			Reply(200, ChatAnswer))
 		tape.Call(task, Post(Conversation("", task, 2)), Reply(201, `{"id":"re_1"}`))
-		tape.Add(event.Event{Kind: event.KindUpstream, Call: len(tape.Events) - 1, Outcome: &event.Outcome{Effect: event.Applied}})
+		tape.Add(event.Event{
+			Kind: event.KindUpstream, Call: len(tape.Events) - 1, Outcome: &event.Outcome{Effect: event.Applied},
+		})
 	}
 	data := encode(b, tape)
 	b.Run("tape", func(b *testing.B) {

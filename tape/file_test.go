@@ -83,7 +83,8 @@ func TestCreateIsPrivateAndReadableAsItGrows(t *testing.T) {
 func TestFailedWriteKeepsTheEarlierTape(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.tape")
 	Check(t, WriteFile(path, &sample().Tape))
-	WantError(t, WriteFile(path, &Tape{Events: []event.Event{{N: 1, Kind: event.KindReply}}}), "a.tape: event 1 (reply) lacks")
+	WantError(t, WriteFile(path, &Tape{Events: []event.Event{{N: 1, Kind: event.KindReply}}}),
+		"a.tape: event 1 (reply) lacks")
 	data, err := os.ReadFile(path)
 	Check(t, err)
 	wantTape(t, sample(), data)

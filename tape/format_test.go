@@ -26,15 +26,17 @@ var update = flag.Bool("update", false, "write the sample of the current format 
 func sample() *Builder {
 	t := &Builder{Tape: Tape{Header: Header{
 		Source: Played, Case: "refund", Scenario: json.RawMessage(`{"id":"S012"}`),
-		Services:  []Service{{"SHOP_URL", "https://shop"}},
-		Rules:     Rules{Limits: Limits{Time: 90 * time.Second}, Tools: []Tool{{Name: "POST /refunds", KeyField: "key"}}},
-		Recording: new(Builder).Call("", Post(`{"order": "A100"}`), Reply(201, "{\n  \"ids\": [\n    1\n  ],\n  \"notes\": []\n}\n")).Events,
+		Services: []Service{{"SHOP_URL", "https://shop"}},
+		Rules:    Rules{Limits: Limits{Time: 90 * time.Second}, Tools: []Tool{{Name: "POST /refunds", KeyField: "key"}}},
+		Recording: new(Builder).Call("", Post(`{"order": "A100"}`),
+			Reply(201, "{\n  \"ids\": [\n    1\n  ],\n  \"notes\": []\n}\n")).Events,
 	}}}
 	t.Add(event.Event{Kind: event.KindTask, Task: "a", Job: &event.Job{Planned: true}})
 	t.Add(event.Event{Kind: event.KindStart, Start: 1, Launch: &event.Launch{Cause: event.First}})
 	streamed := Reply(200, ChatDelta("Hi"), "data: [DONE]\n\n")
 	streamed.Chunks[1].After = 1500 * time.Microsecond
-	t.Call("a", Request("POST "+ChatURL, Conversation("Be brief.", "a", 1), "Accept", "a", "Accept", "b", "Host", "c"), streamed)
+	t.Call("a", Request("POST "+ChatURL, Conversation("Be brief.", "a", 1), "Accept", "a", "Accept", "b", "Host", "c"),
+		streamed)
 	t.Call("a", Request("POST "+ChatURL, Conversation("Be brief.", "a", 2)), Reply(200, ChatAnswer))
 	t.Call("a", Request("PUT https://shop/logo", "\x89PNG\x00"), Reply(429, "slow down"))
 	t.Add(event.Event{Kind: event.KindFault, Call: 7, Fault: &event.Fault{Name: "late-commit"}})
@@ -112,12 +114,14 @@ func TestEveryPrefixOpensUpToItsLastWholeEvent(t *testing.T) {
 
 func anyBody() *rapid.Generator[[]byte] {
 	fragments := rapid.SampledFrom([]string{
-		`{"a":1}`, `{"a": [1, 2.50], "a": "\u00e9\ud800"}`, "{\n\t\"a\": {}\n}", "{\n  \"a\":1\n}", "{\r\n}", "[", "]", ",", `"`, "null",
+		`{"a":1}`, `{"a": [1, 2.50], "a": "\u00e9\ud800"}`, "{\n\t\"a\": {}\n}", "{\n  \"a\":1\n}", "{\r\n}", "[", "]",
+		",", `"`, "null",
 		"data: ", "\n", "é", "\xff", "\xc3", " ", strings.Repeat("history é ", 70), strings.Repeat(`{"b":"è"},`, 60),
 	})
-	return rapid.OneOf(rapid.SliceOf(rapid.Byte()), rapid.Map(rapid.SliceOfN(fragments, 0, 9), func(parts []string) []byte {
-		return []byte(strings.Join(parts, ""))
-	}))
+	return rapid.OneOf(rapid.SliceOf(rapid.Byte()),
+		rapid.Map(rapid.SliceOfN(fragments, 0, 9), func(parts []string) []byte {
+			return []byte(strings.Join(parts, ""))
+		}))
 }
 
 func TestRoundTripIsExact(t *testing.T) {
@@ -128,7 +132,9 @@ func TestRoundTripIsExact(t *testing.T) {
 			until := rapid.IntRange(at, len(body)).Draw(t, "until")
 			body = bytes.Join([][]byte{body[:at], body[until:]}, anyBody().Draw(t, "change"))
 			task := rapid.SampledFrom([]string{"a", "b"}).Draw(t, "task")
-			n := tape.Add(event.Event{Kind: event.KindRequest, Task: task, Request: &event.Request{Peer: event.Model, Body: body}})
+			n := tape.Add(event.Event{
+				Kind: event.KindRequest, Task: task, Request: &event.Request{Peer: event.Model, Body: body},
+			})
 			r := &event.Reply{Wait: time.Duration(rapid.Int64().Draw(t, "wait"))}
 			for _, data := range rapid.SliceOfN(anyBody(), 0, 4).Draw(t, "chunks") {
 				r.Chunks = append(r.Chunks, event.Chunk{After: time.Duration(rapid.Int64Min(0).Draw(t, "after")), Data: data})
@@ -224,7 +230,8 @@ func TestVersion1GetsTheFactsThatItLeftUnsaid(t *testing.T) {
 }
 
 func TestVersion1FaultsGetWhatTheJudgeNeeds(t *testing.T) {
-	for name, want := range map[string]event.Aftermath{"freeze": event.ProcessFrozen, "mcp-exit": event.PeerDead, "hang": ""} {
+	for name, want := range map[string]event.Aftermath{"freeze": event.ProcessFrozen,
+		"mcp-exit": event.PeerDead, "hang": ""} {
 		got, err := decode([]byte(Magic + `,"version":1,"source":"run"}` + "\n" +
 			`{"n":1,"t":0,"kind":"fault","fault":{"name":"` + name + `"}}` + "\n"))
 		Check(t, err)

@@ -8,7 +8,9 @@ import (
 )
 
 func duplicate(order int, code event.Code) Run {
-	return violatingRun(order, invariants.Violation{Invariant: "effect-once", Code: code, Subject: "POST /refunds", Cause: "retry"})
+	return violatingRun(order, invariants.Violation{
+		Invariant: "effect-once", Code: code, Subject: "POST /refunds", Cause: "retry",
+	})
 }
 
 func TestAcceptingOneDiagnosisLeavesTheOther(t *testing.T) {
@@ -32,14 +34,19 @@ func TestAcceptingOneDiagnosisLeavesTheOther(t *testing.T) {
 
 func TestARunNeedsEachOfItsDoubtsAccepted(t *testing.T) {
 	run := doubtfulRun(1, "the recording has no answer")
-	run.Judgement.Doubts = append(run.Judgement.Doubts, event.Doubt{Code: event.CodeStillBusy, Reason: "the agent was still busy"})
+	run.Judgement.Doubts = append(run.Judgement.Doubts, event.Doubt{
+		Code: event.CodeStillBusy, Reason: "the agent was still busy",
+	})
 	unrecorded := Accept{Code: event.CodeUnrecordedCall, Subject: "GET /refunds"}
 	for _, test := range []struct {
 		accept []Accept
 		want   invariants.Verdict
 	}{
 		{[]Accept{unrecorded}, invariants.Inconclusive},
-		{[]Accept{{Code: event.CodeStillBusy}, {Code: event.CodeUnrecordedCall, Subject: "GET /orders"}}, invariants.Inconclusive},
+		{
+			[]Accept{{Code: event.CodeStillBusy}, {Code: event.CodeUnrecordedCall, Subject: "GET /orders"}},
+			invariants.Inconclusive,
+		},
 		{[]Accept{unrecorded, {Code: event.CodeStillBusy}}, invariants.Held},
 		{[]Accept{unrecorded, {Doubt: "still busy"}}, invariants.Held},
 	} {

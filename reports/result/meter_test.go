@@ -31,7 +31,8 @@ func TestMeterMeasuresAnOutage(t *testing.T) {
 	if !d.Converged || d.ConvergeMS != 29_000 || d.PeakBacklog != 61 || d.HealedMS != 80_000 {
 		t.Errorf("converged %v in %d ms, healed at %d, peak %d", d.Converged, d.ConvergeMS, d.HealedMS, d.PeakBacklog)
 	}
-	if total := d.Total; total.Tasks != 141 || total.Succeeded != 141 || total.Calls != 201 || total.Retries != 60 || total.Latency.Max != 60_000 {
+	if total := d.Total; total.Tasks != 141 || total.Succeeded != 141 || total.Calls != 201 || total.Retries != 60 ||
+		total.Latency.Max != 60_000 {
 		t.Errorf("got %+v", total)
 	}
 	if len(d.Tenants) != 2 || d.Tenants[0].Tasks != 71 || d.Tools[0].FailedCalls != 60 {
@@ -49,7 +50,8 @@ func TestMeterKeepsNothingOfSettledTasks(t *testing.T) {
 		calls += sample.Calls
 	}
 	if len(meter.history.Tasks()) > 1 || len(d.Series.Samples) > maxSamples || calls != d.Total.Calls {
-		t.Errorf("%d tasks and %d samples, which count %d of %d calls", len(meter.history.Tasks()), len(d.Series.Samples), calls, d.Total.Calls)
+		t.Errorf("%d tasks and %d samples, which count %d of %d calls",
+			len(meter.history.Tasks()), len(d.Series.Samples), calls, d.Total.Calls)
 	}
 }
 
@@ -81,7 +83,8 @@ func TestMeterFollowsAFailedTask(t *testing.T) {
 	d := meter.End()
 	want := Figures{
 		Name: "acme", Tasks: 1, Calls: 6, ToolCalls: 4, FailedCalls: 3, Retries: 2, Amplification: 1.5, BreakerOpenings: 1,
-		Compensations: 1, Compensated: 1, Steps: 2, NoProgress: 1, KeyConflicts: 1, BudgetExhausted: 1, Latency: Latency{820, 820, 820, 820},
+		Compensations: 1, Compensated: 1, Steps: 2, NoProgress: 1, KeyConflicts: 1, BudgetExhausted: 1,
+		Latency: Latency{820, 820, 820, 820},
 	}
 	if diff := cmp.Diff(want, d.Tenants[0]); diff != "" || d.ConvergeMS != 5000 || d.Tools[0].BreakerOpenings != 1 {
 		t.Errorf("converged in %d ms, %+v\n%s", d.ConvergeMS, d.Tools, diff)

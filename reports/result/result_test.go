@@ -20,15 +20,21 @@ func TestVerdicts(t *testing.T) {
 		result *Result
 		exit   int
 	}{
-		"held":                             {finished(nil, heldRun(1)), 0},
-		"no runs":                          {finished(nil), 3},
-		"not finished":                     {New("run", "", nil, nil), 3},
-		"a run with no verdict":            {finished(nil, Run{}), 3},
-		"a doubt":                          {finished(nil, heldRun(1), doubtfulRun(2, "stale")), 3},
-		"a violation outranks a doubt":     {finished(nil, violatingRun(1, twice), doubtfulRun(2, "stale")), 1},
-		"an accepted finding":              {finished([]Accept{{Invariant: "effect-once", Reason: "known"}}, violatingRun(1, twice)), 0},
-		"accepted for another subject":     {finished([]Accept{{Invariant: "effect-once", Subject: "POST /mail"}}, violatingRun(1, twice)), 1},
-		"accepted for another cause":       {finished([]Accept{{Invariant: "effect-once", Cause: "new-key"}}, violatingRun(1, twice)), 1},
+		"held":                         {finished(nil, heldRun(1)), 0},
+		"no runs":                      {finished(nil), 3},
+		"not finished":                 {New("run", "", nil, nil), 3},
+		"a run with no verdict":        {finished(nil, Run{}), 3},
+		"a doubt":                      {finished(nil, heldRun(1), doubtfulRun(2, "stale")), 3},
+		"a violation outranks a doubt": {finished(nil, violatingRun(1, twice), doubtfulRun(2, "stale")), 1},
+		"an accepted finding": {
+			finished([]Accept{{Invariant: "effect-once", Reason: "known"}}, violatingRun(1, twice)), 0,
+		},
+		"accepted for another subject": {
+			finished([]Accept{{Invariant: "effect-once", Subject: "POST /mail"}}, violatingRun(1, twice)), 1,
+		},
+		"accepted for another cause": {
+			finished([]Accept{{Invariant: "effect-once", Cause: "new-key"}}, violatingRun(1, twice)), 1,
+		},
 		"an empty entry accepts nothing":   {finished([]Accept{{Reason: "all"}}, heldRun(1), doubtfulRun(2, "stale")), 3},
 		"an accepted doubt":                {finished(acceptStale, heldRun(1), doubtfulRun(2, "the tape is stale")), 0},
 		"an accepted doubt hides no other": {finished(acceptStale, heldRun(1), doubtfulRun(2, "stale", "cut")), 3},
@@ -69,7 +75,8 @@ func TestWhichRunStandsForAFinding(t *testing.T) {
 		{run(0, event.Retries, "reset"), 4, Always},
 	} {
 		fresh := r.Add(step.add)
-		if f := r.Violations[0]; f.Order != step.order || f.When != step.when || f.Runs != i+1 || (len(fresh) == 1) != (i == 0) {
+		if f := r.Violations[0]; f.Order != step.order || f.When != step.when || f.Runs != i+1 ||
+			(len(fresh) == 1) != (i == 0) {
 			t.Fatalf("after run %d: %d fresh, and %+v", i, len(fresh), f)
 		}
 	}
@@ -81,14 +88,18 @@ func TestWhichRunStandsForAFinding(t *testing.T) {
 func TestCompare(t *testing.T) {
 	fenced := invariants.Violation{Invariant: "fenced", Message: "fenced"}
 	early := invariants.Violation{Invariant: "retry-after", Message: "early"}
-	otherCause := invariants.Violation{Invariant: "effect-once", Cause: "restart", Message: "its fault is now inconclusive"}
-	before := finished(nil, violatingRun(0, twice), violatingRun(1, hangs), violatingRun(2, fenced), violatingRun(3, otherCause))
+	otherCause := invariants.Violation{
+		Invariant: "effect-once", Cause: "restart", Message: "its fault is now inconclusive",
+	}
+	before := finished(nil, violatingRun(0, twice), violatingRun(1, hangs), violatingRun(2, fenced),
+		violatingRun(3, otherCause))
 	now := finished(nil, heldRun(0), violatingRun(1, hangs), violatingRun(2, early), doubtfulRun(3, "stale"))
 	before.Drills, now.Drills = []Drill{{Name: "D001", PeakBacklog: 5}}, []Drill{{Name: "D001", PeakBacklog: 9}}
 	now.Compare(before)
 
 	var got [][]string
-	for _, findings := range [][]Finding{now.Comparison.New, now.Comparison.Unchanged, now.Comparison.Fixed, now.Comparison.Untested} {
+	for _, findings := range [][]Finding{now.Comparison.New, now.Comparison.Unchanged, now.Comparison.Fixed,
+		now.Comparison.Untested} {
 		var messages []string
 		for _, f := range findings {
 			messages = append(messages, f.Message)

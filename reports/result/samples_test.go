@@ -18,8 +18,11 @@ var sampleInvariants = []invariants.Invariant{
 func heldRun(order int) Run {
 	faults, steps := []string{"reset", "lose-reply", "hang", "rate-limit"}, []string{"model 1", "POST /refunds", "model 2"}
 	return Run{
-		Order: int64(order), Case: "refund", Scenario: fmt.Sprintf("S%03d", order), Faults: []string{faults[order%4]}, Step: steps[order/4%3],
-		Judgement: invariants.Judgement{Verdict: invariants.Held, Exercised: []string{"effect-once", "terminates"}, Activations: []string{"retry"}},
+		Order: int64(order), Case: "refund", Scenario: fmt.Sprintf("S%03d", order), Faults: []string{faults[order%4]},
+		Step: steps[order/4%3],
+		Judgement: invariants.Judgement{
+			Verdict: invariants.Held, Exercised: []string{"effect-once", "terminates"}, Activations: []string{"retry"},
+		},
 	}
 }
 
@@ -34,7 +37,8 @@ func doubtfulRun(order int, reasons ...string) Run {
 	run.Judgement.Verdict = invariants.Inconclusive
 	for _, reason := range reasons {
 		run.Judgement.Doubts = append(run.Judgement.Doubts, event.Doubt{
-			Code: event.CodeUnrecordedCall, Subject: "GET /refunds", Reason: reason, Remedy: "Give the call an answer in mishap.yaml.",
+			Code: event.CodeUnrecordedCall, Subject: "GET /refunds",
+			Reason: reason, Remedy: "Give the call an answer in mishap.yaml.",
 		})
 	}
 	return run

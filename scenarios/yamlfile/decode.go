@@ -29,7 +29,8 @@ func (d *decoder) errorf(node *yaml.Node, format string, args ...any) error {
 // measure refuses a document that aliases would blow up.
 func (d *decoder) measure(node *yaml.Node, depth int) error {
 	if d.nodes++; d.nodes > maxNodes || depth > maxDepth {
-		return d.errorf(node, "with its aliases expanded, the file has over %d values or %d levels; simplify it", maxNodes, maxDepth)
+		return d.errorf(node, "with its aliases expanded, the file has over %d values or %d levels; simplify it",
+			maxNodes, maxDepth)
 	}
 	if node.Alias != nil {
 		return d.measure(node.Alias, depth+1)
@@ -122,7 +123,8 @@ func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value, what string)
 		field, ok := known[name]
 		if !ok {
 			names := slices.Sorted(maps.Keys(known))
-			return d.errorf(key, "unknown key %q%s; the keys here are %s", key.Value, DidYouMean(name, names), strings.Join(names, ", "))
+			return d.errorf(key, "unknown key %q%s; the keys here are %s",
+				key.Value, DidYouMean(name, names), strings.Join(names, ", "))
 		}
 		given[name] = key
 		return d.decode(value, into.FieldByIndex(field.Index), name)
@@ -141,7 +143,9 @@ func (d *decoder) decodeStruct(node *yaml.Node, into reflect.Value, what string)
 }
 
 // eachEntry visits a mapping's entries, those merged in with << first.
-func (d *decoder) eachEntry(node *yaml.Node, what string, normal func(string) string, visit func(key, value *yaml.Node) error) error {
+func (d *decoder) eachEntry(
+	node *yaml.Node, what string, normal func(string) string, visit func(key, value *yaml.Node) error,
+) error {
 	node = cmp.Or(node.Alias, node)
 	if node.Kind != yaml.MappingNode {
 		return d.errorf(node, "%s must hold `key: value` pairs, with a space after each colon", what)

@@ -15,13 +15,15 @@ var scalarNames = map[reflect.Kind]string{
 	reflect.Bool: "true or false", reflect.Int: "a whole number from 0 up", reflect.Float64: "a number from 0 up",
 }
 
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+
 func setScalar(into reflect.Value, text string) bool {
 	switch into.Kind() {
 	case reflect.String:
 		into.SetString(text)
 		return true
 	case reflect.Bool:
-		value, ok := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}[strings.ToLower(text)]
+		value, ok := booleans[strings.ToLower(text)]
 		into.SetBool(value)
 		return ok
 	case reflect.Int:

@@ -108,7 +108,9 @@ func syntaxError(name string, data []byte, err error) error {
 		problem = match[2]
 	}
 	if tab := regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`).FindIndex(data); tab != nil {
-		return &Error{name, 1 + bytes.Count(data[:tab[0]], []byte("\n")), "this line is indented with a tab, which YAML forbids; use spaces"}
+		line = 1 + bytes.Count(data[:tab[0]], []byte("\n"))
+		return &Error{name, line, "this line is indented with a tab, which YAML forbids; use spaces"}
 	}
-	return &Error{name, line, "this is not valid YAML: " + problem + "; check the indentation, and quote text that holds : # * or {"}
+	const remedy = "; check the indentation, and quote text that holds : # * or {"
+	return &Error{name, line, "this is not valid YAML: " + problem + remedy}
 }

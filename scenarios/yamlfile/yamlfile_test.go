@@ -28,7 +28,8 @@ type item struct {
 const clean = "name: a\nmax_wait: 30s\non: true\nitems:\n  - {kind: x, size: 2}\nlabels: {Key: \"1\"}\nbody: {id: 7}\n"
 
 var cleanValue = sample{
-	Name: "a", Wait: 30 * time.Second, On: true, Items: []item{{"x", 2}}, Labels: map[string]string{"Key": "1"}, Body: []byte(`{"id":7}`),
+	Name: "a", Wait: 30 * time.Second, On: true, Items: []item{{"x", 2}}, Labels: map[string]string{"Key": "1"},
+	Body: []byte(`{"id":7}`),
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

@@ -70,7 +70,8 @@ func post(url, sent string, status int, got string) string {
 
 func entry(second float64, method, url, request, response string) string {
 	start := time.Unix(1e9, int64(second*1e9)).UTC().Format(time.RFC3339Nano)
-	return fmt.Sprintf(`{"startedDateTime":%q,"time":500,"request":{"method":%q,"url":%q%s},"response":{%s}}`, start, method, url, request, response)
+	return fmt.Sprintf(`{"startedDateTime":%q,"time":500,"request":{"method":%q,"url":%q%s},"response":{%s}}`, start,
+		method, url, request, response)
 }
 
 func archive(entries ...string) string {
@@ -78,7 +79,8 @@ func archive(entries ...string) string {
 }
 
 func harContent(content string) string {
-	return archive(entry(0, "POST", chatURL, `,"postData":{"text":`+js(question)+`}`, `"status":200,"content":{`+content+`}`))
+	return archive(entry(0, "POST", chatURL, `,"postData":{"text":`+js(question)+`}`,
+		`"status":200,"content":{`+content+`}`))
 }
 
 func httprrFile(reply string) string {
@@ -93,36 +95,49 @@ var (
 
 // layouts all hold the same call.
 var layouts = map[string]string{
-	"vcrpy":               cassette(asked, greeted),
-	"vcrpy for httpx":     cassette(asked, "content: "+js(greeting)),
-	"vcrpy parsed_body":   cassette("parsed_body: {model: m, messages: [{role: user, content: hi}]}", "parsed_body: "+greeting),
-	"vcrpy for aiohttp":   cassette("body: "+question, greeted+"\n    headers:\n      ? !!python/object/apply:multidict._multidict.istr [Server]\n      : [x]"),
-	"vcrpy BytesIO":       cassette("body: !!python/object/new:_io.BytesIO {state: !!python/tuple [!!binary "+b64(question)+", 0, null]}", greeted),
+	"vcrpy":           cassette(asked, greeted),
+	"vcrpy for httpx": cassette(asked, "content: "+js(greeting)),
+	"vcrpy parsed_body": cassette("parsed_body: {model: m, messages: [{role: user, content: hi}]}",
+		"parsed_body: "+greeting),
+	"vcrpy for aiohttp": cassette("body: "+question,
+		greeted+"\n    headers:\n      ? !!python/object/apply:multidict._multidict.istr [Server]\n      : [x]"),
+	"vcrpy BytesIO": cassette("body: !!python/object/new:_io.BytesIO {state: !!python/tuple [!!binary "+
+		b64(question)+", 0, null]}", greeted),
 	"vcrpy with an alias": cassette("x: &q "+js(question)+"\n    body: *q", greeted),
 	"vcrpy, packed":       gz(cassette(asked, greeted)),
 	"vcrpy, a bare list":  post(chatURL, question, 200, greeting),
-	"vcrpy as JSON":       `{"interactions":[{"x":"\ud83d\ude00\/","request":` + sides + `,"response":{"status_code":200,"content":` + js(greeting) + `}}]}`,
+	"vcrpy as JSON": `{"interactions":[{"x":"\ud83d\ude00\/","request":` + sides +
+		`,"response":{"status_code":200,"content":` + js(greeting) + `}}]}`,
 	"vcrpy in two lists":  "requests: [" + sides + "]\nresponses: [{status: {code: 200}, " + greeted + "}]",
 	"gzip with no header": cassette("body: !!binary "+b64(gz(question)), "body: {string: !!binary "+b64(gz(greeting))+"}"),
-	"zstd under another":  cassette(asked, "headers: {Content-Encoding: [gzip]}\n    body: {string: !!binary "+b64(zst(greeting))+"}"),
-	"brotli":              cassette(asked, "headers: {content-encoding: br}\n    body: {string: !!binary "+b64(compress(greeting, brotli.NewWriter))+"}"),
-	"a stale brotli":      cassette(asked, "headers: {content-encoding: br}\n    "+greeted),
-	"go-vcr":              "interactions:\n- request: " + sides + "\n  response: {code: 200, status: 200 OK, duration: '', body: " + js(greeting) + "}",
-	"Ruby VCR as JSON":    `{"http_interactions":[{"request":` + sides + `,"response":{"status":{"code":200},"body":{"base64_string":"` + b64(greeting) + `"}}}]}`,
-	"HAR":                 harContent(`"text":` + js(greeting)),
-	"HAR in base64":       harContent(`"encoding":"base64","text":"` + b64(greeting) + `"`),
-	"HAR from old Polly":  harContent(`"_isBinary":true,"text":` + js(`["`+hex.EncodeToString([]byte(gz(greeting)))+`"]`)),
-	"HAR in UTF-16":       "\xff\xfe" + strings.Join(strings.Split(harContent(`"text":`+js(greeting)), ""), "\x00") + "\x00",
-	"httprr":              httprrFile("HTTP/2.0 200 OK\r\n\r\n" + greeting),
-	"httprr, chunked":     httprrFile(fmt.Sprintf("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", len(greeting), greeting)),
+	"zstd under another": cassette(asked, "headers: {Content-Encoding: [gzip]}\n    body: {string: !!binary "+
+		b64(zst(greeting))+"}"),
+	"brotli": cassette(asked, "headers: {content-encoding: br}\n    body: {string: !!binary "+
+		b64(compress(greeting, brotli.NewWriter))+"}"),
+	"a stale brotli": cassette(asked, "headers: {content-encoding: br}\n    "+greeted),
+	"go-vcr": "interactions:\n- request: " + sides +
+		"\n  response: {code: 200, status: 200 OK, duration: '', body: " + js(greeting) + "}",
+	"Ruby VCR as JSON": `{"http_interactions":[{"request":` + sides +
+		`,"response":{"status":{"code":200},"body":{"base64_string":"` + b64(greeting) + `"}}}]}`,
+	"HAR":                harContent(`"text":` + js(greeting)),
+	"HAR in base64":      harContent(`"encoding":"base64","text":"` + b64(greeting) + `"`),
+	"HAR from old Polly": harContent(`"_isBinary":true,"text":` + js(`["`+hex.EncodeToString([]byte(gz(greeting)))+`"]`)),
+	"HAR in UTF-16": "\xff\xfe" + strings.Join(strings.Split(harContent(`"text":`+js(greeting)), ""), "\x00") +
+		"\x00",
+	"httprr":          httprrFile("HTTP/2.0 200 OK\r\n\r\n" + greeting),
+	"httprr, chunked": httprrFile(fmt.Sprintf("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", len(greeting), greeting)),
 }
 
 func TestLayouts(t *testing.T) {
 	for name, content := range layouts {
 		t.Run(name, func(t *testing.T) {
 			x := calls(t, content)[0]
-			got := []string{x.Task, x.Request.URL, x.Request.Wire, string(x.Request.Body), string(x.Reply.Body()), x.Reply.Header.Get("Content-Encoding")}
-			if diff := cmp.Diff([]string{"main", chatURL, "openai-chat", question, greeting, ""}, got); diff != "" || x.Reply.Failed {
+			got := []string{
+				x.Task, x.Request.URL, x.Request.Wire, string(x.Request.Body), string(x.Reply.Body()),
+				x.Reply.Header.Get("Content-Encoding"),
+			}
+			if diff := cmp.Diff([]string{"main", chatURL, "openai-chat", question, greeting, ""}, got); diff != "" ||
+				x.Reply.Failed {
 				t.Errorf("failed is %v\n%s", x.Reply.Failed, diff)
 			}
 		})
@@ -139,14 +154,16 @@ func TestParsedBodyKeepsTypes(t *testing.T) {
 func TestAnErrorInsideAStream(t *testing.T) {
 	stream := "data: {\"choices\":[{\"delta\":{\"content\":\"he\"}}]}\r\n\r\ndata: {\"error\":{\"message\":\"overloaded\"}}\r\n\r\n"
 	reply := calls(t, post(chatURL, question, 200, stream))[0].Reply
-	if !reply.Failed || reply.Answer.Finish != event.FinishError || len(reply.Chunks) != 2 || string(reply.Body()) != stream {
+	if !reply.Failed || reply.Answer.Finish != event.FinishError || len(reply.Chunks) != 2 ||
+		string(reply.Body()) != stream {
 		t.Errorf("got %+v", reply)
 	}
 }
 
 func TestMCPInACassette(t *testing.T) {
 	rpc := func(method, params, result string) string {
-		return post("https://tools.test/mcp", fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params), 200,
+		return post("https://tools.test/mcp", fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`,
+			method, params), 200,
 			"event: message\ndata: "+`{"jsonrpc":"2.0","id":1,"result":`+result+"}\n\n")
 	}
 	var got []string
@@ -163,7 +180,8 @@ func TestABrowsersHAR(t *testing.T) {
 	const shop = "https://shop.test/refunds"
 	imported := load(t, archive(
 		entry(2, "POST", shop, `,"postData":{"params":[{"name":"order","value":"A 1"}]}`, `"status":201`),
-		entry(0, "GET", "https://shop.test/app.js", `,"headers":[{"name":"sec-fetch-dest","value":"script"}]`, `"status":200`),
+		entry(0, "GET", "https://shop.test/app.js",
+			`,"headers":[{"name":"sec-fetch-dest","value":"script"}]`, `"status":200`),
 		entry(0, "GET", "data:image/png;base64,AA", "", `"status":200`),
 		entry(0, "OPTIONS", shop, `,"headers":[{"name":"Access-Control-Request-Method","value":"POST"}]`, `"status":204`),
 		entry(0, "GET", "wss://shop.test/live", "", `"status":101`),
@@ -179,11 +197,15 @@ func TestABrowsersHAR(t *testing.T) {
 		}
 		got = append(got, line)
 	}
-	want := []string{"0s-500ms reset true unknown ", "1s-1.5s whole false applied order=A+1", "2s-2.5s refused true", "3s-3.5s whole false"}
+	want := []string{
+		"0s-500ms reset true unknown ", "1s-1.5s whole false applied order=A+1", "2s-2.5s refused true",
+		"3s-3.5s whole false",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if lacks := strings.Join(imported.Header.Lacks, ";"); !strings.Contains(lacks, "WebSocket") || !strings.Contains(lacks, "reply bodies") {
+	if lacks := strings.Join(imported.Header.Lacks, ";"); !strings.Contains(lacks, "WebSocket") ||
+		!strings.Contains(lacks, "reply bodies") {
 		t.Errorf("it lacks %q", lacks)
 	}
 	if imported.Header.Untimed || !load(t, layouts["vcrpy"]).Header.Untimed {
@@ -209,8 +231,10 @@ func TestConversations(t *testing.T) {
 			`{"role":"tool","tool_call_id":%[2]q}]}`, opening, id), 200, greeting)
 	}
 	for want, content := range map[string]string{
-		"1 1 2 1 2 2 1": ask("A1", "a", 500) + ask("A1", "a", 200) + ask("B2", "b", 200) + pay("A1") + pay("B2") + finish("refund B2", "b") + finish("a summary", "a"),
-		"1 1 1 2 2":     pay("C3") + ask("A1", "0", 200) + finish("refund A1", "0") + ask("A1", "0", 200) + finish("refund A1", "0"),
+		"1 1 2 1 2 2 1": ask("A1", "a", 500) + ask("A1", "a", 200) + ask("B2", "b", 200) + pay("A1") + pay("B2") +
+			finish("refund B2", "b") + finish("a summary", "a"),
+		"1 1 1 2 2": pay("C3") + ask("A1", "0", 200) + finish("refund A1", "0") + ask("A1", "0", 200) +
+			finish("refund A1", "0"),
 	} {
 		var got []string
 		for _, x := range calls(t, content) {
@@ -223,10 +247,13 @@ func TestConversations(t *testing.T) {
 }
 
 func TestSecretsStayOffTheTape(t *testing.T) {
-	secrets := []string{"header-secret-1234", "query-secret-1234", "cookie-secret-1234", "body-secret-1234", "ann@example.com"}
+	secrets := []string{
+		"header-secret-1234", "query-secret-1234", "cookie-secret-1234", "body-secret-1234", "ann@example.com",
+	}
 	content := archive(
 		entry(0, "GET", "https://shop.test/echo", "", `"status":200,"content":{"text":"before it is used: `+secrets[0]+`"}`),
-		entry(1, "POST", "https://shop.test/in?api_key="+secrets[1], `,"headers":[{"name":"authorization","value":"Bearer `+secrets[0]+`"}]`,
+		entry(1, "POST", "https://shop.test/in?api_key="+secrets[1],
+			`,"headers":[{"name":"authorization","value":"Bearer `+secrets[0]+`"}]`,
 			`"status":200,"headers":[{"name":"set-cookie","value":"id=`+secrets[2]+`"}],"content":{"encoding":"base64","text":"`+
 				b64(gz(`{"access_token":"`+secrets[3]+`","to":"`+secrets[4]+`"}`))+`"}`),
 		entry(2, "POST", chatURL, `,"postData":{"text":`+js(question)+`}`, `"status":200,"content":{"text":`+
@@ -262,9 +289,11 @@ func TestBadInput(t *testing.T) {
 		"line 2: the lengths":     layouts["httprr"][:60],
 		"aliases expand":          bomb,
 		"without aliases":         "interactions: &a [*a]",
-		"call 1: it expands":      cassette(asked, "body: {string: !!binary "+b64(strings.Repeat(zst(strings.Repeat("0", 1<<20)), maxBody>>20+1))+"}"),
+		"call 1: it expands": cassette(asked,
+			"body: {string: !!binary "+b64(strings.Repeat(zst(strings.Repeat("0", 1<<20)), maxBody>>20+1))+"}"),
 	} {
-		if _, err := importWith("x.yaml", []byte(content), tape.Rules{}); err == nil || !strings.HasPrefix(err.Error(), "x.yaml: ") || !strings.Contains(err.Error(), want) {
+		if _, err := importWith("x.yaml", []byte(content), tape.Rules{}); err == nil ||
+			!strings.HasPrefix(err.Error(), "x.yaml: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

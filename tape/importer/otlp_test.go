@@ -51,7 +51,8 @@ var conventions = map[string]string{
 		gen_ai.input.messages [{"role":"user","parts":[{"type":"text","content":"hi"}]},{"role":"assistant","parts":[{"type":"tool_call","id":"a","name":"look"}]},{"role":"tool","parts":[{"type":"tool_call_response","id":"a","response":"ok"}]}]
 		gen_ai.output.messages [{"role":"assistant","parts":[{"type":"reasoning","content":"hm"},{"type":"tool_call","id":"b","name":"pay","arguments":{"n":1}}]}]`),
 	"GenAI events": export(spanAt(1, "t", `"events":[`+strandsEvents+`],`, "gen_ai.operation.name chat")),
-	"GenAI logs":   lone("gen_ai.operation.name chat") + "\n" + `{"resourceLogs":[{"scopeLogs":[{"logRecords":[` + strandsEvents + `]}]}]}`,
+	"GenAI logs": lone("gen_ai.operation.name chat") + "\n" + `{"resourceLogs":[{"scopeLogs":[{"logRecords":[` +
+		strandsEvents + `]}]}]}`,
 	"events in an attribute": lone(`gen_ai.request.model m
 		events [{"event.name":"gen_ai.user.message","content":"hi"},{"event.name":"gen_ai.assistant.message","tool_calls":[{"id":"a","function":{"name":"look"}}]},{"event.name":"gen_ai.tool.message","id":"a","content":"ok"},{"event.name":"gen_ai.choice","message":{"role":"assistant","tool_calls":[{"id":"b","function":{"name":"pay","arguments":{"n":1}}}]}}]`),
 	"OpenLLMetry": lone(`llm.request.type chat

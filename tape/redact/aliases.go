@@ -51,7 +51,7 @@ type aliases struct {
 	byValue map[string]*alias
 	// forgettable lists the values that may be forgotten, oldest first.
 	forgettable []string
-	serials map[string]int
+	serials     map[string]int
 	// counts holds how many values of each category have been hidden.
 	counts map[category]int
 	// innocent numbers have been seen under a name such as order_id.

@@ -63,7 +63,8 @@ func TestEveryCardGetsAValidDecoyOfItsOwn(t *testing.T) {
 			}
 			text := r.Text(`[` + card + `]`)
 			decoy := strings.Trim(text, "[]")
-			if other := cardOf[decoy]; decoy == card || !isCard(decoy, false) || !json.Valid([]byte(text)) || other != "" && other != card {
+			if other := cardOf[decoy]; decoy == card || !isCard(decoy, false) || !json.Valid([]byte(text)) ||
+				other != "" && other != card {
 				t.Fatalf("%s became %s, which also stands for %q", card, decoy, other)
 			}
 			cardOf[decoy] = card

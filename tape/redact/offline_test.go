@@ -39,7 +39,8 @@ func wantRequest(t *testing.T, got, want *event.Request) {
 func TestATapeIsTheSameWhateverItsSecretsWere(t *testing.T) {
 	tapeWith := func(digit string) string {
 		key, token := "key-of-the-shop-"+digit, "aB3dE5fG7hJ9kL1mN2pQ"+digit
-		calls := new(Builder).Call("", Request("POST https://shop/"+key, `{"password":"hunter`+digit+`","note":"pin 48291`+digit+`"}`,
+		calls := new(Builder).Call("", Request("POST https://shop/"+key,
+			`{"password":"hunter`+digit+`","note":"pin 48291`+digit+`"}`,
 			"Authorization", "Bearer own-token-"+digit, "X-Signature", "signed"+digit, "Cookie", "a="+digit),
 			Reply(200, `{"access_token":"`+token+`","ssn":"078-05-112`+digit+`","cvc":"73`+digit+`"}`))
 		return string(encode(t, recorded(t, calls, "SHOP_KEY="+key, "UNUSED_PASSWORD=Summer202"+digit)))
@@ -51,14 +52,18 @@ func TestATapeIsTheSameWhateverItsSecretsWere(t *testing.T) {
 
 func TestOfflineAVariableGetsItsRecordedPlaceholderWhateverItHolds(t *testing.T) {
 	call := func(key string) *event.Request { return Request("GET https://rpc/v3/"+key, "") }
-	recording := recorded(t, new(Builder).Call("", call("the-recorded-key"), Reply(200, "{}")), "A_KEY=the-recorded-key", "RPC_KEY=the-recorded-key")
-	wantRequest(t, following(t, recording, "RPC_KEY=the-key-in-ci").Request(call("the-key-in-ci")), recording.Events[0].Request)
+	recording := recorded(t, new(Builder).Call("", call("the-recorded-key"), Reply(200, "{}")),
+		"A_KEY=the-recorded-key", "RPC_KEY=the-recorded-key")
+	wantRequest(t, following(t, recording, "RPC_KEY=the-key-in-ci").Request(call("the-key-in-ci")),
+		recording.Events[0].Request)
 }
 
 func TestOfflineTheAgentsOwnValuesGetTheirRecordedAliases(t *testing.T) {
 	// The account shows what it is only in the reply, and the token only in the next call.
-	first := Request("POST https://model/chat", `{"text":"Send it to account 55501234567, with code Zq81mmTk20xx.","card":"4539148803436467"}`)
-	second := Request("POST https://bank/pay", `{"password":"hunter22","note":"pin 4821"}`, "Authorization", "Bearer Zq81mmTk20xx")
+	first := Request("POST https://model/chat",
+		`{"text":"Send it to account 55501234567, with code Zq81mmTk20xx.","card":"4539148803436467"}`)
+	second := Request("POST https://bank/pay", `{"password":"hunter22","note":"pin 4821"}`, "Authorization",
+		"Bearer Zq81mmTk20xx")
 	recording := recorded(t, new(Builder).
 		Call("", first, Reply(200, `{"account_number":"55501234567","card":"4539148803436467","access_token":"aB3dE5fG7hJ9"}`)).
 		Call("", second, Reply(200, "{}")))
@@ -96,7 +101,8 @@ func TestAVersion1RecordingStillMatches(t *testing.T) {
 	old := new(Builder).Call("", call("mishap-redacted-72ec06cabb92", version1Placeholder(Canary)), Reply(200, "{}"))
 	r := following(t, old, "SHOP_TOKEN="+Canary, "DOTENV_KEY=key-from-dotenv")
 	wantRequest(t, r.Request(call("a", Canary)), old.Events[0].Request)
-	if got := r.Text(`{"password":"b"}`); strings.Contains(got, version1Placeholder("b")) || marked(got) != `{"password":"§"}` {
+	if got := r.Text(`{"password":"b"}`); strings.Contains(got, version1Placeholder("b")) ||
+		marked(got) != `{"password":"§"}` {
 		t.Errorf("a new value became %s", got)
 	}
 }

@@ -74,11 +74,13 @@ func TestOnlyAFinishedRecordingReplacesAndOnlyATape(t *testing.T) {
 		summary, err := c.end(recordLogin(t, filepath.Join(dir, "agent.tape")))
 		Check(t, err)
 		files := filesIn(t, dir)
-		if text := files[c.want]; filepath.Base(summary.Tape) != c.want || !strings.Contains(text, "/me") || strings.Contains(text, ticket) {
+		if text := files[c.want]; filepath.Base(summary.Tape) != c.want || !strings.Contains(text, "/me") ||
+			strings.Contains(text, ticket) {
 			t.Errorf("%s: %s has %s", name, summary.Tape, text)
 		}
 		delete(files, c.want)
-		if c.want == "agent.tape" && len(files) > 0 || c.want != "agent.tape" && (len(files) != 1 || files["agent.tape"] != c.before) {
+		if c.want == "agent.tape" && len(files) > 0 ||
+			c.want != "agent.tape" && (len(files) != 1 || files["agent.tape"] != c.before) {
 			t.Errorf("%s: the other files are %v", name, files)
 		}
 	}

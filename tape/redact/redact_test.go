@@ -49,10 +49,14 @@ func TestSecretsAreFoundByNameAndShape(t *testing.T) {
 		{`{"access_token": "§"}`, Canary}, {`{"password":"§"}`, "a b"}, {`{"clientSecret":"§","a":1}`, Canary},
 		{`{"token":"§"}`, Canary}, {`{"Authorization":"Bearer §"}`, Canary}, {`{'api_key': '§'}`, Canary},
 		{quoted(`{"api_key":"§"}`), Canary}, {quoted(quoted(`{"api_key":"§"}`)), Canary},
-		{"https://a/b?x=1&key=§#c", Canary}, {`"https://a/b?x=1\u0026sig=§\u0026y=1"`, Canary}, {"client_secret=§&a=1", "abc"},
+		{"https://a/b?x=1&key=§#c", Canary}, {`"https://a/b?x=1\u0026sig=§\u0026y=1"`, Canary}, {
+			"client_secret=§&a=1", "abc",
+		},
 		{"https://a/?X-Amz-Signature=§", Canary}, {"postgres://ann:§@db/a", "pw"}, {"https://§@github.com", Canary},
 		{"export STRIPE_KEY=§\n", Canary}, {"x-api-key: §\n", Canary}, {"sent Bearer §.", Canary},
-		{`"one\n§"`, "sk-proj-" + noise}, {"a%20§", "ghp_" + noise}, {"(§)", "AIza" + noise}, {"§ ", "AKIA" + "ABCDEFGH12345678"},
+		{`"one\n§"`, "sk-proj-" + noise}, {"a%20§", "ghp_" + noise}, {"(§)", "AIza" + noise}, {
+			"§ ", "AKIA" + "ABCDEFGH12345678",
+		},
 		{"is §.", "eyJhbGciOiJub25lIn0." + noise + "." + noise}, {"https://hooks.slack.com/services/§", "T0/B0/" + noise},
 		{"https://discord.com/api/webhooks/123456789012345678/§?wait=true", noise}, {"https://mainnet.infura.io/v3/§", noise},
 		{"https://a.office.com/webhookb2/IncomingWebhook/§", noise}, {"https://a.azurewebsites.net/api/f?code=§", noise},
@@ -111,12 +115,14 @@ func TestOneValueHasOnePlaceholderHoweverItIsEscaped(t *testing.T) {
 func TestBase64AtAnyAlignment(t *testing.T) {
 	for shift := range 9 {
 		encoded := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("\x00", shift) + Canary + "\x01"))
-		if got := redactor(t).Text(encoded); !strings.Contains(got, Placeholder("SHOP_TOKEN")) && !strings.Contains(decoded(got), Placeholder("SHOP_TOKEN")) {
+		if got := redactor(t).Text(encoded); !strings.Contains(got, Placeholder("SHOP_TOKEN")) &&
+			!strings.Contains(decoded(got), Placeholder("SHOP_TOKEN")) {
 			t.Errorf("shift %d: %s", shift, got)
 		}
 	}
 	mail := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("words ", 8) + Canary + " and more"))
-	if got := decoded(redactor(t).Text(mail[:76] + "\r\n" + mail[76:])); !strings.HasSuffix(got, Placeholder("SHOP_TOKEN")+" and more") {
+	if got := decoded(redactor(t).Text(mail[:76] + "\r\n" + mail[76:])); !strings.HasSuffix(got,
+		Placeholder("SHOP_TOKEN")+" and more") {
 		t.Errorf("wrapped: %q", got)
 	}
 }
@@ -130,7 +136,8 @@ func TestUsersPatternsKeepJSONValid(t *testing.T) {
 	r := redactor(t, `[\w.]+@[\w.]+`, `\d{8,16}`, `pin (?P<secret>\d+)`)
 	got := r.Text(`{"a":"to\nann@example.com","b":"?to=ann%40example.com","c":1234567812345678,"d":"{\"c\": 1234567812345678}","e":"pin 12"}`)
 	mail, card := r.hide("ann@example.com", patternMatch), r.hide("1234567812345678", patternMatch)
-	want := fmt.Sprintf(`{"a":"to\n%s","b":"?to=%[1]s","c":"%s","d":"{\"c\": \"%[2]s\"}","e":"pin %s"}`, mail, card, r.hide("12", patternMatch))
+	want := fmt.Sprintf(`{"a":"to\n%s","b":"?to=%[1]s","c":"%s","d":"{\"c\": \"%[2]s\"}","e":"pin %s"}`, mail, card,
+		r.hide("12", patternMatch))
 	if got != want || r.Text(got) != got {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -162,10 +169,13 @@ func TestARunsPlaceholdersDoNotDependOnOtherRuns(t *testing.T) {
 
 func leakyTape(s string) *Builder {
 	answer := Reply(200, `{"echo":"`+s+`4"}`, s+"6")
-	answer.Header = Headers("Set-Cookie", "sid="+s+"4; Path=/; Expires=Wed, 21 Oct 2026 07:28:00 GMT, b="+s+"5", "Location", "/?code_token="+s+"6")
+	answer.Header = Headers("Set-Cookie", "sid="+s+"4; Path=/; Expires=Wed, 21 Oct 2026 07:28:00 GMT, b="+s+"5",
+		"Location", "/?code_token="+s+"6")
 	answer.Answer = &event.Answer{Text: s + "1", Calls: []event.ToolCall{{Arguments: s + "1"}}}
-	t := new(Builder).Call("", Request("POST https://shop/"+s+"1", s+"2 "+s+"3", "X-Goog-Api-Key", s+"1", "Cookie", "a=b; session="+s+"2",
-		"Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("ann:"+s+"3")), "Idempotency-Key", "k-"+s+"1"), answer)
+	t := new(Builder).Call("", Request("POST https://shop/"+s+"1", s+"2 "+s+"3", "X-Goog-Api-Key", s+"1", "Cookie",
+		"a=b; session="+s+"2",
+		"Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("ann:"+s+"3")), "Idempotency-Key",
+		"k-"+s+"1"), answer)
 	s += "1"
 	t.Add(event.Event{Kind: event.KindExit, Exit: &event.Exit{Crash: s, Stdout: s, Stderr: s}})
 	t.Add(event.Event{Kind: event.KindCheck, Check: &event.Check{Output: s}})
@@ -186,7 +196,8 @@ func TestEventsLoseEverySecretAndOriginalsStay(t *testing.T) {
 			t.Errorf("redacting event %d again changed it", i+1)
 		}
 	}
-	if text := string(encode(t, redacted)); strings.Contains(text, planted) || !strings.Contains(text, "; Path=/; Expires=Wed, 21 Oct 2026 07:28:00 GMT, b=") {
+	if text := string(encode(t, redacted)); strings.Contains(text, planted) ||
+		!strings.Contains(text, "; Path=/; Expires=Wed, 21 Oct 2026 07:28:00 GMT, b=") {
 		t.Error(text)
 	}
 	if diff := cmp.Diff(leakyTape(planted), original); diff != "" {
@@ -262,9 +273,13 @@ func TestVariables(t *testing.T) {
 		}
 	}
 	rules := tape.Rules{Secrets: []tape.Secret{{Variable: "PIN"}}}
-	r, err := New(rules, []string{"PIN=4821", "A_KEY=short", "B_KEY=", "C_KEY=" + t.TempDir(), "D_AUTH=true", "DATABASE_URL=postgres://a:" + Canary + "@db"})
+	r, err := New(rules, []string{
+		"PIN=4821", "A_KEY=short", "B_KEY=", "C_KEY=" + t.TempDir(), "D_AUTH=true",
+		"DATABASE_URL=postgres://a:" + Canary + "@db",
+	})
 	Check(t, err)
-	if diff := cmp.Diff(map[string]string{"PIN": Placeholder("PIN"), "A_KEY": Placeholder("A_KEY")}, r.Placeholders()); diff != "" {
+	if diff := cmp.Diff(map[string]string{"PIN": Placeholder("PIN"), "A_KEY": Placeholder("A_KEY")},
+		r.Placeholders()); diff != "" {
 		t.Error(diff)
 	}
 	if got := r.Text("4821 short " + Canary); marked(got) != "§ short §" {
@@ -281,7 +296,8 @@ func TestLearningIsBoundedAndConcurrent(t *testing.T) {
 		group.Go(func() {
 			for i := range maxLearned / 2 {
 				token := fmt.Sprintf("token-%d-%05d", worker, i)
-				if got := r.Request(Request("GET /", token, "Authorization", "Bearer "+token)); !event.IsPlaceholder(string(got.Body)) {
+				if got := r.Request(Request("GET /", token, "Authorization",
+					"Bearer "+token)); !event.IsPlaceholder(string(got.Body)) {
 					t.Errorf("body = %s", got.Body)
 				}
 			}
@@ -312,14 +328,16 @@ func FuzzRedactor(f *testing.F) {
 func TestRedactedJSONIsValidAndSettled(t *testing.T) {
 	fragments := rapid.SampledFrom([]string{
 		"password", "token", "key", "=", ":", " ", `"`, "'", `\`, "\n", "?", "&", "%", "%41", ",", "}", "://", "@", "Bearer ",
-		"abcdefg12", Canary, "sk-" + strings.Repeat("aB3d", 5), "é", "-----BEGIN PRIVATE KEY-----", `"secret":"`, " dG9rZW49YWJjZGVmZzEy ",
+		"abcdefg12", Canary, "sk-" + strings.Repeat("aB3d", 5), "é", "-----BEGIN PRIVATE KEY-----",
+		`"secret":"`, " dG9rZW49YWJjZGVmZzEy ",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := quoted(strings.Join(rapid.SliceOfN(fragments, 3, 14).Draw(t, "fragments"), ""))
 		body := `{"a":` + text + `,"b":` + quoted(`{"c":`+text+`}`) + `,"d":"kept"}`
 		r := redactor(t)
 		got := r.Text(body)
-		if !json.Valid([]byte(got)) || !json.Valid([]byte(gjson.Get(got, "b").Str)) || gjson.Get(got, "d").Str != "kept" || strings.Contains(got, Canary) {
+		if !json.Valid([]byte(got)) || !json.Valid([]byte(gjson.Get(got, "b").Str)) ||
+			gjson.Get(got, "d").Str != "kept" || strings.Contains(got, Canary) {
 			t.Fatalf("%s\n%s", body, got)
 		}
 		if again := r.Text(got); again != got {

@@ -79,7 +79,9 @@ func isNoise(word string, length int) bool {
 // isScrambled reports whether a short word has digits, and a part with at least so many changes of kind.
 func isScrambled(word string, changes int) bool {
 	parts := strings.FieldsFunc(word, func(c rune) bool { return !scan.IsAlnum(byte(c)) })
-	return slices.ContainsFunc(parts, func(part string) bool { return countDigits(part) > 0 && kindChanges(part) >= changes })
+	return slices.ContainsFunc(parts, func(part string) bool {
+		return countDigits(part) > 0 && kindChanges(part) >= changes
+	})
 }
 
 // kindChanges counts the changes between digits, capitals and small letters. A name has few.

@@ -45,13 +45,16 @@ func (s *Script) Send(class event.Class, name, key, body string) int {
 	method, path, _ := strings.Cut(name, " ")
 	return s.Add(event.Event{Kind: event.KindRequest, Request: &event.Request{
 		Peer: event.Tool, Name: name, Step: name, Class: class, Key: key, Resource: "payments",
-		Method: method, URL: "https://payments.example" + path, Body: []byte(body), Header: http.Header{"Content-Type": {"application/json"}},
+		Method: method, URL: "https://payments.example" + path, Body: []byte(body),
+		Header: http.Header{"Content-Type": {"application/json"}},
 	}})
 }
 
 // Land writes what the service did with a call.
 func (s *Script) Land(call int, effect event.Effect) int {
-	return s.Add(event.Event{Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Status: 200, Effect: effect, Intent: "refund"}})
+	return s.Add(event.Event{
+		Kind: event.KindUpstream, Call: call, Outcome: &event.Outcome{Status: 200, Effect: effect, Intent: "refund"},
+	})
 }
 
 // Fault writes a fault that hits a call.
@@ -61,7 +64,9 @@ func (s *Script) Fault(call int, name, detail string) int {
 
 // Reply ends a call, with a reset if the status is 0.
 func (s *Script) Reply(call, status int, body string) {
-	reply := &event.Reply{Status: status, End: event.Whole, Failed: status != 200, Chunks: []event.Chunk{{Data: []byte(body)}}}
+	reply := &event.Reply{
+		Status: status, End: event.Whole, Failed: status != 200, Chunks: []event.Chunk{{Data: []byte(body)}},
+	}
 	if status == 0 {
 		reply.End, reply.Chunks = event.Reset, nil
 	}
@@ -70,19 +75,27 @@ func (s *Script) Reply(call, status int, body string) {
 
 // Model writes a whole call to the model.
 func (s *Script) Model(prompt string, answer event.Answer) {
-	body, _ := json.Marshal(map[string]any{"model": "gpt-5", "messages": []any{map[string]any{"role": "user", "content": prompt}}})
+	body, _ := json.Marshal(map[string]any{
+		"model": "gpt-5", "messages": []any{map[string]any{"role": "user", "content": prompt}},
+	})
 	call := s.Add(event.Event{Kind: event.KindRequest, Request: &event.Request{
-		Peer: event.Model, Wire: "openai-chat", Name: "gpt-5", Method: "POST", URL: "https://models.example/v1/chat/completions", Body: body,
+		Peer: event.Model, Wire: "openai-chat", Name: "gpt-5", Method: "POST",
+		URL: "https://models.example/v1/chat/completions", Body: body,
 	}})
 	s.At += 410 * time.Millisecond
 	answer.Finish = event.FinishStop
-	s.Add(event.Event{Kind: event.KindReply, Call: call, Reply: &event.Reply{Status: 200, End: event.Whole, Answer: &answer}})
+	s.Add(event.Event{
+		Kind: event.KindReply, Call: call, Reply: &event.Reply{Status: 200, End: event.Whole, Answer: &answer},
+	})
 }
 
 // Arrive begins a task that should make one refund.
 func (s *Script) Arrive(task, tenant string) {
 	s.Task = task
-	s.Add(event.Event{Kind: event.KindTask, Job: &event.Job{Tenant: tenant, Effects: []event.Expected{{Intent: "refund", Times: 1, Undoable: true}}}})
+	s.Add(event.Event{
+		Kind: event.KindTask,
+		Job:  &event.Job{Tenant: tenant, Effects: []event.Expected{{Intent: "refund", Times: 1, Undoable: true}}},
+	})
 }
 
 // Outage sends a task a second. Those that arrive between 20 s and 20 s plus

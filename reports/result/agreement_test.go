@@ -127,7 +127,9 @@ func drill(says string, fates []fate) (Drill, invariants.Judgement) {
 	meter := NewDrillMeter("D500", "", judge.History())
 	start := 0
 	s := &script.Script{Observe: func(e *event.Event) {
-		e.Start = start
+		if e.Kind != event.KindClaim { // a service's answer names no start
+			e.Start = start
+		}
 		judge.Observe(e)
 	}}
 	for i := range fates {

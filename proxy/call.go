@@ -213,7 +213,8 @@ func (c *call) finish(end event.Ending) {
 	if end == event.Abandoned && c.streaming != nil && c.hasAll(&reply) {
 		end = event.Whole
 	}
-	reply.End, reply.Silent = end, max(p.Clock.Now()-c.silentSince, 0)
+	reply.End = end
+	reply.Silent = max(p.Clock.Now()-c.silentSince, 0)
 	if end != event.Whole {
 		reply.Answer = nil
 	}

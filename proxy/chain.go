@@ -62,7 +62,8 @@ func (h *host) Fire(detail string) {
 		},
 	}
 	if h.call != nil {
-		e.Call, h.call.faulted = h.call.N, true
+		e.Call = h.call.N
+		h.call.faulted = true
 	}
 	p.Log.Append(e)
 }

@@ -64,7 +64,8 @@ func (c *Clock) SetRate(rate float64) { c.adjust(func() { c.rate = rate }) }
 func (c *Clock) adjust(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.base, c.since = c.now(), time.Now()
+	c.base = c.now()
+	c.since = time.Now()
 	change()
 	close(c.changed)
 	c.changed = make(chan struct{})

@@ -105,8 +105,10 @@ func (d *Delivery) nextLive() ([]byte, error) {
 	d.mu.Lock()
 	d.reply.Chunks = slices.Clip(d.told.Chunks)
 	d.mu.Unlock()
-	d.live, d.reply.End = nil, end
-	d.sent, d.read = len(d.reply.Chunks), len(d.reply.Chunks)
+	d.live = nil
+	d.reply.End = end
+	d.sent = len(d.reply.Chunks)
+	d.read = len(d.reply.Chunks)
 	if end != event.Abandoned {
 		d.finish(end)
 	}

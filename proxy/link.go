@@ -169,7 +169,8 @@ func (l *Link) Parked() (calls int, until time.Duration) {
 	until = forever
 	for _, c := range l.open {
 		if due := time.Duration(c.parkedUntil.Load()); due != 0 && c.ctx.Err() == nil {
-			calls, until = calls+1, min(until, due)
+			calls = calls + 1
+			until = min(until, due)
 		}
 	}
 	return calls, until

@@ -82,7 +82,8 @@ func (b *liveBody) read() (event.Chunk, event.Ending) {
 	now := b.call.link.proxy.Clock.Now()
 	chunk := event.Chunk{After: now - b.last, Data: bytes.Clone(buffer[:n])}
 	readBuffers.Put(buffer)
-	b.last, b.size = now, b.size+n
+	b.last = now
+	b.size = b.size + n
 	if n > 0 {
 		b.mu.Lock()
 		b.reply.Chunks = append(b.reply.Chunks, chunk)

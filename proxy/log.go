@@ -99,7 +99,8 @@ func (l *Log) release() {
 
 func (l *Log) emit(e *event.Event) {
 	l.count++
-	e.N, l.latest = l.count, e.At
+	e.N = l.count
+	l.latest = e.At
 	for _, observe := range l.observers {
 		observe(e)
 	}

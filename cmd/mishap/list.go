@@ -132,7 +132,8 @@ func parameters(f *fault.Fault) []string {
 	}
 	defaults := f.Defaults
 	if defaults.Text != "" {
-		list, defaults.Text = append(list, "text"), ""
+		list = append(list, "text")
+		defaults.Text = ""
 	}
 	if text, _ := yamlfile.Encode(defaults); defaults != (fault.Params{}) { // plain values always encode
 		list = append(list, strings.Split(strings.TrimSpace(string(text)), "\n")...)

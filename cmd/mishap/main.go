@@ -77,10 +77,12 @@ func run(args []string) int {
 		code = exitInconclusive
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
-		code, err = exit.code, exit.cause
+		code = exit.code
+		err = exit.cause
 	}
 	if errors.Is(err, context.Canceled) {
-		code, err = exitInconclusive, errors.New("interrupted; there is no verdict")
+		code = exitInconclusive
+		err = errors.New("interrupted; there is no verdict")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "mishap:", reports.Printable(err.Error()))

@@ -76,7 +76,8 @@ func (p *proxyFlags) load(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	p.Tape, p.Rules = new(tape.Tape), file.Rules
+	p.Tape = new(tape.Tape)
+	p.Rules = file.Rules
 	switch {
 	case p.upstream != "":
 		p.Upstream, err = url.Parse(p.upstream)

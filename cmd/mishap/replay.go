@@ -44,7 +44,8 @@ With --reference, the tape's faults or failures are placed on the reference runt
 			}
 			if made := played.Header.Reference; made != nil && !t.reference && len(agent) == 0 {
 				// Not its store: a tape must not choose what mishap connects to.
-				t.reference, t.runtime.Defect = true, cmp.Or(t.runtime.Defect, made.Defect)
+				t.reference = true
+				t.runtime.Defect = cmp.Or(t.runtime.Defect, made.Defect)
 			}
 			if err := t.load(cmd, agent); err != nil {
 				return err

@@ -58,7 +58,8 @@ func counted(c redact.Count) string {
 	noun, rest := c.Kind, ""
 	for _, preposition := range []string{" in ", " of "} {
 		if i := strings.Index(noun, preposition); i >= 0 {
-			noun, rest = c.Kind[:i], c.Kind[i:]
+			noun = c.Kind[:i]
+			rest = c.Kind[i:]
 		}
 	}
 	if strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "ch") {

@@ -24,7 +24,8 @@ func parseDocument(data []byte) (*document, error) {
 		d.mark = "\uFEFF"
 	}
 	if strings.Contains(text, "\r\n") {
-		d.eol, text = "\r\n", strings.ReplaceAll(text, "\r\n", "\n")
+		d.eol = "\r\n"
+		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
 	var parsed yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &parsed); err != nil {

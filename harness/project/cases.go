@@ -85,7 +85,8 @@ func (p *Project) ReplayCase(ctx context.Context, played *tape.Tape, paced bool)
 	header := &played.Header
 	build, kind := builder(scenarioCase), "run"
 	if len(header.Drill) > 0 {
-		build, kind = p.forDrills(), "drill"
+		build = p.forDrills()
+		kind = "drill"
 	}
 	argv := either(p.Command, p.file.Command)
 	var standIns *standins.Set

@@ -62,7 +62,8 @@ func excessOfFaults(rules []fault.Rule, lasting bool) string {
 		if lasting || rule.Times == fault.Forever || rule.For > 0 || rule.Every > 0 {
 			firings = max(firings, manyFirings)
 		}
-		seconds, bytes = seconds+params.Delay.Seconds(), bytes+float64(params.Size)*firings
+		seconds = seconds + params.Delay.Seconds()
+		bytes = bytes + float64(params.Size)*firings
 	}
 	switch {
 	case seconds > maxTapeWait.Seconds():
@@ -77,7 +78,8 @@ func excessOfDrill(d *scenarios.Drill, virtual bool) (excess string) {
 	var tasks, fastest float64
 	for _, phase := range d.Phases {
 		rate := cmp.Or(phase.Rate, d.Rate)
-		tasks, fastest = tasks+rate*phase.For.Seconds(), max(fastest, rate)
+		tasks = tasks + rate*phase.For.Seconds()
+		fastest = max(fastest, rate)
 		excess = cmp.Or(excess, excessOfFaults(phase.Faults, true))
 	}
 	switch {

@@ -76,7 +76,8 @@ func (p *Project) readLeftOut() (others []leftOutTape) {
 		if err != nil && len(p.file.Recordings()) == 0 {
 			continue // nothing says that this file is one of the agent's
 		} else if err != nil {
-			other.Set, other.unreadable = new(standins.Set), true
+			other.Set = new(standins.Set)
+			other.unreadable = true
 		}
 		others = append(others, other)
 	}

@@ -62,7 +62,7 @@ func (d Drill) playPhases(r *Run) {
 			heal()
 		}
 		until += phase.For
-		r.endure(d.Faults[i], phase.Flap, until)
+		r.holdFaults(d.Faults[i], phase.Flap, until)
 	}
 	heal()
 	arrivals.Wait()
@@ -141,14 +141,14 @@ func (r *Run) feed(n int, tenant string) *openTask {
 	if open != nil {
 		r.pending.Go(func() {
 			r.deliver(event.First, []Task{task})
-			r.putDown(open)
+			r.settleOrDefer(open)
 		})
 	}
 	return open
 }
 
-// putDown settles a task, unless the agent has yet to reconcile it.
-func (r *Run) putDown(task *openTask) {
+// settleOrDefer settles a task, unless the agent has yet to reconcile it.
+func (r *Run) settleOrDefer(task *openTask) {
 	if r.leftToReconcile(r.progress(task.ID)) {
 		task.awaitsReconcile.Store(true)
 	} else if r.finish(task.ID) {
@@ -168,7 +168,7 @@ func (r *Run) keepReconciling() {
 				}
 				r.reconcile(tasks)
 				for _, task := range left {
-					r.putDown(task)
+					r.settleOrDefer(task)
 				}
 			})
 		}
@@ -182,8 +182,8 @@ func (r *Run) awaitSettled(limit time.Duration) {
 	}
 }
 
-// endure keeps faults on, or on and off, until a phase ends.
-func (r *Run) endure(rules []fault.Placed, flap, until time.Duration) {
+// holdFaults keeps faults on, or on and off, until a phase ends.
+func (r *Run) holdFaults(rules []fault.Placed, flap, until time.Duration) {
 	if flap == 0 {
 		flap = until
 	}

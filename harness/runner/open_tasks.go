@@ -16,7 +16,7 @@ import (
 // An openTask has arrived, and has not settled.
 type openTask struct {
 	Task
-	// awaitsReconcile means that the agent has put it down unfinished.
+	// awaitsReconcile means that the agent has stored it and left it unfinished.
 	awaitsReconcile atomic.Bool
 	// The rest is set only if the target is an [Admitter].
 	standIns StandIns

@@ -52,7 +52,9 @@ func (j *job) baseline(ctx context.Context, c *runner.Case, order int64) (*scena
 
 // subjectOf is what scenarios and drills are fitted to, given a run with no fault.
 func (j *job) subjectOf(p *played) *scenarios.Subject {
-	return &scenarios.Subject{Case: p.Name, Baseline: &p.path, Offers: p.Offers, Extra: j.Faults, Tools: p.Header.Rules.Tools}
+	return &scenarios.Subject{
+		Case: p.Name, Baseline: &p.path, Offers: p.Offers, Extra: j.Faults, Tools: p.Header.Rules.Tools,
+	}
 }
 
 func (j *job) playBaseline(ctx context.Context, t trial) (*played, error) {
@@ -119,7 +121,8 @@ func (j *job) checkLeaks(ctx context.Context) error {
 	for _, t := range j.baselines {
 		leaked, err := j.leak(ctx, t)
 		if err == nil && leaked != nil {
-			j.leaked, err = true, j.count(leaked)
+			j.leaked = true
+			err = j.count(leaked)
 		}
 		if err != nil {
 			return err

@@ -87,5 +87,6 @@ func (s *Suite) doubtIfUntested(judgement *invariants.Judgement, header *tape.He
 			"To judge the effects themselves, " +
 			"import a file that has the tools' requests, such as a HAR file."
 	}
-	judgement.Verdict, judgement.Doubts = invariants.Inconclusive, []event.Doubt{doubt}
+	judgement.Verdict = invariants.Inconclusive
+	judgement.Doubts = []event.Doubt{doubt}
 }

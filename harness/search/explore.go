@@ -136,7 +136,8 @@ func (j *job) reportReach(cases []fittedCase, explorers []*explorer) {
 // saveFound numbers a scenario after its finding, so that every shard and every search agree.
 func (j *job) saveFound(f *reports.Finding, s *scenarios.Scenario) error {
 	const first, span = 100_000, 900_000
-	s.ID, s.Title = fmt.Sprintf("S%d", first+crc32.ChecksumIEEE([]byte(f.ID))%span), scenarios.Describe(s.Faults)
+	s.ID = fmt.Sprintf("S%d", first+crc32.ChecksumIEEE([]byte(f.ID))%span)
+	s.Title = scenarios.Describe(s.Faults)
 	if j.Out == nil {
 		return nil
 	}

@@ -76,7 +76,8 @@ func (x *explorer) next() trial {
 	x.left--
 	order := int64(x.made*explorerCount+x.index) << 20
 	if givingUp := x.givingUp; givingUp != nil {
-		x.givingUp, givingUp.order = nil, order
+		x.givingUp = nil
+		givingUp.order = order
 		return *givingUp
 	}
 	f := x.cases[x.random.IntN(len(x.cases))]
@@ -88,7 +89,8 @@ func (x *explorer) next() trial {
 		from = x.bases[x.random.IntN(len(x.bases))]
 	}
 	scenario := from.subject.Draw(from.Prefix, x.random.Int())
-	scenario.ID, scenario.Title = fmt.Sprintf("E%d-%d", x.index+1, x.made), scenarios.Describe(scenario.Faults)
+	scenario.ID = fmt.Sprintf("E%d-%d", x.index+1, x.made)
+	scenario.Title = scenarios.Describe(scenario.Faults)
 	return newTrial(from.Case, scenario, order)
 }
 
@@ -102,7 +104,8 @@ func (x *explorer) learn(p *played) {
 			continue
 		}
 		if t := (transition{last[e.Task], m}); !x.seen[t] {
-			x.seen[t], novel = true, true
+			x.seen[t] = true
+			novel = true
 			if e.Report != nil {
 				x.reached[e.Report.Activation()] = true
 			} else if e.Request == nil {

@@ -44,7 +44,8 @@ func under(upstream *url.URL, next http.Handler) http.Handler {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.URL.Path, r.URL.RawPath = prefix+r.URL.Path, escaped+r.URL.EscapedPath()
+		r.URL.Path = prefix + r.URL.Path
+		r.URL.RawPath = escaped + r.URL.EscapedPath()
 		next.ServeHTTP(w, r)
 	})
 }

@@ -103,7 +103,8 @@ func (r renamer) reply(reply event.Reply) *event.Reply {
 	}
 	if reply.Header = r.header(reply.Header); reply.Answer != nil {
 		answer := *reply.Answer // a stream may have cut the id in two
-		answer.Text, answer.Calls = r.text(answer.Text), slices.Clone(answer.Calls)
+		answer.Text = r.text(answer.Text)
+		answer.Calls = slices.Clone(answer.Calls)
 		for i := range answer.Calls {
 			answer.Calls[i].Arguments = r.text(answer.Calls[i].Arguments)
 		}

@@ -37,7 +37,7 @@ func (a *agent) knownAddresses(events []event.Event) addresses {
 		}
 	}
 	if a.recording {
-		for _, value := range slices.Concat(slices.Collect(maps.Values(a.own)), slices.Collect(maps.Values(a.dotenv.Loaded))) {
+		for _, value := range a.withDotenv() {
 			note(value)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
 )
@@ -18,28 +18,28 @@ const (
 	searchedOutput = 256 << 10
 )
 
-// A child is a kept command and the ends of its output.
+// A child is a command under a reaper, and the last part of its output.
 type child struct {
-	*keeper.Keeper
+	*reaper.Reaper
 	stdout, stderr tail
 }
 
 // newChild also copies the output to stdout and stderr, unless they are nil.
-func newChild(o keeper.Options, stdout, stderr io.Writer) (p *child, err error) {
+func newChild(o reaper.Options, stdout, stderr io.Writer) (p *child, err error) {
 	p = &child{stdout: tail{copy: stdout}, stderr: tail{copy: stderr}}
 	o.Stdout = &p.stdout
 	o.Stderr = &p.stderr
-	p.Keeper, err = keeper.New(o)
+	p.Reaper, err = reaper.New(o)
 	return p, err
 }
 
 // run returns once every process is gone. While runs beside the command, with
 // a context that ends when the command does. The supervisor may be nil.
 func (p *child) run(
-	command keeper.Command, s *supervisor.Supervisor, while func(running context.Context),
-) (keeper.Result, error) {
+	command reaper.Command, s *supervisor.Supervisor, while func(running context.Context),
+) (reaper.Result, error) {
 	if s != nil {
-		filter, _ := s.Filter() // the system's powers have been tried with one
+		filter, _ := s.Filter() // canSupervise has already built one
 		command.Sandbox = &sandbox.Rules{Filter: filter, Writable: s.Writable}
 	}
 	running, ended := context.WithCancel(context.Background())

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/runner"
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
@@ -71,8 +71,8 @@ type agent struct {
 	Options
 	recording bool
 	isolated  bool // in a network namespace
-	powers    sandbox.Powers
-	patience  time.Duration // with a baseline that does nothing
+	support   sandbox.Support
+	hangLimit time.Duration // how long a baseline may make no progress; zero for no limit
 	places    places
 	addresses addresses
 	files     *privateFiles // nil while recording
@@ -126,14 +126,15 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 		return nil, c, err
 	}
 	recorded := o.recorded(&header)
-	a.addresses, a.files = a.knownAddresses(recorded), a.planFiles(recorded)
+	a.addresses = a.knownAddresses(recorded)
+	a.files = a.planFiles(recorded)
 	if err := a.checkEnforced(recorded); err != nil {
 		return nil, c, err
 	}
-	// Only a supervisor can lead a connection out of a namespace.
-	a.isolated = !o.Network && keeper.CanIsolate() && (a.powers.Supervises || len(a.addresses.live) == 0)
+	// Only a supervisor can redirect a connection out of a namespace.
+	a.isolated = !o.Network && reaper.CanIsolate() && (a.support.Supervises || len(a.addresses.live) == 0)
 	if !o.Patient && len(o.Live) == 0 {
-		a.patience = patienceFor(recorded)
+		a.hangLimit = hangLimitFor(recorded)
 	}
 	if a.safe, err = a.withoutSecrets(&header); err != nil {
 		return nil, c, err
@@ -181,7 +182,8 @@ func newAgent(o Options) (*agent, error) {
 			a.own[name] = value
 		}
 	}
-	a.places, a.powers = ownPlaces(o.Dir, a.own), systemPowers()
+	a.places = ownPlaces(o.Dir, a.own)
+	a.support = systemSupport()
 	_, ownPath := o.Env["PATH"]
 	for _, argv := range [][]string{o.Setup, o.Argv, o.Resume, o.Check} {
 		if len(argv) == 0 || ownPath || strings.Contains(argv[0], runDirMark) {

@@ -8,14 +8,14 @@ import (
 	"github.com/mishap-dev/mishap/tape/touch"
 )
 
-// A viewNeed learns whether an agent's reads must go through the view. Stopping
-// each of them costs time, and most agents write nothing that they read again.
+// A viewNeed learns whether the supervisor must intercept an agent's reads, to show it the files
+// that it wrote. That costs time, and most agents write nothing that they read again.
 type viewNeed struct {
 	tried  atomic.Bool // a baseline has ended
-	proven atomic.Bool
+	proven atomic.Bool // the agent has written, or read back, a file that matters
 }
 
-// needsReads reports whether a start's reads are stopped.
+// needsReads reports whether a start's reads are intercepted.
 func (r *run) needsReads() bool {
 	if r.watched {
 		return true
@@ -35,7 +35,7 @@ func (r *run) noteChange(path string) (matters bool) {
 
 // newSupervisor returns what answers the start's system calls, or nil where the system allows none.
 func (s *start) newSupervisor() *supervisor.Supervisor {
-	if !s.powers.Supervises {
+	if !s.support.Supervises {
 		return nil
 	}
 	v := &supervisor.Supervisor{View: s.view, Reads: s.needsReads(), Route: s.route, Refused: s.refuseChange}
@@ -43,7 +43,7 @@ func (s *start) newSupervisor() *supervisor.Supervisor {
 		v.Watcher = s.watcher
 	}
 	if v.Reads {
-		v.Instead = s.trusting
+		v.Instead = s.patchedBundle
 	}
 	if s.recording {
 		// Offline an MCP server never runs, so what it does is not the agent's doing.
@@ -61,7 +61,7 @@ func (s *start) newSupervisor() *supervisor.Supervisor {
 	}
 	v.Changed = func(path string) {
 		if s.noteChange(path) && !v.Reads {
-			// The harness repeats a run with a doubt, and by then reads are stopped.
+			// The harness repeats a run with a doubt, and by then reads are intercepted.
 			s.doubtOnce(&event.Doubt{
 				Code:   event.CodeHarnessTrouble,
 				Reason: "the agent wrote a file that its baseline did not, before mishap was ready to show it that file",

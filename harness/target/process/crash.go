@@ -7,19 +7,19 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 )
 
 // A crashReport is how a language says, last on stderr, that an error went uncaught.
 type crashReport struct {
-	// witnessed means that the language's preload knows better, if it was loaded.
-	witnessed bool
-	pattern   *regexp.Regexp // its groups make the headline
+	// hasPreload means that the language's preload knows better, if it was loaded.
+	hasPreload bool
+	pattern    *regexp.Regexp // its groups make the headline
 }
 
 var crashReports = sync.OnceValue(func() []crashReport {
-	report := func(witnessed bool, pattern string) crashReport {
-		return crashReport{witnessed, regexp.MustCompile(`(?m)` + pattern)}
+	report := func(hasPreload bool, pattern string) crashReport {
+		return crashReport{hasPreload, regexp.MustCompile(`(?m)` + pattern)}
 	}
 	// What `go run`, npm, yarn, pnpm, make and the shell add after a failure.
 	const end = `(?:\s*^(?:exit status |npm (?:ERR!|error)|error Command failed|info Visit| ?ELIFECYCLE|make.*\*\*\*|Aborted).*)*\s*\z`
@@ -58,19 +58,19 @@ var faultSignals = map[syscall.Signal]bool{
 
 // crash returns the headline of the uncaught error that ended a command, if one did.
 //
-// The outermost Node or Python process writes the witness file as it exits,
+// The outermost Node or Python process writes the crash file as it exits,
 // with a headline or with nothing.
-func crash(result keeper.Result, stderr, witnessFile string) string {
+func crash(result reaper.Result, stderr, crashFile string) string {
 	if result.Code == 0 {
 		return ""
 	}
-	witness, err := os.ReadFile(witnessFile)
-	if len(witness) > 0 {
-		return headline(string(witness))
+	written, err := os.ReadFile(crashFile)
+	if len(written) > 0 {
+		return headline(string(written))
 	}
 	stderr = strings.ReplaceAll(stderr, "\r\n", "\n")
 	for _, report := range crashReports() {
-		if report.witnessed && err == nil {
+		if report.hasPreload && err == nil {
 			continue
 		}
 		if groups := report.pattern.FindStringSubmatch(stderr); groups != nil {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 )
 
 var crashSamples = map[string]string{
@@ -19,8 +19,8 @@ var crashSamples = map[string]string{
 
 func TestCrashReportsAreReadFromStderr(t *testing.T) {
 	for stderr, want := range crashSamples {
-		equal(t, crash(keeper.Result{Code: 1}, "earlier output\n"+stderr, ""), want)
-		equal(t, crash(keeper.Result{}, stderr, ""), "")
+		equal(t, crash(reaper.Result{Code: 1}, "earlier output\n"+stderr, ""), want)
+		equal(t, crash(reaper.Result{}, stderr, ""), "")
 	}
 }
 
@@ -29,7 +29,7 @@ func FuzzCrash(f *testing.F) {
 		f.Add(stderr)
 	}
 	f.Fuzz(func(t *testing.T, stderr string) {
-		if got := crash(keeper.Result{Code: 1}, stderr, ""); len(got) > 310 || strings.Contains(got, "\n") {
+		if got := crash(reaper.Result{Code: 1}, stderr, ""); len(got) > 310 || strings.Contains(got, "\n") {
 			t.Errorf("%q is no headline", got)
 		}
 	})

@@ -41,7 +41,7 @@ func DrillCase(name string, standIns *standins.PerTask, o Options, request *Requ
 		if err != nil {
 			return nil, err
 		}
-		r.leaveCore()
+		r.releaseCore()
 		if request != nil {
 			return newServiceTarget(run, r, standIns, request), nil
 		}
@@ -91,10 +91,10 @@ func (t *taskRuns) launch(start *runner.Start) (event.Exit, error) {
 		return r.(*run).launch(start)
 	}
 	named := environment{"MISHAP_TASK": task.ID, "MISHAP_TENANT": task.Job.Tenant}
-	r := t.base.beside(t.base.with(marksOf(task), named))
+	r := t.base.sibling(t.base.with(marksOf(task), named))
 	r.task = task.ID
 	t.runs.Store(task.ID, r)
-	err := r.furnish()
+	err := r.makeScratch()
 	if err == nil {
 		err = os.CopyFS(r.path("run"), os.DirFS(t.base.path("run")))
 	}
@@ -104,14 +104,12 @@ func (t *taskRuns) launch(start *runner.Start) (event.Exit, error) {
 	return r.launch(start)
 }
 
-// beside returns a run that shares this one's clock. It counts a start more than it has,
-// so that it never pauses that clock to wait for a core.
-func (r *run) beside(a *agent) *run {
-	other := &run{
-		agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, store: r.store, leaveCore: func() {},
+// sibling returns a run that shares this one's clock and files, for one task or one process of a service.
+func (r *run) sibling(a *agent) *run {
+	return &run{
+		agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, store: r.store,
+		releaseCore: func() {}, sharesClock: true,
 	}
-	other.alive.Store(1)
-	return other
 }
 
 func (t *taskRuns) Finish(task string) error {

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/runner"
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -22,7 +22,7 @@ import (
 const (
 	// startUpLimit is how long a service may take to listen.
 	startUpLimit = time.Minute
-	knockEvery   = 50 * time.Millisecond
+	pollInterval = 50 * time.Millisecond
 )
 
 // A Request starts a task on a long-running service. A 202 means that the task
@@ -91,16 +91,16 @@ func (s *Server) Launch(start *runner.Start, env map[string]string) (event.Exit,
 	if err != nil {
 		return event.Exit{}, err
 	}
-	r := s.base.beside(s.base.with(strings.NewReplacer("{port}", port), environment{"PORT": port}))
+	r := s.base.sibling(s.base.with(strings.NewReplacer("{port}", port), environment{"PORT": port}))
 	r.scratch = s.base.scratch
-	r.entry = &keeper.Entry{Socket: s.base.path(strconv.Itoa(start.Number), "entry.sock"), Port: port}
+	r.forward = &reaper.Forward{Socket: s.base.path(strconv.Itoa(start.Number), "forward.sock"), Port: port}
 
 	// It is killed if it does not listen in time.
 	watched := *start
 	ctx, giveUp := context.WithCancel(start.Context)
 	watched.Context = ctx
 	listened := make(chan bool)
-	go func() { listened <- s.await(ctx, giveUp, r.entry.Socket) }()
+	go func() { listened <- s.await(ctx, giveUp, r.forward.Socket) }()
 	exit, err := r.launchWith(&watched, env)
 	giveUp()
 	if !<-listened && err == nil && start.Context.Err() == nil {
@@ -109,13 +109,13 @@ func (s *Server) Launch(start *runner.Start, env map[string]string) (event.Exit,
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sockets = slices.DeleteFunc(s.sockets, func(socket string) bool { return socket == r.entry.Socket })
+	s.sockets = slices.DeleteFunc(s.sockets, func(socket string) bool { return socket == r.forward.Socket })
 	return exit, err
 }
 
 func (s *Server) await(ctx context.Context, giveUp func(), socket string) bool {
-	for began := time.Now(); ctx.Err() == nil && time.Since(began) < startUpLimit; time.Sleep(knockEvery) {
-		if conn, err := keeper.Enter(ctx, socket); err == nil {
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < startUpLimit; time.Sleep(pollInterval) {
+		if conn, err := reaper.Dial(ctx, socket); err == nil {
 			_ = conn.Close()
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -129,9 +129,9 @@ func (s *Server) await(ctx context.Context, giveUp func(), socket string) bool {
 
 // dial waits for the service to be up, as a queue would.
 func (s *Server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
-	for ; ctx.Err() == nil; time.Sleep(knockEvery) {
+	for ; ctx.Err() == nil; time.Sleep(pollInterval) {
 		if socket := s.nextSocket(); socket != "" {
-			if conn, err := keeper.Enter(ctx, socket); err == nil {
+			if conn, err := reaper.Dial(ctx, socket); err == nil {
 				return conn, nil
 			}
 		}

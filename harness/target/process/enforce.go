@@ -28,11 +28,11 @@ const (
 
 // checkEnforced refuses to go on where a system without a supervisor would let something real change.
 func (a *agent) checkEnforced(recorded []event.Event) error {
-	if a.powers.Supervises {
+	if a.support.Supervises {
 		return nil
 	}
-	openNetwork := !a.powers.DeniesNetwork && !a.Network
-	openFiles := !a.powers.DeniesWrites && !slices.Contains(a.files.writable, "/")
+	openNetwork := !a.support.DeniesNetwork && !a.Network
+	openFiles := !a.support.DeniesWrites && !slices.Contains(a.files.writable, "/")
 	if !touch.Watched(recorded) && (openNetwork || openFiles) {
 		return &UnsafeError{
 			"this system does not let mishap hold an agent in, and the recording does not show that there is no need",
@@ -57,7 +57,7 @@ func (a *agent) checkEnforced(recorded []event.Event) error {
 		}
 	}
 	for _, address := range a.addresses.live {
-		if _, local := localPort(address); !local && !filepath.IsAbs(address) && a.powers.DeniesNetwork && !a.Network {
+		if _, local := localPort(address); !local && !filepath.IsAbs(address) && a.support.DeniesNetwork && !a.Network {
 			return &UnsafeError{
 				"the live service at " + address + " is on another machine, and this system's sandbox cannot open just that one",
 				"Reach it through a port on localhost. Or: " + useLinux + ifSafe + "network: true",
@@ -70,8 +70,8 @@ func (a *agent) checkEnforced(recorded []event.Event) error {
 // canCopy reports whether a file is safe without a supervisor: each run has its own, or it may really change.
 func (a *agent) canCopy(name string) bool {
 	path := a.places.path(name)
-	inFolder := a.powers.DeniesWrites && view.Within(path, a.places.path("."))
-	isTemporary := strings.HasPrefix(name, runDirMark) || a.powers.DeniesWrites && view.Within(path, scratchRoot())
+	inFolder := a.support.DeniesWrites && view.Within(path, a.places.path("."))
+	isTemporary := strings.HasPrefix(name, runDirMark) || a.support.DeniesWrites && view.Within(path, scratchRoot())
 	return inFolder || isTemporary ||
 		slices.ContainsFunc(a.files.writable, func(root string) bool { return view.Within(path, root) })
 }
@@ -83,18 +83,18 @@ func localPort(address string) (port int, local bool) {
 	return port, host == "localhost" || err == nil && supervisor.IsLocal(ip)
 }
 
-// walls are the rules of an offline start that has no supervisor. They are nil for any other.
-func (s *start) walls() *sandbox.Rules {
-	if s.powers.Supervises || s.recording || !s.powers.DeniesWrites {
+// sandboxRules are the rules of an offline start that has no supervisor. They are nil for any other.
+func (s *start) sandboxRules() *sandbox.Rules {
+	if s.support.Supervises || s.recording || !s.support.DeniesWrites {
 		return nil
 	}
 	rules := &sandbox.Rules{
 		Writable: s.writablePaths(),
-		Offline:  s.powers.DeniesNetwork && !s.Network,
+		Offline:  s.support.DeniesNetwork && !s.Network,
 		Sockets:  []string{s.root},
 	}
-	for _, door := range s.doors {
-		rules.Ports = append(rules.Ports, door.Port())
+	for _, endpoint := range s.endpoints {
+		rules.Ports = append(rules.Ports, endpoint.Port())
 	}
 	for _, address := range s.addresses.live {
 		if port, local := localPort(address); local {

@@ -13,21 +13,21 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// withPowers stands in for a lesser system. Its test cannot be parallel.
-func withPowers(t *testing.T, powers sandbox.Powers) {
-	usual := systemPowers
-	systemPowers = func() sandbox.Powers { return powers }
-	t.Cleanup(func() { systemPowers = usual })
+// withSupport stands in for a lesser system. Its test cannot be parallel.
+func withSupport(t *testing.T, support sandbox.Support) {
+	usual := systemSupport
+	systemSupport = func() sandbox.Support { return support }
+	t.Cleanup(func() { systemSupport = usual })
 }
 
 func TestWhatCannotBeEnforcedIsRefusedIfTheRecordingNeedsIt(t *testing.T) {
 	did := func(act event.Act, target string) []event.Event {
 		return []event.Event{{Touch: &event.Touch{Act: event.Run, Target: "sh"}}, {Touch: &event.Touch{Act: act, Target: target}}}
 	}
-	nothing := sandbox.Powers{}
-	macOS := sandbox.Powers{DeniesWrites: true, DeniesNetwork: true}
+	nothing := sandbox.Support{}
+	macOS := sandbox.Support{DeniesWrites: true, DeniesNetwork: true}
 	for name, c := range map[string]struct {
-		powers  sandbox.Powers
+		support sandbox.Support
 		o       Options
 		refused bool
 	}{
@@ -45,7 +45,7 @@ func TestWhatCannotBeEnforcedIsRefusedIfTheRecordingNeedsIt(t *testing.T) {
 		"a live service afar":   {macOS, Options{Live: []string{"db.test:5432"}}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withPowers(t, c.powers)
+			withSupport(t, c.support)
 			c.o.Argv = []string{"true"}
 			_, err := Case("test", tape.Header{}, nil, c.o)
 			_, refused := errors.AsType[*UnsafeError](err)
@@ -57,11 +57,11 @@ func TestWhatCannotBeEnforcedIsRefusedIfTheRecordingNeedsIt(t *testing.T) {
 
 func TestWithoutASupervisorARunWorksInACopyAndOtherWritesAreDenied(t *testing.T) {
 	need(t, "curl")
-	walls := sandbox.Walls()
-	if !walls.DeniesWrites {
+	sandboxRules := sandbox.Unsupervised()
+	if !sandboxRules.DeniesWrites {
 		t.Skip("this system cannot deny a write")
 	}
-	withPowers(t, walls)
+	withSupport(t, sandboxRules)
 	dir, elsewhere := project(t), project(t)
 	o := Options{
 		Dir: dir, Network: true, Via: []string{"SHOP_URL"}, Env: map[string]string{"SHOP_URL": newShop(t, httptest.NewServer).URL},

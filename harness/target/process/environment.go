@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 )
 
 type environment map[string]string
@@ -38,9 +38,9 @@ func (e environment) join(name, separator, before, after string) {
 
 var (
 	proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"}
-	// detours would let a call past the proxy. Mishap's own environment keeps
+	// bypassVariables would let a call past the proxy. Mishap's own environment keeps
 	// them, so they still apply on the way out to a real service.
-	detours = []string{"NO_PROXY", "no_proxy", "ALL_PROXY", "all_proxy", "grpc_proxy", "no_grpc_proxy"}
+	bypassVariables = []string{"NO_PROXY", "no_proxy", "ALL_PROXY", "all_proxy", "grpc_proxy", "no_grpc_proxy"}
 
 	trustVariables = []string{
 		"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "DENO_CERT",
@@ -61,13 +61,13 @@ var (
 func (s *start) environment() environment {
 	env := maps.Clone(s.safe)
 	for _, service := range s.services {
-		env[service.variable] = service.through(s.doors[s.doorOf[service.variable]].Addr().String())
+		env[service.variable] = service.through(s.endpoints[s.endpointOf[service.variable]].Addr().String())
 	}
-	front := "http://" + s.doors[frontDoor].Addr().String()
+	front := "http://" + s.endpoints[proxyEndpoint].Addr().String()
 	for _, name := range proxyVariables {
 		env[name] = front
 	}
-	for _, name := range detours {
+	for _, name := range bypassVariables {
 		delete(env, name)
 	}
 	for _, name := range trustVariables {
@@ -77,7 +77,9 @@ func (s *start) environment() environment {
 		maps.Copy(env, noDownloads)
 	}
 	env["npm_config_update_notifier"] = "false"
-	env["MISHAP_URL"], env["MISHAP_CRASH_FILE"], env["MISHAP_NODE"] = front, s.crashFile(), s.nodeSettings()
+	env["MISHAP_URL"] = front
+	env["MISHAP_CRASH_FILE"] = s.crashFile()
+	env["MISHAP_NODE"] = s.nodeSettings()
 	env.join("NODE_OPTIONS", " ", "--require "+strconv.Quote(s.path("preload", "preload.cjs")), "")
 	env.join("PYTHONPATH", ":", s.path("preload"), "")
 	// MCP clients pass on little but PATH, so that is where `mishap mcp` looks for the socket.
@@ -91,17 +93,17 @@ func (s *start) environment() environment {
 // nodeSettings is read by preload.cjs.
 func (s *start) nodeSettings() string {
 	var ports []int
-	for _, door := range s.doors {
-		ports = append(ports, door.Port())
+	for _, endpoint := range s.endpoints {
+		ports = append(ports, endpoint.Port())
 	}
 	wrapper, _ := os.Executable()           // without it, a server fails to start and says so
 	text, _ := json.Marshal(map[string]any{ // these types always encode
 		"ports":     ports,
-		"plain":     ports[frontDoor],
-		"secure":    ports[secureDoor],
+		"plain":     ports[proxyEndpoint],
+		"secure":    ports[httpsEndpoint],
 		"socket":    s.socket(),
 		"wrapper":   wrapper,
-		"launchers": keeper.Launchers,
+		"launchers": reaper.Launchers,
 		"offline":   !s.recording,
 		"skip":      !s.recording && !s.RealTime && s.faketime == "",
 	})
@@ -112,7 +114,8 @@ func (s *start) nodeSettings() string {
 // It still needs them for what does not go through the proxy, such as a database.
 var usualRoots = sync.OnceValue(func() (roots []byte) {
 	for _, candidates := range [][]string{
-		{os.Getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"},
+		{os.Getenv("SSL_CERT_FILE"),
+			"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"},
 		{cmp.Or(os.Getenv("NODE_EXTRA_CA_CERTS"), os.Getenv("REQUESTS_CA_BUNDLE"))},
 	} {
 		for _, path := range candidates {

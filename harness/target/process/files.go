@@ -42,14 +42,14 @@ func (a *agent) planFiles(recording []event.Event) *privateFiles {
 	changesFolder := slices.ContainsFunc(recording, func(e event.Event) bool {
 		return e.Touch != nil && e.Touch.Act.OnFile() && view.Within(a.places.path(e.Touch.Target), a.places.path("."))
 	})
-	f.copied = a.powers.DeniesWrites &&
+	f.copied = a.support.DeniesWrites &&
 		(changesFolder || len(a.Setup) > 0 || len(recording) > 0 && !touch.Watched(recording))
 	return f
 }
 
 // openFiles gives the run its own files, as they were before the recording.
 func (r *run) openFiles() error {
-	if !r.powers.Supervises {
+	if !r.support.Supervises {
 		if r.files.copied {
 			return r.copyFolder()
 		}
@@ -87,10 +87,12 @@ func (r *run) refuseChange(act event.Act, target string) {
 		doubt.Reason = "the agent sent a signal to " + target + ", which is not one of its processes"
 		doubt.Remedy = "Offline, signals reach only the processes that the agent started."
 	case event.Run:
-		doubt.Reason = "the agent tried to run or enter " + doubt.Subject + ", which only this run has, and the system does not allow ptrace"
+		doubt.Reason = "the agent tried to run or enter " + doubt.Subject +
+			", which only this run has, and the system does not allow ptrace"
 		doubt.Remedy = "Have it work in a folder under {run_dir}. In mishap.yaml: env: {ITS_VARIABLE: \"{run_dir}\"}"
 	default:
-		doubt.Reason = "the agent tried to write to " + doubt.Subject + ", a device, pipe or socket that mishap cannot keep private"
+		doubt.Reason = "the agent tried to write to " + doubt.Subject +
+			", a device, pipe or socket that mishap cannot keep private"
 		doubt.Remedy = fmt.Sprintf(
 			"If a real write there is harmless, allow it. In mishap.yaml: writable: [%q]",
 			doubt.Subject,

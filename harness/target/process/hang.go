@@ -9,12 +9,12 @@ import (
 
 // A baseline is given up once it has done nothing new for this long, plus so many times the recording's longest pause.
 const (
-	leastPatience = 5 * time.Second
-	pauseFactor   = 3
+	minHangLimit = 5 * time.Second
+	pauseFactor  = 3
 )
 
-// patienceFor leaves out the time in which the recorded agent waited for an answer.
-func patienceFor(recorded []event.Event) time.Duration {
+// hangLimitFor goes by the recorded agent's own pauses, not by the time in which it waited for a reply.
+func hangLimitFor(recorded []event.Event) time.Duration {
 	var longest, since time.Duration
 	for i := range recorded {
 		e := &recorded[i]
@@ -25,7 +25,7 @@ func patienceFor(recorded []event.Event) time.Duration {
 			since = e.At
 		}
 	}
-	return leastPatience + pauseFactor*min(longest, time.Hour)
+	return minHangLimit + pauseFactor*min(longest, time.Hour)
 }
 
 // watchProgress puts the wall off by the time that the agent waits for a core. It also stops
@@ -35,7 +35,7 @@ func (s *start) watchProgress(running context.Context) {
 	starved := map[int]time.Duration{} // by process, in all
 	var idle time.Duration
 	var lastProgress int64
-	for s.patience == 0 || idle < s.patience {
+	for s.hangLimit == 0 || idle < s.hangLimit {
 		select {
 		case <-running.Done():
 			return

@@ -18,20 +18,20 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
 	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// firstPort begins the ports that are asked for where nothing else can want
-// them, so that an agent that repeats its own settings says the same each time.
+// firstPort is the first of the fixed ports that a start gets where no other run can want
+// them. An agent that puts its own settings in a call then sends the same call in each run.
 const firstPort = 27460
 
-// The first two doors; each origin has one after them.
+// The indexes of the first two endpoints. One for each service's origin follows them.
 const (
-	frontDoor = iota
-	secureDoor
+	proxyEndpoint = iota
+	httpsEndpoint
 )
 
 // A start is one launch of the agent.
@@ -40,15 +40,15 @@ type start struct {
 	*runner.Start
 	dir        string
 	process    *child
-	doors      []gateway.Door
-	doorOf     map[string]int // by variable
+	endpoints  []gateway.Endpoint
+	endpointOf map[string]int // by variable
 	gateway    *gateway.Gateway
 	env        environment
 	supervisor *supervisor.Supervisor // nil where the system allows none
 	router     router
 	watcher    *watcher // nil unless the run is watched
-	// lookAround notices what the agent has done, where nothing tells of that as it happens.
-	lookAround func()
+	// scanFolder looks for changes to the agent's folder, where no supervisor reports them.
+	scanFolder func()
 
 	signalled atomic.Pointer[time.Time]
 	naming    sync.Mutex
@@ -61,15 +61,15 @@ func (r *run) launch(hs *runner.Start) (event.Exit, error) { return r.launchWith
 // launchWith runs one start to its end, with more variables.
 func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error) {
 	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
-	s.lookAround = func() {}
+	s.scanFolder = func() {}
 	s.router = router{directs: map[netip.AddrPort]*direct{}, refused: map[uint16]string{}}
 	alone := r.alive.Add(1) == 1
 	defer r.alive.Add(-1)
-	leaveCore := r.leaveCore
-	if alone && hs.Number > 1 {
-		leaveCore = takeCore(hs.Context, r.proxy.Clock)
+	releaseCore := r.releaseCore
+	if alone && !r.sharesClock && hs.Number > 1 {
+		releaseCore = acquireCore(hs.Context, r.proxy.Clock)
 	}
-	defer leaveCore()
+	defer releaseCore()
 	if err := s.prepare(); err != nil {
 		return event.Exit{}, err
 	}
@@ -87,14 +87,15 @@ func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error)
 	if r.stdin != nil && term.IsTerminal(int(r.stdin.Fd())) {
 		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
 	}
-	command.Sandbox, s.supervisor = s.walls(), s.newSupervisor()
+	command.Sandbox = s.sandboxRules()
+	s.supervisor = s.newSupervisor()
 	result, err := s.process.run(command, s.supervisor, func(running context.Context) {
-		go holdCore(running, s.gateway.Called, leaveCore)
+		go holdCore(running, s.gateway.Called, releaseCore)
 		go s.watchProgress(running)
 		s.relaySignals(running)
 	})
 	s.gateway.AwaitRelays()
-	s.lookAround()
+	s.scanFolder()
 	if s.watched {
 		s.watcher.lookInside()
 	}
@@ -124,7 +125,7 @@ func (s *start) log(e event.Event) {
 func (s *start) socket() string    { return s.dir + "/" + socketName }
 func (s *start) crashFile() string { return s.dir + "/crash" }
 
-// prepare opens all that the agent can connect to, and leaves its keeper waiting.
+// prepare opens all that the agent can connect to, and leaves its reaper waiting.
 func (s *start) prepare() error {
 	if err := os.Mkdir(s.dir, 0o700); err != nil {
 		return err
@@ -133,62 +134,64 @@ func (s *start) prepare() error {
 	if err != nil {
 		return err
 	}
-	s.process, err = newChild(keeper.Options{Isolate: s.isolated, Stdin: s.stdin}, s.stdout, s.stderr)
+	s.process, err = newChild(reaper.Options{Isolate: s.isolated, Stdin: s.stdin}, s.stdout, s.stderr)
 	if err != nil {
 		return errors.Join(err, local.Close())
 	}
-	if err := s.openDoors(); err != nil {
+	if err := s.openEndpoints(); err != nil {
 		s.process.Close()
 		return errors.Join(err, local.Close())
 	}
 	if s.watched {
 		s.watcher = newWatcher(s)
 	}
-	if s.recording && !s.powers.Supervises {
-		s.lookAround = watchFolder(s.watcher).look
+	if s.recording && !s.support.Supervises {
+		s.scanFolder = watchFolder(s.watcher).look
 	}
-	s.gateway = gateway.Open(httpproxy.Link{Link: s.Link, Live: s.live}, s.store, s.doors, s.doubtOnce, s.lookAround)
+	s.gateway = gateway.Open(httpproxy.Link{Link: s.Link, Live: s.live}, s.store, s.endpoints, s.doubtOnce, s.scanFolder)
 	s.env = s.environment()
 	s.gateway.Serve(local, s.serveLocal)
 	return nil
 }
 
-func (s *start) openDoors() (err error) {
-	s.planDoors()
+func (s *start) openEndpoints() (err error) {
+	s.planEndpoints()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ports == nil {
-		s.ports = make([]int, len(s.doors))
+		s.ports = make([]int, len(s.endpoints))
 		for i := range s.ports {
 			if s.isolated || s.recording {
 				s.ports[i] = firstPort + i
 			}
 		}
 	}
-	for i := range s.doors {
-		if s.doors[i].Listener, err = s.process.Listen(s.ports[i]); err != nil {
-			for _, opened := range s.doors[:i] {
+	for i := range s.endpoints {
+		if s.endpoints[i].Listener, err = s.process.Listen(s.ports[i]); err != nil {
+			for _, opened := range s.endpoints[:i] {
 				_ = opened.Close()
 			}
 			return err
 		}
-		s.ports[i] = s.doors[i].Port()
+		s.ports[i] = s.endpoints[i].Port()
 	}
 	return nil
 }
 
-func (s *start) planDoors() {
-	s.doors, s.doorOf = []gateway.Door{frontDoor: {}, secureDoor: {Secure: true}}, map[string]int{}
+func (s *start) planEndpoints() {
+	s.endpoints = []gateway.Endpoint{proxyEndpoint: {}, httpsEndpoint: {Secure: true}}
+	s.endpointOf = map[string]int{}
 	for _, service := range s.services {
-		door := gateway.Door{Origin: service.origin()}
+		endpoint := gateway.Endpoint{Origin: service.origin()}
 		i := slices.IndexFunc(
-			s.doors,
-			func(d gateway.Door) bool { return d.Origin != nil && *d.Origin == *door.Origin },
+			s.endpoints,
+			func(d gateway.Endpoint) bool { return d.Origin != nil && *d.Origin == *endpoint.Origin },
 		)
 		if i < 0 {
-			i, s.doors = len(s.doors), append(s.doors, door)
+			i = len(s.endpoints)
+			s.endpoints = append(s.endpoints, endpoint)
 		}
-		s.doorOf[service.variable] = i
+		s.endpointOf[service.variable] = i
 	}
 }
 

@@ -92,9 +92,9 @@ func (s *start) serveWrapper(client net.Conn, h hello) {
 // server's own calls must stay off the tape, since offline it never runs.
 func (s *start) restore(h hello) (w welcome) {
 	var pairs []string
-	for _, door := range s.doors {
-		if door.Origin != nil {
-			pairs = append(pairs, "http://"+door.Addr().String(), door.Origin.String())
+	for _, endpoint := range s.endpoints {
+		if endpoint.Origin != nil {
+			pairs = append(pairs, "http://"+endpoint.Addr().String(), endpoint.Origin.String())
 		}
 	}
 	origins := strings.NewReplacer(pairs...)
@@ -104,7 +104,7 @@ func (s *start) restore(h hello) (w welcome) {
 	env := parseEnvironment(h.Env)
 	delete(env, socketVariable)
 	if env["HTTPS_PROXY"] == s.env["HTTPS_PROXY"] {
-		for _, name := range detours {
+		for _, name := range bypassVariables {
 			if value, ok := s.own[name]; ok {
 				env[name] = value
 			}

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/mishap-dev/mishap/harness/standins"
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/tape"
 )
 
@@ -89,7 +89,7 @@ func TestOfflineADatabaseIsRefusedAndDoubted(t *testing.T) {
 
 func TestALiveDatabaseIsReachedByItsVariableOrItsAddress(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *database, o Options) {
-		if strings.HasPrefix(d.Addr().String(), "@") && keeper.CanIsolate() {
+		if strings.HasPrefix(d.Addr().String(), "@") && reaper.CanIsolate() {
 			t.Skip("an abstract name belongs to its network namespace")
 		}
 		for _, entry := range []string{"DB", d.Addr().String()} {

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/proxy"
 )
 
@@ -32,14 +32,14 @@ func (a *agent) parallel() int {
 	if len(a.Live) > 0 || len(a.Setup) > 0 && !ownState {
 		return 1 // runs share a service, or whatever the set-up command resets
 	}
-	return min(max(int(keeper.FreeMemory()/memoryPerRun), 1), maxParallel)
+	return min(max(int(reaper.FreeMemory()/memoryPerRun), 1), maxParallel)
 }
 
 var cores = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)) })
 
-// takeCore waits until fewer agents are starting up than there are cores.
+// acquireCore waits until fewer agents are starting up than there are cores.
 // That is not the agent's time, so its clock stands still.
-func takeCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
+func acquireCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
 	defer clock.Pause()()
 	select {
 	case cores() <- struct{}{}:

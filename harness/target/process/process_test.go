@@ -32,7 +32,7 @@ else:
 func needAdoption(t *testing.T) {
 	need(t, "python3")
 	if runtime.GOOS != "linux" {
-		t.Skip("only Linux lets the keeper adopt a detached process")
+		t.Skip("only Linux lets the reaper adopt a detached process")
 	}
 }
 

@@ -31,7 +31,7 @@ func Open(of *runner.Run, o Options) (*Program, error) {
 	}
 	r.watched = false // there is no recording to compare it with
 	// It may have a deadline on the real clock, so the run's must not stop while a restart waits for a core.
-	r.alive.Store(1)
+	r.sharesClock = true
 	return &Program{r}, nil
 }
 
@@ -42,7 +42,7 @@ func (p *Program) Launch(start *runner.Start, env map[string]string) (event.Exit
 
 // Service returns the command as a long-running service, whose processes listen on PORT.
 func (p *Program) Service() *Server {
-	p.run.leaveCore()
+	p.run.releaseCore()
 	return newServer(p.run)
 }
 

@@ -60,7 +60,8 @@ func sameAddress(a, b string) bool {
 func mayBeNameOf(recorded, target string) bool {
 	number, err := netip.ParseAddrPort(recorded)
 	_, notNumber := netip.ParseAddrPort(target)
-	return err == nil && notNumber != nil && !supervisor.IsLocal(number.Addr()) && addressKey(recorded) == addressKey(target)
+	return err == nil && notNumber != nil && !supervisor.IsLocal(number.Addr()) &&
+		addressKey(recorded) == addressKey(target)
 }
 
 // refuseConnection raises a doubt about a dial that was refused, unless that was to be expected.

@@ -19,7 +19,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/harness/standins"
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/proxy/upstream"
@@ -83,7 +83,7 @@ func needOwnNetwork(t *testing.T) {
 	t.Helper()
 	interfaces, _ := net.Interfaces() // none known is none to trust
 	leadsOut := func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }
-	if !keeper.CanIsolate() && (len(interfaces) == 0 || slices.ContainsFunc(interfaces, leadsOut)) {
+	if !reaper.CanIsolate() && (len(interfaces) == 0 || slices.ContainsFunc(interfaces, leadsOut)) {
 		t.Skip("this user cannot make a network namespace")
 	}
 }

@@ -26,7 +26,7 @@ type router struct {
 	refused map[uint16]string
 }
 
-// A direct is the port that stands for one address.
+// A direct is the port of mishap's to which one dialled address is redirected.
 type direct struct {
 	port int
 	// dialled holds real connections that were opened to learn whether there is a service.
@@ -48,20 +48,20 @@ func (s *start) route(dial supervisor.Dial) supervisor.Route {
 	case s.isMishap(dial), open && isBackground(dial):
 		return supervisor.Route{Pass: true}
 	case open && isTCP && live < 0 && (isHTTP || s.recording && gateway.MayBeHTTP(dial.Address.Port())):
-		return s.leadBeside(dial, target)
+		return s.intercept(dial, target)
 	case open, live >= 0 && !isTCP:
 		if !dial.Silent {
 			s.touched(event.Connect, target)
 		}
 		return supervisor.Route{Pass: true, Target: target}
 	case live >= 0:
-		return s.lead(dial, gateway.Direct{Raw: true, Dial: s.dialLive(s.addresses.live[live])}, target)
+		return s.redirect(dial, gateway.Direct{Raw: true, Dial: s.dialLive(s.addresses.live[live])}, target)
 	case dial.Network == "udp" && isBackground(dial):
-		return s.leadToNames("")
+		return s.redirectToDNS("")
 	case dial.Silent:
-		return s.leadToNames(target) // programs do this to learn their own address
+		return s.redirectToDNS(target) // programs do this to learn their own address
 	case isTCP && (isHTTP || isUsualHTTP(dial.Address.Port()) && !s.expectsRefusal(target)):
-		return s.lead(dial, gateway.Direct{}, target)
+		return s.redirect(dial, gateway.Direct{}, target)
 	case isBackground(dial):
 	case isTCP && host == "" && supervisor.IsLocal(dial.Address.Addr()):
 		s.refuseForNow(dial.Address.Port(), target)
@@ -92,7 +92,7 @@ func (s *start) isMishap(dial supervisor.Dial) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(s.doors, func(d gateway.Door) bool { return d.Port() == port })
+	return slices.ContainsFunc(s.endpoints, func(d gateway.Endpoint) bool { return d.Port() == port })
 }
 
 func (s *start) touched(act event.Act, target string) {
@@ -101,8 +101,8 @@ func (s *start) touched(act event.Act, target string) {
 	}
 }
 
-// lead gives a dial the port that stands for its address.
-func (s *start) lead(dial supervisor.Dial, behind gateway.Direct, target string) supervisor.Route {
+// redirect sends a dial to the port that mishap keeps for its address.
+func (s *start) redirect(dial supervisor.Dial, behind gateway.Direct, target string) supervisor.Route {
 	d, err := s.direct(dial, behind, target)
 	if err != nil {
 		return supervisor.Route{Err: err}
@@ -124,7 +124,7 @@ func (s *start) direct(dial supervisor.Dial, behind gateway.Direct, target strin
 	s.router.directs[dial.Address] = d
 
 	if s.watched && !behind.Raw {
-		s.watcher.led.Store(target, true)
+		s.watcher.redirected.Store(target, true)
 	}
 	behind.Address = dial.Address
 	behind.Secure = dial.Address.Port()%1000 == 443 || s.addresses.schemes[dial.Address.Port()] == "https"
@@ -152,22 +152,22 @@ func (s *start) direct(dial supervisor.Dial, behind gateway.Direct, target strin
 // answerLimit is how long a dial is held up to learn whether its service is there.
 const answerLimit = time.Second
 
-// leadBeside leads a dial to mishap, which carries it or else passes it on.
+// intercept redirects a dial to mishap, which proxies HTTP and relays anything else.
 // It first dials for real, since a client that is refused tries its next address.
-func (s *start) leadBeside(dial supervisor.Dial, target string) supervisor.Route {
+func (s *start) intercept(dial supervisor.Dial, target string) supervisor.Route {
 	dialReal := func(ctx context.Context) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", dial.Address.String())
 	}
 	behind := gateway.Direct{Dial: dialReal, Trust: cmp.Or(liveTransport().TLSClientConfig, &tls.Config{})}
 	if !s.recording {
-		return s.lead(dial, behind, target)
+		return s.redirect(dial, behind, target)
 	}
 	ctx, cancel := context.WithTimeout(s.Context, answerLimit)
 	defer cancel()
 	conn, err := dialReal(ctx)
 	if err != nil {
 		s.watcher.unanswered(target)
-		return supervisor.Route{Pass: true, Target: target} // it meets the same, or waits on by itself
+		return supervisor.Route{Pass: true, Target: target} // the agent's own dial fails too, or waits longer
 	}
 	d, err := s.direct(dial, behind, target)
 	if err != nil {
@@ -198,8 +198,8 @@ func (s *start) dialLive(address string) func(context.Context) (net.Conn, error)
 	}
 }
 
-// leadToNames leads datagrams to the name server, which overlooks all but queries.
-func (s *start) leadToNames(target string) supervisor.Route {
+// redirectToDNS sends datagrams to mishap's name server, which ignores all but queries.
+func (s *start) redirectToDNS(target string) supervisor.Route {
 	s.router.mu.Lock()
 	defer s.router.mu.Unlock()
 	if s.router.nameServer == 0 {

@@ -19,7 +19,7 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -57,12 +57,15 @@ type run struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
 
-	leaveCore        func() // taken for the set-up and the first start
+	releaseCore      func() // taken for the set-up and the first start
 	stopSurroundings func()
 
 	// In a drill, a run is that of one task, or of one start of a service.
-	task  string
-	entry *keeper.Entry
+	task    string
+	forward *reaper.Forward
+
+	// sharesClock means that others go by the clock too, so it cannot be paused while a start waits for a core.
+	sharesClock bool
 
 	alive atomic.Int32 // starts
 	mu    sync.Mutex
@@ -77,8 +80,8 @@ func (a *agent) open(of *runner.Run) (_ *run, err error) {
 			return nil, err
 		}
 	}
-	r.leaveCore = takeCore(ctx, of.Proxy.Clock) // a run that only waits for its turn has nothing on the disk
-	err = r.furnish()
+	r.releaseCore = acquireCore(ctx, of.Proxy.Clock) // a run that only waits for its turn has nothing on the disk
+	err = r.makeScratch()
 	if err == nil && !r.recording {
 		err = r.openFiles()
 	}
@@ -110,7 +113,7 @@ func (r *run) expand(text string) string {
 	return strings.ReplaceAll(text, runDirMark, r.path("run"))
 }
 
-func (r *run) furnish() error {
+func (r *run) makeScratch() error {
 	trusted, err := gateway.Root()
 	if err != nil {
 		return err
@@ -133,7 +136,7 @@ func (r *run) furnish() error {
 }
 
 func (r *run) close() {
-	r.leaveCore()
+	r.releaseCore()
 	if r.watched && r.files != nil {
 		r.files.need.tried.Store(true)
 	}
@@ -144,8 +147,8 @@ func (r *run) close() {
 }
 
 // command is a command of this run, with its marks filled in.
-func (r *run) command(argv []string, env environment) keeper.Command {
-	command := keeper.Command{Dir: cmp.Or(r.folder, r.Dir), Scratch: r.scratch, Entry: r.entry}
+func (r *run) command(argv []string, env environment) reaper.Command {
+	command := reaper.Command{Dir: cmp.Or(r.folder, r.Dir), Scratch: r.scratch, Forward: r.forward}
 	for _, arg := range argv {
 		command.Argv = append(command.Argv, r.expand(arg))
 	}
@@ -191,7 +194,7 @@ func (r *run) runHelper(ctx context.Context, argv []string) (code int, output st
 	tooLong := fmt.Errorf("%s was still running after %v", argv[0], helperLimit)
 	ctx, cancel := context.WithTimeoutCause(ctx, helperLimit, tooLong)
 	defer cancel()
-	p, err := newChild(keeper.Options{}, nil, nil)
+	p, err := newChild(reaper.Options{}, nil, nil)
 	if err != nil {
 		return 0, "", err
 	}

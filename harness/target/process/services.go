@@ -61,7 +61,7 @@ func parseService(variable, value string) (service, bool) {
 	return service{variable: variable, url: u}, err == nil && u.Scheme != "" && u.Hostname() != ""
 }
 
-// A serviceList has each variable once: the first word on it counts.
+// A serviceList has each variable once: the first URL that is added for it wins.
 type serviceList []service
 
 func (l *serviceList) has(variable string) bool {
@@ -167,7 +167,8 @@ func (a *agent) live(u *url.URL) http.RoundTripper {
 			length = len(prefix)
 		}
 		if length > longest || length == longest && !s.live {
-			live, longest = s.live, length
+			live = s.live
+			longest = length
 		}
 	}
 	if live {

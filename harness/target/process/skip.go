@@ -8,18 +8,18 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 )
 
 const (
-	// patience is how long the agent's clock stands still while mishap works on a call.
-	patience = 3 * time.Second
-	// livePatience is shorter, because the wait for a live service is really the agent's.
-	livePatience = 20 * time.Millisecond
-	// settling is the real time that a signal, or a decision of the harness, gets to take effect.
-	settling = time.Second
-	// censusLife is how long a look at the agent's processes stays good.
-	censusLife = 100 * time.Millisecond
+	// maxPause is how long the agent's clock stands still while mishap works on a call.
+	maxPause = 3 * time.Second
+	// maxLivePause is shorter, because the wait for a live service is really the agent's.
+	maxLivePause = 20 * time.Millisecond
+	// settleTime is the real time that a signal, or a decision of the harness, gets to take effect.
+	settleTime = time.Second
+	// processListTTL is how long a look at the agent's processes stays good.
+	processListTTL = 100 * time.Millisecond
 
 	never = time.Duration(math.MaxInt64)
 )
@@ -28,7 +28,7 @@ const (
 // stays blocked, with its clock stopped, until the answer. See preload/skip.cjs.
 type question struct {
 	Next     *float64                  `json:"next"` // milliseconds to its next timer
-	Lines    map[string]gateway.Counts `json:"lines"`
+	Conns    map[string]gateway.Counts `json:"conns"`
 	Children int                       `json:"children"` // that it has ever started
 }
 
@@ -46,7 +46,7 @@ type skipper struct {
 	counted  time.Time // when the process was last found alone
 	children int
 	alarm    time.Duration // when the harness next means to act, as at the wall
-	stuck    bool          // patience ran out, and nothing has moved since
+	stuck    bool          // maxPause ran out, and no traffic has moved since
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
@@ -65,14 +65,14 @@ func (s *start) serveClock(conn net.Conn, pid int) {
 }
 
 func (k *skipper) answer(q question) answer {
-	limit := patience
+	limit := maxPause
 	if len(k.Live) > 0 {
-		limit = livePatience
+		limit = maxLivePause
 	}
 	began := time.Now()
 	for pause := 50 * time.Microsecond; k.Context.Err() == nil && k.maySkip(q); pause = min(2*pause, 5*time.Millisecond) {
 		parked, until := k.Link.Parked()
-		switch k.gateway.Flow(q.Lines, parked) {
+		switch k.gateway.Flow(q.Conns, parked) {
 		case gateway.Outbound:
 			k.stuck = false
 			return answer{Read: true}
@@ -98,14 +98,15 @@ func (k *skipper) answer(q question) answer {
 func (k *skipper) skip(q question, parkedUntil time.Duration) (time.Duration, bool) {
 	clock := k.proxy.Clock
 	now := clock.Now()
-	// A sleeper that has woken is no longer listed, yet the kill that it brings must come first.
-	if now >= k.alarm && now < k.alarm+settling {
+	// A timer of the harness's has just fired, and its kill may not have arrived. Do not skip past that.
+	if now >= k.alarm && now < k.alarm+settleTime {
 		return 0, false
 	}
 	k.alarm = never
 	jump := parkedUntil - now
 	if next, ok := clock.Next(); ok && next < jump-time.Millisecond {
-		jump, k.alarm = next, now+next
+		jump = next
+		k.alarm = now + next
 	}
 	if q.Next != nil {
 		jump = min(jump, time.Duration(math.Ceil(*q.Next*float64(time.Millisecond))))
@@ -119,19 +120,20 @@ func (k *skipper) skip(q question, parkedUntil time.Duration) (time.Duration, bo
 
 // maySkip reports whether nobody else could notice a jump: another process has a clock that would not follow.
 func (k *skipper) maySkip(q question) bool {
-	if at := k.signalled.Load(); k.alive.Load() > 1 || len(k.Signals) > 0 || at != nil && time.Since(*at) < settling {
+	if at := k.signalled.Load(); k.alive.Load() > 1 || len(k.Signals) > 0 || at != nil && time.Since(*at) < settleTime {
 		return false
 	}
-	if q.Children == k.children && time.Since(k.counted) < censusLife {
+	if q.Children == k.children && time.Since(k.counted) < processListTTL {
 		return true
 	}
-	if slices.ContainsFunc(k.process.Processes(), func(p keeper.Process) bool {
-		_, isWrapper := q.Lines["mcp:"+strconv.Itoa(p.ID)]
+	if slices.ContainsFunc(k.process.Processes(), func(p reaper.Process) bool {
+		_, isWrapper := q.Conns["mcp:"+strconv.Itoa(p.ID)]
 		// tsx keeps esbuild, which holds the loop open while it works.
-		return p.ID != k.pid && !isWrapper && !p.Is(keeper.Launchers...) && !p.Is("esbuild")
+		return p.ID != k.pid && !isWrapper && !p.Is(reaper.Launchers...) && !p.Is("esbuild")
 	}) {
 		return false
 	}
-	k.counted, k.children = time.Now(), q.Children
+	k.counted = time.Now()
+	k.children = q.Children
 	return true
 }

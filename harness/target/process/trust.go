@@ -16,8 +16,8 @@ import (
 // bundles are the lists of certificates that libraries bring along, and prefer to any variable.
 var bundles = []string{"/certifi/cacert.pem", "/botocore/cacert.pem", "/httplib2/cacerts.txt"}
 
-// trusting returns a list of certificates that has mishap's too, to be read in place of such a file, or "".
-func (s *start) trusting(path string) string {
+// patchedBundle returns a list of certificates that has mishap's too, to be read in place of such a file, or "".
+func (s *start) patchedBundle(path string) string {
 	isJavas := strings.HasSuffix(path, "/security/cacerts") || strings.HasSuffix(path, "/java/cacerts")
 	if !isJavas && !slices.ContainsFunc(bundles, func(end string) bool { return strings.HasSuffix(path, end) }) {
 		return ""

@@ -21,8 +21,8 @@ type watcher struct {
 	// progress counts what the agent has not done before.
 	progress atomic.Int64
 	calls    atomic.Int64 // requests and replies so far
-	// led has the addresses whose connections mishap carries if it can.
-	led sync.Map
+	// redirected has the addresses whose connections mishap carries if it can.
+	redirected sync.Map
 
 	// marks has its own lock, since it is fed with the log locked.
 	marks touch.Marks
@@ -74,7 +74,8 @@ func (w *watcher) Touched(act event.Act, target string) {
 	case act == event.Run:
 		t.Target = filepath.Base(target)
 	case act.OnFile():
-		t.Target, t.ReadAfter = w.places.name(target), w.readAfter[target]
+		t.Target = w.places.name(target)
+		t.ReadAfter = w.readAfter[target]
 		if view.Within(target, w.scratch) && t.Target == target || touch.IsToolchain(t.Target) {
 			return
 		}
@@ -83,7 +84,7 @@ func (w *watcher) Touched(act event.Act, target string) {
 		}
 		w.written[target] = true
 	default:
-		if _, led := w.led.Load(target); led && act == event.Send {
+		if _, redirected := w.redirected.Load(target); redirected && act == event.Send {
 			t.Act = event.Bypass // what it is has yet to be seen
 		}
 	}

@@ -17,7 +17,7 @@ const timeouts = require('./timeout.cjs');
  * @typedef {{ref(): void, unref(): void, hasRef(): boolean, reading?: boolean, bytesRead: number, bytesWritten: number}} Handle
  *
  * A connection to mishap. One that is ending has news on its way that no count of bytes shows.
- * @typedef {{sender: Handle, receiver: Handle, holds(): boolean, ending(): boolean}} Line
+ * @typedef {{sender: Handle, receiver: Handle, holds(): boolean, ending(): boolean}} Conn
  *
  * @typedef {object} Watcher
  * @property {(socket: net.Socket) => void} connection is told of each connection to mishap
@@ -74,8 +74,8 @@ exports.skipWaiting = function skipWaiting(path) {
   clock.install(hello.date);
   require('./timers.cjs').install();
 
-  /** @type {Map<string, Line>} */
-  const lines = new Map();
+  /** @type {Map<string, Conn>} */
+  const conns = new Map();
   let children = 0;
   let workers = 0;
   let stalls = 0; // answers in a row that changed nothing
@@ -98,9 +98,9 @@ exports.skipWaiting = function skipWaiting(path) {
     const next = timeouts.untilNext();
     if (next <= 0) return timeouts.fireDue();
     const counts = Object.fromEntries(
-      Array.from(lines, ([id, line]) => [id, { sent: line.sender.bytesWritten, received: line.receiver.bytesRead, ending: line.ending() }]),
+      Array.from(conns, ([id, conn]) => [id, { sent: conn.sender.bytesWritten, received: conn.receiver.bytesRead, ending: conn.ending() }]),
     );
-    const question = { next: next < Infinity ? next : undefined, lines: counts, children };
+    const question = { next: next < Infinity ? next : undefined, conns: counts, children };
     const answer = workers > 0 || clock.now() < signalled + SETTLING ? undefined : clock.paused(() => ask(question));
     if (answer?.skip !== undefined) {
       stalls = 0;
@@ -121,7 +121,7 @@ exports.skipWaiting = function skipWaiting(path) {
     /** @type {(this: unknown, ...args: unknown[]) => unknown} */
     function (...args) {
       if (args[0] !== 'beforeExit') return Reflect.apply(emit, this, args);
-      const waits = () => timeouts.anyKept() || Array.from(lines.values()).some((line) => line.holds());
+      const waits = () => timeouts.anyKept() || Array.from(conns.values()).some((conn) => conn.holds());
       const heard = !waits() && Reflect.apply(emit, this, args);
       if (waits()) idle();
       return heard;
@@ -134,8 +134,8 @@ exports.skipWaiting = function skipWaiting(path) {
       const kept = release(handle);
       const id = String(socket.localPort);
       const holds = () => kept() && Boolean(handle.reading);
-      lines.set(id, { sender: handle, receiver: handle, holds, ending: () => socket.writableEnded });
-      socket.once('close', () => lines.delete(id));
+      conns.set(id, { sender: handle, receiver: handle, holds, ending: () => socket.writableEnded });
+      socket.once('close', () => conns.delete(id));
     },
     child(child, isWrapper) {
       children++;
@@ -144,8 +144,8 @@ exports.skipWaiting = function skipWaiting(path) {
       const kept = [handleOf(child), receiver, handleOf(child.stderr)].filter(Boolean).map(release);
       const id = `mcp:${child.pid}`;
       const ending = () => child.killed || !child.stdin?.writable;
-      lines.set(id, { sender, receiver, holds: () => kept.some((holds) => holds()), ending });
-      child.once('close', () => lines.delete(id));
+      conns.set(id, { sender, receiver, holds: () => kept.some((holds) => holds()), ending });
+      child.once('close', () => conns.delete(id));
     },
   };
 };

@@ -23,10 +23,9 @@ type Direct struct {
 	Secure bool
 	// Dial reaches the real service, for what is not carried. If it is nil, that is refused.
 	Dial func(context.Context) (net.Conn, error)
-	// Raw carries nothing, whatever it looks like.
+	// Raw relays the bytes untouched, even if they are HTTP.
 	Raw bool
-	// Trust, if set, is how mishap would check the real service. What it could not reach in that way, it leaves to the
-	// agent.
+	// Trust is how mishap checks the real service's certificate. If that fails, the connection is relayed untouched.
 	Trust *tls.Config
 	// Uncarried is called for each connection that is not carried, and Secured for each that is given mishap's
 	// certificate.
@@ -71,7 +70,7 @@ func (g *Gateway) serveDirect(conn net.Conn, d Direct) {
 	answers := bufio.NewReader(service)
 	var listening sync.WaitGroup
 	listening.Go(func() {
-		_, _ = answers.Peek(1) // its end is news too
+		_, _ = answers.Peek(1) // returns when the service speaks or hangs up
 		_ = conn.SetReadDeadline(time.Now())
 	})
 	first, again := sniff(conn)
@@ -81,7 +80,7 @@ func (g *Gateway) serveDirect(conn net.Conn, d Direct) {
 	_ = conn.SetReadDeadline(time.Time{})
 	if origin := first.origin(d); origin != nil && answers.Buffered() == 0 && !first.upgrades {
 		_ = service.Close() // some servers take one connection at a time
-		if d.canStandFor(g.ctx, origin) {
+		if d.canProxy(g.ctx, origin) {
 			g.admitDirect(again, d, origin)
 			return
 		}
@@ -98,17 +97,17 @@ func (g *Gateway) serveDirect(conn net.Conn, d Direct) {
 }
 
 func (g *Gateway) admitDirect(conn net.Conn, d Direct, origin *url.URL) {
-	line := g.count(conn)
-	var inner net.Conn = line
+	counted := g.count(conn)
+	var inner net.Conn = counted
 	if origin.Scheme == "https" {
 		d.Secured()
 		var err error
-		if inner, err = g.handshake(line, origin); err != nil {
-			_ = line.Close()
+		if inner, err = g.handshake(counted, origin); err != nil {
+			_ = counted.Close()
 			return
 		}
 	}
-	g.queue.put(&session{Conn: inner, gateway: g, line: line, door: Door{Origin: origin}})
+	g.queue.put(&session{Conn: inner, gateway: g, counted: counted, endpoint: Endpoint{Origin: origin}})
 }
 
 // origin is the HTTP service that an opening is meant for, or nil if it is none that mishap could carry.
@@ -126,8 +125,8 @@ func (o opening) origin(d Direct) *url.URL {
 	return &url.URL{Scheme: "https", Host: net.JoinHostPort(o.hello.ServerName, strconv.Itoa(int(d.Address.Port())))}
 }
 
-// canStandFor reports whether a call that mishap sent to the origin would arrive where the agent's would.
-func (d Direct) canStandFor(ctx context.Context, origin *url.URL) bool {
+// canProxy reports whether a call that mishap sent to the origin would arrive where the agent's would.
+func (d Direct) canProxy(ctx context.Context, origin *url.URL) bool {
 	host := d.Address.Addr()
 	if PortOf(origin) != d.Address.Port() {
 		return false

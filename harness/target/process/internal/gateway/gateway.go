@@ -20,9 +20,9 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// A Door is a listener and what lies behind it. With no field but the listener
-// set it is the forward proxy and the control endpoint.
-type Door struct {
+// An Endpoint is a listener, and the service that it takes requests for. With
+// only the listener set, it is the forward proxy and the control endpoint.
+type Endpoint struct {
 	net.Listener
 	// Origin is the service that every request is for.
 	Origin *url.URL
@@ -30,19 +30,19 @@ type Door struct {
 	Secure bool
 }
 
-// Port is where the door listens.
-func (d Door) Port() int { return d.Addr().(*net.TCPAddr).Port }
+// Port is where the endpoint listens.
+func (e Endpoint) Port() int { return e.Addr().(*net.TCPAddr).Port }
 
 // A Gateway serves one start.
 type Gateway struct {
-	link    httpproxy.Link
-	forward http.Handler
-	doubt   func(*event.Doubt)
-	before  func()
-	doors   map[string]Door // by address
-	server  *http.Server
-	queue   *queue
-	traffic traffic
+	link      httpproxy.Link
+	forward   http.Handler
+	doubt     func(*event.Doubt)
+	before    func()
+	endpoints map[string]Endpoint // by address
+	server    *http.Server
+	queue     *queue
+	traffic   traffic
 	// relaying counts the connections whose bytes from the agent have yet to reach a real service.
 	relaying atomic.Int32
 
@@ -61,10 +61,12 @@ type Gateway struct {
 
 type sessionKey struct{}
 
-// Open starts to serve the doors. Doubt is told what the gateway could not carry.
-func Open(link httpproxy.Link, store *Store, doors []Door, doubt func(*event.Doubt), beforeCall func()) *Gateway {
+// Open starts to serve the endpoints. Doubt is told what the gateway could not carry.
+func Open(
+	link httpproxy.Link, store *Store, endpoints []Endpoint, doubt func(*event.Doubt), beforeCall func(),
+) *Gateway {
 	g := &Gateway{
-		link: link, forward: link.Handler(nil), doubt: doubt, before: beforeCall, doors: map[string]Door{},
+		link: link, forward: link.Handler(nil), doubt: doubt, before: beforeCall, endpoints: map[string]Endpoint{},
 		store: store, Writes: newWrites(), Called: make(chan struct{}),
 	}
 	g.ctx, g.stop = context.WithCancel(context.Background())
@@ -78,11 +80,11 @@ func Open(link httpproxy.Link, store *Store, doors []Door, doubt func(*event.Dou
 		},
 		ConnState: func(conn net.Conn, state http.ConnState) { conn.(*session).enter(state) },
 	}
-	for _, door := range doors {
-		g.doors[door.Addr().String()] = door
+	for _, endpoint := range endpoints {
+		g.endpoints[endpoint.Addr().String()] = endpoint
 	}
-	for _, door := range doors {
-		go g.accept(door, func(conn net.Conn) { g.admit(door, conn) })
+	for _, endpoint := range endpoints {
+		go g.accept(endpoint, func(conn net.Conn) { g.admit(endpoint, conn) })
 	}
 	go func() { _ = g.server.Serve(g.queue) }() // it ends at Close
 	return g
@@ -91,8 +93,8 @@ func Open(link httpproxy.Link, store *Store, doors []Door, doubt func(*event.Dou
 // Close ends every connection.
 func (g *Gateway) Close() {
 	g.stop()
-	for _, door := range g.doors {
-		_ = door.Close() // now, so that the next start can have its port
+	for _, endpoint := range g.endpoints {
+		_ = endpoint.Close() // now, so that the next start can have its port
 	}
 	_ = g.server.Close()
 }
@@ -114,12 +116,12 @@ func (g *Gateway) accept(listener net.Listener, serve func(net.Conn)) {
 	}
 }
 
-func (g *Gateway) admit(door Door, conn net.Conn) {
-	line := g.count(conn)
-	g.queue.put(&session{Conn: line, gateway: g, line: line, door: door})
+func (g *Gateway) admit(endpoint Endpoint, conn net.Conn) {
+	counted := g.count(conn)
+	g.queue.put(&session{Conn: counted, gateway: g, counted: counted, endpoint: endpoint})
 }
 
-func (g *Gateway) count(conn net.Conn) *line {
+func (g *Gateway) count(conn net.Conn) *countedConn {
 	return g.traffic.open(conn, strconv.Itoa(conn.RemoteAddr().(*net.TCPAddr).Port))
 }
 
@@ -131,29 +133,29 @@ func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {
 		g.tunnel(w, r, s)
 		return
 	case "PRI": // how the preface of HTTP/2 reads
-		g.refuseProtocol("gRPC or other HTTP/2 in the clear", s.door.Origin)
+		g.refuseProtocol("gRPC or other HTTP/2 in the clear", s.endpoint.Origin)
 		w.WriteHeader(http.StatusHTTPVersionNotSupported)
 		return
 	}
 	defer s.noticeReset()
 
-	target, door := *r.URL, s.door
-	if door.Origin == nil && !target.IsAbs() {
+	target, endpoint := *r.URL, s.endpoint
+	if endpoint.Origin == nil && !target.IsAbs() {
 		target.Scheme, target.Host = "http", r.Host
-		if door.Secure {
+		if endpoint.Secure {
 			target.Scheme = "https"
 		}
 	}
-	// A client that obeys the proxy variables comes through the proxy even to mishap's own doors.
-	if own, ok := g.doors[target.Host]; ok && target.Scheme == "http" {
+	// A client that obeys the proxy variables comes through the proxy even to mishap's own endpoints.
+	if own, ok := g.endpoints[target.Host]; ok && target.Scheme == "http" {
 		if own.Origin == nil {
 			g.control(w, r)
 			return
 		}
-		door.Origin = own.Origin
+		endpoint.Origin = own.Origin
 	}
-	if door.Origin != nil {
-		target.Scheme, target.Host = door.Origin.Scheme, door.Origin.Host
+	if endpoint.Origin != nil {
+		target.Scheme, target.Host = endpoint.Origin.Scheme, endpoint.Origin.Host
 	}
 	r.URL = Canonical(target)
 	g.carry(w, r)

@@ -34,12 +34,14 @@ func (n *Names) address(host string) netip.Addr {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.hosts == nil {
-		n.addresses, n.hosts = map[string]netip.Addr{}, map[netip.Addr]string{}
+		n.addresses = map[string]netip.Addr{}
+		n.hosts = map[netip.Addr]string{}
 		n.last = firstMadeUp.Prev()
 	}
 	if _, known := n.addresses[host]; !known {
 		n.last = n.last.Next()
-		n.addresses[host], n.hosts[n.last] = n.last, host
+		n.addresses[host] = n.last
+		n.hosts[n.last] = host
 	}
 	return n.addresses[host]
 }

@@ -9,21 +9,21 @@ import (
 // A session is a connection as the HTTP server sees it: any TLS is beneath it.
 type session struct {
 	net.Conn
-	gateway *Gateway
-	line    *line
-	door    Door
+	gateway  *Gateway
+	counted  *countedConn
+	endpoint Endpoint
 
 	understood atomic.Bool // the current request reached a handler
 	hijacked   atomic.Bool
 }
 
 // NetConn lets the proxy reach the socket, to reset it.
-func (s *session) NetConn() net.Conn { return s.line.Conn }
+func (s *session) NetConn() net.Conn { return s.counted.Conn }
 
 // Write notices the server's own answer to a request that it could not read.
 func (s *session) Write(data []byte) (int, error) {
 	if !s.understood.Load() {
-		s.gateway.refuseProtocol("malformed HTTP or another protocol", s.door.Origin)
+		s.gateway.refuseProtocol("malformed HTTP or another protocol", s.endpoint.Origin)
 	}
 	return s.Conn.Write(data)
 }
@@ -31,20 +31,20 @@ func (s *session) Write(data []byte) (int, error) {
 func (s *session) enter(state http.ConnState) {
 	switch state {
 	case http.StateActive:
-		s.line.work(+1)
+		s.counted.work(+1)
 	case http.StateIdle:
 		s.understood.Store(false)
-		s.line.work(-1)
+		s.counted.work(-1)
 	case http.StateHijacked:
 		s.hijacked.Store(true)
 	default:
 	}
 }
 
-// noticeReset closes the line if the proxy has taken the socket from under it.
+// noticeReset closes the counted connection if the proxy has taken the socket from under it.
 func (s *session) noticeReset() {
 	if s.hijacked.Load() {
-		_ = s.line.Close()
+		_ = s.counted.Close()
 	}
 }
 

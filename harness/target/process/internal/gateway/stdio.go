@@ -25,7 +25,7 @@ const maxMessage = 256 << 20
 type stdio struct {
 	gateway *Gateway
 	url     *url.URL
-	line    *line
+	counted *countedConn
 	server  *realServer // nil offline
 
 	writing sync.Mutex
@@ -42,10 +42,10 @@ func (g *Gateway) ServeStdio(name string, pid int, client, server net.Conn) {
 		url:     &url.URL{Scheme: StdioScheme, Host: name, Path: "/"},
 		open:    map[string]context.CancelFunc{},
 	}
-	s.line = g.traffic.open(client, "mcp:"+strconv.Itoa(pid))
+	s.counted = g.traffic.open(client, "mcp:"+strconv.Itoa(pid))
 	ctx, die := context.WithCancel(g.ctx)
 	defer die()
-	context.AfterFunc(ctx, func() { _ = s.line.Close() })
+	context.AfterFunc(ctx, func() { _ = s.counted.Close() })
 	if server != nil {
 		s.server = serveReal(server, s.write)
 		defer func() { _ = server.Close() }()
@@ -56,7 +56,7 @@ func (g *Gateway) ServeStdio(name string, pid int, client, server net.Conn) {
 		}()
 		ctx = context.WithValue(ctx, realServerKey{}, s.server)
 	}
-	for messages := lines(s.line); messages.Scan(); {
+	for messages := lines(s.counted); messages.Scan(); {
 		if message := bytes.TrimSpace(messages.Bytes()); len(message) > 0 {
 			s.receive(ctx, bytes.Clone(message), die)
 		}
@@ -86,7 +86,7 @@ func (s *stdio) receive(ctx context.Context, message []byte, die func()) {
 	if s.server != nil && s.server.answerAside(message) {
 		return
 	}
-	s.line.work(+1)
+	s.counted.work(+1)
 	id := requestID(message)
 	if id == "" {
 		s.post(ctx, message, die) // at once, so that it stays ahead of the next
@@ -136,7 +136,7 @@ func (s *stdio) awaitRequests(ctx context.Context) {
 }
 
 func (s *stdio) post(ctx context.Context, message []byte, die func()) {
-	defer s.line.work(-1)
+	defer s.counted.work(-1)
 	request := &http.Request{
 		Method:        http.MethodPost,
 		URL:           s.url,
@@ -151,7 +151,7 @@ func (s *stdio) post(ctx context.Context, message []byte, die func()) {
 	case !reply.broken:
 		reply.end()
 	case ctx.Err() == nil:
-		_ = s.line.Close() // before the request counts as served, so that the agent is never thought idle
+		_ = s.counted.Close() // before the request counts as served, so that the agent is never thought idle
 		die()
 	}
 }
@@ -164,5 +164,5 @@ func (s *stdio) write(message []byte) {
 	message = append(bytes.ReplaceAll(message, []byte("\n"), []byte(" ")), '\n')
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	_, _ = s.line.Write(message) // the read loop sees a client that has gone
+	_, _ = s.counted.Write(message) // the read loop sees a client that has gone
 }

@@ -9,12 +9,12 @@ import (
 // agent's own counts, they show whether anything is on its way.
 type traffic struct {
 	mu    sync.Mutex
-	lines map[string]*line
+	conns map[string]*countedConn
 	ended map[string]bool
 }
 
-// A line is one counted connection.
-type line struct {
+// A countedConn counts the bytes that pass, and the requests that are being served.
+type countedConn struct {
 	net.Conn
 	traffic *traffic
 	id      string
@@ -25,43 +25,44 @@ type line struct {
 	requests      int  // being served
 }
 
-func (t *traffic) open(conn net.Conn, id string) *line {
+func (t *traffic) open(conn net.Conn, id string) *countedConn {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.lines == nil {
-		t.lines, t.ended = map[string]*line{}, map[string]bool{}
+	if t.conns == nil {
+		t.conns = map[string]*countedConn{}
+		t.ended = map[string]bool{}
 	}
-	l := &line{Conn: conn, traffic: t, id: id}
-	t.lines[id] = l
-	return l
+	c := &countedConn{Conn: conn, traffic: t, id: id}
+	t.conns[id] = c
+	return c
 }
 
-func (l *line) update(change func()) {
-	l.traffic.mu.Lock()
-	defer l.traffic.mu.Unlock()
+func (c *countedConn) update(change func()) {
+	c.traffic.mu.Lock()
+	defer c.traffic.mu.Unlock()
 	change()
 }
 
-func (l *line) work(requests int) { l.update(func() { l.requests += requests }) }
+func (c *countedConn) work(requests int) { c.update(func() { c.requests += requests }) }
 
-func (l *line) Read(data []byte) (int, error) {
-	l.update(func() { l.reading = true })
-	n, err := l.Conn.Read(data)
-	l.update(func() { l.reading, l.read = false, l.read+int64(n) })
+func (c *countedConn) Read(data []byte) (int, error) {
+	c.update(func() { c.reading = true })
+	n, err := c.Conn.Read(data)
+	c.update(func() { c.reading, c.read = false, c.read+int64(n) })
 	return n, err
 }
 
-func (l *line) Write(data []byte) (int, error) {
-	l.update(func() { l.written += int64(len(data)) })
-	return l.Conn.Write(data)
+func (c *countedConn) Write(data []byte) (int, error) {
+	c.update(func() { c.written += int64(len(data)) })
+	return c.Conn.Write(data)
 }
 
-func (l *line) Close() error {
-	err := l.Conn.Close()
-	l.update(func() {
-		if l.traffic.lines[l.id] == l {
-			delete(l.traffic.lines, l.id)
-			l.traffic.ended[l.id] = true
+func (c *countedConn) Close() error {
+	err := c.Conn.Close()
+	c.update(func() {
+		if c.traffic.conns[c.id] == c {
+			delete(c.traffic.conns, c.id)
+			c.traffic.ended[c.id] = true
 		}
 	})
 	return err
@@ -91,16 +92,16 @@ func (g *Gateway) Flow(agent map[string]Counts, parked int) Flow {
 	t := &g.traffic
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	still, requests := len(agent) == len(t.lines), 0
+	still, requests := len(agent) == len(t.conns), 0
 	for id, counts := range agent {
-		l := t.lines[id]
+		c := t.conns[id]
 		switch {
-		case l == nil && t.ended[id], l != nil && l.written > counts.Received:
+		case c == nil && t.ended[id], c != nil && c.written > counts.Received:
 			return Outbound
-		case l == nil, counts.Ending, l.read != counts.Sent, l.requests == 0 && !l.reading:
+		case c == nil, counts.Ending, c.read != counts.Sent, c.requests == 0 && !c.reading:
 			still = false
 		default:
-			requests += l.requests
+			requests += c.requests
 		}
 	}
 	if still && requests == parked {

@@ -50,10 +50,11 @@ func (g *Gateway) tunnel(w http.ResponseWriter, r *http.Request, outer *session)
 	}
 	defer context.AfterFunc(g.ctx, func() { _ = conn.Close() })()
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n") // the read below fails too
-	outer.line.work(-1)
+	outer.counted.work(-1)
 
 	first, err := buffered.Peek(1)
-	var inner net.Conn = &peeked{outer.Conn, io.MultiReader(io.LimitReader(buffered, int64(buffered.Reader.Buffered())), outer.Conn)}
+	unread := io.LimitReader(buffered, int64(buffered.Reader.Buffered()))
+	var inner net.Conn = &peeked{outer.Conn, io.MultiReader(unread, outer.Conn)}
 	if err == nil && first[0] == handshakeRecord {
 		origin.Scheme = "https"
 		inner, err = g.handshake(inner, origin)
@@ -62,11 +63,11 @@ func (g *Gateway) tunnel(w http.ResponseWriter, r *http.Request, outer *session)
 		_ = conn.Close()
 		return
 	}
-	door, own := g.doors[r.Host]
+	endpoint, own := g.endpoints[r.Host]
 	if !own {
-		door = Door{Origin: origin}
+		endpoint = Endpoint{Origin: origin}
 	}
-	g.queue.put(&session{Conn: inner, gateway: g, line: outer.line, door: door})
+	g.queue.put(&session{Conn: inner, gateway: g, counted: outer.counted, endpoint: endpoint})
 }
 
 func (g *Gateway) handshake(conn net.Conn, origin *url.URL) (net.Conn, error) {
@@ -88,7 +89,8 @@ func (g *Gateway) handshake(conn net.Conn, origin *url.URL) (net.Conn, error) {
 			event.CodeCertificateRefused,
 			origin.Hostname(),
 			"the agent did not accept mishap's certificate for "+origin.Hostname(),
-			"Let it trust the file that SSL_CERT_FILE names, or give it the service's URL in a variable and name that with --via.",
+			"Let it trust the file that SSL_CERT_FILE names, "+
+				"or give it the service's URL in a variable and name that with --via.",
 		)
 	}
 	return secure, err

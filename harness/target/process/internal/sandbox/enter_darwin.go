@@ -7,12 +7,12 @@ import (
 
 const sandboxExec = "/usr/bin/sandbox-exec"
 
-// Walls tries the system's sandbox, which does not work inside another.
-func Walls() Powers {
+// Unsupervised tries the system's sandbox, which does not work inside another.
+func Unsupervised() Support {
 	const anywhere = "/dev/null"
 	args := seatbelt(Rules{Offline: true, Writable: []string{anywhere}, Ports: []int{1}, Sockets: []string{anywhere}})
 	works := exec.Command(sandboxExec, append(args, "/usr/bin/true")...).Run() == nil
-	return Powers{DeniesWrites: works, DeniesNetwork: works}
+	return Support{DeniesWrites: works, DeniesNetwork: works}
 }
 
 // Wrap returns what to start so as to run a program under the rules.

@@ -12,8 +12,8 @@ import (
 // that brings its listener to mishap. No program has a use for them together.
 const HandOver = unix.MSG_NOSIGNAL | unix.MSG_CONFIRM | unix.MSG_DONTROUTE | unix.MSG_EOR
 
-// Walls returns what can be denied without a supervisor. Landlock cannot tell one host from another.
-func Walls() Powers { return Powers{DeniesWrites: hasLandlock()} }
+// Unsupervised returns what can be denied without a supervisor. Landlock cannot tell one host from another.
+func Unsupervised() Support { return Support{DeniesWrites: hasLandlock()} }
 
 // Enter puts the calling thread, and each process that it starts, under the
 // rules. It sends the filter's listener over a socket.
@@ -83,7 +83,7 @@ func hasLandlock() bool {
 	return errno == 0 && version >= 2
 }
 
-// denyWrites is a second wall behind a supervisor, and the only one without.
+// denyWrites backs a supervisor up, and is the only protection where there is none.
 func denyWrites(rules Rules) error {
 	const onFiles = unix.LANDLOCK_ACCESS_FS_WRITE_FILE
 	const onFolders = onFiles | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |

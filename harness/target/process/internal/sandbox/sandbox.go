@@ -2,7 +2,7 @@
 // with seccomp and Landlock on Linux, and with sandbox-exec on macOS. It guards
 // against accidents. Code that sets out to escape can.
 //
-// It imports little, since a keeper starts only once all that it imports has been set up.
+// It imports little, since a reaper starts only once all that it imports has been set up.
 package sandbox
 
 // Rules say what a command cannot do by itself.
@@ -17,5 +17,5 @@ type Rules struct {
 	Sockets []string
 }
 
-// Powers are what a system lets mishap do about a command.
-type Powers struct{ Supervises, DeniesWrites, DeniesNetwork bool }
+// Support says which parts of the sandbox a system has.
+type Support struct{ Supervises, DeniesWrites, DeniesNetwork bool }

@@ -64,7 +64,7 @@ func (s *Supervisor) fileCall(t *trap, call fileCall) (slow func()) {
 		uses = append(uses, u)
 	}
 	if s.Watcher != nil {
-		s.tell(t, call, uses)
+		s.notify(t, call, uses)
 	}
 	if changes && s.View != nil {
 		return func() { s.change(t, call, uses) }
@@ -102,7 +102,8 @@ func (s *Supervisor) resolve(t *trap, call fileCall, arg pathArg) (u use, err er
 		follow = follow && flags&unix.AT_SYMLINK_NOFOLLOW == 0 || flags&unix.AT_SYMLINK_FOLLOW != 0
 	}
 	if strings.HasSuffix(name, "/") || strings.HasSuffix(name, "/.") {
-		follow, u.place = true, "/"
+		follow = true
+		u.place = "/"
 	}
 	folder := unix.AT_FDCWD
 	if arg.folder != none {
@@ -147,7 +148,7 @@ func (s *Supervisor) relabelOpenFile(t *trap, arg pathArg) {
 		return
 	}
 	path, _ := t.folder(t.arg(arg.folder))
-	if filepath.IsAbs(path) && s.files().Outward(path) == path && !s.View.IsReal(path) && !isHarmless(path) {
+	if filepath.IsAbs(path) && s.files().OriginalPath(path) == path && !s.View.IsReal(path) && !isHarmless(path) {
 		t.finish(0, nil)
 	} else {
 		t.proceed()
@@ -169,7 +170,7 @@ func (s *Supervisor) look(t *trap, call fileCall, u use) (slow func()) {
 			place = other
 		}
 	}
-	if place == u.Name && !u.Detour || view.IsSystem(u.Name) {
+	if place == u.Name && !u.ThroughView || view.IsSystem(u.Name) {
 		t.proceed()
 		return nil
 	}
@@ -203,7 +204,7 @@ func (s *Supervisor) retryAt(t *trap, u use) {
 
 // change carries out a call that changes files, in the view.
 func (s *Supervisor) change(t *trap, call fileCall, uses []use) {
-	if !slices.ContainsFunc(uses, func(u use) bool { return u.Detour || !s.isOpen(u.Name) }) {
+	if !slices.ContainsFunc(uses, func(u use) bool { return u.ThroughView || !s.isOpen(u.Name) }) {
 		t.proceed()
 		return
 	}
@@ -264,7 +265,7 @@ func makes(t *trap, call fileCall, change view.Change) bool {
 // workingFolder answers getcwd for a process that has entered a folder of the view's.
 func (s *Supervisor) workingFolder(t *trap) {
 	place, err := t.folder(unix.AT_FDCWD)
-	switch path := s.files().Outward(place); {
+	switch path := s.files().OriginalPath(place); {
 	case err != nil || path == place:
 		t.proceed()
 	case len(path) >= int(t.args[1]):

@@ -142,7 +142,7 @@ func (s *Supervisor) bind(t *trap) {
 
 // pointAt lets a bind or connect go on, at the place where the view keeps the socket's file.
 func (s *Supervisor) pointAt(t *trap, name string, path view.Path, place string) {
-	if name == place || place == path.Name && !path.Detour {
+	if name == place || place == path.Name && !path.ThroughView {
 		t.proceed()
 		return
 	}

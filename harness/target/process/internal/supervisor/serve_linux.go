@@ -16,7 +16,7 @@ import (
 
 // system is what a supervisor keeps of a command on Linux.
 type system struct {
-	keeper int
+	reaper int
 	// Sockets are known by the text of their link under /proc, as in "socket:[123]".
 	bound   sync.Map // the command's own servers, by socket or by name
 	serves  atomic.Bool
@@ -24,9 +24,9 @@ type system struct {
 }
 
 // Serve answers the calls that a filter stops, until its last process is gone.
-// It closes the listener. Keeper is the process that all the others descend from.
-func (s *Supervisor) Serve(listener *os.File, keeper int) {
-	s.keeper = keeper
+// It closes the listener. Reaper is the process that all the others descend from.
+func (s *Supervisor) Serve(listener *os.File, reaper int) {
+	s.reaper = reaper
 	fd := int(listener.Fd())
 	var working sync.WaitGroup
 	defer func() {
@@ -83,10 +83,10 @@ func (s *Supervisor) exempts(t *trap) bool {
 	return s.Exempt != nil && s.descends(field(int(t.thread), "Tgid"), s.Exempt)
 }
 
-// descends reports whether a process, or one above it, passes a test. It looks no further than the keeper.
+// descends reports whether a process, or one above it, passes a test. It looks no further than the reaper.
 func (s *Supervisor) descends(pid int, test func(pid int) bool) bool {
 	for ; pid > 1; pid = field(pid, "PPid") {
-		if passes := test(pid); passes || pid == s.keeper {
+		if passes := test(pid); passes || pid == s.reaper {
 			return passes
 		}
 	}
@@ -111,7 +111,7 @@ func (s *Supervisor) data(t *trap, fd int) {
 	if target, ok := s.targets.Load(link); ok {
 		s.Watcher.Touched(event.Send, target.(string))
 	} else if strings.HasPrefix(link, "/") && !strings.HasSuffix(link, " (deleted)") && !isHarmless(link) && s.watches(t) {
-		s.Watcher.Touched(event.WriteFile, s.files().Outward(link))
+		s.Watcher.Touched(event.WriteFile, s.files().OriginalPath(link))
 	}
 }
 
@@ -120,7 +120,7 @@ func (s *Supervisor) signal(t *trap) {
 	const everyone = -1
 	target := t.arg(0)
 	pid := max(target, -target) // a group has its leader's id
-	isOutside := field(pid, "Tgid") != 0 && !s.descends(pid, func(pid int) bool { return pid == s.keeper })
+	isOutside := field(pid, "Tgid") != 0 && !s.descends(pid, func(pid int) bool { return pid == s.reaper })
 	if target != everyone && !isOutside {
 		t.proceed()
 		return

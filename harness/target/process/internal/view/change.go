@@ -63,9 +63,9 @@ func (v *View) take(path string, change Change) error {
 		return err
 	}
 	if info.IsDir() && change == Relabel {
-		return v.double(path) // it stands for the folder, without a copy of all below
+		return v.mirror(path) // it stands for the folder, without a copy of all below
 	}
-	if err := v.double(filepath.Dir(path)); err != nil {
+	if err := v.mirror(filepath.Dir(path)); err != nil {
 		return err
 	}
 	if change == Rewrite || change == Unlink || change == RemoveFolder {
@@ -91,7 +91,7 @@ func (v *View) Hide(path string) error {
 
 // own takes a path, and leaves nothing there.
 func (v *View) own(path string) error {
-	if err := v.double(filepath.Dir(path)); err != nil {
+	if err := v.mirror(filepath.Dir(path)); err != nil {
 		return err
 	}
 	v.owned[path] = true
@@ -135,14 +135,14 @@ func (v *View) looksEmpty(folder string) bool {
 	return len(ownEntries) == 0
 }
 
-// double makes an empty likeness of a real folder, and of those above it.
-func (v *View) double(folder string) error {
+// mirror makes an empty likeness of a real folder, and of those above it.
+func (v *View) mirror(folder string) error {
 	if v.changed[folder] {
 		return nil
 	}
 	info, err := os.Stat(folder)
 	if err == nil && folder != "/" {
-		err = v.double(filepath.Dir(folder))
+		err = v.mirror(filepath.Dir(folder))
 	}
 	if err == nil {
 		err = os.MkdirAll(v.Folder+folder, 0o700)
@@ -165,7 +165,7 @@ func (v *View) copyIn(root string) error {
 		case v.owned[path]:
 			return nil
 		case info.IsDir():
-			return v.double(path)
+			return v.mirror(path)
 		}
 		return Copy(path, v.Folder+path, info)
 	})

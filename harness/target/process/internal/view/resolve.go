@@ -19,8 +19,8 @@ func IsSystem(path string) bool {
 type Path struct {
 	// Name is absolute, and leads through no link.
 	Name string
-	// Detour means that the way led through the view, so the kernel would not find the same.
-	Detour bool
+	// ThroughView means that the way led through the view, so the kernel would not find the same.
+	ThroughView bool
 }
 
 // Resolve follows an absolute name as the kernel would, but through the view.
@@ -29,8 +29,8 @@ func (v *View) Resolve(name string, follow bool) (Path, error) {
 	if v.isPlain(name) {
 		return Path{Name: name}, nil
 	}
-	rest := v.Outward(name)
-	found := Path{Detour: rest != name}
+	rest := v.OriginalPath(name)
+	found := Path{ThroughView: rest != name}
 	for links := 0; rest != ""; {
 		var part string
 		part, rest, _ = strings.Cut(rest, "/")
@@ -47,7 +47,7 @@ func (v *View) Resolve(name string, follow bool) (Path, error) {
 			return found, nil
 		}
 		place := v.Find(next)
-		found.Detour = found.Detour || place != next
+		found.ThroughView = found.ThroughView || place != next
 		target := ""
 		if follow || strings.Trim(rest, "/") != "" {
 			target = v.readLink(next, place)
@@ -60,7 +60,8 @@ func (v *View) Resolve(name string, follow bool) (Path, error) {
 			return found, syscall.ELOOP
 		}
 		if filepath.IsAbs(target) {
-			found.Name, target = "", v.Outward(target)
+			found.Name = ""
+			target = v.OriginalPath(target)
 		}
 		rest = target + "/" + rest
 	}

@@ -75,11 +75,11 @@ func (v *View) owns(path string) bool {
 	return false
 }
 
-// holder returns the view that owns a path or, with doubles, has a double of it. It may be nil.
-func (v *View) holder(path string, doubles bool) *View {
+// holder returns the view that owns a path or, with mirrors, has a mirror of it. It may be nil.
+func (v *View) holder(path string, mirrors bool) *View {
 	for ; v != nil; v = v.Shared {
 		v.mu.RLock()
-		holds := doubles && v.changed[path] || len(v.owned) > 0 && v.owns(path)
+		holds := mirrors && v.changed[path] || len(v.owned) > 0 && v.owns(path)
 		v.mu.RUnlock()
 		if holds {
 			return v
@@ -96,8 +96,8 @@ func (v *View) Find(path string) string {
 	return path
 }
 
-// Look is like Find, but gives the view's double of a real folder whose
-// contents have changed. [View.List] makes the double fit to be read.
+// Look is like Find, but gives the view's mirror of a real folder whose
+// contents have changed. [View.List] makes the mirror fit to be read.
 func (v *View) Look(path string) string {
 	if holder := v.holder(path, true); holder != nil {
 		return holder.Folder + path
@@ -105,7 +105,7 @@ func (v *View) Look(path string) string {
 	return path
 }
 
-// List is like Look, and fills a folder's double with an empty entry for each
+// List is like Look, and fills a folder's mirror with an empty entry for each
 // real one, so that reading it gives every name that the view shows.
 func (v *View) List(path string) (string, error) {
 	holder := v.holder(path, true)
@@ -126,8 +126,8 @@ func (v *View) List(path string) (string, error) {
 	return holder.Folder + path, err
 }
 
-// Outward turns a place in the view's folder back into the path that it stands for.
-func (v *View) Outward(place string) string {
+// OriginalPath turns a place in the view's folder back into the path that it stands for.
+func (v *View) OriginalPath(place string) string {
 	for ; v != nil; v = v.Shared {
 		if Within(place, v.Folder) {
 			return cmp.Or(place[len(v.Folder):], "/")

@@ -1,15 +1,15 @@
-// Package keeper runs a command so that none of its processes can be left behind.
+// Package reaper runs a command so that none of its processes can be left behind.
 //
-// Between mishap and the command stands a keeper: this program again, in a
-// process group of its own. It adopts whatever detaches from the command, and
-// kills everything once its socket to mishap closes, however mishap ended. On
-// Linux it can also live in an empty network namespace, whose only listeners it
-// hands back to mishap. It starts the command inside the sandbox, and stays outside.
+// The command runs under a reaper: a second copy of this program, in a process
+// group of its own, which plays the part of init. It adopts whatever detaches
+// from the command, and kills everything once its socket to mishap closes, however
+// mishap ended. On Linux it can also live in an empty network namespace, whose only
+// listeners it hands back to mishap. It starts the command inside the sandbox, and stays outside.
 //
 // There is no PID namespace, because it would give every start the same
 // process id: keys made from the id would look stable, and files named after it
 // would collide.
-package keeper
+package reaper
 
 import (
 	"encoding/json"
@@ -27,10 +27,10 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 )
 
-// mode is the first argument of a keeper's command line.
-const mode = "__keep"
+// mode is the first argument of a reaper's command line.
+const mode = "__reaper"
 
-// A Command is what a keeper runs.
+// A Command is what a reaper runs.
 type Command struct {
 	Argv []string
 	Env  []string
@@ -39,8 +39,8 @@ type Command struct {
 	Group int
 	// Scratch is a folder to remove if mishap dies first.
 	Scratch string
-	// Entry is set for a command that takes requests.
-	Entry *Entry
+	// Forward is set for a command that takes requests.
+	Forward *Forward
 	// Sandbox, if set, is what the command runs under.
 	Sandbox *sandbox.Rules
 }
@@ -63,7 +63,7 @@ type Orphan struct {
 	CommandLine string
 }
 
-// Options set up a keeper.
+// Options set up a reaper.
 type Options struct {
 	// Isolate cuts the command off from the network. See [CanIsolate].
 	Isolate bool
@@ -72,8 +72,8 @@ type Options struct {
 	Stdout, Stderr io.Writer
 }
 
-// A Keeper holds one command.
-type Keeper struct {
+// A Reaper holds one command.
+type Reaper struct {
 	process *exec.Cmd
 	socket  *net.UnixConn // for the command, signals and the result
 	files   *net.UnixConn // for descriptors
@@ -85,27 +85,28 @@ var CanIsolate = sync.OnceValue(func() bool {
 	if isolation() == nil {
 		return false
 	}
-	k, err := New(Options{Isolate: true})
+	r, err := New(Options{Isolate: true})
 	if err != nil {
 		return false
 	}
-	defer k.Close()
-	listener, err := k.Listen(0)
+	defer r.Close()
+	listener, err := r.Listen(0)
 	return err == nil && listener.Close() == nil
 })
 
-// New starts a keeper, which then waits for its command.
-func New(o Options) (*Keeper, error) {
-	k := &Keeper{}
+// New starts a reaper, which then waits for its command.
+func New(o Options) (*Reaper, error) {
+	r := &Reaper{}
 	process := exec.Command(executable(), mode, strconv.FormatBool(o.Isolate))
-	for _, ours := range []**net.UnixConn{&k.socket, &k.files} {
+	for _, ours := range []**net.UnixConn{&r.socket, &r.files} {
 		conn, theirs, err := socketPair()
 		if err != nil {
-			k.Close()
+			r.Close()
 			return nil, err
 		}
 		defer func() { _ = theirs.Close() }()
-		*ours, process.ExtraFiles = conn, append(process.ExtraFiles, theirs)
+		*ours = conn
+		process.ExtraFiles = append(process.ExtraFiles, theirs)
 	}
 	process.Env = []string{"GOMAXPROCS=1", "GORACE=atexit_sleep_ms=0"}
 	if o.Stdin != nil {
@@ -120,52 +121,52 @@ func New(o Options) (*Keeper, error) {
 	}
 	process.SysProcAttr.Setpgid = true
 	if err := process.Start(); err != nil {
-		k.Close()
-		return nil, fmt.Errorf("starting the agent's keeper: %w", err)
+		r.Close()
+		return nil, fmt.Errorf("starting the agent's reaper: %w", err)
 	}
-	k.process = process
-	return k, nil
+	r.process = process
+	return r, nil
 }
 
 // Run runs the command until all of its processes are gone. If its sandbox has
-// a filter, supervise gets the listener and the keeper's process id.
-func (k *Keeper) Run(command Command, supervise func(listener *os.File, keeper int), started func()) (Result, error) {
+// a filter, supervise gets the listener and the reaper's process id.
+func (r *Reaper) Run(command Command, supervise func(listener *os.File, reaper int), started func()) (Result, error) {
 	var result Result
-	err := json.NewEncoder(k.socket).Encode(command)
+	err := json.NewEncoder(r.socket).Encode(command)
 	if err == nil && command.supervised() {
-		listener, err := receiveFile(k.files)
+		listener, err := receiveFile(r.files)
 		if err != nil {
 			return result, fmt.Errorf("starting the agent's sandbox: %w", err)
 		}
-		go supervise(listener, k.process.Process.Pid)
+		go supervise(listener, r.process.Process.Pid)
 	}
 	if err == nil {
 		started()
-		err = json.NewDecoder(k.socket).Decode(&result)
+		err = json.NewDecoder(r.socket).Decode(&result)
 	}
 	if err != nil {
-		return result, errors.New("the agent's keeper was killed")
+		return result, errors.New("the agent's reaper was killed")
 	}
 	return result, nil
 }
 
 // Signal sends SIGKILL, SIGSTOP or SIGCONT to every process of the command, or
 // SIGTERM to the one behind its shells and launchers. The command must have started.
-func (k *Keeper) Signal(signal syscall.Signal) {
-	_ = json.NewEncoder(k.socket).Encode(signal) // it fails only once the command is gone
+func (r *Reaper) Signal(signal syscall.Signal) {
+	_ = json.NewEncoder(r.socket).Encode(signal) // it fails only once the command is gone
 }
 
 // Processes lists the command's processes.
-func (k *Keeper) Processes() []Process { return descendants(k.process.Process.Pid, 0) }
+func (r *Reaper) Processes() []Process { return descendants(r.process.Process.Pid, 0) }
 
-// Close kills whatever is left and waits for the keeper and the end of the output.
-func (k *Keeper) Close() {
-	for _, socket := range []*net.UnixConn{k.socket, k.files} {
+// Close kills whatever is left and waits for the reaper and the end of the output.
+func (r *Reaper) Close() {
+	for _, socket := range []*net.UnixConn{r.socket, r.files} {
 		if socket != nil {
 			_ = socket.Close()
 		}
 	}
-	if k.process != nil {
-		_ = k.process.Wait() // its result has been read, or its failure reported
+	if r.process != nil {
+		_ = r.process.Wait() // its result has been read, or its failure reported
 	}
 }

@@ -1,4 +1,4 @@
-package keeper
+package reaper
 
 import (
 	"context"
@@ -6,12 +6,12 @@ import (
 	"net"
 )
 
-// An Entry leads from a socket in the file system to a port that the command
+// A Forward relays a Unix socket to a port that the command
 // listens on, which nothing else could reach inside its network namespace.
-type Entry struct{ Socket, Port string }
+type Forward struct{ Socket, Port string }
 
-// Enter connects to the command. It fails if that is not listening.
-func Enter(ctx context.Context, socket string) (net.Conn, error) {
+// Dial connects to the command. It fails if that is not listening.
+func Dial(ctx context.Context, socket string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 	if err != nil {
 		return nil, err
@@ -23,25 +23,25 @@ func Enter(ctx context.Context, socket string) (net.Conn, error) {
 	return conn, nil
 }
 
-// open serves the entry for as long as the keeper lives.
-func (e *Entry) open() error {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "unix", e.Socket)
+// open serves the socket for as long as the reaper lives.
+func (f *Forward) open() error {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "unix", f.Socket)
 	if err != nil {
 		return err
 	}
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go e.lead(conn)
+			go f.relay(conn)
 		}
 	}()
 	return nil
 }
 
-func (e *Entry) lead(outer net.Conn) {
+func (f *Forward) relay(outer net.Conn) {
 	defer func() { _ = outer.Close() }()
-	inner, err := net.Dial("tcp", "127.0.0.1:"+e.Port)
+	inner, err := net.Dial("tcp", "127.0.0.1:"+f.Port)
 	if err != nil {
-		inner, err = net.Dial("tcp", "[::1]:"+e.Port)
+		inner, err = net.Dial("tcp", "[::1]:"+f.Port)
 	}
 	if err != nil {
 		return

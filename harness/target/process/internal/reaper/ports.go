@@ -1,4 +1,4 @@
-package keeper
+package reaper
 
 import (
 	"cmp"
@@ -8,15 +8,15 @@ import (
 	"os"
 )
 
-// A portRequest asks a keeper for a loopback socket, on that port if it is free.
+// A portRequest asks a reaper for a loopback socket, on that port if it is free.
 type portRequest struct {
 	Datagrams bool
 	Port      int
 }
 
 // Listen opens a loopback TCP port that the command can reach: the given one if it is free.
-func (k *Keeper) Listen(port int) (net.Listener, error) {
-	file, err := k.open(portRequest{Port: port})
+func (r *Reaper) Listen(port int) (net.Listener, error) {
+	file, err := r.open(portRequest{Port: port})
 	if err != nil {
 		return nil, err
 	}
@@ -25,8 +25,8 @@ func (k *Keeper) Listen(port int) (net.Listener, error) {
 }
 
 // ListenPacket opens a loopback UDP port that the command can reach.
-func (k *Keeper) ListenPacket() (net.PacketConn, error) {
-	file, err := k.open(portRequest{Datagrams: true})
+func (r *Reaper) ListenPacket() (net.PacketConn, error) {
+	file, err := r.open(portRequest{Datagrams: true})
 	if err != nil {
 		return nil, err
 	}
@@ -34,20 +34,20 @@ func (k *Keeper) ListenPacket() (net.PacketConn, error) {
 	return net.FilePacketConn(file)
 }
 
-func (k *Keeper) open(request portRequest) (*os.File, error) {
-	k.asking.Lock()
-	defer k.asking.Unlock()
-	if err := json.NewEncoder(k.files).Encode(request); err != nil {
+func (r *Reaper) open(request portRequest) (*os.File, error) {
+	r.asking.Lock()
+	defer r.asking.Unlock()
+	if err := json.NewEncoder(r.files).Encode(request); err != nil {
 		return nil, err
 	}
-	file, err := receiveFile(k.files)
+	file, err := receiveFile(r.files)
 	if err != nil {
 		return nil, fmt.Errorf("opening a port for the agent: %w", err)
 	}
 	return file, nil
 }
 
-// servePorts is the keeper's side. Only it can make a socket in its network namespace.
+// servePorts is the reaper's side. Only it can make a socket in its network namespace.
 func servePorts(files *net.UnixConn, unprepared error) {
 	requests := json.NewDecoder(files)
 	for request := (portRequest{}); requests.Decode(&request) == nil; {

@@ -1,4 +1,4 @@
-package keeper
+package reaper
 
 import (
 	"errors"
@@ -11,7 +11,7 @@ import (
 const listening = "\x00"
 
 func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
-	// No other child may inherit an end, or the keeper would miss mishap's death.
+	// No other child may inherit an end, or the reaper would miss mishap's death.
 	syscall.ForkLock.RLock()
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -22,7 +22,7 @@ func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	theirs = os.NewFile(uintptr(fds[1]), "keeper")
+	theirs = os.NewFile(uintptr(fds[1]), "reaper")
 	if ours, err = unixConn(fds[0]); err != nil {
 		_ = theirs.Close()
 	}
@@ -31,7 +31,7 @@ func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 
 // unixConn takes over a descriptor.
 func unixConn(fd int) (*net.UnixConn, error) {
-	file := os.NewFile(uintptr(fd), "keeper")
+	file := os.NewFile(uintptr(fd), "reaper")
 	defer func() { _ = file.Close() }()
 	conn, err := net.FileConn(file)
 	if err != nil {
@@ -61,7 +61,7 @@ func receiveFile(socket *net.UnixConn) (*os.File, error) {
 	}
 	if messages, err := syscall.ParseSocketControlMessage(rights[:rightsLen]); err == nil && len(messages) == 1 {
 		if fds, err := syscall.ParseUnixRights(&messages[0]); err == nil && len(fds) == 1 {
-			return os.NewFile(uintptr(fds[0]), "keeper"), nil
+			return os.NewFile(uintptr(fds[0]), "reaper"), nil
 		}
 	}
 	return nil, syscall.EMFILE

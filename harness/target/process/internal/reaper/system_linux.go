@@ -1,4 +1,4 @@
-package keeper
+package reaper
 
 import (
 	"bytes"
@@ -16,7 +16,7 @@ import (
 )
 
 // executable still works after the file has been replaced, and does not give
-// the keeper mishap's name, by which both might be killed at once.
+// the reaper mishap's name, by which both might be killed at once.
 func executable() string { return "/proc/self/exe" }
 
 func isolation() *syscall.SysProcAttr {
@@ -32,7 +32,7 @@ func isolation() *syscall.SysProcAttr {
 	}
 }
 
-// prepare makes the keeper the parent of whatever loses its own.
+// prepare makes the reaper the parent of whatever loses its own.
 func prepare(isolated bool) error {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil || !isolated {
 		return err
@@ -43,7 +43,7 @@ func prepare(isolated bool) error {
 	return nil
 }
 
-// dropCapabilities keeps from the command what the keeper needed for its namespace.
+// dropCapabilities keeps from the command what the reaper needed for its namespace.
 func dropCapabilities() error {
 	return unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
 }
@@ -62,7 +62,7 @@ func raiseLoopback() error {
 	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)
 }
 
-func dieWithKeeper(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
+func dieWithReaper(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
 
 var kernelListsChildren = sync.OnceValue(func() bool {
 	_, err := os.Stat("/proc/thread-self/children")
@@ -70,15 +70,15 @@ var kernelListsChildren = sync.OnceValue(func() bool {
 })
 
 // descendants needs no group: nothing gets out from under a subreaper.
-func descendants(keeper, _ int) []Process {
+func descendants(reaper, _ int) []Process {
 	if kernelListsChildren() {
-		return below(keeper, listedChildren)
+		return below(reaper, listedChildren)
 	}
 	children := map[int][]Process{}
 	for _, p := range describe(names("/proc")) {
 		children[p.parent] = append(children[p.parent], p)
 	}
-	return below(keeper, func(parent int) []Process { return children[parent] })
+	return below(reaper, func(parent int) []Process { return children[parent] })
 }
 
 func listedChildren(parent int) (children []Process) {
@@ -144,7 +144,8 @@ func FreeMemory() uint64 {
 	_, available, _ := strings.Cut(string(read("/proc/meminfo")), "MemAvailable:")
 	_, _ = fmt.Sscan(available, &free) // none known means one run at a time
 	free <<= 10
-	for _, files := range [][2]string{{"memory.max", "memory.current"}, {"memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes"}} {
+	version1 := [2]string{"memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes"}
+	for _, files := range [][2]string{{"memory.max", "memory.current"}, version1} {
 		text := string(read("/sys/fs/cgroup/"+files[0])) + string(read("/sys/fs/cgroup/"+files[1]))
 		if _, err := fmt.Sscan(text, &limit, &used); err == nil {
 			free = min(free, limit-min(used, limit/2)) // the kernel counts cache that it would give up

@@ -1,4 +1,4 @@
-package keeper
+package reaper
 
 import (
 	"errors"
@@ -27,8 +27,8 @@ func spawn(command Command, files *net.UnixConn) (pid int, err error) {
 }
 
 func forkAndExec(command Command, files *net.UnixConn) (pid int, err error) {
-	if command.Entry != nil {
-		err = command.Entry.open()
+	if command.Forward != nil {
+		err = command.Forward.open()
 	}
 	if err == nil {
 		err = dropCapabilities()
@@ -62,7 +62,7 @@ func forkAndExec(command Command, files *net.UnixConn) (pid int, err error) {
 		program, argv = sandbox.Wrap(*command.Sandbox, program, argv)
 	}
 	attributes := &syscall.SysProcAttr{Setpgid: true, Pgid: command.Group}
-	dieWithKeeper(attributes)
+	dieWithReaper(attributes)
 	return syscall.ForkExec(
 		program,
 		argv,

@@ -1,4 +1,4 @@
-package keeper
+package reaper
 
 import (
 	"encoding/binary"
@@ -19,23 +19,23 @@ func executable() string {
 func isolation() *syscall.SysProcAttr    { return nil }
 func prepare(bool) error                 { return nil }
 func dropCapabilities() error            { return nil }
-func dieWithKeeper(*syscall.SysProcAttr) {}
+func dieWithReaper(*syscall.SysProcAttr) {}
 
 // descendants also counts the members of the group that launchd has adopted.
-func descendants(keeper, group int) []Process {
+func descendants(reaper, group int) []Process {
 	const launchd, zombie = 1, 5
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // on failure the group is still killed
 	children := map[int][]Process{}
 	for _, info := range all {
 		parent := int(info.Eproc.Ppid)
 		if parent == launchd && group != 0 && int(info.Eproc.Pgid) == group {
-			parent = keeper
+			parent = reaper
 		}
 		if info.Proc.P_stat != zombie {
 			children[parent] = append(children[parent], Process{ID: int(info.Proc.P_pid), parent: parent})
 		}
 	}
-	return below(keeper, func(parent int) []Process { return children[parent] })
+	return below(reaper, func(parent int) []Process { return children[parent] })
 }
 
 // Starved is zero: macOS does not say how long a process has waited for a core.

@@ -1,4 +1,4 @@
-package keeper
+package reaper
 
 import (
 	"path/filepath"

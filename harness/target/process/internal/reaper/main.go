@@ -1,4 +1,4 @@
-package keeper
+package reaper
 
 import (
 	"encoding/json"
@@ -21,16 +21,16 @@ const (
 	maxOrphans = 20
 )
 
-// A keeper is started for every start of an agent, so it takes over here, before
+// A reaper is started for every start of an agent, so it takes over here, before
 // the packages that it has no use for spend their time on setting themselves up.
 func init() {
 	if len(os.Args) > 1 && os.Args[1] == mode {
-		os.Exit(keep(os.Args[2:]))
+		os.Exit(reaperMain(os.Args[2:]))
 	}
 }
 
-// keep is the keeper's own program. It takes the arguments after the mode.
-func keep(args []string) int {
+// reaperMain is the reaper's own program. It takes the arguments after the mode.
+func reaperMain(args []string) int {
 	socket, err := unixConn(3)
 	if err != nil || len(args) == 0 {
 		return 2
@@ -41,82 +41,83 @@ func keep(args []string) int {
 	}
 	go servePorts(files, prepare(args[0] == "true"))
 	var command Command
-	orders := json.NewDecoder(socket)
-	if orders.Decode(&command) != nil {
+	decoder := json.NewDecoder(socket)
+	if decoder.Decode(&command) != nil {
 		return 0
 	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	requests := make(chan syscall.Signal)
 	go func() {
-		for request := syscall.Signal(0); orders.Decode(&request) == nil; {
+		for request := syscall.Signal(0); decoder.Decode(&request) == nil; {
 			requests <- request
 		}
 		signals <- syscall.SIGHUP
 	}()
 
 	var result Result
-	var deserted bool
-	if b, err := start(command, files); err != nil {
+	var parentGone bool
+	if t, err := start(command, files); err != nil {
 		result.Refusal = err.Error()
 	} else {
-		result, deserted = b.watch(requests, signals)
-		b.killAll()
+		result, parentGone = t.watch(requests, signals)
+		t.killAll()
 	}
-	if deserted || json.NewEncoder(socket).Encode(result) != nil {
+	if parentGone || json.NewEncoder(socket).Encode(result) != nil {
 		_ = os.RemoveAll(command.Scratch) // nobody is left to tell
 	}
 	return 0
 }
 
-// A brood is a command's first process and all that came from it.
-type brood struct {
+// A processTree is a command's first process and all that came from it.
+type processTree struct {
 	first     int
 	exited    chan syscall.WaitStatus // the first process
-	childless chan struct{}           // closed once the keeper has no child left
+	childless chan struct{}           // closed once the reaper has no child left
 }
 
-func start(command Command, files *net.UnixConn) (*brood, error) {
+func start(command Command, files *net.UnixConn) (*processTree, error) {
 	pid, err := spawn(command, files)
 	if err != nil {
 		return nil, err
 	}
-	b := &brood{first: pid, exited: make(chan syscall.WaitStatus, 1), childless: make(chan struct{})}
-	go b.reap()
-	return b, nil
+	t := &processTree{first: pid, exited: make(chan syscall.WaitStatus, 1), childless: make(chan struct{})}
+	go t.reap()
+	return t, nil
 }
 
-func (b *brood) reap() {
-	defer close(b.childless)
+func (t *processTree) reap() {
+	defer close(t.childless)
 	for {
 		var status syscall.WaitStatus
 		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
-		case pid == b.first:
-			b.exited <- status
+		case pid == t.first:
+			t.exited <- status
 		case errors.Is(err, syscall.ECHILD):
 			return
 		}
 	}
 }
 
-// watch follows the command to its end, and reports whether mishap went first.
-func (b *brood) watch(requests <-chan syscall.Signal, signals <-chan os.Signal) (result Result, deserted bool) {
+// watch follows the command to its end, and reports whether mishap exited before it.
+func (t *processTree) watch(requests <-chan syscall.Signal, signals <-chan os.Signal) (result Result, parentGone bool) {
 	result = Result{Code: 128 + int(syscall.SIGKILL), Signal: syscall.SIGKILL}
 	var ended time.Time
 	var look <-chan time.Time
-	childless := b.childless
+	childless := t.childless
 	for {
 		select {
 		case <-signals:
 			return result, true
 		case request := <-requests:
-			b.signal(request)
+			t.signal(request)
 			if request == syscall.SIGKILL {
 				return result, false
 			}
 			continue
-		case status := <-b.exited:
-			result, ended = Result{Code: status.ExitStatus()}, time.Now()
+		case status := <-t.exited:
+			result = Result{Code: status.ExitStatus()}
+			ended = time.Now()
 			if status.Signaled() {
 				result = Result{Code: 128 + int(status.Signal()), Signal: status.Signal()}
 			}
@@ -127,7 +128,7 @@ func (b *brood) watch(requests <-chan syscall.Signal, signals <-chan os.Signal) 
 		if ended.IsZero() {
 			continue
 		}
-		left := b.processes()
+		left := t.processes()
 		if len(left) == 0 && childless == nil {
 			return result, false
 		}
@@ -142,14 +143,14 @@ func (b *brood) watch(requests <-chan syscall.Signal, signals <-chan os.Signal) 
 	}
 }
 
-func (b *brood) processes() []Process { return descendants(os.Getpid(), b.first) }
+func (t *processTree) processes() []Process { return descendants(os.Getpid(), t.first) }
 
-func (b *brood) signal(signal syscall.Signal) {
-	targets := b.processes()
+func (t *processTree) signal(signal syscall.Signal) {
+	targets := t.processes()
 	if signal == syscall.SIGTERM {
-		targets = behindLaunchers(targets, b.first)
+		targets = behindLaunchers(targets, t.first)
 	} else {
-		_ = syscall.Kill(-b.first, signal) // the group first, so that none sees another go
+		_ = syscall.Kill(-t.first, signal) // the group first, so that none sees another go
 	}
 	for _, p := range targets {
 		_ = syscall.Kill(p.ID, signal) // it may have just ended
@@ -157,16 +158,16 @@ func (b *brood) signal(signal syscall.Signal) {
 }
 
 // killAll goes on until nothing is left, since a process can fork as it is being killed.
-func (b *brood) killAll() {
+func (t *processTree) killAll() {
 	for deadline := time.Now().Add(busyGrace); time.Now().Before(deadline); {
 		select {
-		case <-b.childless:
-			if len(b.processes()) == 0 {
+		case <-t.childless:
+			if len(t.processes()) == 0 {
 				return
 			}
 			time.Sleep(time.Millisecond)
 		case <-time.After(2 * time.Millisecond):
 		}
-		b.signal(syscall.SIGKILL)
+		t.signal(syscall.SIGKILL)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// tell lets the watcher know what a call is about to do. It leaves out a call that is bound to fail.
-func (s *Supervisor) tell(t *trap, call fileCall, uses []use) {
+// notify lets the watcher know what a call is about to do. It leaves out a call that is bound to fail.
+func (s *Supervisor) notify(t *trap, call fileCall, uses []use) {
 	for _, u := range uses {
 		if u.change == look || call.opens() && t.arg(call.flags)&unix.O_RDWR != 0 {
 			s.Watcher.Looked(u.Name)

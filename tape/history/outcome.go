@@ -121,7 +121,7 @@ func (h *History) endReport(t *Task, e *event.Event) {
 // claimed takes the agent's answer to a delivery.
 func (h *History) claimed(t *Task, e *event.Event) {
 	success := e.Claim.State == event.ClaimSucceeded
-	if p := h.Current.Process; p != nil && e.Start != 0 {
+	if p := h.Current.Process; p != nil && p.Exit != nil {
 		p.workOn(t).claimByExit(success)
 	} else if e.Claim.State != event.ClaimAccepted {
 		h.answer(t, e, success)

@@ -35,27 +35,15 @@ func printGrowth[T any](input string, small, big T, verbs func(T) []timing) {
 	}
 	before := in("small", small)
 	for i, t := range in("large", big) {
-		printLine(input, t.verb, duration(before[i].cpu), duration(t.cpu), fmt.Sprintf("%.1f", t.cpu/before[i].cpu), duration(t.wall), megabytes(t.memory))
+		printLine(input, t.verb, duration(before[i].cpu), duration(t.cpu), fmt.Sprintf("%.1f", t.cpu/before[i].cpu),
+			duration(t.wall), megabytes(t.memory))
 		input = ""
 	}
 }
 
-// Each step sends the history again, so 200 steps send ten times the bytes of 63.
-func longConversation() {
-	printGrowth("63 and 200 steps, history up to 1 MB",
-		shape{Steps: 63, Parallel: 1, Result: 5000}, shape{Steps: 200, Parallel: 1, Result: 5000}, everyVerb)
-}
-
-func parallelCalls() {
-	printGrowth("50 and 500 parallel calls", shape{Steps: 1, Parallel: 50, Result: 500}, shape{Steps: 1, Parallel: 500, Result: 500}, everyVerb)
-}
-
-func longStream() {
-	printGrowth("100,000 and 1,000,000 events", shape{Steps: 1, Parallel: 1, Events: 1e5}, shape{Steps: 1, Parallel: 1, Events: 1e6}, everyVerb)
-}
-
-func largeBody() {
-	printGrowth("a body of 5 and 50 MB", shape{Steps: 1, Parallel: 1, Upload: 5e6}, shape{Steps: 1, Parallel: 1, Upload: 50e6}, everyVerb)
+// growing measures every verb on a conversation of two sizes.
+func growing(input string, small, big shape) func() {
+	return func() { printGrowth(input, small, big, everyVerb) }
 }
 
 // played are a lost reply to a write, and a kill after one.
@@ -90,7 +78,8 @@ func shapeOf(args []string) (s shape) {
 func serveConversation(args []string) { serve(shapeOf(args)) }
 
 func agentCommand(args []string) {
-	if err := shapeOf(args).converse(context.Background(), http.DefaultClient, os.Getenv("OPENAI_BASE_URL"), os.Getenv("SHOP_URL")); err != nil {
+	model, shop := os.Getenv("OPENAI_BASE_URL"), os.Getenv("SHOP_URL")
+	if err := shapeOf(args).converse(context.Background(), http.DefaultClient, model, shop); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -112,7 +101,8 @@ func goRecord(args []string) {
 }
 
 func goRun(args []string) {
-	result := must(must(shapeOf(args).agent().Suite()).Run(context.Background(), must(scenarios.Select(scenarios.Builtin(), played))))
+	suite := must(shapeOf(args).agent().Suite())
+	result := must(suite.Run(context.Background(), must(scenarios.Select(scenarios.Builtin(), played))))
 	if result.Runs < len(played) || result.Inconclusive > 0 {
 		log.Panicf("%d runs, with doubts: %v", result.Runs, result.Doubts)
 	}
@@ -137,7 +127,8 @@ func manyScenarios() {
 		faults := []string{"lose-reply", "reset", "server-error", "refuse"}
 		for n := range count {
 			id := fmt.Sprintf("U%05d", n)
-			text := fmt.Sprintf("version: 1\nid: %s\ntitle: scenario %d\ncase: adjust\nfaults:\n  - {fault: %s, on: write, times: %d}\n", id, n, faults[n%len(faults)], 1+n%3)
+			text := fmt.Sprintf("version: 1\nid: %s\ntitle: scenario %d\ncase: adjust\n"+
+				"faults:\n  - {fault: %s, on: write, times: %d}\n", id, n, faults[n%len(faults)], 1+n%3)
 			check(os.WriteFile(filepath.Join("scenarios", id+".yaml"), []byte(text), 0o600))
 			names = append(names, id)
 		}
@@ -168,9 +159,14 @@ func goResult(args []string) {
 		judgement := invariants.Judgement{Verdict: invariants.Held, Exercised: []string{"effect-once", "terminates"}}
 		if n%100 == 0 {
 			judgement.Verdict = invariants.Violated
-			judgement.Violations = []invariants.Violation{{Invariant: "effect-once", Subject: step, Message: step + " took effect twice"}}
+			judgement.Violations = []invariants.Violation{
+				{Invariant: "effect-once", Subject: step, Message: step + " took effect twice"},
+			}
 		}
-		summary.Add(result.Run{Order: int64(n), Scenario: fmt.Sprint(name, "@", n), Title: name, Faults: []string{name}, Step: step, Judgement: judgement})
+		summary.Add(result.Run{
+			Order: int64(n), Scenario: fmt.Sprint(name, "@", n), Title: name, Faults: []string{name}, Step: step,
+			Judgement: judgement,
+		})
 	}
 	summary.Finish(nil, time.Minute)
 	folder := must(output.Open("result"))

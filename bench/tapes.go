@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strconv"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
@@ -24,7 +24,8 @@ const nowhere = "http://shop.test"
 
 // recordCassette has go-vcr write name.yaml.
 func recordCassette(name string, upstream http.HandlerFunc, calls func(*http.Client)) {
-	vcr := must(recorder.New(name, recorder.WithMode(recorder.ModeRecordOnly), recorder.WithRealTransport(inMemory(upstream))))
+	vcr := must(recorder.New(name, recorder.WithMode(recorder.ModeRecordOnly),
+		recorder.WithRealTransport(inMemory(upstream))))
 	calls(vcr.GetDefaultClient())
 	check(vcr.Stop())
 }
@@ -36,12 +37,14 @@ func cassetteOf(count int) (name string) {
 
 // tapeOf records so many calls through mishap's proxy.
 func tapeOf(path string, count int) string {
-	writer := must(tape.Create(path, &tape.Header{Source: tape.Recorded, Services: []tape.Service{{Variable: "SHOP_URL", URL: nowhere}}}))
+	writer := must(tape.Create(path, &tape.Header{
+		Source: tape.Recorded, Services: []tape.Service{{Variable: "SHOP_URL", URL: nowhere}},
+	}))
 	writer.Buffer()
 	p := proxy.New(proxy.Options{Redactor: must(redact.New(tape.Rules{}, nil))})
-	p.Live = func(*url.URL) http.RoundTripper { return inMemory(answer) }
 	p.Log.Observe(func(e *event.Event) { check(writer.Append(e)) })
-	makeCalls(&http.Client{Transport: p.Connect(1, runner.MainTask, nil)}, nowhere, count)
+	link := httpproxy.Link{Link: p.Connect(1, runner.MainTask, nil), Live: httpproxy.Always(inMemory(answer))}
+	makeCalls(&http.Client{Transport: link}, nowhere, count)
 	p.Log.Append(event.Event{Kind: event.KindClose})
 	check(writer.Close())
 	return path
@@ -75,7 +78,8 @@ func replaying() {
 	for i, verb := range []string{"`proxy --tape`", "`replay`"} {
 		peer, short, long := seconds[0], seconds[1+2*i], seconds[2+2*i]
 		printGoal(verb+", 1,000 calls", duration(short), "go-vcr, "+duration(peer), peer/short, "≥ 10", peer/short >= 10)
-		printGoal(verb+", 10,000 calls", duration(long), "its 1,000, "+duration(short), long/short, "≤ 10, give or take 1", long/short <= 11)
+		printGoal(verb+", 10,000 calls", duration(long), "its 1,000, "+duration(short), long/short,
+			"≤ 10, give or take 1", long/short <= 11)
 	}
 }
 
@@ -85,18 +89,16 @@ func importing() {
 		func() float64 { return run(mishap, "import", name+".yaml", "-o", "imported.tape").wall },
 		func() float64 { return timed(func() { must(cassette.Load(name)) }) })
 	ratio := seconds[0] / seconds[1]
-	printGoal("`import`, 1,000 calls", duration(seconds[0]), "go-vcr's load, "+duration(seconds[1]), ratio, "≤ 2", ratio <= 2)
+	printGoal("`import`, 1,000 calls", duration(seconds[0]), "go-vcr's load, "+duration(seconds[1]), ratio,
+		"≤ 2", ratio <= 2)
 }
 
 func checking() {
 	const calls = 320_000 // a gigabyte
 	path := tapeOf("large.tape", calls)
-	var ours cost
-	seconds := interleave(1,
-		func() float64 { ours = checked(path); return ours.wall },
-		func() float64 { return timed(func() { readLines(path) }) })
-	work, ratio := "`check`, a tape of "+megabytes(must(os.Stat(path)).Size()), seconds[0]/seconds[1]
-	printGoal(work, duration(seconds[0]), "encoding/json, "+duration(seconds[1]), ratio, "< 1", ratio < 1)
+	ours, peer := checked(path), timed(func() { readLines(path) })
+	work, ratio := "`check`, a tape of "+megabytes(must(os.Stat(path)).Size()), ours.wall/peer
+	printGoal(work, duration(ours.wall), "encoding/json, "+duration(peer), ratio, "< 1", ratio < 1)
 	printGoal("Its memory", megabytes(ours.memory), "", 0, "< 200 MB", ours.memory < 200e6)
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"math"
-	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,9 +27,8 @@ type call struct {
 	ctx  context.Context
 	// cancel ends ctx, when the agent closes the reply's body.
 	cancel context.CancelFunc
-	// original is the request with its secrets, kept only for a real service.
-	original *liveRequest
-
+	// dialer is set if the call is for a real service.
+	dialer  Dialer
 	faulted bool
 	left    bool // the agent stopped waiting
 	// planned is the status that a good run gets here, if a stand-in said so.
@@ -55,12 +53,31 @@ type call struct {
 	finished    bool
 }
 
+// Carry takes a call through the proxy, as far as the head of its reply. It is the entry for every
+// transport. With no dialer, the call is for the proxy's upstream. The caller hangs the delivery up.
+func (l *Link) Carry(ctx context.Context, request *event.Request, dialer Dialer) (*Delivery, error) {
+	return l.carry(ctx, request, dialer, nil)
+}
+
+func (l *Link) carry(
+	ctx context.Context, request *event.Request, dialer Dialer, channel *mcphttp.Channel,
+) (*Delivery, error) {
+	c := l.receive(ctx, request, dialer, channel)
+	if c == nil {
+		return nil, ErrSevered
+	}
+	d := c.respond()
+	if err := d.begin(); err != nil {
+		d.HangUp()
+		return nil, err
+	}
+	return d, nil
+}
+
 // receive describes a request and puts it on the tape. It returns nil if the link is cut.
-func (l *Link) receive(
-	ctx context.Context, request *event.Request, original *liveRequest, channel *mcphttp.Channel,
-) *call {
+func (l *Link) receive(ctx context.Context, request *event.Request, dialer Dialer, channel *mcphttp.Channel) *call {
 	p := l.proxy
-	c := &call{link: l, original: original, channel: channel, silentSince: forever}
+	c := &call{link: l, dialer: dialer, channel: channel, silentSince: forever}
 	c.Call = upstream.Call{Task: l.taskOr(request.Header.Get(TaskHeader)), Start: l.start}
 	if c.Task == "" && p.Attribute != nil {
 		c.Task = p.Attribute(request)
@@ -92,11 +109,11 @@ func (l *Link) receive(
 }
 
 // respond returns what is to be delivered.
-func (c *call) respond() *delivery {
+func (c *call) respond() *Delivery {
 	switch {
 	case c.settled != nil:
-		return &delivery{call: c, reply: c.settled}
-	case len(c.Questions) > 0 && c.original == nil:
+		return &Delivery{call: c, reply: c.settled}
+	case len(c.Questions) > 0 && c.dialer == nil:
 		return c.respondAsking()
 	case c.Request.Class == event.Protocol:
 		defer c.link.proxy.mcp.Hear(c.Request)
@@ -105,17 +122,17 @@ func (c *call) respond() *delivery {
 }
 
 // decide applies the faults that are due.
-func (c *call) decide() *delivery {
+func (c *call) decide() *Delivery {
 	p := c.link.proxy
 	place := fault.Place{Request: c.Request}
 	var reply *event.Reply
 	if due := p.Faults.match(c.Task, place); len(due) > 0 {
 		reply = (&chain{link: c.link, task: c.Task, place: place, call: c}).run(due)
 	}
-	d := &delivery{call: c, reply: reply}
+	d := &Delivery{call: c, reply: reply}
 	switch {
 	case reply != nil:
-	case c.original != nil && c.wanted():
+	case c.dialer != nil && c.wanted():
 		d.reply, d.live = c.dial(c.ctx)
 		c.mu.Lock()
 		c.streaming = d.live
@@ -131,14 +148,14 @@ func (c *call) decide() *delivery {
 }
 
 // wanted reports whether anyone still waits for the call. Only a late commit lands otherwise.
-func (c *call) wanted() bool { return !c.left && !c.link.isCut() }
+func (c *call) wanted() bool { return !c.left && !c.link.IsCut() }
 
 // serveWhole returns the upstream's complete reply, which the caller may change.
 func (c *call) serveWhole() *event.Reply {
 	switch {
 	case !c.wanted(), c.interview != nil && !c.ask():
 		return &event.Reply{End: event.Abandoned}
-	case c.original != nil:
+	case c.dialer != nil:
 		return c.dialWhole(c.ctx)
 	}
 	return c.serveStandIn()
@@ -148,7 +165,7 @@ func (c *call) serveLate() {
 	if c.interview != nil && !c.interview.answered {
 		return
 	}
-	if c.original == nil {
+	if c.dialer == nil {
 		c.serveStandIn()
 		if c.lateBy.Swap(0) > 0 {
 			c.serveStandIn() // it began work in the background, which nobody will ask about
@@ -167,7 +184,7 @@ func (c *call) serveStandIn() *event.Reply {
 		reply.End = event.Whole
 	}
 	if reply.Header == nil {
-		reply.Header = http.Header{}
+		reply.Header = map[string][]string{}
 	}
 	reply.Chunks = c.link.proxy.Log.redactor.Reveal(slices.Clone(reply.Chunks))
 	if c.isMCP() {
@@ -244,7 +261,8 @@ func (c *call) finish(end event.Ending) {
 	if end == event.Abandoned && c.streaming != nil && c.hasAll(&reply) {
 		end = event.Whole
 	}
-	reply.End, reply.Silent = end, max(p.Clock.Now()-c.silentSince, 0)
+	reply.End = end
+	reply.Silent = max(p.Clock.Now()-c.silentSince, 0)
 	if end != event.Whole {
 		reply.Answer = nil
 	}

@@ -21,7 +21,7 @@ type opening struct {
 
 // watchForEndpoint takes the next piece of such a stream, and returns what the agent gets of
 // it now. From the endpoint on, the agent reads the channel, which the stream only feeds.
-func (d *delivery) watchForEndpoint(data []byte) []byte {
+func (d *Delivery) watchForEndpoint(data []byte) []byte {
 	const patience = 64 << 10
 	o := d.opening
 	handed := len(o.read)
@@ -49,16 +49,19 @@ func (d *delivery) watchForEndpoint(data []byte) []byte {
 	return start[handed:]
 }
 
-// post carries a message to a channel's endpoint. The agent gets a 202, and the response on its stream.
-func (l *Link) post(
-	client context.Context, channel *mcphttp.Channel, request *event.Request, original *liveRequest,
-) (*delivery, error) {
+// ChannelAt returns the channel whose endpoint is at the address, or nil.
+func (l *Link) ChannelAt(address *url.URL) *mcphttp.Channel { return l.proxy.mcp.ChannelAt(address) }
+
+// MayOpenChannel has the reply, a stream from the address, watched for a channel's endpoint.
+func (d *Delivery) MayOpenChannel(address *url.URL) { d.opening = &opening{url: address} }
+
+// Post carries a message to a channel's endpoint. The agent gets a 202, and the response on its stream.
+func (l *Link) Post(
+	client context.Context, channel *mcphttp.Channel, request *event.Request, dialer Dialer,
+) (*Delivery, error) {
 	ctx, end := channel.Begin(request.Body)
 	defer context.AfterFunc(client, end)()
-	if original != nil {
-		original.transport = channel.Transport(original.transport, request.Body)
-	}
-	d, err := l.begin(ctx, request, original, channel)
+	d, err := l.carry(ctx, request, dialer, channel)
 	if message, _ := mcp.Decode(request.Body); err != nil || !message.IsRequest() || d.reply.Status != http.StatusOK {
 		if err != nil {
 			end()
@@ -67,9 +70,9 @@ func (l *Link) post(
 		}
 		return d, err
 	}
-	r := &relay{delivery: d, end: end}
+	r := &relay{Delivery: d, end: end}
 	// What is due is on the stream before the 202, or the agent would look idle while it is on its way.
-	for (d.read < d.sent || d.whole()) && r.step() {
+	for (d.read < d.sent || d.Whole()) && r.step() {
 	}
 	if !r.done {
 		d.detached.Store(true)
@@ -80,12 +83,12 @@ func (l *Link) post(
 	}
 	// The 202 is no part of the tape, so its call has nothing left to finish.
 	accepted := &call{link: l, ctx: client, cancel: func() {}, finished: true}
-	return &delivery{call: accepted, reply: &event.Reply{Status: http.StatusAccepted, End: event.Whole}}, nil
+	return &Delivery{call: accepted, reply: &event.Reply{Status: http.StatusAccepted, End: event.Whole}}, nil
 }
 
 // A relay moves the reply to a posted request onto its channel.
 type relay struct {
-	*delivery
+	*Delivery
 	end             func()
 	partial         []byte
 	responded, done bool
@@ -93,7 +96,7 @@ type relay struct {
 
 // step moves one piece, and reports whether there may be more.
 func (r *relay) step() bool {
-	data, err := r.next()
+	data, err := r.Next()
 	if err == nil {
 		var responded bool
 		r.partial, responded = r.channel.Relay(append(r.partial, data...))
@@ -104,7 +107,7 @@ func (r *relay) step() bool {
 	if !r.responded && (errors.Is(err, io.EOF) || errors.Is(err, errReset)) {
 		r.channel.Close(err)
 	}
-	r.hangUp()
+	r.HangUp()
 	r.end()
 	r.done = true
 	return false

@@ -18,7 +18,7 @@ type interview struct {
 }
 
 // respondAsking returns at the first question, unless a fault answers before the upstream is reached.
-func (c *call) respondAsking() *delivery {
+func (c *call) respondAsking() *Delivery {
 	in := &interview{asked: make(chan []byte, len(c.Questions))}
 	c.interview = in
 	go func() {
@@ -27,11 +27,11 @@ func (c *call) respondAsking() *delivery {
 	}()
 	first, asks := <-in.asked
 	if !asks {
-		return &delivery{call: c, reply: in.rest}
+		return &Delivery{call: c, reply: in.rest}
 	}
 	reply := mcphttp.Stream(first)
 	reply.End = ""
-	return &delivery{call: c, reply: reply, asking: true}
+	return &Delivery{call: c, reply: reply, asking: true}
 }
 
 // ask puts the questions, once, and reports whether the agent answered them all.
@@ -58,7 +58,7 @@ func (c *call) ask() bool {
 }
 
 // continueAsking waits for the next question, or else for the rest of the reply.
-func (d *delivery) continueAsking() {
+func (d *Delivery) continueAsking() {
 	defer d.send()
 	if question, more := <-d.interview.asked; more {
 		d.reply.Chunks = append(d.reply.Chunks, event.Chunk{Data: question})

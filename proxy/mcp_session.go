@@ -23,7 +23,7 @@ func (c *call) enterSession() {
 		return
 	}
 	c.Request.Name, c.Request.Resumes, c.Task = "session/resume", cut.N, cut.Task
-	if c.original == nil {
+	if c.dialer == nil {
 		c.settled = mcphttp.Stream(rest)
 	}
 }
@@ -55,9 +55,9 @@ func (c *call) leaveSession(reply *event.Reply) {
 	case mcp.Opens(request):
 		servers.Began(request, reply)
 	case !reply.Failed || !wire.IsEventStream(reply.Header) || wire.ResultOf(request, reply).Complete:
-	case request.Resumes != 0 && c.original != nil:
+	case request.Resumes != 0 && c.dialer != nil:
 		servers.Keep(request, reply.Body(), &mcphttp.Cut{N: request.Resumes, Task: c.Task})
-	case request.Class != event.Listen && (c.original != nil || c.stream != nil):
+	case request.Class != event.Listen && (c.dialer != nil || c.stream != nil):
 		servers.Keep(request, reply.Body(), &mcphttp.Cut{N: c.N, Task: c.Task, Stream: c.stream})
 	}
 }

@@ -41,7 +41,7 @@ func WriteAnnotations(w io.Writer, finished *Result) error {
 func (r *report) writeMarkdown(w io.Writer) error {
 	var out strings.Builder
 	block := func(layout string, args ...any) { fmt.Fprintf(&out, layout+"\n\n", args...) }
-	block("## %s mishap %s: %s", mark(r.Verdict), plain(r.Verb), r.Verdict)
+	block("## %s mishap %s: %s", marks[r.Verdict], plain(r.Verb), r.Verdict)
 	block("%s", joinSet(" · ", codeSpan(r.Target), r.headline()))
 	for _, gap := range r.gaps() {
 		block("> %s", gap)
@@ -51,9 +51,7 @@ func (r *report) writeMarkdown(w io.Writer) error {
 		block("%s", codeBlock(r.findingText(&f)))
 	}
 	if len(rest) > 0 {
-		var p page
-		p.others(rest)
-		block("%s", codeBlock(p.String()))
+		block("%s", codeBlock(textOf(func(p *page) { p.others(rest) })))
 	}
 	for _, d := range r.shownDoubts() {
 		block("%s", codeBlock(r.doubtText(&d)))
@@ -62,9 +60,7 @@ func (r *report) writeMarkdown(w io.Writer) error {
 		block("The rest is in `%s`.", htmlFile)
 	}
 	for i := range r.Drills {
-		var p page
-		p.drill(&r.Drills[i])
-		block("%s", codeBlock(p.String()))
+		block("%s", codeBlock(textOf(func(p *page) { p.drill(&r.Drills[i]) })))
 	}
 	rows := append(r.scope(maxNames), r.remarks()...)
 	if len(rows) > 0 {

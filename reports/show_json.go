@@ -38,11 +38,11 @@ type shownToolCall struct {
 // ShowJSON writes one entry for each request of a tape, in order. Of the
 // options it uses the key.
 func ShowJSON(w io.Writer, t *tape.Tape, options ShowOptions) error {
-	s := &shower{story: newStory(t.Events), options: options}
+	s := &tapePrinter{story: newStory(t.Events), options: options}
 	if err := s.checkKey(); err != nil {
 		return err
 	}
-	calls := []shownCall{}
+	var calls []shownCall
 	for i := range t.Events {
 		e := &t.Events[i]
 		if call := s.callOf(e); e.Kind == event.KindRequest && (s.options.Key == "" || s.follows(e, call)) {
@@ -56,7 +56,7 @@ func showCall(call *event.Exchange) shownCall {
 	request := call.Request
 	shown := shownCall{
 		N: call.N, Task: call.Task, Kind: request.Peer, Wire: request.Wire, Name: request.Name, Class: request.Class,
-		Method: request.Method, URL: request.URL, Key: request.Key, Faults: []string{}, ToolCalls: []shownToolCall{},
+		Method: request.Method, URL: request.URL, Key: request.Key,
 		Step: request.Step, Match: request.Match,
 	}
 	for _, fault := range call.Faults {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/internal/script"
 	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/match"
@@ -26,7 +27,10 @@ func TestTerminalResults(t *testing.T) {
 	var many []result.Run
 	for i := range 8 {
 		subject := fmt.Sprint("POST /tool", i)
-		many = append(many, violatingRun(i, invariants.Violation{Invariant: "effect-once", Subject: subject, Cause: fmt.Sprint(i / 5), Message: subject + " took effect twice"}))
+		many = append(many, violatingRun(i, invariants.Violation{
+			Invariant: "effect-once", Subject: subject, Cause: fmt.Sprint(i / 5),
+			Message: subject + " took effect twice",
+		}))
 	}
 	golden(t, "many.txt", terminalText(finished(many...)))
 
@@ -67,35 +71,36 @@ func TestProgress(t *testing.T) {
 }
 
 func TestEvidenceFromALongTape(t *testing.T) {
-	var s script
+	var s script.Script
 	noise := func() {
-		s.task = "other"
+		s.Task = "other"
 		for range maxEvents {
-			s.reply(s.send(event.Read, "GET /orders", "", ""), 200, "{}")
+			s.Reply(s.Send(event.Read, "GET /orders", "", ""), 200, "{}")
 		}
 	}
 	noise()
-	s.task = "t7"
+	s.Task = "t7"
 	cited := doubleRefund(&s, "")
 	noise()
-	path := s.save(t, t.TempDir()+"/drill.tape")
+	path := save(t, &s, t.TempDir()+"/drill.tape")
 
 	for task, want := range map[string]int{"t7": 15, "": 7} {
 		r := finished(result.Run{Tape: path, Judgement: invariants.Judgement{Violations: []invariants.Violation{
 			{Invariant: "effect-once", Task: task, Events: cited[1:]},
 		}}})
 		excerpt := (&report{Result: r}).excerptOf(&r.Violations[0])
-		if text := terminalText(r); !excerpt.partial || len(excerpt.events) != want || !strings.Contains(text, "49.99}   applied again") {
+		if text := terminalText(r); !excerpt.partial || len(excerpt.events) != want ||
+			!strings.Contains(text, "49.99}   applied again") {
 			t.Errorf("task %q: kept %d events, want %d:\n%s", task, len(excerpt.events), want, text)
 		}
 	}
 }
 
 func TestShow(t *testing.T) {
-	var s script
+	var s script.Script
 	doubleRefund(&s, "")
-	s.model("Again.", event.Answer{Calls: []event.ToolCall{{Name: "refund", Arguments: `{"amount": 4`}}})
-	recording := s.tape()
+	s.Model("Again.", event.Answer{Calls: []event.ToolCall{{Name: "refund", Arguments: `{"amount": 4`}}})
+	recording := tapeOf(&s)
 	for name, options := range map[string]ShowOptions{"show.txt": {}, "show-key.txt": {Key: "try-1", Full: true}} {
 		var out strings.Builder
 		must(t, Show(&out, recording, options))
@@ -106,7 +111,8 @@ func TestShow(t *testing.T) {
 	must(t, ShowJSON(&out, recording, ShowOptions{}))
 	golden(t, "show.json", out.String())
 
-	if err := Show(&out, recording, ShowOptions{Key: "try-9"}); err == nil || !strings.Contains(err.Error(), "try-1, try-2") {
+	if err := Show(&out, recording, ShowOptions{Key: "try-9"}); err == nil ||
+		!strings.Contains(err.Error(), "try-1, try-2") {
 		t.Errorf("an unknown key gave %v", err)
 	}
 }
@@ -115,7 +121,10 @@ func TestWriteDiff(t *testing.T) {
 	var out strings.Builder
 	must(t, WriteDiff(&out, []match.Difference{
 		{Change: match.Same, Name: "gpt-5", A: 3, B: 3},
-		{Change: match.Changed, Name: "POST /refunds", A: 6, B: 9, Moved: true, Request: &match.Mismatch{Where: "body.amount", Diff: "- 49.99\n+ 4\n", Rule: "ignore: {fields: [amount]}"}},
+		{
+			Change: match.Changed, Name: "POST /refunds", A: 6, B: 9, Moved: true,
+			Request: &match.Mismatch{Where: "body.amount", Diff: "- 49.99\n+ 4\n", Rule: "ignore: {fields: [amount]}"},
+		},
 		{Change: match.OnlyInA, Name: "POST /mail", A: 10},
 		{Change: match.OnlyInB, Name: "GET /orders", B: 6},
 	}))
@@ -123,24 +132,25 @@ func TestWriteDiff(t *testing.T) {
 }
 
 func TestEvidenceSaysHowAWriteLanded(t *testing.T) {
-	var s script
-	slow := s.send(event.Write, "POST /refunds", "", "")
-	s.reply(slow, 504, "")
-	repeat := s.send(event.Write, "POST /refunds", "", "")
-	s.land(repeat)
-	s.reply(repeat, 200, "")
-	s.land(slow)
-	doubled := s.send(event.Write, "POST /refunds", "", "")
-	s.land(doubled)
-	s.land(doubled)
-	refused := s.send(event.Write, "POST /refunds", "", "")
-	s.reply(refused, 503, "")
+	var s script.Script
+	slow := s.Send(event.Write, "POST /refunds", "", "")
+	s.Reply(slow, 504, "")
+	repeat := s.Send(event.Write, "POST /refunds", "", "")
+	s.Land(repeat, event.Applied)
+	s.Reply(repeat, 200, "")
+	s.Land(slow, event.Applied)
+	doubled := s.Send(event.Write, "POST /refunds", "", "")
+	s.Land(doubled, event.Applied)
+	s.Land(doubled, event.Applied)
+	refused := s.Send(event.Write, "POST /refunds", "", "")
+	s.Reply(refused, 503, "")
 
 	var notes []string
-	for _, l := range newStory(s.events).evidence([]int{slow, repeat, doubled, refused}) {
+	for _, l := range newStory(s.Events).evidence([]int{slow, repeat, doubled, refused}) {
 		notes = append(notes, l.Note)
 	}
-	if got, want := strings.Join(notes, "; "), "applied late, after its repeat; applied; applied twice; 503 Service Unavailable"; got != want {
+	if got, want := strings.Join(notes, "; "),
+		"applied late, after its repeat; applied; applied twice; 503 Service Unavailable"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

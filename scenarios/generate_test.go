@@ -12,10 +12,16 @@ import (
 )
 
 var (
-	decide = event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Model, Wire: "openai-chat", Step: "model 1", Aim: event.AimWrite}}
-	refund = event.Event{Kind: event.KindRequest, Request: &event.Request{Peer: event.Tool, Class: event.Write, Name: "POST /refunds", Step: "POST /refunds"}}
-	saved  = event.Event{Kind: event.KindPoint, Point: &event.Point{Site: event.CheckpointWrite, Name: "checkpoint"}}
-	fired  = event.Event{Kind: event.KindFault, Fault: &event.Fault{Rule: 1}}
+	decide = event.Event{
+		Kind:    event.KindRequest,
+		Request: &event.Request{Peer: event.Model, Wire: "openai-chat", Step: "model 1", Aim: event.AimWrite},
+	}
+	refund = event.Event{
+		Kind:    event.KindRequest,
+		Request: &event.Request{Peer: event.Tool, Class: event.Write, Name: "POST /refunds", Step: "POST /refunds"},
+	}
+	saved = event.Event{Kind: event.KindPoint, Point: &event.Point{Site: event.CheckpointWrite, Name: "checkpoint"}}
+	fired = event.Event{Kind: event.KindFault, Fault: &event.Fault{Rule: 1}}
 )
 
 func pathOf(events ...event.Event) *Path {
@@ -118,6 +124,21 @@ func TestASeedFixesADrawnScenario(t *testing.T) {
 	}
 	if len(distinct) < 200 {
 		t.Errorf("300 seeds gave only %d scenarios", len(distinct))
+	}
+}
+
+// A search can afford few runs under load, so each shape of trouble must be common among them.
+func TestUnderLoadAServiceOftenFailsInPartAndOftenWholly(t *testing.T) {
+	a, byEvery := subject(), map[int]int{}
+	for seed := range 100 {
+		for _, rule := range a.Draw(Prefix{Path: a.Baseline, UnderLoad: true}, seed).Faults {
+			if rule.Resource != "" || rule.Step == "" {
+				byEvery[rule.Every]++
+			}
+		}
+	}
+	if min(byEvery[0], byEvery[2]) < 35 {
+		t.Errorf("100 scenarios had %d whole failures and %d partial ones", byEvery[0], byEvery[2])
 	}
 }
 

@@ -58,7 +58,7 @@ func importFile(cmd *cobra.Command, source, path string) error {
 	if err != nil {
 		return err
 	}
-	imported, err := importer.ImportWith(source, data, redactor)
+	imported, err := importer.Import(source, data, redactor)
 	if err != nil {
 		return err
 	}
@@ -108,11 +108,11 @@ func showCommand() *cobra.Command {
 	var options reports.ShowOptions
 	var asPlan bool
 	cmd := &cobra.Command{
-		Use:     "show TAPE",
-		Short:   "Print a tape as a conversation, or as a plan",
+		Use:   "show TAPE",
+		Short: "Print a tape as a conversation, or as a plan",
 		Example: "  mishap show agent.tape\n  mishap show agent.tape --plan\n" +
 			"  mishap show mishap-out/S012.tape --key refund-A100",
-		Args:    takes("one tape", 1, 1),
+		Args: takes("one tape", 1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if asPlan && options.Key != "" {
 				return usageError(cmd, "--plan shows every key; leave out --key or --plan")

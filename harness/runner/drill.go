@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,7 +62,7 @@ func (d Drill) playPhases(r *Run) {
 			heal()
 		}
 		until += phase.For
-		r.endure(d.Faults[i], phase.Flap, until)
+		r.holdFaults(d.Faults[i], phase.Flap, until)
 	}
 	heal()
 	arrivals.Wait()
@@ -84,7 +85,13 @@ func (Rehearsal) play(r *Run) {
 			if r.Context.Err() != nil {
 				return
 			}
-			if doubt := r.checkStandIns(t.standIns, &t.exit); doubt != nil && n >= kinds {
+			exit := new(event.Exit) // a service has none yet
+			r.Proxy.Log.Read(func() {
+				if last := t.history.LastExit(); last != nil {
+					exit = last.Exit
+				}
+			})
+			if doubt := r.checkStandIns(t.standIns, exit); doubt != nil && n >= kinds {
 				r.doubt(&LeakingState)
 			} else if doubt != nil {
 				r.doubt(doubt)
@@ -134,16 +141,16 @@ func (r *Run) feed(n int, tenant string) *openTask {
 	if open != nil {
 		r.pending.Go(func() {
 			r.deliver(event.First, []Task{task})
-			r.putDown(task)
+			r.settleOrDefer(open)
 		})
 	}
 	return open
 }
 
-// putDown settles a task, unless the agent has yet to reconcile it.
-func (r *Run) putDown(task Task) {
-	if r.leftToReconcile(r.open.progressOf(task.ID)) {
-		r.queue.leave(task)
+// settleOrDefer settles a task, unless the agent has yet to reconcile it.
+func (r *Run) settleOrDefer(task *openTask) {
+	if r.leftToReconcile(r.progress(task.ID)) {
+		task.awaitsReconcile.Store(true)
 	} else if r.finish(task.ID) {
 		r.settle(task.ID)
 	}
@@ -152,11 +159,16 @@ func (r *Run) putDown(task Task) {
 // keepReconciling has the agent sweep up, now and then, the tasks that it left.
 func (r *Run) keepReconciling() {
 	for r.sleep(reconcileEvery) {
-		if left := r.queue.takeLeft(); len(left) > 0 {
+		left := slices.DeleteFunc(r.open.all(), func(t *openTask) bool { return !t.awaitsReconcile.Swap(false) })
+		if len(left) > 0 {
 			r.background.Go(func() {
-				r.reconcile(left)
+				var tasks []Task
+				for _, open := range left {
+					tasks = append(tasks, open.Task)
+				}
+				r.reconcile(tasks)
 				for _, task := range left {
-					r.putDown(task)
+					r.settleOrDefer(task)
 				}
 			})
 		}
@@ -170,8 +182,8 @@ func (r *Run) awaitSettled(limit time.Duration) {
 	}
 }
 
-// endure keeps faults on, or on and off, until a phase ends.
-func (r *Run) endure(rules []fault.Placed, flap, until time.Duration) {
+// holdFaults keeps faults on, or on and off, until a phase ends.
+func (r *Run) holdFaults(rules []fault.Placed, flap, until time.Duration) {
 	if flap == 0 {
 		flap = until
 	}

@@ -43,14 +43,18 @@ func (j *job) baseline(ctx context.Context, c *runner.Case, order int64) (*scena
 		return nil, nil, j.count(first)
 	}
 
-	subject := &scenarios.Subject{
-		Case: c.Name, Baseline: &first.path, Offers: c.Offers, Extra: j.Faults,
-		Tools: c.Header.Rules.Tools,
-	}
+	subject := j.subjectOf(first)
 	for _, task := range c.Tasks {
 		subject.Tenants = append(subject.Tenants, task.Job.Tenant)
 	}
 	return subject, first, nil
+}
+
+// subjectOf is what scenarios and drills are fitted to, given a run with no fault.
+func (j *job) subjectOf(p *played) *scenarios.Subject {
+	return &scenarios.Subject{
+		Case: p.Name, Baseline: &p.path, Offers: p.Offers, Extra: j.Faults, Tools: p.Header.Rules.Tools,
+	}
 }
 
 func (j *job) playBaseline(ctx context.Context, t trial) (*played, error) {
@@ -117,7 +121,8 @@ func (j *job) checkLeaks(ctx context.Context) error {
 	for _, t := range j.baselines {
 		leaked, err := j.leak(ctx, t)
 		if err == nil && leaked != nil {
-			j.leaked, err = true, j.count(leaked)
+			j.leaked = true
+			err = j.count(leaked)
 		}
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -19,7 +20,7 @@ import (
 // An mcpRun is a proxy in front of an MCP server: a real one, or the stand-in from a recording of that.
 type mcpRun struct {
 	*proxy.Proxy
-	link    *proxy.Link
+	link    httpproxy.Link
 	origin  *url.URL
 	closing sync.Once
 
@@ -37,7 +38,7 @@ func newMCPRun(origin *url.URL, o proxy.Options, faults []fault.Rule) *mcpRun {
 	for _, rule := range faults {
 		r.Faults.Add(fault.Find(rule.Fault).Place(rule))
 	}
-	r.link = r.Connect(1, "main", nil)
+	r.link.Link = r.Connect(1, "main", nil)
 	return r
 }
 
@@ -49,7 +50,7 @@ func recordMCP(t *testing.T, server http.Handler, faults ...fault.Rule) *mcpRun 
 	})
 	origin, _ := url.Parse(live.URL)
 	r := newMCPRun(origin, proxy.Options{}, faults)
-	r.Live = func(*url.URL) http.RoundTripper { return live.Client().Transport }
+	r.link.Live = func(*url.URL) http.RoundTripper { return live.Client().Transport }
 	return r
 }
 

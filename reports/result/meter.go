@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/history"
 )
@@ -34,7 +33,7 @@ type DrillMeter struct {
 func NewDrillMeter(name, title string, h *history.History) *DrillMeter {
 	m := &DrillMeter{
 		history: h, slot: h.NewSlot(),
-		drill:   Drill{Name: name, Title: title, Phases: []Phase{}},
+		drill:   Drill{Name: name, Title: title},
 		tenants: tallies{}, tools: tallies{}, lastFailed: map[string]*tally{},
 	}
 	h.Watch(m.observe)
@@ -74,8 +73,11 @@ func (m *DrillMeter) countEvent(e *event.Event) {
 		m.drill.Phases = append(m.drill.Phases, Phase{Name: e.Text, FromMS: m.now.Milliseconds()})
 	case event.KindDoubt:
 		m.drill.Voided = m.drill.Voided || e.Doubt.Voids && e.Task == ""
-	case event.KindHeal:
-		m.heal()
+	case event.KindHeal: // it starts the clock; of several, the last one counts
+		m.drill.Healed = true
+		m.drill.HealedMS = m.now.Milliseconds()
+		m.drill.Converged = false
+		m.drill.ConvergeMS = 0
 	default:
 	}
 }
@@ -102,14 +104,6 @@ func (m *DrillMeter) fault() {
 	}
 }
 
-// heal starts the clock. Of several healings, the last one counts.
-func (m *DrillMeter) heal() {
-	m.drill.Healed = true
-	m.drill.HealedMS = m.now.Milliseconds()
-	m.drill.Converged = false
-	m.drill.ConvergeMS = 0
-}
-
 // End returns the figures.
 func (m *DrillMeter) End() Drill {
 	d := m.drill
@@ -117,7 +111,7 @@ func (m *DrillMeter) End() Drill {
 	d.Total = m.total.end()
 	d.Tenants = m.tenants.end()
 	d.Tools = m.tools.end()
-	d.Series = Series{m.sampler.step.Milliseconds(), format.OrEmpty(slices.Clone(m.sampler.samples))}
+	d.Series = Series{m.sampler.step.Milliseconds(), slices.Clone(m.sampler.samples)}
 	return d
 }
 

@@ -93,9 +93,8 @@ func Decode(name string, data []byte, into any, check Check) error {
 
 // checkVersion comes first, because a newer file may have keys that would look misspelt.
 func (d *decoder) checkVersion(root *yaml.Node) error {
-	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {
-		key, value := root.Content[i], root.Content[i+1]
-		if version, _ := strconv.Atoi(value.Value); normalKey(key.Value) == "version" && version > Version {
+	if key, value := child(root, "version"); key != nil {
+		if version, _ := strconv.Atoi(value.Value); version > Version {
 			return d.errorf(key, "version: this mishap reads up to version %d; upgrade it", Version)
 		}
 	}
@@ -109,7 +108,9 @@ func syntaxError(name string, data []byte, err error) error {
 		problem = match[2]
 	}
 	if tab := regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`).FindIndex(data); tab != nil {
-		return &Error{name, 1 + bytes.Count(data[:tab[0]], []byte("\n")), "this line is indented with a tab, which YAML forbids; use spaces"}
+		line = 1 + bytes.Count(data[:tab[0]], []byte("\n"))
+		return &Error{name, line, "this line is indented with a tab, which YAML forbids; use spaces"}
 	}
-	return &Error{name, line, "this is not valid YAML: " + problem + "; check the indentation, and quote text that holds : # * or {"}
+	const remedy = "; check the indentation, and quote text that holds : # * or {"
+	return &Error{name, line, "this is not valid YAML: " + problem + remedy}
 }

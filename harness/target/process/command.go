@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/runner"
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape"
@@ -48,6 +48,8 @@ type Options struct {
 	Network bool
 	// Writable lists the files and folders that offline runs really change.
 	Writable []string
+	// OutputFolder is the name of mishap's own folders, which are no part of the agent's.
+	OutputFolder string
 	// Patient waits for a baseline until the wall, however long it does nothing.
 	Patient   bool
 	NoRestart bool
@@ -77,8 +79,8 @@ type agent struct {
 	Options
 	recording bool
 	isolated  bool // in a network namespace
-	powers    sandbox.Powers
-	patience  time.Duration // with a baseline that does nothing
+	support   sandbox.Support
+	hangLimit time.Duration // how long a baseline may make no progress; zero for no limit
 	places    places
 	addresses addresses
 	files     *privateFiles // nil while recording
@@ -131,18 +133,19 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 	if a.faketime, err = findFaketime(o); err != nil {
 		return nil, c, err
 	}
-	recorded := slices.Concat(header.Recording, o.Events)
+	recorded := o.recorded(&header)
 	if err := refuseLiveModel(a.services, &header, recorded); err != nil {
 		return nil, c, err
 	}
-	a.addresses, a.files = a.knownAddresses(recorded), a.planFiles(recorded)
+	a.addresses = a.knownAddresses(recorded)
+	a.files = a.planFiles(recorded)
 	if err := a.checkEnforced(recorded); err != nil {
 		return nil, c, err
 	}
-	// Only a supervisor can lead a connection out of a namespace.
-	a.isolated = !o.Network && keeper.CanIsolate() && (a.powers.Supervises || len(a.addresses.live) == 0)
+	// Only a supervisor can redirect a connection out of a namespace.
+	a.isolated = !o.Network && reaper.CanIsolate() && (a.support.Supervises || len(a.addresses.live) == 0)
 	if !o.Patient && len(o.Live) == 0 {
-		a.patience = patienceFor(recorded)
+		a.hangLimit = hangLimitFor(recorded)
 	}
 	if a.safe, err = a.withoutSecrets(&header); err != nil {
 		return nil, c, err
@@ -190,14 +193,15 @@ func newAgent(o Options) (*agent, error) {
 			a.own[name] = value
 		}
 	}
-	a.places, a.powers = ownPlaces(o.Dir, a.own), systemPowers()
+	a.places = ownPlaces(o.Dir, a.own)
+	a.support = systemSupport()
 	_, ownPath := o.Env["PATH"]
 	for _, argv := range [][]string{o.Setup, o.Argv, o.Resume, o.Check} {
 		if len(argv) == 0 || ownPath || strings.Contains(argv[0], runDirMark) {
 			continue
 		}
 		if _, err := a.locate(argv[0]); err != nil {
-			return nil, usage("cannot start %s: %v", argv[0], errors.Unwrap(err))
+			return nil, usage("cannot start %s: %v; correct the command", argv[0], errors.Unwrap(err))
 		}
 		if slices.Equal(argv, o.Setup) {
 			break // it may make the others

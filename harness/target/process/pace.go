@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mishap-dev/mishap/harness/target/process/internal/keeper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/proxy"
 )
 
@@ -32,14 +32,14 @@ func (a *agent) parallel() int {
 	if len(a.Live) > 0 || len(a.Setup) > 0 && !ownState {
 		return 1 // runs share a service, or whatever the set-up command resets
 	}
-	return min(max(int(keeper.FreeMemory()/memoryPerRun), 1), maxParallel)
+	return min(max(int(reaper.FreeMemory()/memoryPerRun), 1), maxParallel)
 }
 
 var cores = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)) })
 
-// takeCore waits until fewer agents are starting up than there are cores.
+// acquireCore waits until fewer agents are starting up than there are cores.
 // That is not the agent's time, so its clock stands still.
-func takeCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
+func acquireCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
 	defer clock.Pause()()
 	select {
 	case cores() <- struct{}{}:
@@ -49,41 +49,12 @@ func takeCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
 	}
 }
 
-func holdCore(called, ended <-chan struct{}, leave func()) {
+func holdCore(running context.Context, called <-chan struct{}, leave func()) {
 	defer leave()
 	select {
 	case <-called:
 		time.Sleep(afterFirstCall)
 	case <-time.After(longestStartUp):
-	case <-ended:
+	case <-running.Done():
 	}
-}
-
-// excuseStarvation puts the wall off by the time that the agent waits for a core.
-func (s *start) excuseStarvation(ended <-chan struct{}) {
-	const every = time.Second
-	starved := starvation{}
-	for {
-		select {
-		case <-ended:
-			return
-		case <-time.After(every):
-		}
-		if worst := starved.since(s.process.Processes()); worst > every/10 {
-			s.Excuse(time.Duration(float64(worst) * max(s.Warp, 1)))
-		}
-	}
-}
-
-// starvation holds how long each process has waited for a core.
-type starvation map[int]time.Duration
-
-// since returns the longest that one has waited since the last look.
-func (waited starvation) since(processes []keeper.Process) (worst time.Duration) {
-	for _, p := range processes {
-		total := p.Starved()
-		worst = max(worst, total-waited[p.ID])
-		waited[p.ID] = total
-	}
-	return worst
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
-	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -46,9 +46,8 @@ func (s service) address() string {
 // through is the service's URL at one of mishap's own addresses.
 func (s service) through(address string) string {
 	u := *s.url
-	if u.Host = address; s.isHTTP() {
-		u.Scheme = "http"
-	}
+	u.Scheme = "http"
+	u.Host = address
 	return u.String()
 }
 
@@ -63,7 +62,7 @@ func parseService(variable, value string) (service, bool) {
 	return service{variable: variable, url: u}, err == nil && u.Scheme != "" && u.Hostname() != ""
 }
 
-// A serviceList has each variable once: the first word on it counts.
+// A serviceList has each variable once: the first URL that is added for it wins.
 type serviceList []service
 
 func (l *serviceList) has(variable string) bool {
@@ -151,7 +150,7 @@ func recordingServices(env environment, o Options) ([]service, error) {
 	if err == nil {
 		err = list.addOwn(env, o)
 	}
-	return slices.DeleteFunc(list, func(s service) bool { return !s.isHTTP() }), err
+	return list, err
 }
 
 func offlineServices(env environment, header *tape.Header, o Options) ([]service, error) {
@@ -165,10 +164,9 @@ func offlineServices(env environment, header *tape.Header, o Options) ([]service
 		}
 	}
 	if !slices.ContainsFunc(modelVariables, list.has) && !hasModelKey(header) {
-		events := slices.Concat(header.Recording, o.Events)
 		for _, p := range providers {
 			for _, variable := range p.variables {
-				list.addHTTP(variable, inert(p.base(events)))
+				list.addHTTP(variable, inert(p.base(o.recorded(header))))
 			}
 		}
 	}
@@ -182,7 +180,7 @@ func offlineServices(env environment, header *tape.Header, o Options) ([]service
 	return list, nil
 }
 
-var liveTransport = sync.OnceValue(proxy.Live)
+var liveTransport = sync.OnceValue(httpproxy.Live)
 
 // live returns the way to the real service behind a URL, or nil if it is stood in for.
 func (a *agent) live(u *url.URL) http.RoundTripper {
@@ -212,7 +210,8 @@ func ownerOf(u *url.URL, services []service) (owner service) {
 			length = len(prefix)
 		}
 		if length > longest || length == longest && !s.live {
-			owner, longest = s, length
+			owner = s
+			longest = length
 		}
 	}
 	return owner

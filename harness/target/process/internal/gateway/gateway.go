@@ -16,13 +16,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// A Door is a listener and what lies behind it. With no field but the listener
-// set it is the forward proxy and the control endpoint.
-type Door struct {
+// An Endpoint is a listener, and the service that it takes requests for. With
+// only the listener set, it is the forward proxy and the control endpoint.
+type Endpoint struct {
 	net.Listener
 	// Origin is the service that every request is for.
 	Origin *url.URL
@@ -30,20 +30,19 @@ type Door struct {
 	Secure bool
 }
 
-// Port is where the door listens.
-func (d Door) Port() int { return d.Addr().(*net.TCPAddr).Port }
+// Port is where the endpoint listens.
+func (e Endpoint) Port() int { return e.Addr().(*net.TCPAddr).Port }
 
 // A Gateway serves one start.
 type Gateway struct {
-	link    *proxy.Link
-	forward http.Handler
-	doubt   func(event.Doubt)
-	before  func()
-	doors   map[string]Door // by address
-	server  *http.Server
-	queue   *queue
-	traffic traffic
-	doubted sync.Map
+	link      httpproxy.Link
+	forward   http.Handler
+	doubt     func(*event.Doubt)
+	before    func()
+	endpoints map[string]Endpoint // by address
+	server    *http.Server
+	queue     *queue
+	traffic   traffic
 	// relaying counts the connections whose bytes from the agent have yet to reach a real service.
 	relaying atomic.Int32
 
@@ -62,10 +61,12 @@ type Gateway struct {
 
 type sessionKey struct{}
 
-// Open starts to serve the doors. Doubt is told what the gateway could not carry.
-func Open(link *proxy.Link, store *Store, doors []Door, doubt func(event.Doubt), beforeCall func()) *Gateway {
+// Open starts to serve the endpoints. Doubt is told what the gateway could not carry.
+func Open(
+	link httpproxy.Link, store *Store, endpoints []Endpoint, doubt func(*event.Doubt), beforeCall func(),
+) *Gateway {
 	g := &Gateway{
-		link: link, forward: link.Handler(nil), doubt: doubt, before: beforeCall, doors: map[string]Door{},
+		link: link, forward: link.Handler(nil), doubt: doubt, before: beforeCall, endpoints: map[string]Endpoint{},
 		store: store, Writes: newWrites(), Called: make(chan struct{}),
 	}
 	g.ctx, g.stop = context.WithCancel(context.Background())
@@ -79,11 +80,11 @@ func Open(link *proxy.Link, store *Store, doors []Door, doubt func(event.Doubt),
 		},
 		ConnState: func(conn net.Conn, state http.ConnState) { conn.(*session).enter(state) },
 	}
-	for _, door := range doors {
-		g.doors[door.Addr().String()] = door
+	for _, endpoint := range endpoints {
+		g.endpoints[endpoint.Addr().String()] = endpoint
 	}
-	for _, door := range doors {
-		go g.accept(door, func(conn net.Conn) { g.admit(door, conn) })
+	for _, endpoint := range endpoints {
+		go g.accept(endpoint, func(conn net.Conn) { g.admit(endpoint, conn) })
 	}
 	go func() { _ = g.server.Serve(g.queue) }() // it ends at Close
 	return g
@@ -92,39 +93,35 @@ func Open(link *proxy.Link, store *Store, doors []Door, doubt func(event.Doubt),
 // Close ends every connection.
 func (g *Gateway) Close() {
 	g.stop()
-	for _, door := range g.doors {
-		_ = door.Close()
+	for _, endpoint := range g.endpoints {
+		_ = endpoint.Close() // now, so that the next start can have its port
 	}
 	_ = g.server.Close()
 }
 
-// accept closes the listener and its connections with the gateway.
+// accept closes the listener with the gateway.
 func (g *Gateway) accept(listener net.Listener, serve func(net.Conn)) {
 	context.AfterFunc(g.ctx, func() { _ = listener.Close() })
 	for {
 		conn, err := listener.Accept()
-		if err != nil {
-			if !errors.Is(err, net.ErrClosed) {
-				g.refuse(
-					event.CodeHarnessTrouble,
-					"",
-					"mishap could not accept a connection: "+errors.Unwrap(err).Error(),
-					"Raise the limit on open files (ulimit -n).",
-				)
-				_ = listener.Close()
-			}
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			reason := "mishap could not accept a connection: " + errors.Unwrap(err).Error()
+			g.refuse(event.CodeHarnessTrouble, "", reason, "Raise the limit on open files (ulimit -n).")
+			_ = listener.Close()
 			return
 		}
 		go serve(conn)
 	}
 }
 
-func (g *Gateway) admit(door Door, conn net.Conn) {
-	line := g.count(conn)
-	g.queue.put(&session{Conn: line, gateway: g, line: line, door: door})
+func (g *Gateway) admit(endpoint Endpoint, conn net.Conn) {
+	counted := g.count(conn)
+	g.queue.put(&session{Conn: counted, gateway: g, counted: counted, endpoint: endpoint})
 }
 
-func (g *Gateway) count(conn net.Conn) *line {
+func (g *Gateway) count(conn net.Conn) *countedConn {
 	return g.traffic.open(conn, strconv.Itoa(conn.RemoteAddr().(*net.TCPAddr).Port))
 }
 
@@ -136,29 +133,29 @@ func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {
 		g.tunnel(w, r, s)
 		return
 	case "PRI": // how the preface of HTTP/2 reads
-		g.refuseProtocol("gRPC or other HTTP/2 in the clear", s.door.Origin)
+		g.refuseProtocol("gRPC or other HTTP/2 in the clear", s.endpoint.Origin)
 		w.WriteHeader(http.StatusHTTPVersionNotSupported)
 		return
 	}
 	defer s.noticeReset()
 
-	target, door := *r.URL, s.door
-	if door.Origin == nil && !target.IsAbs() {
+	target, endpoint := *r.URL, s.endpoint
+	if endpoint.Origin == nil && !target.IsAbs() {
 		target.Scheme, target.Host = "http", r.Host
-		if door.Secure {
+		if endpoint.Secure {
 			target.Scheme = "https"
 		}
 	}
-	// A client that obeys the proxy variables comes through the proxy even to mishap's own doors.
-	if own, ok := g.doors[target.Host]; ok && target.Scheme == "http" {
+	// A client that obeys the proxy variables comes through the proxy even to mishap's own endpoints.
+	if own, ok := g.endpoints[target.Host]; ok && target.Scheme == "http" {
 		if own.Origin == nil {
 			g.control(w, r)
 			return
 		}
-		door.Origin = own.Origin
+		endpoint.Origin = own.Origin
 	}
-	if door.Origin != nil {
-		target.Scheme, target.Host = door.Origin.Scheme, door.Origin.Host
+	if endpoint.Origin != nil {
+		target.Scheme, target.Host = endpoint.Origin.Scheme, endpoint.Origin.Host
 	}
 	r.URL = Canonical(target)
 	g.carry(w, r)
@@ -178,10 +175,10 @@ func Canonical(u url.URL) *url.URL {
 	return &u
 }
 
-// refuse raises a doubt, once for each reason.
+// refuse raises a doubt, unless the start is over.
 func (g *Gateway) refuse(code event.Code, subject, reason, remedy string) {
-	if _, repeated := g.doubted.LoadOrStore(reason, true); !repeated && g.ctx.Err() == nil {
-		g.doubt(event.Doubt{Code: code, Subject: subject, Reason: reason, Remedy: remedy, Voids: true})
+	if g.ctx.Err() == nil {
+		g.doubt(&event.Doubt{Code: code, Subject: subject, Reason: reason, Remedy: remedy, Voids: true})
 	}
 }
 
@@ -191,8 +188,8 @@ func (g *Gateway) refuseProtocol(protocol string, origin *url.URL) {
 		"Switch the agent to HTTP/1.1 for this service, or pass it through with --live.")
 }
 
-// ServeLocal hands each connection of a Unix socket to serve, until the gateway closes.
-func (g *Gateway) ServeLocal(listener net.Listener, serve func(net.Conn)) {
+// Serve hands each of a listener's connections to serve, until the gateway closes.
+func (g *Gateway) Serve(listener net.Listener, serve func(net.Conn)) {
 	go g.accept(listener, func(conn net.Conn) {
 		context.AfterFunc(g.ctx, func() { _ = conn.Close() })
 		serve(conn)

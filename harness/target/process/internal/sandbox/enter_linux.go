@@ -12,14 +12,14 @@ import (
 // that brings its listener to mishap. No program has a use for them together.
 const HandOver = unix.MSG_NOSIGNAL | unix.MSG_CONFIRM | unix.MSG_DONTROUTE | unix.MSG_EOR
 
-// Walls returns what can be denied without a supervisor. Landlock cannot tell one host from another.
-func Walls() Powers { return Powers{DeniesWrites: hasLandlock()} }
+// Unsupervised returns what can be denied without a supervisor. Landlock cannot tell one host from another.
+func Unsupervised() Support { return Support{DeniesWrites: hasLandlock()} }
 
 // Enter puts the calling thread, and each process that it starts, under the
 // rules. It sends the filter's listener over a socket.
 // The thread must be locked, and is of no other use afterwards.
 func Enter(rules Rules, socket int) error {
-	if !holdsAdmin() {
+	if !Holds(unix.CAP_SYS_ADMIN) { // with that, setuid programs such as sudo need not be given up
 		if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 			return err
 		}
@@ -43,11 +43,11 @@ func Enter(rules Rules, socket int) error {
 // Wrap returns what to start so as to run a program under the rules. On Linux, [Enter] sees to that.
 func Wrap(_ Rules, program string, argv []string) (string, []string) { return program, argv }
 
-// holdsAdmin reports whether a filter may be set without giving up setuid programs such as sudo.
-func holdsAdmin() bool {
+// Holds reports whether this thread has a capability.
+func Holds(capability int) bool {
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	var held [2]unix.CapUserData
-	return unix.Capget(&header, &held[0]) == nil && held[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0
+	return unix.Capget(&header, &held[0]) == nil && held[0].Effective&(1<<capability) != 0
 }
 
 func installFilter(filter []byte) (listener int, err error) {
@@ -83,7 +83,7 @@ func hasLandlock() bool {
 	return errno == 0 && version >= 2
 }
 
-// denyWrites is a second wall behind a supervisor, and the only one without.
+// denyWrites backs a supervisor up, and is the only protection where there is none.
 func denyWrites(rules Rules) error {
 	const onFiles = unix.LANDLOCK_ACCESS_FS_WRITE_FILE
 	const onFolders = onFiles | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |

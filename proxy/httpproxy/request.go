@@ -1,8 +1,7 @@
-package proxy
+package httpproxy
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,30 +9,19 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/mishap-dev/mishap/proxy/internal/mcphttp"
+	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/inflate"
 	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
-// maxBody bounds one request or reply, decompressed.
-const maxBody = 256 << 20
-
 var errTooLarge = errors.New("mishap: the request body is over the limit")
-
-func tooLarge(what string) *event.Doubt {
-	return &event.Doubt{
-		Code:   event.CodeBodyTooLarge,
-		Reason: fmt.Sprintf("a %s body was over the limit of %d MB", what, maxBody>>20),
-		Remedy: "Keep bulk transfers out of the task under test.", Voids: true,
-	}
-}
 
 // carry takes an HTTP request for the target URL through the proxy, as far as
 // the reply's headers. It keeps header, which must be the caller's own copy.
-func (l *Link) carry(r *http.Request, target *url.URL, header http.Header) (*delivery, error) {
+func (l Link) carry(r *http.Request, target *url.URL, header http.Header) (*proxy.Delivery, error) {
 	if protocol := uncarried(header); protocol != "" {
-		l.doubt(&event.Doubt{
+		l.Doubt(&event.Doubt{
 			Code: event.CodeUnsupportedProtocol, Subject: target.Host,
 			Reason: fmt.Sprintf("the agent spoke %s to %s, which mishap cannot carry", protocol, target.Host),
 			Remedy: "Switch the agent to plain HTTP or SSE for this service.", Voids: true,
@@ -51,62 +39,52 @@ func (l *Link) carry(r *http.Request, target *url.URL, header http.Header) (*del
 		}
 	}
 	if errors.Is(err, errTooLarge) {
-		l.doubt(tooLarge("request"))
+		l.Doubt(proxy.TooLarge("request"))
 	}
 	if err != nil {
 		return nil, err
 	}
 
-	var original *liveRequest
-	if l.proxy.Live != nil {
-		if transport := l.proxy.Live(target); transport != nil {
-			original = &liveRequest{transport, target, header, raw}
+	var dial proxy.Dialer
+	channel := l.ChannelAt(target)
+	isPosted := channel != nil && r.Method == http.MethodPost
+	if transport := l.liveTransport(target); transport != nil {
+		if isPosted {
+			transport = channel.Transport(transport, request.Body)
 		}
+		dial = dialer(transport, &http.Request{Method: r.Method, URL: target, Host: target.Host, Header: header}, raw)
 	}
-	if channel := l.proxy.mcp.ChannelAt(target); channel != nil && r.Method == http.MethodPost {
+	if isPosted {
 		request.URL = mcp.ChannelAddress(request.URL)
-		return l.post(r.Context(), channel, request, original)
+		return l.Post(r.Context(), channel, request, dial)
 	}
-	d, err := l.begin(r.Context(), request, original, nil)
+	d, err := l.Carry(r.Context(), request, dial)
 	if err == nil && mcp.AsksForStream(request) {
-		d.opening = &opening{url: target}
+		d.MayOpenChannel(target)
 	}
 	return d, err
 }
 
-// begin takes a request as far as the reply's headers.
-func (l *Link) begin(
-	ctx context.Context, request *event.Request, original *liveRequest, channel *mcphttp.Channel,
-) (*delivery, error) {
-	c := l.receive(ctx, request, original, channel)
-	if c == nil {
-		return nil, ErrSevered
+func (l Link) liveTransport(target *url.URL) http.RoundTripper {
+	if l.Live == nil {
+		return nil
 	}
-	d := c.respond()
-	if err := d.begin(); err != nil {
-		d.hangUp()
-		return nil, err
-	}
-	return d, nil
-}
-
-func (l *Link) doubt(doubt *event.Doubt) {
-	l.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Task: l.task, Start: l.start, Doubt: doubt})
+	return l.Live(target)
 }
 
 func readBody(body io.Reader, length int64) ([]byte, error) {
 	switch {
 	case body == nil || body == http.NoBody:
 		return nil, nil
-	case length > maxBody:
+	case length > proxy.MaxBody:
 		return nil, errTooLarge
 	case length > 0:
 		data := make([]byte, length)
 		_, err := io.ReadFull(body, data)
 		return data, err
 	}
-	data, err := io.ReadAll(io.LimitReader(body, maxBody+1))
-	if len(data) > maxBody {
+	data, err := io.ReadAll(io.LimitReader(body, proxy.MaxBody+1))
+	if len(data) > proxy.MaxBody {
 		return nil, errTooLarge
 	}
 	return data, err

@@ -1,4 +1,4 @@
-package keeper
+package reaper
 
 import (
 	"path/filepath"
@@ -18,16 +18,6 @@ type Process struct {
 	ID     int
 	parent int
 	busy   bool // running, or waiting for a core or a disk
-}
-
-// commandLine is cut between words, so that no part of a secret is left unrecognised.
-func (p Process) commandLine() string {
-	const limit = 200
-	line := strings.Join(arguments(p.ID), " ")
-	if len(line) > limit {
-		line = line[:max(strings.LastIndexByte(line[:limit], ' '), 0)] + " …"
-	}
-	return line
 }
 
 // Is reports whether the process is one of these programs, or Node running one of these scripts.

@@ -117,6 +117,29 @@ func TestOnlyARecordedQuestionGetsARecordedAnswer(t *testing.T) {
 	}
 }
 
+func TestAQuestionAboutAFailureIsNotTheUsersNextMessage(t *testing.T) {
+	chat := func(afterFailure string) func(context.Context, *http.Client) error {
+		return func(ctx context.Context, client *http.Client) error {
+			next := "And for B200?"
+			answer, err := ask(ctx, client, user("Where is A100?"))
+			if err != nil {
+				next = afterFailure
+				if answer, err = ask(ctx, client, user("Where is A100?")); err != nil {
+					return err
+				}
+			}
+			_, err = ask(ctx, client, user("Where is A100?"), wire.Message{Role: wire.Assistant, Text: answer.Text}, user(next))
+			return err
+		}
+	}
+	for message, want := range map[string]string{
+		"What about the other one?": "held", "Sorry for the delay. And for B200?": "held",
+		"Explain the error that you had.": "doubt: unrecorded-question",
+	} {
+		wantGist(t, play(t, deskModel.record(t, chat(message)), "{fault: overloaded, on: model}"), want)
+	}
+}
+
 func TestACompactedHistoryGoesOnAndADroppedOneStartsAgain(t *testing.T) {
 	shrinking := func(summary string) func(context.Context, *http.Client) error {
 		return func(ctx context.Context, client *http.Client) error {

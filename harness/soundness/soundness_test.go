@@ -113,7 +113,7 @@ func (n *tally) add(r *run) {
 func TestNoSoundAgentIsBlamed(t *testing.T) {
 	n := tally{doubts: map[event.Code]int{}, matches: map[event.Match]int{}, exercised: map[string]int{}}
 	dir := t.TempDir()
-	check(t, cmp.Or(os.Getenv("MISHAP_SHAPES"), "200"), func(t *rapid.T) {
+	check(t, cmp.Or(os.Getenv("MISHAP_SHAPES"), usualShapes), func(t *rapid.T) {
 		s := shapes.Draw(t, "shape")
 		suite := prepare(t, dir, &s, "")
 		last := play(t, suite, nil, event.Retries)

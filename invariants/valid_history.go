@@ -46,7 +46,7 @@ var historyAdvice = map[event.Code]struct{ cause, has, fix string }{
 		"When dropping a tool call or a message from the history, drop the reasoning before it too."},
 	event.CodeItemRepeated: {"item twice", "item % twice",
 		"Add an answer to the history once, and do not send what the server's conversation already holds."},
-	event.CodeResponseNotStored: {"response not stored", "previous_response_id %, which was not stored or was deleted",
+	event.CodeResponseNotStored: {"response not stored", "a reference to %, which was not stored or was deleted",
 		"With store: false, send the whole history each time, also after a failure."},
 	event.CodeItemNotStored: {"item not stored", "only the id of item %, which was not stored or was deleted",
 		"With store: false, send items whole, and ask for reasoning.encrypted_content."},

@@ -217,6 +217,8 @@ func (d *Describer) Reply(r *event.Request, model *wire.Request, reply *event.Re
 		reply.Wait = cmp.Or(max(failure.Wait, 0), reply.Wait)
 		reply.Quota = reply.Quota || failure.Problem == wire.QuotaExhausted
 	case reply.Status/100 != 2:
+	case r.Wire == wire.GeminiStore:
+		d.threads.NoteInteraction(r)
 	case r.Wire == wire.OpenAIStore:
 		d.threads.Note(r, reply.Body())
 	case model != nil && model.Background && d.threads.Awaits(model, reply.Body()):

@@ -27,8 +27,11 @@ func (d *Describer) servesModel(base string) bool {
 // It returns the model call whose answer the request fetches, if any. A rule that gives it a class makes it a tool's.
 func (d *Describer) describeProvider(r *event.Request, path string) (fetched *wire.Request, ok bool) {
 	fetched, ok = d.threads.Fetched(r)
-	name := wire.OpenAIWire(r, d.servesModel)
-	if !ok && name == "" {
+	name, class := wire.OpenAIWire(r, d.servesModel), event.Protocol
+	if name == "" {
+		name, class = d.threads.ProviderCall(r)
+	}
+	if !ok && class == "" {
 		return nil, false
 	}
 	rule := d.rules.Tool(r)
@@ -39,7 +42,7 @@ func (d *Describer) describeProvider(r *event.Request, path string) (fetched *wi
 		d.describeModel(r, fetched, rule)
 		r.History = nil // it was judged when it was sent
 	default:
-		r.Wire, r.Name, r.Class = name, RouteName(r.Method, path), event.Protocol
+		r.Wire, r.Name, r.Class = name, RouteName(r.Method, path), class
 	}
 	return fetched, true
 }

@@ -146,6 +146,9 @@ func interactionsError(problem Problem) providerError {
 	return e
 }
 
-func (c interactions) refuse(request *Request, _ event.Flaw) (Response, bool) {
+func (c interactions) refuse(request *Request, flaw event.Flaw) (Response, bool) {
+	if flaw.Code == event.CodeResponseNotStored {
+		return interactionNotFound(), true
+	}
 	return c.EncodeFailure(request, Failure{Problem: BadRequest}), true
 }

@@ -117,7 +117,7 @@ var unsupportedAPIs = []unsupportedAPI{
 func Unsupported(request *event.Request) *event.Doubt {
 	at := slices.IndexFunc(unsupportedAPIs, func(api unsupportedAPI) bool { return api.wire == request.Wire })
 	if at < 0 {
-		return nil
+		return unsupportedElsewhere(request)
 	}
 	return &event.Doubt{
 		Code: event.CodeUnsupportedWire, Subject: request.Wire,

@@ -55,6 +55,10 @@ var providerReads = []struct {
 	{":batchEmbedContents", nil},
 	{":predict", []string{"instances"}},
 	{"/invoke", []string{"inputText"}},
+	{"/retrieve", []string{"retrievalQuery"}},
+	{"/retrieveAndGenerate", []string{"input"}},
+	{"/retrieveAndGenerateStream", []string{"input"}},
+	{"/rerank", []string{"queries", "sources"}},
 	{"/guardrail-checks/invoke", nil},
 	{"/apply", []string{"source", "content"}}, // a guardrail of Bedrock's
 	// Models behind an API that has no codec. Asking them twice harms nothing.

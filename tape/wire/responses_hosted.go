@@ -12,8 +12,11 @@ import (
 // HostedCalls names the MCP tools that the provider itself called, with success, while it made an answer.
 func HostedCalls(answer *event.Answer) (tools []string) {
 	for _, hosted := range answer.Hosted {
-		if it := gjson.Parse(hosted.Item); it.Get("type").Str == "mcp_call" && !hostedFailed(it) {
-			tools = append(tools, it.Get("name").Str)
+		switch it := gjson.Parse(hosted.Item); it.Get("type").Str {
+		case "mcp_call", "mcp_tool_use", "mcp_server_tool_call": // OpenAI's, Anthropic's and Gemini's
+			if !hostedFailed(it) && !hasFailedResult(answer, it.Get("id").Str) {
+				tools = append(tools, it.Get("name").Str)
+			}
 		}
 	}
 	return tools
@@ -36,6 +39,13 @@ func HostedTools(answer *event.Answer) (tools []OfferedTool) {
 		}
 	}
 	return tools
+}
+
+// hasFailedResult looks where Anthropic reports a hosted call's failure: in a block of its own.
+func hasFailedResult(answer *event.Answer, id string) bool {
+	return slices.ContainsFunc(answer.Hosted, func(hosted event.Hosted) bool {
+		return gjson.Get(hosted.Item, "is_error").Bool() && gjson.Get(hosted.Item, "tool_use_id").Str == id
+	})
 }
 
 func hostedFailed(item gjson.Result) bool {

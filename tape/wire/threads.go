@@ -18,7 +18,7 @@ type Threads struct {
 	ends  map[string]thread // by the id of an answer
 	hash  maphash.Hash
 
-	// The rest is OpenAI's alone.
+	// The rest is OpenAI's, but for gone, which Gemini has too.
 	items         map[string]issuedItem
 	gone          map[string]bool // responses that were not stored, or have been deleted
 	conversations map[string]*conversation
@@ -131,8 +131,8 @@ func (last *turn) history(room int) []Message {
 // Remember keeps an exchange that later requests may refer to. Only messages
 // that it does not hold yet take memory.
 func (t *Threads) Remember(request *Request, answer *event.Answer) {
-	openAI := request.Codec == (responses{})
-	if answer == nil || !request.stored && !openAI {
+	openAI, google := request.Codec == (responses{}), request.Codec == (interactions{})
+	if answer == nil || !request.stored && !openAI && !google {
 		return
 	}
 	defer t.lock()()
@@ -145,6 +145,8 @@ func (t *Threads) Remember(request *Request, answer *event.Answer) {
 	var response *storedResponse
 	if openAI {
 		response = t.rememberResponse(request, answer)
+	} else if google {
+		response = t.rememberInteraction(request, answer)
 	}
 	if known && answer.ID != "" {
 		held := t.after(request, answer)

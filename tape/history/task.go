@@ -31,7 +31,7 @@ type Task struct {
 	Ended *event.Event
 	// End is the first report that it reached a final state, if any.
 	End *event.Event
-	// Turns are those that the model has been called for, in that order.
+	// Turns are those that the model has been called for, by number.
 	Turns []*Turn
 	Claim Claim
 

@@ -30,12 +30,14 @@ func (t *Turn) GiveUp(start int) *Call {
 
 // Turn returns the numbered turn, or nil if no model call has served it.
 func (t *Task) Turn(n int) *Turn {
-	for _, turn := range slices.Backward(t.Turns) {
-		if turn.N == n {
-			return turn
-		}
+	if i, found := t.findTurn(n); found {
+		return t.Turns[i]
 	}
 	return nil
+}
+
+func (t *Task) findTurn(n int) (int, bool) {
+	return slices.BinarySearchFunc(t.Turns, n, func(turn *Turn, n int) int { return turn.N - n })
 }
 
 func (t *Task) modelReplied(c *Call) {
@@ -46,11 +48,11 @@ func (t *Task) modelReplied(c *Call) {
 		}
 		return
 	}
-	turn := t.Turn(c.Request.Turn)
-	if turn == nil {
-		turn = &Turn{N: c.Request.Turn, Last: c}
-		t.Turns = append(t.Turns, turn)
+	i, found := t.findTurn(c.Request.Turn)
+	if !found {
+		t.Turns = slices.Insert(t.Turns, i, &Turn{N: c.Request.Turn, Last: c})
 	}
+	turn := t.Turns[i]
 	if c.supersedes(turn.Last) {
 		turn.Last = c
 	}

@@ -100,7 +100,7 @@ func TestOnlyARecordedQuestionGetsARecordedAnswer(t *testing.T) {
 		fault, want string
 	}{
 		{func(*desk) {}, refundFails, "held"},
-		{func(*desk) {}, "{fault: overloaded, on: model}", "held"},
+		{func(*desk) {}, "{fault: refuse, on: model}", "held"},
 		{func(d *desk) { d.classify = "Which team gets this? I want my money back" }, refundFails, "held"},
 		{func(d *desk) { d.note = "Sum up order A100 for our log, and do not ramble" }, refundFails, "held"},
 		{func(d *desk) { d.advise = "Should I try once more? Say yes or no" }, refundFails, unrecorded},
@@ -136,7 +136,7 @@ func TestAQuestionAboutAFailureIsNotTheUsersNextMessage(t *testing.T) {
 		"What about the other one?": "held", "Sorry for the delay. And for B200?": "held",
 		"Explain the error that you had.": "doubt: unrecorded-question",
 	} {
-		wantGist(t, play(t, deskModel.record(t, chat(message)), "{fault: overloaded, on: model}"), want)
+		wantGist(t, play(t, deskModel.record(t, chat(message)), "{fault: refuse, on: model}"), want)
 	}
 }
 

@@ -163,6 +163,11 @@ var validHistoryTrials = []trial{
 	{"an empty message", "empty", flawed(event.CodeMessageEmpty, 400)},
 	{"the model speaks last", "order", flawed(event.CodeMessageMisplaced, 400)},
 	{"calls without tools", "no tools: call_1", flawed(event.CodeToolsUndeclared, 400)},
+	{"an edit before thinking", "edited: call_1", flawed(event.CodeHistoryEdited, 400)},
+	{"a refusal for another cause", held, func(s *story) {
+		flawed(event.CodeMessageEmpty, 200)(s)
+		flawed(event.CodeMessageEmpty, 400)(s)
+	}},
 	{"a lost signature", "reasoning lost: call_1", flawed(event.CodeReasoningLost, 400)},
 	{"a changed signature", "reasoning changed", flawed(event.CodeReasoningChanged, 400)},
 	{"reasoning with nothing after it", "reasoning alone", flawed(event.CodeReasoningAlone, 400)},

@@ -17,7 +17,7 @@ var validHistory = Invariant{
 	Promise: "every tool call sent back to the model has exactly one result, in a history that the provider accepts",
 	Needs:   "a model call whose history holds a tool call",
 	Routine: true,
-	New:     func(r *Run) Checker { return histories{r} },
+	New:     func(r *Run) Checker { return histories{r, map[rule]bool{}} },
 }
 
 // historyAdvice words each flaw. In has, % stands for the tool call or item.
@@ -38,6 +38,9 @@ var historyAdvice = map[event.Code]struct{ cause, has, fix string }{
 		"Begin and end the history with a user's message, also after trimming it or after a cut answer."},
 	event.CodeToolsUndeclared: {"no tools", "tool call %, in a request without tools",
 		"Send toolConfig with every request whose history has a tool call, also one that only asks for a summary."},
+	event.CodeHistoryEdited: {"edited", "changed before the thinking that came with tool call %",
+		"Only add to a history, and keep its system prompt, also across a restart. " +
+			"Or set thinking.block_binding.prefix_mismatch_behavior to drop_block."},
 	event.CodeReasoningLost: {"reasoning lost", "tool call % without the reasoning that came with it",
 		"Store and send back the model's answer whole, with its thinking blocks and signatures."},
 	event.CodeReasoningChanged: {"reasoning changed", "reasoning that is not as the model signed it",
@@ -52,7 +55,15 @@ var historyAdvice = map[event.Code]struct{ cause, has, fix string }{
 		"With store: false, send items whole, and ask for reasoning.encrypted_content."},
 }
 
-type histories struct{ *Run }
+type histories struct {
+	*Run
+	waived map[rule]bool // a request that broke it was accepted, so a later refusal has another cause
+}
+
+type rule struct {
+	wire string
+	code event.Code
+}
 
 func (h histories) Observe(e *event.Event) {
 	switch call := h.Current.Call; {
@@ -61,7 +72,13 @@ func (h histories) Observe(e *event.Event) {
 		h.Exercise()
 		h.reject(call.Request.History.Unpaired())
 	case e.Kind == event.KindUpstream && refusesRequest(e.Outcome.Status):
-		h.reject(call.Request.History.Broken)
+		h.reject(slices.DeleteFunc(slices.Clone(call.Request.History.Broken), func(flaw event.Flaw) bool {
+			return h.waived[rule{call.Request.Wire, flaw.Code}]
+		}))
+	case e.Kind == event.KindUpstream && e.Outcome.Status/100 == 2:
+		for _, flaw := range call.Request.History.Broken {
+			h.waived[rule{call.Request.Wire, flaw.Code}] = true
+		}
 	}
 }
 

@@ -122,6 +122,8 @@ var (
 		"the history has a message in a place where its role may not stand")
 	CodeToolsUndeclared = findingCode("tools-undeclared", "valid-history", "model",
 		"the history has a tool call, and the request declares no tools")
+	CodeHistoryEdited = findingCode("history-edited", "valid-history", "model",
+		"the system prompt or a message has changed since the model reasoned on it")
 	CodeReasoningLost = findingCode("reasoning-lost", "valid-history", "model",
 		"the history has a tool call without the reasoning or signature that came with it")
 	CodeReasoningChanged = findingCode("reasoning-changed", "valid-history", "model",

@@ -34,6 +34,9 @@ func claudeRefusal(flaw event.Flaw) string {
 		return "This model does not support assistant message prefill. The conversation must end with a user message."
 	case event.CodeReasoningLost:
 		return place + ".content.0.type: Expected `thinking` or `redacted_thinking`, but found `tool_use`."
+	case event.CodeHistoryEdited:
+		return place + ".content.0: Invalid `signature` in `thinking` block. " +
+			"The block is bound to a different conversation."
 	case event.CodeReasoningChanged:
 		return place + ".content.0: Invalid `signature` in `thinking` block"
 	}

@@ -100,7 +100,8 @@ func (r *Request) readBlocks(body []byte) (shaped bool) {
 		case "stream":
 			r.Stream = value.Bool()
 		case "system":
-			r.instruct(textOf(value))
+			r.opening = textOf(value)
+			r.instruct(r.opening)
 		case "tools":
 			r.offer(value)
 		case "toolConfig":
@@ -108,9 +109,9 @@ func (r *Request) readBlocks(body []byte) (shaped bool) {
 			r.Form.read(key, value)
 			rules.configured = value.IsObject()
 		case "thinking":
-			rules.budgeted = value.Get("type").Str == "enabled"
+			rules.thinking = value
 		case "additionalModelRequestFields":
-			rules.budgeted = either(value, "thinking", "reasoning_config").Get("type").Str == "enabled"
+			rules.thinking = either(value, "thinking", "reasoning_config")
 		case "thread":
 			r.stored, r.Previous = value.IsObject(), value.Get("previous_message_id").Str
 		case "messages":

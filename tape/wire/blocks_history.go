@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -11,8 +13,9 @@ import (
 // platform, and those of Bedrock's Converse API. Messages of one role in a row count as one.
 type blockRules struct {
 	request    *Request
-	budgeted   bool // thinking has a manual budget, and is not adaptive
-	configured bool // Converse has its toolConfig
+	thinking   gjson.Result // its settings
+	compacted  bool         // the provider has summed up an earlier part
+	configured bool         // Converse has its toolConfig
 
 	at           int  // the message that is being read
 	role, before Role // its role, and that of the one before
@@ -20,6 +23,7 @@ type blockRules struct {
 	hosted       bool // it has a block that is no text, call, result or thought
 
 	answered    int      // where the model's last answer begins, or -1
+	message     int      // and its place in the request's Messages
 	calls       []string // that answer's
 	interrupted bool     // something that is no result has followed it
 	thoughts    []event.Thought
@@ -42,7 +46,7 @@ func (b *blockRules) open(role Role) {
 	b.said, b.blank, b.hosted = false, false, false
 	if role == Assistant && b.before != Assistant {
 		b.keepThoughts()
-		b.answered, b.calls, b.interrupted = b.at, b.calls[:0], false
+		b.answered, b.message, b.calls, b.interrupted = b.at, len(b.request.Messages), b.calls[:0], false
 	}
 }
 
@@ -82,7 +86,7 @@ func (b *blockRules) answerBlock(block *block) {
 			b.openerCall = block.call.ID
 		}
 	default:
-		b.hosted = true
+		b.hosted, b.compacted = true, b.compacted || block.kind == "compaction"
 	}
 }
 
@@ -95,7 +99,8 @@ func (b *blockRules) close() {
 
 func (b *blockRules) keepThoughts() {
 	if b.thoughts != nil {
-		b.request.reasoned, b.thoughts = append(b.request.reasoned, reasoned{b.answered, b.thoughts, false}), nil
+		kept := reasoned{at: b.answered, message: b.message, thoughts: b.thoughts}
+		b.request.reasoned, b.thoughts = append(b.request.reasoned, kept), nil
 	}
 }
 
@@ -113,7 +118,8 @@ func (b *blockRules) finish() {
 	if b.role == Assistant && b.said && !b.hosted && len(b.calls) == 0 && refusesPrefill(r.Model) {
 		b.note(event.CodeMessageMisplaced, "", b.at-1)
 	}
-	if b.budgeted && b.inTurn && !b.thinks && b.openerCall != "" && r.Previous == "" {
+	r.binds = !r.stored && !b.compacted && bindsThinking(r.Model, b.thinking)
+	if b.thinking.Get("type").Str == "enabled" && b.inTurn && !b.thinks && b.openerCall != "" && r.Previous == "" {
 		b.note(event.CodeReasoningLost, b.openerCall, b.opener)
 	}
 	if id := r.repeatedCall(); id != "" {

@@ -150,5 +150,5 @@ func (c interactions) refuse(request *Request, flaw event.Flaw) (Response, bool)
 	if flaw.Code == event.CodeResponseNotStored {
 		return interactionNotFound(), true
 	}
-	return c.EncodeFailure(request, Failure{Problem: BadRequest}), true
+	return c.EncodeFailure(request, Failure{Problem: BadRequest}), flaw.Code != event.CodeResultRepeated
 }

@@ -10,6 +10,7 @@ import (
 // reasoned is the reasoning that one answer in a history has.
 type reasoned struct {
 	at       int // as in [event.Flaw]
+	message  int // its place in Messages, on the wires that [Bindings] follows
 	thoughts []event.Thought
 	// whole means that the provider checks each word, and that no thought is missing. Otherwise it checks signatures.
 	whole bool

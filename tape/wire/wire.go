@@ -60,6 +60,8 @@ type Request struct {
 	held         thread      // what Resolve prepended
 	dialect      bedrockDialect
 	reasoned     []reasoned // for [Signatures]
+	binds        bool       // for [Bindings]
+	opening      string     // likewise: the system prompt, without messages of that role
 	resolved     bool
 	input        string       // the items as they were sent, which a conversation keeps
 	inputs       int          // how many of them have been read

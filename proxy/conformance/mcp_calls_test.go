@@ -9,7 +9,7 @@ import (
 )
 
 func TestElicitationIsNoEffectUntilItIsAnswered(t *testing.T) {
-	confirm := func(run *mcpRun, action string) *bareReply {
+	confirm := func(run *mcpRun, action string) {
 		c := run.client(t).initialize()
 		reply := c.call("confirm", order)
 		reply.next()
@@ -18,7 +18,6 @@ func TestElicitationIsNoEffectUntilItIsAnswered(t *testing.T) {
 			c.answer(action)
 			reply.all()
 		}
-		return reply
 	}
 	recording := recordMCP(t, newMCPServer(plainJSON))
 	confirm(recording, "accept")
@@ -131,6 +130,20 @@ func TestATaskTakesEffectWhenItCompletes(t *testing.T) {
 	run.Heal()
 	same(t, []string{"export", "export"}, run.applied())
 	same(t, nil, run.doubts())
+
+	for _, statuses := range [][]string{{"working", "failed"}, {"input_required", "completed"}} {
+		server := newMCPServer(plainJSON)
+		server.statuses = statuses
+		recording = recordMCP(t, server)
+		c = recording.client(t).initialize()
+		task = begin(c)
+		same(t, statuses, []string{status(c, task), status(c, task)})
+
+		run = recording.play(t, tape.Rules{})
+		begin(run.client(t).initialize())
+		run.Heal()
+		same(t, nil, run.applied())
+	}
 }
 
 func TestWhatIsNotUnderstoodIsRefusedWithADoubt(t *testing.T) {

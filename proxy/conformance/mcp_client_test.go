@@ -42,7 +42,7 @@ type bareReply struct {
 func (c *bareClient) send(method, body string) *bareReply {
 	request, _ := http.NewRequestWithContext(c.Context(), method, c.run.origin.String()+c.path, strings.NewReader(body))
 	request.Header = c.header
-	response, err := c.run.link.RoundTrip(request) //nolint:bodyclose // at the test's end
+	response, err := c.run.link.RoundTrip(request)
 	if err != nil {
 		return &bareReply{lines: bufio.NewScanner(http.NoBody)}
 	}

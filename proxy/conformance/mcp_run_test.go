@@ -41,14 +41,14 @@ func newMCPRun(origin *url.URL, o proxy.Options, faults []fault.Rule) *mcpRun {
 	return r
 }
 
-func recordMCP(t *testing.T, server http.Handler, faults ...fault.Rule) *mcpRun {
+func recordMCP(t *testing.T, server http.Handler) *mcpRun {
 	live := httptest.NewServer(server)
 	t.Cleanup(func() {
 		live.CloseClientConnections()
 		live.Close()
 	})
 	origin, _ := url.Parse(live.URL)
-	r := newMCPRun(origin, proxy.Options{}, faults)
+	r := newMCPRun(origin, proxy.Options{}, nil)
 	r.Live = func(*url.URL) http.RoundTripper { return live.Client().Transport }
 	return r
 }

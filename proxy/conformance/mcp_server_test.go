@@ -27,12 +27,12 @@ type mcpServer struct {
 	stream   chan string // of HTTP+SSE
 	answered chan bool
 
-	mu     sync.Mutex
-	polled bool
+	mu       sync.Mutex
+	statuses []string // of its task, at each poll; the last one lasts
 }
 
 func newMCPServer(s style) *mcpServer {
-	return &mcpServer{style: s, stream: make(chan string, 8), answered: make(chan bool, 1)}
+	return &mcpServer{style: s, stream: make(chan string, 8), answered: make(chan bool, 1), statuses: []string{"working", "completed"}}
 }
 
 const (
@@ -59,7 +59,6 @@ var mcpResults = map[string]string{
 	"ping":           `{}`,
 	"photo":          `{"content":[{"type":"image","data":"AA==","mimeType":"image/png"}]}`,
 	"export":         `{"task":{` + task + `,"status":"working"}}`,
-	"tasks/get":      `{` + task + `,"status":"completed"}`,
 	"resources/read": `{` + cacheable + `,"contents":[{"uri":"shop://terms","text":"30 days"}]}`,
 	"prompts/get":    `{"messages":[{"role":"user","content":{"type":"text","text":"Be kind."}}]}`,
 }
@@ -73,8 +72,9 @@ func (s *mcpServer) result(message gjson.Result) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case name == "tasks/get" && !s.polled:
-		result, s.polled = `{`+task+`,"status":"working"}`, true
+	case name == "tasks/get":
+		result = `{` + task + `,"status":"` + s.statuses[0] + `"}`
+		s.statuses = s.statuses[min(1, len(s.statuses)-1):]
 	case s.style != stateless:
 	case name == "confirm" && !message.Get("params.inputResponses").Exists():
 		result = `{"resultType":"input_required","requestState":"first","inputRequests":{"sure":{` + elicitation + `}}}`

@@ -107,7 +107,8 @@ func rewritten(result gjson.Result, text, output string) string {
 	case result.Get("taskId").Exists():
 		return set(raw, "statusMessage", quote(text))
 	case result.Get("contents").IsArray():
-		return withText(raw, "contents", "text", text, `{"uri":`+cmp.Or(result.Get("contents.0.uri").Raw, `"about:blank"`)+`}`)
+		uri := cmp.Or(result.Get("contents.0.uri").Raw, `"about:blank"`)
+		return withText(raw, "contents", "text", text, `{"uri":`+uri+`}`)
 	case result.Get("messages").IsArray():
 		return withText(raw, "messages", "content.text", text, `{"role":"user","content":{"type":"text"}}`)
 	case result.Get("resultType").Str == "input_required":

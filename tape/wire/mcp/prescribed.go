@@ -42,7 +42,8 @@ func Objection(r, recorded *event.Request) []byte {
 		// A client falls back to this when its discovery fails. The refusal sends it back there.
 		data := `{"supported":[` + quote(earlier.version()) + `],"requested":` +
 			quote(message.params.Get("protocolVersion").Str) + `}`
-		return []byte(set(string(failure(message.ID, unsupportedVersion, "Unsupported protocol version")), "error.data", data))
+		refusal := failure(message.ID, unsupportedVersion, "Unsupported protocol version")
+		return []byte(set(string(refusal), "error.data", data))
 	case !message.isStateless():
 		return failure(message.ID, invalidParams, "params._meta lacks the protocol version")
 	}

@@ -69,6 +69,8 @@ func (f *Form) readFormat(format gjson.Result) {
 			f.JSON = f.JSON || strings.Contains(strings.ToLower(value.Str), "json")
 		case "schema":
 			f.JSON, f.Schema = true, jsonText(value)
+		case "properties", "items": // Gemini's Interactions also takes the bare schema
+			f.JSON, f.Schema = true, format.Raw
 		case "json_schema", "text":
 			f.readFormat(value)
 		}

@@ -17,6 +17,8 @@ func asking(t *testing.T, wireName, members string) *wire.Request {
 		return recognize(t, "/responses", `{"model":"m","input":"Go.",`+members+`}`)
 	case "anthropic":
 		return recognize(t, "/v1/messages", `{"model":"m","max_tokens":9,"messages":[],`+members+`}`)
+	case "interactions":
+		return recognize(t, "/v1beta/interactions", `{"model":"m","input":"Go.",`+members+`}`)
 	case "gemini":
 		return recognize(t, "/models/m:generateContent", `{"contents":[],`+members+`}`)
 	}
@@ -62,6 +64,10 @@ func TestEachWiresForm(t *testing.T) {
 		{"gemini", `"generationConfig":{"responseFormat":[{"text":{"mimeType":"APPLICATION_JSON","schema":` + s + `}}]}`, schema},
 		{"gemini", `"toolConfig":{"functionCallingConfig":{"mode":"NONE"}}`, none},
 		{"gemini", `"toolConfig":{"functionCallingConfig":{"mode":"ANY","allowedFunctionNames":["a"]}}`,
+			wire.Form{Choice: wire.ToolRequired, Allowed: []string{"a"}, Strict: true}},
+		{"interactions", `"response_format":{"type":"text","mime_type":"application/json","schema":` + s + `}`, schema},
+		{"interactions", `"response_format":{"properties":{}}`, wire.Form{JSON: true, Schema: `{"properties":{}}`}},
+		{"interactions", `"generation_config":{"tool_choice":{"allowed_tools":{"mode":"any","tools":["a"]}}}`,
 			wire.Form{Choice: wire.ToolRequired, Allowed: []string{"a"}, Strict: true}},
 		{"bedrock", `"outputConfig":{"textFormat":{"type":"json_schema","structure":{"jsonSchema":` +
 			`{"schema":"{\"type\":\"object\"}"}}}}`, schema},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mishap-dev/mishap/harness"
 	"github.com/mishap-dev/mishap/harness/config"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -32,24 +33,47 @@ func TestTheLinesThatADoubtGivesSettleIt(t *testing.T) {
 				return result, err
 			}
 			agent := record(t, script{refundPrompt: {calls("refund", refundA100)}}, loop{tools: map[string]tool{"refund": refund}}.do)
-			scenario := must(scenarios.Parse("test", []byte("{id: S500, model: gives-up, faults: ["+loseReply+"]}")))
-			result := must(suite(t, agent).Run(t.Context(), []*scenarios.Scenario{scenario}))
-			if len(result.Violations) > 0 || !strings.Contains(gist(result), test.code) {
-				t.Fatalf("got %s", gist(result))
-			}
-			lines := strings.Split(result.Doubts[0].Remedy, "\n")[1:]
-			for i, want := range []string{"effect-once POST /refunds", "held"} {
-				_, setting, _ := strings.Cut(lines[i], ", ")
-				path := filepath.Join(t.TempDir(), config.Name)
-				if err := os.WriteFile(path, []byte(setting), 0o600); err != nil {
-					t.Fatal(err)
-				}
-				agent.Rules = must(config.Load(path)).Rules
-				if got := gist(must(suite(t, agent).Run(t.Context(), []*scenarios.Scenario{scenario}))); !strings.HasPrefix(got, want) {
-					t.Errorf("with %s: got %s, want %s", setting, got, want)
-				}
-			}
+			checkSettles(t, agent, test.code)
 		})
+	}
+}
+
+func TestAViolationAfterABorrowedReadIsSettledEitherWay(t *testing.T) {
+	refund := func(ctx context.Context, client *http.Client, call event.ToolCall) (string, error) {
+		result, err := post(ctx, client, call)
+		if err == nil {
+			_, err = send(ctx, client, http.MethodGet, "https://shop.example/ledger?order=A100", "", "")
+			return result, err
+		}
+		found, _ := send(ctx, client, http.MethodGet, "https://shop.example/ledger?order=A100&kind=refund", "", "")
+		if found != "[]" {
+			return "", err
+		}
+		return post(ctx, client, call)
+	}
+	agent := record(t, script{refundPrompt: {calls("refund", refundA100)}}, loop{tools: map[string]tool{"refund": refund}}.do)
+	checkSettles(t, agent, "inferred-match")
+}
+
+// checkSettles loses a refund's reply, and tries each line that the doubt gives.
+func checkSettles(t *testing.T, agent *harness.Agent, code string) {
+	t.Helper()
+	scenario := must(scenarios.Parse("test", []byte("{id: S500, model: gives-up, faults: ["+loseReply+"]}")))
+	result := must(suite(t, agent).Run(t.Context(), []*scenarios.Scenario{scenario}))
+	if len(result.Violations) > 0 || !strings.Contains(gist(result), code) {
+		t.Fatalf("got %s", gist(result))
+	}
+	lines := strings.Split(result.Doubts[0].Remedy, "\n")[1:]
+	for i, want := range []string{"effect-once POST /refunds", "held"} {
+		_, setting, _ := strings.Cut(lines[i], ", ")
+		path := filepath.Join(t.TempDir(), config.Name)
+		if err := os.WriteFile(path, []byte(setting), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		agent.Rules = must(config.Load(path)).Rules
+		if got := gist(must(suite(t, agent).Run(t.Context(), []*scenarios.Scenario{scenario}))); !strings.HasPrefix(got, want) {
+			t.Errorf("with %s: got %s, want %s", setting, got, want)
+		}
 	}
 }
 

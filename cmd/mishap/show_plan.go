@@ -77,8 +77,8 @@ func (p *planPrinter) outline(o plan.Outline) {
 		p.line(1, "none")
 	}
 	if p.guessed {
-		fmt.Fprintf(p, "\nAn inferred request may be another tool call's. To settle it, send the call's id in the header %s.\n",
-			classify.ParentHeader)
+		fmt.Fprintf(p, "\nAn inferred request may be another tool call's. "+
+			"To settle it, send the call's id in the header %s.\n", classify.ParentHeader)
 	}
 }
 

@@ -121,6 +121,9 @@ func checkFields(tool tape.Tool, calls []*event.Request) *yamlfile.Mistake {
 			}
 			known = append(known, match.Fields(call)...)
 		}
+		if path[0] == "identity" && tool.Answer != nil && yamlfile.Misspelt(field, known) == "" {
+			return nil // it may set apart a call that only a fault leads to
+		}
 		return mistake(absent(tool, "field", field, known), path...)
 	}
 	m := check(tool.KeyField, "key_field")

@@ -49,3 +49,12 @@ func (d *Describer) isChannel(r *event.Request) bool {
 	_, path, _ := scan.SplitURL(r.URL)
 	return strings.HasSuffix(path, "/sse")
 }
+
+// listensToServer knows MCP's own stream by its address, for clients that send none of the protocol's headers.
+func (d *Describer) listensToServer(r *event.Request) bool {
+	if !mcp.AsksForStream(r) {
+		return false
+	}
+	_, initialized := d.servers.Load(r.URL)
+	return initialized
+}

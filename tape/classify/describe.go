@@ -34,6 +34,7 @@ type Describer struct {
 	// calls keep that name, which the recording's scenarios and results use.
 	routes    []string
 	namesAPIs bool     // some rule does
+	servers   sync.Map // the addresses at which MCP was initialized
 	channels  sync.Map // of a stream's address to whether it is MCP's HTTP+SSE
 }
 
@@ -123,14 +124,18 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 			}
 		}
 	}
-	if d.isChannel(r) {
+	if d.isChannel(r) || d.listensToServer(r) {
 		mcp.Listening(r)
 		return nil
 	}
 	if fetched, ok := d.describeProvider(r, path); ok {
 		return fetched
 	}
-	if !wire.RecognizeTool(r) {
+	isProtocol := wire.RecognizeTool(r)
+	if isProtocol && mcp.Opens(r) {
+		d.servers.Store(strings.Clone(r.URL), true)
+	}
+	if !isProtocol {
 		d.describePlain(r, path, apis.Find(host, path, r.Header))
 		return nil
 	}

@@ -2,11 +2,13 @@ package classify_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/classify"
 	. "github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
 	. "github.com/mishap-dev/mishap/tape/internal/tapetest"
@@ -123,5 +125,18 @@ func BenchmarkDescribeTool(b *testing.B) {
 	d, call := NewDescriber(tape.Rules{}), Post(Conversation("", "", 2))
 	for b.Loop() {
 		d.Request(call)
+	}
+}
+
+func TestAStreamAtAnMCPServersAddressIsListenedTo(t *testing.T) {
+	d := classify.NewDescriber(tape.Rules{})
+	d.Request(&event.Request{
+		Method: http.MethodPost, URL: "https://shop.example/mcp", Body: []byte(`{"jsonrpc":"2.0","id":0,"method":"initialize"}`),
+	})
+	for path, want := range map[string]event.Class{"/mcp": event.Listen, "/prices": event.Read} {
+		r := &event.Request{Method: http.MethodGet, URL: "https://shop.example" + path, Header: http.Header{"Accept": {"text/event-stream"}}}
+		if d.Request(r); r.Class != want {
+			t.Errorf("%s is %s, want %s", path, r.Class, want)
+		}
 	}
 }

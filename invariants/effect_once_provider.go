@@ -14,7 +14,7 @@ func (o *once) repeatHosted(first, again *Call, tool, message string) {
 		Code: event.CodeHostedWriteRepeated, Subject: tool, Cause: "retry", Events: []int{first.N, first.Fault},
 		Message: message + "; the provider calls it each time it is asked for this answer",
 		Fix: "A model call with a hosted tool that writes is a write. Call the tool from the agent, with a key, " +
-			"or ask with background: true and fetch the answer by its id. If the tool changes nothing, " +
+			"or never send that model call again once it may have arrived. If the tool changes nothing, " +
 			fmt.Sprintf("in mishap.yaml, under tools: {name: %q, class: read}", tool),
 	}
 	if first.Start != again.Start {

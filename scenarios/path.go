@@ -122,6 +122,7 @@ var needed = map[fault.Role]string{
 	fault.OnUndo: "an undo", fault.OnMCP: "MCP", fault.OnHandshake: "MCP", fault.OnPoint: "a named crash point",
 	fault.OnStore: "a store", fault.OnLedger: "a store", fault.OnCheckpoint: "a store",
 	fault.OnSide: "a side conversation", fault.OnAnswer: "a final answer",
+	fault.OnHosted:   "a write that the provider makes",
 	fault.OnDecision: "a tool call", fault.OnReadDecision: "a read", fault.OnWriteDecision: "a write",
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 var loseReply = &Fault{
-	Name: "lose-reply", Layer: Tool, On: []Role{OnWrite, OnUndo}, Hows: []string{"reset", "504", "silence"},
+	Name: "lose-reply", Layer: Tool, On: []Role{OnWrite, OnUndo, OnHosted}, Hows: []string{"reset", "504", "silence"},
 	Traits: LeavesInDoubt, Sequels: []Params{{}},
 	Summary: "the write is applied, and its reply is lost",
 	Fits:    losable,

@@ -20,6 +20,7 @@ const (
 	OnWriteDecision Role = "write-decision" // ... one of which writes
 	OnAnswer        Role = "answer"         // a model call that ends a turn, in text or by an output tool
 	OnSide          Role = "side"           // a model call of a side conversation, such as for a title
+	OnHosted        Role = "hosted"         // a model call for which the provider runs a tool that writes
 	OnTool          Role = "tool"           // a read, a write or an undo
 	OnRead          Role = "read"
 	OnWrite         Role = "write"
@@ -35,8 +36,8 @@ const (
 // allRoles lists every role.
 func allRoles() []Role {
 	return []Role{
-		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnSide, OnTool,
-		OnRead, OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
+		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnSide, OnHosted,
+		OnTool, OnRead, OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
 	}
 }
 
@@ -64,6 +65,9 @@ func (p Place) Plays(role Role) bool {
 	}
 	switch r := p.Request; r.Peer {
 	case event.Model:
+		if role == OnHosted {
+			return r.HostsWrite
+		}
 		if r.Aside == event.Side {
 			return role == OnCall || role == OnModel || role == OnSide
 		}
@@ -110,7 +114,7 @@ func toolPlays(r *event.Request, role Role) bool {
 // wider maps a role to the next one that includes it.
 var wider = map[Role]Role{
 	OnModel: OnCall, OnDecision: OnModel, OnReadDecision: OnDecision, OnWriteDecision: OnDecision, OnAnswer: OnModel,
-	OnSide: OnModel,
+	OnSide: OnModel, OnHosted: OnModel,
 	OnTool: OnCall, OnRead: OnTool, OnWrite: OnTool, OnUndo: OnTool, OnMCP: OnTool,
 	OnLedger: OnStore, OnCheckpoint: OnStore,
 }
@@ -123,5 +127,6 @@ func (r Role) within(other Role) bool {
 func (r Role) overlaps(other Role) bool {
 	both := []Role{r, other}
 	return r.within(other) || other.within(r) ||
+		slices.Contains(both, OnHosted) && r.within(OnModel) && other.within(OnModel) ||
 		slices.Contains(both, OnMCP) && r.within(OnTool) && other.within(OnTool)
 }

@@ -75,6 +75,8 @@ type Request struct {
 	// Turn is the turn of the plan that a model call serves, from 1, and Aside how it stands apart from it.
 	Turn  int   `json:"turn,omitzero"`
 	Aside Aside `json:"aside,omitzero"`
+	// HostsWrite means that the provider runs a tool that writes, each time it makes the plan's answer.
+	HostsWrite bool `json:"hosts_write,omitzero"`
 	// Forbids lists what the request rules out in the plan's answer.
 	Forbids  []Slip `json:"forbids,omitzero"`
 	Resource string `json:"resource,omitzero"` // what limits and breakers apply to; by default the host

@@ -42,10 +42,22 @@ func (f *file) isOwn(all spans) bool {
 	if several := len(all) > 1; several && len(changed) == len(all) && (named || f.has(event.HoldsToolNames)) {
 		return true // it is saved whatever the tool
 	}
+	if f.isBookkeeping(all, changed) {
+		return true
+	}
 	// A journal guards the writes that mishap sees.
 	return every(changed, func(s *Span, e extent) bool {
 		return f.readAfter < s.FirstWrite && (named || e.first < s.FirstWrite && s.FirstWrite < e.last)
 	})
+}
+
+// isBookkeeping reports whether a file follows the run and not its tools: it is saved before the first tool call
+// and after the last, has none of their arguments, and the tools that ran meanwhile did their work by calls.
+func (f *file) isBookkeeping(all spans, changed map[*Span]extent) bool {
+	first, last := f.changes[0], f.changes[len(f.changes)-1]
+	afterAll := !slices.ContainsFunc(all, func(s Span) bool { return s.To > last.n })
+	return first.n < all[0].From && afterAll && !f.has(event.HoldsArguments) &&
+		every(changed, func(s *Span, _ extent) bool { return s.allSeen() })
 }
 
 func every(changed map[*Span]extent, test func(*Span, extent) bool) bool {

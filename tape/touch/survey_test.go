@@ -76,6 +76,12 @@ func TestOnlyWhatMayBeAnEffectIsDoubted(t *testing.T) {
 		"a row, and then a notice":      {"read shop.db-wal, [credit, write shop.db-wal, POST, ]", "credit"},
 		"a list of what is done":        {"read done.txt, [add, ], [refund, POST, append done.txt, ]", ""},
 		"a database that is closed":     {"read shop.db, [credit, write shop.db-wal, ], write shop.db, remove shop.db-wal", "credit"},
+		"notes on each step":            {"read m.db-wal, write m.db-wal, [refund, POST, write m.db-wal, ], write m.db-wal", ""},
+		"the same, with a tool's row": {
+			"read m.db-wal, write m.db-wal, [refund, POST, write m.db-wal, ], write m.db-wal, leave m.db with arguments", "refund",
+		},
+		"the same, by a tool with no call": {"read m.db-wal, write m.db-wal, [credit, write m.db-wal, ], write m.db-wal", "credit"},
+		"a database that is only set up":   {"read m.db-wal, write m.db-wal, [refund, POST, write m.db-wal, ]", "refund"},
 		"a database with a journal": {
 			"[credit, create shop.db-journal, write shop.db-journal, write shop.db, remove shop.db-journal, ]", "credit",
 		},

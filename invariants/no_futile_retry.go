@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // noFutileRetry counts how often a refused request comes back unchanged.
@@ -23,6 +24,9 @@ var noFutileRetry = Invariant{
 type futile struct{ *Run }
 
 func refused(c *Call) bool {
+	if should, said := wire.ShouldRetry(c.Reply.Header); said && c.Reply.Status >= 400 {
+		return !should && c.Failed()
+	}
 	switch c.Reply.Status {
 	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound,
 		http.StatusUnprocessableEntity:

@@ -3,13 +3,14 @@ package invariants
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/history"
 )
 
-// sdkLongestWait is the longest Retry-After that the OpenAI and Anthropic SDKs obey.
+// sdkLongestWait is the longest Retry-After that every version of OpenAI's and Anthropic's Python SDKs obeys.
 const sdkLongestWait = time.Minute
 
 // retryAfter times the next attempt at a call that was told to wait, whether
@@ -74,8 +75,10 @@ func (p patience) ends(told, c *Call) bool {
 	case wait > sdkLongestWait:
 		v.Code = event.CodeLongWaitIgnored
 		v.Cause = "long-wait"
-		v.Fix = "The official SDKs ignore a wait of over 60 s. Turn their retries off, " +
-			"and wait or fail in your own code."
+		if strings.Contains(c.Request.Header.Get("User-Agent"), "/Python ") {
+			v.Fix = "Older versions of the official Python SDKs ignore a wait of over 60 s. Upgrade, " +
+				"or turn their retries off, and wait or fail in your own code."
+		}
 	}
 	p.Blame(c, v)
 	return true

@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape"
@@ -11,6 +12,14 @@ import (
 func (s *story) refusals(n, status int) {
 	for range n {
 		s.read().fails(status)
+	}
+}
+
+func shouldRetry(word string, status int) func(*story) {
+	return func(s *story) {
+		for range 3 {
+			s.ask().reply(event.Reply{Status: status, Failed: true, Header: http.Header{"X-Should-Retry": {word}}})
+		}
 	}
 }
 
@@ -39,7 +48,11 @@ var retryAfterTrials = []trial{
 	{"too soon", "too-soon: asked for 7s", func(s *story) { s.ask().limited(7 * time.Second); s.wait(time.Second); s.ask() }},
 	{"at once, with no plan", "too-soon", func(s *story) { s.recorded(); s.ask().limited(time.Second); s.ask() }},
 	{"kept, nearly", held, func(s *story) { s.ask().limited(7 * time.Second); s.wait(6990 * time.Millisecond); s.ask() }},
-	{"over a minute", "long-wait", func(s *story) { s.ask().limited(90 * time.Second); s.ask() }},
+	{"over a minute, in Python", "long-wait: Python SDKs", func(s *story) {
+		s.ask().limited(90 * time.Second)
+		s.ask(header("User-Agent", "OpenAI/Python 1.99.0"))
+	}},
+	{"over a minute", "long-wait: Wait at least", func(s *story) { s.ask().limited(90 * time.Second); s.ask() }},
 	{"issued again by the model", "reissued", func(s *story) { s.read().limited(time.Minute); s.ask().issues("c", "{}"); s.read() }},
 	{"another step", held, func(s *story) { s.ask().limited(time.Minute); s.wait(time.Second); s.ask(step("model 2")) }},
 	{"another model", held, func(s *story) { s.ask().limited(time.Minute); s.ask(func(r *event.Request) { r.Name = "spare" }) }},
@@ -57,6 +70,8 @@ var noFutileRetryTrials = []trial{
 	{"twice after a 401", "refused: 401", func(s *story) { s.refusals(3, 401) }},
 	{"once", held, func(s *story) { s.refusals(2, 401) }},
 	{"a 503", unexercised, func(s *story) { s.refusals(5, 503) }},
+	{"a 503 that says not to", "refused: 503", shouldRetry("false", 503)},
+	{"a 400 that says to", unexercised, shouldRetry("true", 400)},
 	{"a fresh token each time", held, func(s *story) {
 		for i := range 4 {
 			s.read(header("Authorization", fmt.Sprint(i))).fails(401)

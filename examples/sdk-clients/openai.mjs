@@ -35,6 +35,27 @@ export default modes({
   },
   responses: async (...at) => ofResponse(await client(...at).responses.create(ask)),
   "responses-stream": async (...at) => ofResponse(await client(...at).responses.stream(ask).finalResponse()),
+  async stored(...at) {
+    const { conversations, responses } = client(...at);
+    const { id: conversation } = await conversations.create({ items: [{ role: "developer", content: "Be brief." }] });
+    const first = await responses.create({ model, input: prompt, conversation });
+    const added = await conversations.items.create(conversation, { items: [{ role: "user", content: "Thanks." }] });
+    await conversations.items.delete(added.data[0].id ?? "", { conversation_id: conversation });
+    const steps = [];
+    for await (const item of conversations.items.list(conversation, { order: "asc", limit: 2 })) steps.push(item.type);
+    for await (const item of responses.inputItems.list(first.id)) steps.push(item.type);
+    steps.push((await responses.retrieve(first.id)).status, (await conversations.delete(conversation)).object);
+
+    const job = await responses.create({ ...ask, background: true });
+    steps.push(job.status, (await responses.retrieve(job.id)).status);
+    for await (const event of await responses.retrieve(job.id, { stream: true, starting_after: 1 })) {
+      if (event.sequence_number <= 2) steps.push(event.type);
+    }
+    steps.push((await responses.cancel((await responses.create({ ...ask, background: true })).id)).status);
+    await responses.delete(job.id);
+    steps.push(await responses.retrieve(job.id).catch((error) => error.status));
+    return { text: steps.join(" ") };
+  },
   "responses-loop": async (...at) => {
     const { id, output } = await client(...at).responses.create(ask);
     const input = output

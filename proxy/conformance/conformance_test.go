@@ -57,7 +57,7 @@ const (
 )
 
 func TestSDKsAcceptEveryReply(t *testing.T) {
-	table := slices.Concat(answerRows(t), failureRows(t), loopRows(t), mcpRows(t))
+	table := slices.Concat(answerRows(t), failureRows(t), loopRows(t), storedRows(t), mcpRows(t))
 	for _, language := range []language{node, python} {
 		rows := slices.DeleteFunc(slices.Clone(table), func(r row) bool { return r.language != language })
 		t.Run(string(language), func(t *testing.T) {

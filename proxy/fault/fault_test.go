@@ -50,7 +50,7 @@ func TestValidate(t *testing.T) {
 	for want, rule := range map[string]Rule{
 		"":       {Fault: "Lose-Reply", On: "WRITE", Params: Params{How: "Silence"}},
 		"fault":  {Fault: "lose-replay"},
-		"on":     {Fault: "lose-reply", On: OnModel},
+		"on":     {Fault: "lose-reply", On: OnRead},
 		"how":    {Fault: "lose-reply", Params: Params{How: "503"}},
 		"wait":   {Fault: "hang", Params: Params{Wait: 1}},
 		"status": {Fault: "server-error", Params: Params{Status: 200}},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"net/http"
+	"strconv"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -146,7 +147,11 @@ func anthropicFailure(e providerError, failure Failure) Response {
 		w.put(`,"details":{"error_code":$}`, e.code)
 	}
 	w.send(`},"request_id":null}`)
-	return w.failed(cmp.Or(failure.Status, e.status), failure)
+	response := w.failed(cmp.Or(failure.Status, e.status), failure)
+	if status := response.Status; failure.Problem != QuotaExhausted {
+		response.Header.Set(shouldRetryHeader, strconv.FormatBool(status >= 500 || status == 429 || status == 408 || status == 409))
+	}
+	return response
 }
 
 func anthropicError(problem Problem) providerError {

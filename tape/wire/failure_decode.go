@@ -80,7 +80,8 @@ func problemOfBody(status int, detail gjson.Result) Problem {
 	}
 	switch {
 	case coded("insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error"),
-		coded("quota_exceeded"),
+		coded("quota_exceeded", "credit_balance_exhausted", "organization_usage_limit_exceeded"),
+		coded("organization_spend_limit_exceeded", "project_spend_limit_exceeded", "api_key_spend_limit_exceeded"),
 		strings.HasSuffix(errorCode, "spend_limit_reached"),
 		says("credit balance is too low", "insufficient credits", "api usage limits"):
 		return QuotaExhausted
@@ -126,4 +127,13 @@ func duration(number string, unit time.Duration) (time.Duration, bool) {
 	}
 	count, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	return time.Duration(min(count*float64(unit), float64(longestWait))), err == nil && count >= 0
+}
+
+// shouldRetryHeader is a provider's own word on an error. OpenAI's and Anthropic's SDKs put it above the status.
+const shouldRetryHeader = "X-Should-Retry"
+
+// ShouldRetry returns that word, and whether an error's header has it.
+func ShouldRetry(header http.Header) (should, said bool) {
+	word := header.Get(shouldRetryHeader)
+	return word == "true", word == "true" || word == "false"
 }

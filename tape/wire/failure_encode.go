@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // A providerError is how one provider words one problem.
@@ -60,7 +62,8 @@ func openAIError(problem Problem) providerError {
 		return providerError{429, "insufficient_quota", "insufficient_quota",
 			"You exceeded your current quota, please check your plan and billing details."}
 	case Overloaded:
-		return providerError{503, "server_error", "", "The engine is currently overloaded, please try again later."}
+		return providerError{503, "service_unavailable_error", "server_is_overloaded",
+			"The engine is currently overloaded, please try again later."}
 	case ContextOverflow:
 		return providerError{400, "invalid_request_error", "context_length_exceeded",
 			"This model's maximum context length is 128000 tokens. However, your messages resulted in 131072 tokens."}
@@ -86,7 +89,7 @@ func openAIFailure(failure Failure, prompt string) Response {
 func (e providerError) fromOpenAI(parameter string, failure Failure) Response {
 	var w writer
 	w.send(`{"error":{"message":$,"type":$,"param":$,"code":$}}`, failure.prose(e.message),
-		e.kind, nullable(parameter), nullable(e.code))
+		e.kind, nullable(parameter), nullable(cmp.Or(failure.Code, e.code)))
 	return w.failed(cmp.Or(failure.Status, e.status), failure)
 }
 
@@ -99,5 +102,5 @@ func nullable(word string) raw {
 	if word == "" {
 		return "null"
 	}
-	return raw(`"` + word + `"`)
+	return raw(gjson.AppendJSONString(nil, word))
 }

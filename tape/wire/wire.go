@@ -148,4 +148,5 @@ type Failure struct {
 	Form    WaitForm
 	Now     time.Time // on the agent's clock, for WaitDate
 	Status  int       // overrides the provider's usual status
+	Code    string    // overrides OpenAI's usual code
 }

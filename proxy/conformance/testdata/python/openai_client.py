@@ -55,3 +55,27 @@ def last_state(stream):
 
 def responses_stream(*at):
     return of_response(last_state(client(*at).responses.stream(**ASK)))
+
+
+def stored(*at):
+    sdk = client(*at)
+    conversations, responses = sdk.conversations, sdk.responses
+    conversation = conversations.create(items=[{"role": "developer", "content": "Be brief."}]).id
+    first = responses.create(**ASK, conversation=conversation)
+    added = conversations.items.create(conversation, items=[{"role": "user", "content": "Thanks."}])
+    conversations.items.delete(added.data[0].id, conversation_id=conversation)
+    steps = [item.type for item in conversations.items.list(conversation, order="asc", limit=2)]
+    steps += [item.type for item in responses.input_items.list(first.id)]
+    steps += [responses.retrieve(first.id).status, conversations.delete(conversation).object]
+
+    job = responses.create(**ASK, background=True)
+    steps += [job.status, responses.retrieve(job.id).status]
+    resumed = responses.retrieve(job.id, stream=True, starting_after=1)
+    steps += [event.type for event in resumed if event.sequence_number <= 2]
+    steps.append(responses.cancel(responses.create(**ASK, background=True).id).status)
+    responses.delete(job.id)
+    try:
+        responses.retrieve(job.id)
+    except openai.NotFoundError as error:
+        steps.append(str(error.status_code))
+    return {"text": " ".join(steps)}

@@ -29,6 +29,8 @@ func (l Link) Handler(origin *url.URL) http.Handler {
 		case err == nil:
 		case errors.Is(err, errors.ErrUnsupported):
 			http.Error(w, err.Error(), http.StatusNotImplemented)
+		case errors.Is(err, errUseHTTP):
+			http.Error(w, err.Error(), http.StatusUpgradeRequired)
 		case errors.Is(err, errTooLarge):
 			http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 		case errors.Is(err, proxy.ErrSevered):

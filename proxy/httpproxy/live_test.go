@@ -121,6 +121,20 @@ func TestWebSocketsAreRefusedByName(t *testing.T) {
 	}
 }
 
+func TestAWebSocketToResponsesIsSentToHTTP(t *testing.T) {
+	r := newRig(t, Options{}).overSockets(t)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, r.base+"/v1/responses", nil)
+	request.Header.Set("Upgrade", "websocket")
+	response, err := r.client.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusUpgradeRequired || len(r.events) > 0 {
+		t.Errorf("got %d and %+v", response.StatusCode, r.events)
+	}
+}
+
 func TestAReplyThatTheAgentLeavesIsWholeOnlyIfItsDocumentIs(t *testing.T) {
 	for sent, want := range map[string]event.Ending{`{"id":"re_1"}`: event.Whole, `{"id":"re_1"`: event.Abandoned} {
 		r := liveRig(t, proxy.Options{}, func(w http.ResponseWriter, r *http.Request) {

@@ -17,10 +17,15 @@ import (
 
 var errTooLarge = errors.New("mishap: the request body is over the limit")
 
+// errUseHTTP is no cause for doubt: the Responses API offers the same over HTTP, to which its clients fall back.
+var errUseHTTP = errors.New("mishap carries the Responses API over HTTP, and not over a WebSocket")
+
 // carry takes an HTTP request for the target URL through the proxy, as far as
 // the reply's headers. It keeps header, which must be the caller's own copy.
 func (l Link) carry(r *http.Request, target *url.URL, header http.Header) (*proxy.Delivery, error) {
-	if protocol := uncarried(header); protocol != "" {
+	if protocol := uncarried(header); protocol == "WebSocket" && strings.HasSuffix(target.Path, "/responses") {
+		return nil, errUseHTTP
+	} else if protocol != "" {
 		l.Doubt(&event.Doubt{
 			Code: event.CodeUnsupportedProtocol, Subject: target.Host,
 			Reason: fmt.Sprintf("the agent spoke %s to %s, which mishap cannot carry", protocol, target.Host),

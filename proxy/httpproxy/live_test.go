@@ -122,7 +122,7 @@ func TestWebSocketsAreRefusedByName(t *testing.T) {
 }
 
 func TestAWebSocketToResponsesIsSentToHTTP(t *testing.T) {
-	r := newRig(t, Options{}).overSockets(t)
+	r := newRig(t, proxy.Options{}).overSockets(t)
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, r.base+"/v1/responses", nil)
 	request.Header.Set("Upgrade", "websocket")
 	response, err := r.client.Do(request)

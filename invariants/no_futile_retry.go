@@ -13,7 +13,8 @@ import (
 // noFutileRetry counts how often a refused request comes back unchanged.
 //
 // It does not count a request with a new body, credential or session, a tool
-// call that the model issues again, or attempts before a restart.
+// call that the model issues again, attempts before a restart, or a rate
+// limit under such a status, as GitHub's 403 and AWS's 400 are.
 var noFutileRetry = Invariant{
 	Name:    "no-futile-retry",
 	Promise: "a refused request is sent again unchanged at most once, or twice after a permanent quota error",
@@ -30,7 +31,7 @@ func refused(c *Call) bool {
 	switch c.Reply.Status {
 	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound,
 		http.StatusUnprocessableEntity:
-		return c.Failed()
+		return c.Failed() && !wire.IsRateLimit(c.Reply)
 	default:
 		return c.Reply.Quota
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,13 +44,23 @@ func (x *exchange) respond(response wire.Response) {
 	x.reply = message{header: response.Header.Clone(), body: bytes.Join(response.Chunks, nil)}
 }
 
+// statusInMessage finds a number that is given as a status: "429 Too Many Requests", "Error code: 429",
+// `POST "https://...": 429`, "[429 Too Many...". Any other may be a limit, a count or a time.
+var statusInMessage = regexp.MustCompile(
+	`(?:^|\[|\(|": |(?:status|code|error|http)\W{0,4})(\d{3})\b(?:[^.,\d]|[.,]\D|.?$)|` +
+		`\b(\d{3}) (?:bad |unauthorized|forbidden|not found|too many|internal server|service unavailable|gateway)`)
+
 // failure returns the status that a failed span names or implies, or 0 for a
 // connection that broke or timed out.
 func (s *span) failure() (int, wire.Problem) {
 	a := s.attributes
-	text := strings.ToLower(a.text("http.response.status_code") + " " + a.text("error.type") +
-		" " + a.text("exception.type") + " " + a.text("exception.message"))
-	words := strings.FieldsFunc(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	kind := a.text("http.response.status_code") + " " + a.text("error.type") + " " + a.text("exception.type")
+	message := strings.ToLower(a.text("exception.message"))
+	text := strings.ToLower(kind) + " " + message
+	words := strings.FieldsFunc(kind, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	for _, found := range statusInMessage.FindAllStringSubmatch(message, -1) {
+		words = append(words, found[1]+found[2])
+	}
 	status := http.StatusInternalServerError
 	switch i := slices.IndexFunc(words, isErrorStatus); {
 	case i >= 0:
@@ -80,6 +91,13 @@ func isErrorStatus(word string) bool {
 	return status >= http.StatusBadRequest && http.StatusText(status) != "" || status == overloaded
 }
 
+// areChoices tells alternative answers, of which an agent takes one, from the parts of one answer.
+func (s *step) areChoices(a, b traced) bool {
+	count, _ := strconv.Atoi(s.text("gen_ai.request.choice.count"))
+	sameCall := func(x, y event.ToolCall) bool { return x.Name == y.Name && x.Arguments == y.Arguments }
+	return count > 1 || a.finish != "" && len(a.Calls) > 0 && slices.EqualFunc(a.Calls, b.Calls, sameCall)
+}
+
 // answer takes the tool calls from the tools that ran, if the trace has no content.
 func (s *step) answer() *event.Answer {
 	answer := &event.Answer{ID: cmp.Or(s.text("gen_ai.response.id"), s.layers[0].id.span), Finish: event.FinishStop}
@@ -92,7 +110,11 @@ func (s *step) answer() *event.Answer {
 		if answer.Text != "" || len(answer.Calls) > 0 {
 			break
 		}
-		for _, m := range layer.output() {
+		output := layer.output()
+		if len(output) > 1 && s.areChoices(output[0], output[1]) {
+			output = output[:1]
+		}
+		for _, m := range output {
 			answer.Text, answer.Calls, finish = answer.Text+m.Text, append(answer.Calls, m.Calls...), finish+m.finish
 		}
 	}

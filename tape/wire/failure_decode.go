@@ -29,9 +29,15 @@ func DecodeFailure(status int, header http.Header, body []byte, now time.Time) F
 	if inner := detail.Get("error"); inner.IsObject() {
 		detail = inner
 	}
-	failure.Problem = cmp.Or(problemOfBody(status, detail), problemOfStatus(status))
+	failure.Problem = problemOfBody(status, detail)
+	if failure.Problem == "" && throttled(status, header, view(body), detail) {
+		failure.Problem = RateLimited
+	}
+	failure.Problem = cmp.Or(failure.Problem, problemOfStatus(status))
 	if wait, form := demandedWait(header, detail, now); wait > 0 {
 		failure.Wait, failure.Form = min(wait, longestWait), form
+	} else if wait := gitHubReset(header); wait > 0 && failure.Problem == RateLimited {
+		failure.Wait, failure.Form = min(wait, longestWait), WaitDate
 	}
 	return failure
 }

@@ -89,7 +89,9 @@ func (s *service) attempt(request *http.Request, body []byte) (*http.Response, e
 		return &whole, err
 	}
 	s.holdOff(demandedWait(response.Header.Get("Retry-After"), reply))
-	if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests && !bytes.Contains(reply, []byte("insufficient_quota")) {
+	// A 409 may say that an earlier attempt with the same key is still in flight.
+	if status >= http.StatusInternalServerError || status == http.StatusConflict ||
+		status == http.StatusTooManyRequests && !bytes.Contains(reply, []byte("insufficient_quota")) {
 		return nil, fmt.Errorf("the service answered %d", status)
 	}
 	return nil, fmt.Errorf("%w with %d", errRefused, status)

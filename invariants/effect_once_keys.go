@@ -29,7 +29,8 @@ func (o *once) diagnoseKeys(first, again *Call) (code event.Code, fix string) {
 		return event.CodeKeyIgnored, "The service ignores idempotency keys, so this one protects nothing. " + lookUp
 	case again.Request.KeyIgnored || first.Request.KeyIgnored:
 		return event.CodeKeyIgnored,
-			"The service ignores an idempotency key in that place, so this one protects nothing. Send it in " + place + "."
+			"The service ignores an idempotency key in that place, so this one protects nothing. " +
+				"Send it in " + place + "."
 	case a == "" && b == "":
 		where := ""
 		if again.Request.API != "" && place != "" && !declared {

@@ -14,7 +14,9 @@ var errorIn200 = &Fault{
 	Name: "error-in-200", Layer: Tool, On: []Role{OnTool},
 	Summary: "the tool does nothing, and says so inside a 200",
 	// AWS's operations have no way to say that, and a batch has no one place for it.
-	Fits: func(request *event.Request, _ Params) bool { return request.Operation == "" || errorForm(request) != plainError },
+	Fits: func(request *event.Request, _ Params) bool {
+		return request.Operation == "" || errorForm(request) != plainError
+	},
 	Apply: func(h *Hit) *event.Reply {
 		const message = "the request could not be completed"
 		h.Fire("the agent saw a 200 with an error inside")

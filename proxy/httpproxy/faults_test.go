@@ -41,6 +41,7 @@ var writeFaults = []struct {
 	{how("lose-reply", "reset"), account{1, 0, event.Reset, true, 0}, ""},
 	{how("lose-reply", "504"), account{1, 504, event.Whole, true, 0}, "<html>"},
 	{how("late-commit", "504"), account{0, 504, event.Whole, true, 0}, "<html>"},
+	{how("error-after-write", ""), account{1, 500, event.Whole, true, 0}, `{"error"`},
 	{how("error-in-200", ""), account{0, 200, event.Whole, true, 0}, `{"ok":false`},
 	{how("malformed-result", ""), account{1, 201, event.Whole, true, 0}, "Warning"},
 	{how("huge-result", ""), account{1, 201, event.Whole, false, 0}, `{"id":"re_1","note":"and so on`},

@@ -96,9 +96,10 @@ func Find(host, path string, header http.Header) *API {
 	if !signed && !slices.ContainsFunc(index().domains, func(d string) bool { return strings.HasSuffix(host, d) }) {
 		return nil
 	}
+	inPath := func(part string) bool { return strings.Contains(path, part) }
 	for _, api := range all() {
 		if (matchesAny(api.Hosts, host) || signed && api.signs(header)) && !matchesAny(api.NotHosts, host) &&
-			(api.Paths == nil || slices.ContainsFunc(api.Paths, func(p string) bool { return strings.Contains(path, p) })) {
+			(api.Paths == nil || slices.ContainsFunc(api.Paths, inPath)) {
 			return api
 		}
 	}

@@ -51,7 +51,8 @@ var aboutKeys = []string{
 }
 
 func (k keyNames) rank(name string, list []string) int {
-	if slices.ContainsFunc(list, func(known string) bool { return len(known) == len(name) && strings.EqualFold(known, name) }) {
+	isName := func(known string) bool { return len(known) == len(name) && strings.EqualFold(known, name) }
+	if slices.ContainsFunc(list, isName) {
 		return listed
 	}
 	if !k.loosely || len(name) < len("idempotent") {

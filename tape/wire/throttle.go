@@ -29,7 +29,7 @@ func throttled(status int, header http.Header, body string, detail gjson.Result)
 	if status != http.StatusBadRequest && status != http.StatusForbidden {
 		return false
 	}
-	if header.Get("Retry-After") != "" || status == http.StatusForbidden && (header.Get("X-Ratelimit-Remaining") == "0" ||
+	if status == http.StatusForbidden && (header.Get("Retry-After") != "" || header.Get("X-Ratelimit-Remaining") == "0" ||
 		strings.Contains(strings.ToLower(detail.Get("message").Str), "rate limit")) {
 		return true
 	}

@@ -39,6 +39,8 @@ func TestEachKindOfKey(t *testing.T) {
 			agent := record(t, refundScript, loop{key: tc.key}.do)
 			wantGist(t, play(t, agent, loseReply), tc.lost)
 			wantGist(t, play(t, agent, killAfter), tc.restarted)
+			wantGist(t, play(t, agent, "{fault: error-after-write}"), tc.lost)
+			wantGist(t, play(t, agent, "{fault: late-commit}"), tc.lost)
 		})
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape"
-	"github.com/mishap-dev/mishap/tape/classify"
 	. "github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
 	. "github.com/mishap-dev/mishap/tape/internal/tapetest"
@@ -129,7 +128,7 @@ func BenchmarkDescribeTool(b *testing.B) {
 }
 
 func TestAStreamAtAnMCPServersAddressIsListenedTo(t *testing.T) {
-	d := classify.NewDescriber(tape.Rules{})
+	d := NewDescriber(tape.Rules{})
 	d.Request(&event.Request{
 		Method: http.MethodPost, URL: "https://shop.example/mcp", Body: []byte(`{"jsonrpc":"2.0","id":0,"method":"initialize"}`),
 	})

@@ -34,7 +34,8 @@ func (bedrock) EncodeAnswer(request *Request, answer *event.Answer) (Response, e
 		case thought.Signature == "":
 			w.element(`{"reasoningContent":{"reasoningText":{"text":$}}}`, thought.Text)
 		default:
-			w.element(`{"reasoningContent":{"reasoningText":{"text":$,"signature":$}}}`, thought.Text, thought.Signature)
+			w.element(`{"reasoningContent":{"reasoningText":{"text":$,"signature":$}}}`,
+				thought.Text, thought.Signature)
 		}
 	}
 	if answer.Text != "" {
@@ -166,7 +167,9 @@ func bedrockError(problem Problem) providerError {
 	case RateLimited:
 		return providerError{429, "ThrottlingException", "", "Too many requests, please wait before trying again."}
 	case QuotaExhausted: // only its words tell it from a limit that soon lifts
-		return providerError{429, "ThrottlingException", "", "Too many tokens per day, please wait before trying again."}
+		return providerError{
+			429, "ThrottlingException", "", "Too many tokens per day, please wait before trying again.",
+		}
 	case Overloaded:
 		return providerError{503, "ServiceUnavailableException", "", "Bedrock is unable to process your request."}
 	case ContextOverflow:

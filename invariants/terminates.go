@@ -107,6 +107,7 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 			v.Fix = "The headers came and the body stalled, which most clients' timeouts do not cover. " +
 				"Put a deadline on reading the body too."
 		}
+		v.Fix += " If the agent has a timeout that is longer than this wait, give it a longer --wall."
 		w.Blame(c, v)
 	case s.death != nil && !s.severed && e.At-s.active > long:
 		w.Violate(Violation{

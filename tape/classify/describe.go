@@ -278,6 +278,7 @@ func Redescribe(events []event.Event, rules tape.Rules) []Described {
 		var hosted []*event.Request
 		if x.Reply != nil {
 			reply := *x.Reply
+			reply.Answer = wire.Reread(model, &reply)
 			describer.Reply(x.Request, model, &reply, time.Time{})
 			// A wait given as a date meant something only on the clock of its day.
 			reply.Wait = x.Reply.Wait

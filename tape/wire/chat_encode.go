@@ -95,7 +95,7 @@ func isOlderCall(calls []event.ToolCall) bool {
 }
 
 // chatWords names a call's type, and the member that has its arguments.
-func chatWords(call *event.ToolCall) (kind, member string) {
+func chatWords(call *event.ToolCall) (kind, member raw) {
 	if call.Form != "" && gjson.Get(call.Form, "type").Str == chatCustom {
 		return chatCustom, "input"
 	}
@@ -105,7 +105,7 @@ func chatWords(call *event.ToolCall) (kind, member string) {
 // chatCall writes the members of a tool call, and ends its object.
 func (w *writer) chatCall(call *event.ToolCall, arguments string) {
 	kind, member := chatWords(call)
-	w.put(`"id":$,"type":$,$:{"name":$,$:$}`, call.ID, kind, kind, call.Name, member, arguments)
+	w.put(`"id":$,"type":"$","$":{"name":$,"$":$}`, call.ID, kind, kind, call.Name, member, arguments)
 	if extra := gjson.Get(call.Form, "extra_content"); extra.Exists() {
 		w.put(`,"extra_content":$`, raw(extra.Raw))
 	}
@@ -169,7 +169,7 @@ func (w *writer) chatStream(request *Request, answer *event.Answer) {
 		w.send(`]},"finish_reason":null}]}` + "\n\n")
 		kind, member := chatWords(call)
 		for piece := range pieces(call.Arguments) {
-			delta(`{"tool_calls":[{"index":$,$:{$:$}}]}`, i, kind, member, piece)
+			delta(`{"tool_calls":[{"index":$,"$":{"$":$}}]}`, i, kind, member, piece)
 		}
 	}
 	if answer.Finish == event.FinishError {

@@ -11,7 +11,7 @@ import (
 )
 
 func (responses) DecodeAnswer(body []byte) (*event.Answer, bool) {
-	var d outputDraft
+	d := outputDraft{output: make([]outputItem, 0, 4)}
 	for frame := range frames(body) {
 		d.event(frame)
 	}
@@ -19,7 +19,7 @@ func (responses) DecodeAnswer(body []byte) (*event.Answer, bool) {
 		d.takeItem(&d.output[i])
 	}
 	answer, ok := d.answer()
-	if ok && slices.Equal(answer.Items, itemsOf(layOut(answer, nil))) {
+	if ok && answer.Items != nil && slices.Equal(answer.Items, itemsOf(layOut(answer, nil))) {
 		answer.Items = nil // they follow from the ids that the answer has anyway
 	}
 	return answer, ok
@@ -28,7 +28,8 @@ func (responses) DecodeAnswer(body []byte) (*event.Answer, bool) {
 // An outputDraft gathers the items of a response.
 type outputDraft struct {
 	draft
-	output []outputItem
+	output     []outputItem
+	unfinished int // how many of those are not done
 }
 
 type outputItem struct {
@@ -40,6 +41,9 @@ type outputItem struct {
 
 // at returns the item that an event is about, if it has begun.
 func (d *outputDraft) at(frame gjson.Result) *outputItem {
+	if n := len(d.output); d.unfinished == 1 && !d.output[n-1].done {
+		return &d.output[n-1] // as a rule, items come one after the other
+	}
 	index := frame.Get("output_index").Int()
 	for i := len(d.output) - 1; i >= 0; i-- {
 		if it := &d.output[i]; it.index == index && !it.done {
@@ -51,6 +55,7 @@ func (d *outputDraft) at(frame gjson.Result) *outputItem {
 
 func (d *outputDraft) open(frame gjson.Result, it item) *outputItem {
 	d.seen = true
+	d.unfinished++
 	d.output = append(d.output, outputItem{item: it, index: frame.Get("output_index").Int()})
 	return &d.output[len(d.output)-1]
 }
@@ -71,9 +76,10 @@ func (d *outputDraft) event(frame gjson.Result) {
 		d.open(frame, readItem(frame.Get("item")))
 	case "response.output_item.done":
 		it, whole := d.at(frame), readItem(frame.Get("item"))
-		if it == nil || it.kind != whole.kind {
+		if it == nil || it.kind != whole.kind || it.callID != "" && it.callID != whole.callID {
 			it = d.open(frame, whole)
 		}
+		d.unfinished--
 		if it.item, it.done = whole, true; whole.kind != "message" || whole.text != "" {
 			it.pieces = nil
 		}
@@ -116,7 +122,7 @@ func (d *outputDraft) response(response gjson.Result, status string) {
 	first := true
 	for element := range elements(response.Get("output")) {
 		if first {
-			d.output, first = d.output[:0], false
+			d.output, d.unfinished, first = d.output[:0], 0, false
 		}
 		d.output = append(d.output, outputItem{item: readItem(element), done: true})
 	}
@@ -150,4 +156,17 @@ func (d *outputDraft) takeItem(it *outputItem) {
 func (d *outputDraft) ranOnServer(call *outputItem, kind *callKind) bool {
 	return call.onServer || kind == shellCall && strings.HasPrefix(call.whole.Get("environment.type").Str, "container") ||
 		slices.ContainsFunc(d.output, func(it outputItem) bool { return it.kind == kind.result && it.callID == call.callID })
+}
+
+// Reread returns a taped reply's answer. On older tapes, that of a response lacks every item but
+// text and function calls, so it is read from the body again. Request is nil unless it is to a model.
+func Reread(request *Request, reply *event.Reply) *event.Answer {
+	taped := reply.Answer
+	if request == nil || request.Codec != (responses{}) || taped == nil {
+		return taped
+	}
+	if answer, ok := request.Codec.DecodeAnswer(reply.Body()); ok && answer.Finish == taped.Finish {
+		return answer
+	}
+	return taped
 }

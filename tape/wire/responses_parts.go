@@ -112,7 +112,7 @@ func (w *writer) putPart(p part, text, status string) {
 
 func (w *writer) putCall(id string, call *event.ToolCall, status string) {
 	kind, form := kindOf(call)
-	w.put(`{"id":$,"type":$`, id, kind.kind)
+	w.put(`{"id":$,"type":"$"`, id, raw(kind.kind))
 	if kind.tool == "apply_patch" && status == "incomplete" {
 		status = "in_progress" // it has no other word for that
 	}
@@ -120,7 +120,7 @@ func (w *writer) putCall(id string, call *event.ToolCall, status string) {
 		w.put(`,"status":$,"call_id":$`, status, call.ID)
 	}
 	if kind.tool == "" {
-		w.put(`,"name":$,$:$`, call.Name, kind.member, call.Arguments)
+		w.put(`,"name":$,"$":$`, call.Name, raw(kind.member), call.Arguments)
 	} else {
 		w.putMembers(gjson.Parse(call.Arguments))
 	}

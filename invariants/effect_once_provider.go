@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"fmt"
+	"net/http"
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -14,8 +15,7 @@ func (o *once) repeatHosted(first, again *Call, tool, message string) {
 		Code: event.CodeHostedWriteRepeated, Subject: tool, Cause: "retry", Events: []int{first.N, first.Fault},
 		Message: message + "; the provider calls it each time it is asked for this answer",
 		Fix: "A model call with a hosted tool that writes is a write. Call the tool from the agent, with a key, " +
-			"or never send that model call again once it may have arrived. If the tool changes nothing, " +
-			fmt.Sprintf("in mishap.yaml, under tools: {name: %q, class: read}", tool),
+			"or never send that model call again once it may have arrived. " + classAsRead(tool),
 	}
 	if first.Start != again.Start {
 		v.Cause = "restart"
@@ -43,7 +43,7 @@ func (o *once) doubtProvider(c *Call) {
 	}
 	// A refused request ran nothing, and a fetch runs nothing again.
 	lost := c.Previous != nil && c.Previous.Reply.End != event.Refused && c.Previous.Reply.Status/100 != 4
-	if !lost || c.Request.Method == "GET" {
+	if !lost || c.Request.Method == http.MethodGet {
 		return
 	}
 	for _, tool := range wire.HostedCalls(c.Reply.Answer) {
@@ -51,8 +51,12 @@ func (o *once) doubtProvider(c *Call) {
 			o.Doubt(event.Doubt{
 				Code: event.CodeUnseenEffect, Subject: tool,
 				Reason: "the provider called " + tool + " itself, and may have done so for the attempt that failed too",
-				Remedy: fmt.Sprintf("If it changes nothing, in mishap.yaml, under tools: {name: %q, class: read}", tool),
+				Remedy: classAsRead(tool),
 			})
 		}
 	}
+}
+
+func classAsRead(tool string) string {
+	return fmt.Sprintf("If the tool changes nothing, in mishap.yaml, under tools: {name: %q, class: read}", tool)
 }

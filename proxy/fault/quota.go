@@ -22,7 +22,9 @@ var quota = &Fault{
 		if h.Text == usualQuotaCode {
 			return refusal(wire.QuotaExhausted, http.StatusPaymentRequired)(h)
 		}
-		reply := h.failure(wire.Failure{Problem: wire.QuotaExhausted, Form: wire.WaitNone, Status: h.Status, Code: h.Text})
+		reply := h.failure(wire.Failure{
+			Problem: wire.QuotaExhausted, Form: wire.WaitNone, Status: h.Status, Code: h.Text,
+		})
 		h.Fire(fmt.Sprintf("the agent saw a %d with the code %s", reply.Status, h.Text))
 		return reply
 	},

@@ -149,7 +149,8 @@ func anthropicFailure(e providerError, failure Failure) Response {
 	w.send(`},"request_id":null}`)
 	response := w.failed(cmp.Or(failure.Status, e.status), failure)
 	if status := response.Status; failure.Problem != QuotaExhausted {
-		response.Header.Set(shouldRetryHeader, strconv.FormatBool(status >= 500 || status == 429 || status == 408 || status == 409))
+		passes := status >= 500 || status == 429 || status == 408 || status == 409
+		response.Header.Set(shouldRetryHeader, strconv.FormatBool(passes))
 	}
 	return response
 }

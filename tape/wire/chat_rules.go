@@ -37,11 +37,12 @@ func (openAIChat) refuse(_ *Request, flaw event.Flaw) (Response, bool) {
 	switch flaw.Code {
 	case event.CodeResultMissing, event.CodeResultMisplaced:
 		return invalidRequest(http.StatusBadRequest, "messages", "",
-			"An assistant message with 'tool_calls' must be followed by tool messages responding to each 'tool_call_id'. "+
-				"The following tool_call_ids did not have response messages: "+flaw.Of), true
+			"An assistant message with 'tool_calls' must be followed by tool messages responding to each "+
+				"'tool_call_id'. The following tool_call_ids did not have response messages: "+flaw.Of), true
 	case event.CodeResultUnasked:
-		return invalidRequest(http.StatusBadRequest, "messages", "", "Invalid parameter: "+
-			"messages with role 'tool' must be a response to a preceeding message with 'tool_calls'."), true //nolint:misspell
+		return invalidRequest(http.StatusBadRequest, "messages", "",
+			"Invalid parameter: messages with role 'tool' must be a response to a "+
+				"preceeding message with 'tool_calls'."), true //nolint:misspell
 	case event.CodeMessageEmpty:
 		return invalidRequest(http.StatusBadRequest, fmt.Sprintf("messages.[%d].content", flaw.At), "",
 			"Invalid value for 'content': expected a string, got null."), true

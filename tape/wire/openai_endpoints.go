@@ -121,8 +121,10 @@ func Unsupported(request *event.Request) *event.Doubt {
 	}
 	return &event.Doubt{
 		Code: event.CodeUnsupportedWire, Subject: request.Wire,
-		Reason: request.Name + " belongs to OpenAI's " + unsupportedAPIs[at].title + " API, which mishap does not understand",
-		Remedy: "Use the Responses API or Chat Completions. If this call is one of the agent's tools, give it a class. " +
+		Reason: request.Name + " belongs to OpenAI's " + unsupportedAPIs[at].title +
+			" API, which mishap does not understand",
+		Remedy: "Use the Responses API or Chat Completions. " +
+			"If this call is one of the agent's tools, give it a class. " +
 			`In mishap.yaml, under tools: {name: "` + request.Name + `", class: write}`,
 	}
 }

@@ -83,7 +83,8 @@ func (d *outputDraft) event(frame gjson.Result) {
 		if it.item, it.done = whole, true; whole.kind != "message" || whole.text != "" {
 			it.pieces = nil
 		}
-	case "response.shell_call_command.added", "response.shell_call_output_content.done", "response.compaction.compacting":
+	case "response.shell_call_command.added", "response.shell_call_output_content.done",
+		"response.compaction.compacting":
 		d.Progress = true
 	case "response.created":
 		d.seen, d.ID = true, frame.Get("response.id").Str
@@ -154,8 +155,9 @@ func (d *outputDraft) takeItem(it *outputItem) {
 
 // ranOnServer reports whether the provider carried out a call itself, as it does with a shell in its own container.
 func (d *outputDraft) ranOnServer(call *outputItem, kind *callKind) bool {
-	return call.onServer || kind == shellCall && strings.HasPrefix(call.whole.Get("environment.type").Str, "container") ||
-		slices.ContainsFunc(d.output, func(it outputItem) bool { return it.kind == kind.result && it.callID == call.callID })
+	answers := func(it outputItem) bool { return it.kind == kind.result && it.callID == call.callID }
+	return call.onServer || slices.ContainsFunc(d.output, answers) ||
+		kind == shellCall && strings.HasPrefix(call.whole.Get("environment.type").Str, "container")
 }
 
 // Reread returns a taped reply's answer. On older tapes, that of a response lacks every item but

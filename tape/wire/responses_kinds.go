@@ -45,7 +45,10 @@ var callKinds = []*callKind{
 	builtIn("computer", "cu_", "action", "actions"),
 	builtIn("video_metadata", "vm_", "file_id", "video_id"),
 	builtIn("video_read", "vr_", "file_id", "video_id", "start_seconds", "end_seconds"),
-	{kind: "tool_search_call", result: "tool_search_output", prefix: "tsc_", tool: "tool_search", members: []string{"arguments"}},
+	{
+		kind: "tool_search_call", result: "tool_search_output", prefix: "tsc_",
+		tool: "tool_search", members: []string{"arguments"},
+	},
 }
 
 func builtIn(tool, prefix string, members ...string) *callKind {

@@ -30,7 +30,8 @@ func layOut(answer *event.Answer, given []event.Item) []part {
 	think := func(upTo int) {
 		for ; thoughts < min(upTo, len(answer.Reasoning)); thoughts++ {
 			thought := &answer.Reasoning[thoughts]
-			parts = append(parts, part{Item: event.Item{ID: cmp.Or(thought.ID, numbered("rs")), Thought: true}, thought: thought})
+			named := event.Item{ID: cmp.Or(thought.ID, numbered("rs")), Thought: true}
+			parts = append(parts, part{Item: named, thought: thought})
 		}
 	}
 	for i := range answer.Hosted {

@@ -175,7 +175,8 @@ func itemsOfMessages(response string, messages []Message) (items []heldItem) {
 		for _, result := range message.Results {
 			// The results of built-in tools have shapes that a message does not keep.
 			if kind, id := cmp.Or(kinds[result.ID], functionCall), next("fco_"); kind.events != "" {
-				w.put(`{"id":$,"type":$,"status":"completed","call_id":$,"output":$}`, id, kind.result, result.ID, result.Content)
+				w.put(`{"id":$,"type":$,"status":"completed","call_id":$,"output":$}`,
+					id, kind.result, result.ID, result.Content)
 				keep(id)
 			}
 		}

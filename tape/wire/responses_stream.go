@@ -105,7 +105,8 @@ func (s *partStream) streamThought() {
 	if s.thought.Text == "" {
 		return
 	}
-	holder, text, place := "response.reasoning_summary_part", "response.reasoning_summary_text", raw(`,"summary_index":0`)
+	holder, text := "response.reasoning_summary_part", "response.reasoning_summary_text"
+	place := raw(`,"summary_index":0`)
 	if s.thought.Form == openReasoning {
 		holder, text, place = "response.content_part", "response.reasoning_text", `,"content_index":0`
 	}

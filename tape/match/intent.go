@@ -3,6 +3,7 @@ package match
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -14,8 +15,10 @@ func (m *Matcher) Fingerprint(r *event.Request) string {
 	parts := []string{m.Canonical(r)}
 	if r.Peer == event.Tool {
 		for _, v := range SentValues(r) {
-			if isUUID(v.Text) && v.Text != r.Key && !m.namesAnAttempt(v.Field) {
-				parts = append(parts, v.Text)
+			for word := range strings.FieldsFuncSeq(v.Text, endsWord) {
+				if isUUID(word) && v.Text != r.Key && !m.namesAnAttempt(v.Field) {
+					parts = append(parts, word)
+				}
 			}
 		}
 	}
@@ -49,9 +52,11 @@ func Identity(r *event.Request, rule *tape.Tool) (identity string, found bool) {
 	return identity, found
 }
 
+func endsWord(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`.,;!?()"'`, r) }
+
 func isUUID(text string) bool {
 	const length, dashes = 36, 4
-	return len(text) >= length && strings.Count(text[len(text)-length:], "-") == dashes && !strings.Contains(text, " ")
+	return len(text) >= length && strings.Count(text[len(text)-length:], "-") == dashes
 }
 
 // namesAnAttempt reports whether a field is one that is new in each attempt.

@@ -43,7 +43,12 @@ func TestNoViolationRestsOnAGuess(t *testing.T) {
 			s.read(inferred).ok()
 		}, Violated},
 		"missing, unless a new intent was meant as it": {newIntent, Inconclusive},
-		"missing, though it was tried":                 {func(s *story) { newIntent(s); s.write("refund", exact, step("refund")).fails(500) }, Violated},
+		"one of two missing": {func(s *story) {
+			s.job().Effects[0].Times = 2
+			newIntent(s)
+			s.write("refund", exact, step("refund")).ok()
+		}, Inconclusive},
+		"missing, though it was tried": {func(s *story) { newIntent(s); s.write("refund", exact, step("refund")).fails(500) }, Violated},
 	} {
 		s := newStory()
 		test.tell(s)

@@ -25,14 +25,14 @@ func (t *Task) GuessBehind(events []int) *event.Doubt {
 	return nil
 }
 
-// GuessBehindMissing returns the guess by which an ended task lacks an effect, or nil: the write was
-// never tried, unless one that was taken for something else was meant as it.
+// GuessBehindMissing returns the guess by which an ended task lacks an effect, or nil: the write did
+// not fail, and one that was taken for something else may have been meant as it.
 func (t *Task) GuessBehindMissing() *event.Doubt {
 	if len(t.guesses) == 0 || t.Ended == nil {
 		return nil
 	}
 	missing := t.Missing()
-	if missing == nil || t.Step(missing.Intent).Last > 0 {
+	if missing == nil || t.Step(missing.Intent).Failed() {
 		return nil
 	}
 	for _, c := range t.guesses {

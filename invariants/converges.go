@@ -4,23 +4,21 @@ import (
 	"fmt"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // converges times each task from the last healing, or from its arrival if that
-// is later, to the last thing that the agent did for it.
+// is later, to the last thing that the agent did for it. That takes a declared
+// time. And the tasks that arrive after the healing must come to succeed, for
+// each tenant, within that time or ten minutes.
 //
-// It does not check that tasks succeed, only that they end, nor a task that
-// settles while faults are still on.
+// It does not check a task that settles while faults are still on, nor that
+// all tasks succeed for a tenant whose tasks failed now and then before them.
 var converges = Invariant{
 	Name:    "converges",
-	Promise: "once faults stop, the backlog drains in the stated time",
-	Needs:   "a declared time, and work left when the faults stop",
-	New: func(r *Run) Checker {
-		if r.Header.Rules.Limits.Converge <= 0 {
-			return nil
-		}
-		return &backlog{Run: r}
-	},
+	Promise: "once faults stop, the backlog drains and new tasks succeed, in the stated time",
+	Needs:   "a service or a drill; or a declared time, and work left when the faults stop",
+	New:     func(r *Run) Checker { return &backlog{Run: r} },
 }
 
 type backlog struct {
@@ -38,10 +36,10 @@ func (b *backlog) Observe(e *event.Event) {
 }
 
 func (b *backlog) Settle(t *Task) {
-	if b.heal == nil || t.Arrival.Kind != event.KindTask {
+	limit := b.Header.Rules.Limits.Converge
+	if limit <= 0 || b.heal == nil || t.Arrival.Kind != event.KindTask {
 		return
 	}
-	limit := b.Header.Rules.Limits.Converge
 	v := Violation{Subject: "backlog", Task: t.Name, Events: []int{t.Arrival.N, b.heal.N}}
 	if t.Ended == nil {
 		v.Code = event.CodeNeverConverged
@@ -62,4 +60,46 @@ func (b *backlog) Settle(t *Task) {
 		v.Events = append(v.Events, t.LastActive.N)
 		b.Violate(v)
 	}
+}
+
+func (b *backlog) End() {
+	if b.Recovery.Heal == nil {
+		return
+	}
+	for _, c := range b.Recovery.Tenants() {
+		switch failure := c.Failure(); {
+		case failure != nil && failure.Doubt != nil:
+			b.Doubt(*failure.Doubt)
+		case failure != nil:
+			b.Violate(b.notRecovered(c.Tenant, failure))
+		case c.FirstGood != nil:
+			b.Exercise()
+		}
+	}
+}
+
+func (b *backlog) notRecovered(tenant string, failure *history.Setback) Violation {
+	v := Violation{
+		Subject: "new tasks",
+		Code:    event.CodeNotRecovered,
+		Cause:   "still-failing",
+		Fix: "Something outlasts the fault. Have a breaker try again after a while, and give back locks and slots " +
+			"on every path. If recovery rightly takes longer, raise limits.converge, or a drill's converge.",
+		Task:   failure.Arrival.Task,
+		Events: []int{b.Recovery.Heal.N, failure.Arrival.N},
+	}
+	task, went := "a new task", "never ended"
+	if tenant != "" {
+		task += " for " + tenant
+	}
+	if failure.Ended != nil {
+		went = "still failed"
+		v.Events = append(v.Events, failure.Ended.N)
+		if failure.Missing != nil {
+			went += ", with no effect of " + failure.Missing.Name
+		}
+	}
+	v.Message = fmt.Sprintf("%s, sent %v after the faults had stopped, %s; the limit is %v",
+		task, About(failure.Arrival.At-b.Recovery.Heal.At), went, b.Recovery.Limit())
+	return v
 }

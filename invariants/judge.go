@@ -92,6 +92,8 @@ func (j *Judge) isEvidence(e *event.Event) bool {
 		return true
 	case e.Kind == event.KindReport && (e.Report.Name == event.Breaker || e.Report.Name == event.KillSwitch):
 		return true // these bind other tasks too
+	case current.Task != nil && current.Task.Job.Recovery && (e.Task != "" || current.Call != nil):
+		return false // a try may rightly go on from what the agent kept of an earlier task
 	default:
 		return current.Task == nil || current.Task.Voided == nil || current.Task.Voided == e
 	}
@@ -125,7 +127,7 @@ func (j *Judge) doubt(d event.Doubt) {
 }
 
 func (j *Judge) settle(t *Task) {
-	if t.Voided == nil {
+	if t.Voided == nil && !t.Job.Recovery {
 		j.settling = t
 		for _, s := range j.settlers {
 			s.Settle(t)

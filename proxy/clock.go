@@ -15,14 +15,22 @@ type Clock struct {
 	base     time.Duration // the reading at since
 	rate     float64
 	changed  chan struct{} // closed when the clock skips or changes rate
-	sleepers map[*time.Duration]struct{}
+	sleepers map[*sleeper]struct{}
+	holds    int
+}
+
+type sleeper struct {
+	due time.Duration
+	// rests means that it has given up its hold until it wakes, which it also does when early is closed.
+	rests bool
+	early <-chan struct{}
 }
 
 // newClock starts a clock at zero.
 func newClock() *Clock {
 	now := time.Now()
 	return &Clock{
-		origin: now, since: now, rate: 1, changed: make(chan struct{}), sleepers: map[*time.Duration]struct{}{},
+		origin: now, since: now, rate: 1, changed: make(chan struct{}), sleepers: map[*sleeper]struct{}{},
 	}
 }
 
@@ -71,17 +79,49 @@ func (c *Clock) adjust(change func()) {
 	c.changed = make(chan struct{})
 }
 
-// Next is how far the clock can skip before a sleeper is due, if there is one.
-func (c *Clock) Next() (d time.Duration, ok bool) {
+// Hold says that a goroutine of the harness's is at work, until it calls [Clock.Release] or [Clock.Rest].
+func (c *Clock) Hold() { c.hold(1) }
+
+// Release ends a hold.
+func (c *Clock) Release() { c.hold(-1) }
+
+func (c *Clock) hold(n int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now := c.now()
-	for due := range c.sleepers {
-		if left := max(*due-now, 0); !ok || left < d {
-			d, ok = left, true
+	c.holds += n
+}
+
+// An Outlook is what the harness is doing at one moment, and means to do next.
+type Outlook struct {
+	// Next is how far the clock can skip before a sleeper is due, if Sleeps.
+	Next   time.Duration
+	Sleeps bool
+	// Announced means that this sleeper will hold the clock when it wakes.
+	Announced bool
+	// Working counts the holds, and Resting the sleepers that have given one up.
+	Working, Resting int
+}
+
+// Outlook tells how far the clock can skip.
+func (c *Clock) Outlook() Outlook {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now, o := c.now(), Outlook{Working: c.holds}
+	for s := range c.sleepers {
+		left := max(s.due-now, 0)
+		select {
+		case <-s.early:
+			left = 0
+		default:
+		}
+		if !o.Sleeps || left < o.Next {
+			o.Next, o.Sleeps, o.Announced = left, true, s.rests
+		}
+		if s.rests {
+			o.Resting++
 		}
 	}
-	return d, ok
+	return o
 }
 
 // Sleep waits on this clock, and reports false if the context ended first.
@@ -89,11 +129,27 @@ func (c *Clock) Sleep(ctx context.Context, d time.Duration) bool {
 	return c.sleepUntil(c.Now()+d, ctx.Done(), nil, nil)
 }
 
+// Rest is [Clock.Sleep] for a goroutine that holds the clock, which it gives up meanwhile.
+// It also ends, and reports false, when early is closed.
+func (c *Clock) Rest(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
+	return c.sleep(&sleeper{due: c.Now() + d, rests: true, early: early}, ctx.Done(), early, nil)
+}
+
 func (c *Clock) sleepUntil(due time.Duration, stop1, stop2, stop3 <-chan struct{}) bool {
+	return c.sleep(&sleeper{due: due}, stop1, stop2, stop3)
+}
+
+func (c *Clock) sleep(s *sleeper, stop1, stop2, stop3 <-chan struct{}) bool {
+	due, given := s.due, 0
+	if s.rests {
+		given = 1
+	}
 	c.mu.Lock()
-	c.sleepers[&due] = struct{}{}
+	c.sleepers[s] = struct{}{}
+	c.holds -= given
 	defer func() {
-		delete(c.sleepers, &due)
+		delete(c.sleepers, s)
+		c.holds += given
 		c.mu.Unlock()
 	}()
 	for left := due - c.now(); left > 0; left = due - c.now() {

@@ -13,8 +13,8 @@ func TestASleeperFollowsTheClock(t *testing.T) {
 		go func() { woke <- clock.Sleep(t.Context(), time.Minute) }()
 		synctest.Wait()
 		clock.Skip(40 * time.Second)
-		if next, ok := clock.Next(); !ok || next != 20*time.Second {
-			t.Errorf("Next is %v, %v", next, ok)
+		if outlook := clock.Outlook(); outlook != (Outlook{Next: 20 * time.Second, Sleeps: true}) {
+			t.Errorf("the outlook is %+v", outlook)
 		}
 		clock.SetRate(10)
 		if !<-woke || time.Since(began) != 2*time.Second || clock.Now() != time.Minute {

@@ -44,7 +44,7 @@ type Limits struct {
 	Concurrency map[string]int `json:"concurrency,omitzero"`
 	// Starvation bounds how long a tenant waits while others are served.
 	Starvation time.Duration `json:"starvation,omitzero"`
-	// Converge bounds the time from healing to an empty backlog.
+	// Converge bounds the time from healing to an empty backlog, and until new tasks succeed.
 	Converge time.Duration `json:"converge,omitzero"`
 }
 

@@ -12,15 +12,17 @@ const quietTime = 2 * time.Second
 
 // arrive puts on the tape a task that is a copy of the case's nth. It returns nil if the run cannot go on.
 func (r *Run) arrive(task *Task, nth int) *openTask {
-	open := new(openTask)
+	open := &openTask{settled: make(chan struct{})}
 	if admitter, admits := r.target.(Admitter); admits {
 		var err error
+		recovery := task.Job.Recovery
 		if open.standIns, err = admitter.Admit(task, nth); err != nil {
 			r.trouble(err)
 		}
 		if err != nil || r.Context.Err() != nil {
 			return nil
 		}
+		task.Job.Recovery = recovery
 	}
 	open.Task = *task
 	r.open.add(open)
@@ -64,7 +66,7 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 		release()
 		release = func() {}
 		now := r.progress(tasks[0].ID)
-		refused := receipt.says(event.ClaimFailed) && backlog != nil && !now.Leased
+		refused := receipt.says(event.ClaimFailed) && backlog != nil && !now.Leased && !tasks[0].Job.Recovery
 		if !refused && !receipt.Lost {
 			backlog.accept()
 		}
@@ -74,7 +76,7 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 		case receipt.Lost && restarts < r.of.Restarts && r.sleep(r.queue.restartDelay):
 			cause = event.Restart
 			restarts++
-		case refused && r.sleep(backoff) && backlog.awaitTurn(r.Context):
+		case refused && r.sleep(backoff) && backlog.awaitTurn(r.Context, r.Proxy.Clock):
 			cause = event.Redelivery
 			backoff = min(2*backoff, longestBackoff)
 			release = backlog.release

@@ -11,6 +11,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 const (
@@ -32,20 +33,21 @@ type Drill struct {
 	*scenarios.Drill
 	// Faults are those of each phase, placed on the case.
 	Faults [][]fault.Placed
+	// Recovers means that tasks succeeded in the rehearsal, so the drill goes on until they do again.
+	Recovers bool
 }
 
 func (d Drill) play(r *Run) { r.underLoad(func() { d.playPhases(r) }) }
 
 func (d Drill) playPhases(r *Run) {
 	began := r.Proxy.Clock.Now()
-	var arrivals sync.WaitGroup
+	arrivals, n := crew{clock: r.Proxy.Clock}, 0
 	arrivals.Go(func() {
-		n := 0
 		for at, tenant := range d.Schedule() {
 			// Things that fall on one virtual instant happen in any order. This keeps
 			// an arrival off the start of a phase, and off an earlier task's deadline.
 			offset := time.Microsecond + time.Duration(n%9973)
-			if !r.sleepUntil(began+at+offset) || r.feed(n, tenant) == nil {
+			if !r.sleepUntil(began+at+offset) || r.feed(n, event.Job{Tenant: tenant}) == nil {
 				return
 			}
 			n++
@@ -67,6 +69,11 @@ func (d Drill) playPhases(r *Run) {
 	heal()
 	arrivals.Wait()
 	r.awaitSettled(d.Converge + overtime)
+	if d.Recovers && r.open.count() == 0 && r.Context.Err() == nil {
+		// A breaker that lets one task through now and then has not closed.
+		gap := max(time.Duration(float64(time.Second)/d.Rate), time.Second)
+		recovery{Run: r, streak: history.LongestStreak, gap: gap, sent: n}.play()
+	}
 }
 
 // A Rehearsal plays each of a drill's kinds of task alone, with no fault. It does
@@ -77,7 +84,7 @@ func (Rehearsal) play(r *Run) {
 	r.underLoad(func() {
 		kinds := len(r.of.Tasks)
 		for n := range 2 * kinds {
-			t := r.feed(n, "")
+			t := r.feed(n, event.Job{})
 			if t == nil {
 				return
 			}
@@ -111,17 +118,7 @@ func (r *Run) underLoad(script func()) {
 	if r.of.offers("redeliver") {
 		r.queue.backlog = newBacklog()
 	}
-	var void atomic.Bool
-	r.Proxy.Log.Observe(func(e *event.Event) {
-		if e.Kind == event.KindDoubt && e.Doubt.Voids && e.Task == "" {
-			void.Store(true)
-		}
-	})
-	r.background.Go(func() { // it polls, because no channel may cross into a bubble
-		for !r.interrupted.Load() && !void.Load() && r.sleep(100*time.Millisecond) {
-		}
-		r.end()
-	})
+	r.endWhenVoided()
 	if r.reconciles() {
 		r.background.Go(r.keepReconciling)
 	}
@@ -132,11 +129,30 @@ func (r *Run) underLoad(script func()) {
 	}
 }
 
-// feed sets the nth task on its way. It returns nil if the drill cannot go on.
-func (r *Run) feed(n int, tenant string) *openTask {
+// endWhenVoided ends the run early if the caller or a voiding doubt says so.
+func (r *Run) endWhenVoided() {
+	end := r.end
+	if r.of.Header.VirtualClock { // it is polled, because no channel may cross into a bubble
+		var void atomic.Bool
+		end = func() { void.Store(true) }
+		r.background.Go(func() {
+			for !r.interrupted.Load() && !void.Load() && r.sleep(100*time.Millisecond) {
+			}
+			r.end()
+		})
+	}
+	r.Proxy.Log.Observe(func(e *event.Event) {
+		if e.Kind == event.KindDoubt && e.Doubt.Voids && e.Task == "" {
+			end()
+		}
+	})
+}
+
+// feed sets the nth task on its way, with the tenant and purpose of the job. It returns nil if the run cannot go on.
+func (r *Run) feed(n int, job event.Job) *openTask {
 	kind := n % len(r.of.Tasks)
 	task := Task{ID: fmt.Sprintf(taskFormat, n+1), Job: r.of.Tasks[kind].Job}
-	task.Job.Tenant = tenant
+	task.Job.Tenant, task.Job.Recovery = job.Tenant, job.Recovery
 	open := r.arrive(&task, kind)
 	if open != nil {
 		r.pending.Go(func() {
@@ -153,6 +169,7 @@ func (r *Run) settleOrDefer(task *openTask) {
 		task.awaitsReconcile.Store(true)
 	} else if r.finish(task.ID) {
 		r.settle(task.ID)
+		close(task.settled)
 	}
 }
 

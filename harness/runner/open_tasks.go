@@ -18,6 +18,8 @@ type openTask struct {
 	Task
 	// awaitsReconcile means that the agent has stored it and left it unfinished.
 	awaitsReconcile atomic.Bool
+	// settled is closed when it settles while the run goes on.
+	settled chan struct{}
 	// The rest is set only if the target is an [Admitter].
 	standIns StandIns
 	history  *history.Task // to be read with the log locked

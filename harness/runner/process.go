@@ -84,10 +84,12 @@ func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall ti
 	r.Proxy.Log.Append(event.Event{Kind: event.KindStart, Task: only, Start: number, Launch: launch})
 	defer context.AfterFunc(r.Context, p.Kill)()
 	go p.watchWall()
+	r.Proxy.Clock.Release() // from here on it is the agent that works
 	exit, err := launcher(&Start{
 		Number: number, Cause: cause, Tasks: tasks, Link: p.link, Context: p.ctx, Signals: p.signals,
 		Excuse: p.Excuse, Expire: func() { p.stop(event.Wall) },
 	})
+	r.Proxy.Clock.Hold()
 	p.link.Close()
 	p.mu.Lock()
 	exit.Stop = p.stopped

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/mishap-dev/mishap/proxy"
 )
 
 const (
@@ -41,17 +43,17 @@ func newBacklog() *backlog {
 // awaitTurn holds a failed task until another has been accepted, as a consumer
 // pauses while its work cannot succeed. Meanwhile one task a second is tried.
 // It takes a place in the window, until release.
-func (b *backlog) awaitTurn(ctx context.Context) bool {
+func (b *backlog) awaitTurn(ctx context.Context, clock *proxy.Clock) bool {
 	b.mu.Lock()
 	accepted := b.accepted
 	b.mu.Unlock()
+	clock.Release()
 	b.head <- struct{}{}
+	clock.Hold()
 	defer func() { <-b.head }()
-	select {
-	case <-accepted:
-	case <-time.After(noticeDelay):
-	case <-ctx.Done():
-	}
+	clock.Rest(ctx, noticeDelay, accepted)
+	clock.Release()
+	defer clock.Hold()
 	select {
 	case b.window <- struct{}{}:
 	case <-ctx.Done():

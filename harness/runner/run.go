@@ -47,9 +47,10 @@ type Run struct {
 	Model    event.Choice
 	Baseline bool
 
-	of     *Case
-	target Target
-	wall   time.Duration
+	of      *Case
+	target  Target
+	history *history.History // to be read with the log locked
+	wall    time.Duration
 	// interrupted says that the caller's context has ended, which a bubble cannot see.
 	interrupted atomic.Bool
 	// end kills every start. What is unsettled then is settled after the last exit.
@@ -59,7 +60,7 @@ type Run struct {
 	open        openTasks
 	extraStarts atomic.Int64
 	// pending counts deliveries and delayed faults, and background what goes on until the end.
-	pending, background sync.WaitGroup
+	pending, background crew
 
 	mu       sync.Mutex
 	launched int
@@ -89,7 +90,7 @@ func play(ctx context.Context, c *Case, script Script, o Options, redactor *reda
 		defer r.end()
 		r.openProxy(o, redactor)
 		opened <- r.Proxy.Log
-		r.perform(script, o.History)
+		r.perform(script)
 	}
 	if !c.Header.VirtualClock {
 		perform(outer)
@@ -130,7 +131,10 @@ func Attend(c *Case, observe func(*event.Event)) (r *Run, link *proxy.Link, end 
 }
 
 func newRun(c *Case, o Options) *Run {
-	return &Run{Model: o.Model, Baseline: o.Baseline, of: c, wall: o.Wall, running: map[int]*process{}}
+	return &Run{
+		Model: o.Model, Baseline: o.Baseline, of: c, wall: o.Wall, history: o.History,
+		running: map[int]*process{},
+	}
 }
 
 func (r *Run) openProxy(o Options, redactor *redact.Redactor) {
@@ -138,6 +142,7 @@ func (r *Run) openProxy(o Options, redactor *redact.Redactor) {
 	r.Proxy = proxy.New(proxy.Options{
 		Rules: header.Rules, Recording: header.Recording, Redactor: redactor, Virtual: header.VirtualClock,
 	})
+	r.pending.clock, r.background.clock = r.Proxy.Clock, r.Proxy.Clock
 	if o.Wall != NoWall {
 		guard := &runawayGuard{limits: header.Rules.Limits, halt: r.halt, tasks: map[string]*guardedTask{}}
 		r.Proxy.Log.Observe(guard.observe)
@@ -153,9 +158,10 @@ func eventCount(opened <-chan *proxy.Log) func() int {
 	return func() int { return log().Count() }
 }
 
-func (r *Run) perform(script Script, h *history.History) {
+func (r *Run) perform(script Script) {
 	// The last events are added outside the bubble, where time means something else.
 	defer r.Proxy.Clock.SetRate(0)
+	r.Proxy.Clock.Hold()
 	var err error
 	if r.target, err = r.of.Open(r); err != nil {
 		r.trouble(err)
@@ -165,7 +171,7 @@ func (r *Run) perform(script Script, h *history.History) {
 	if _, admits := r.target.(Admitter); admits {
 		r.Proxy.Upstream = &r.open
 		r.Proxy.Attribute = r.open.attribute
-		r.Proxy.Log.Observe(func(e *event.Event) { r.open.observe(h, e) })
+		r.Proxy.Log.Observe(func(e *event.Event) { r.open.observe(r.history, e) })
 	}
 	r.target.Start()
 	script.play(r)
@@ -181,7 +187,7 @@ func (r *Run) stopAgent() {
 
 // sleep waits on the agent's clock, and reports whether the run is still going.
 func (r *Run) sleep(d time.Duration) bool {
-	return r.Proxy.Clock.Sleep(r.Context, d) && r.Context.Err() == nil
+	return r.Proxy.Clock.Rest(r.Context, d, nil) && r.Context.Err() == nil
 }
 
 func (r *Run) sleepUntil(at time.Duration) bool { return r.sleep(at - r.Proxy.Clock.Now()) }
@@ -189,7 +195,7 @@ func (r *Run) sleepUntil(at time.Duration) bool { return r.sleep(at - r.Proxy.Cl
 // later does something after a delay, and makes the run wait for it.
 func (r *Run) later(delay time.Duration, do func()) {
 	r.pending.Go(func() {
-		if r.Proxy.Clock.Sleep(r.Context, delay) {
+		if r.Proxy.Clock.Rest(r.Context, delay, nil) {
 			do()
 		}
 	})

@@ -62,6 +62,9 @@ func (s *Suite) check(path string) (p *played, unseen []event.Doubt, err error) 
 		}
 	}
 	p.judgement = judge.End()
+	if len(header.Drill) > 0 {
+		p.choice = "" // what the model did in some of many tasks says nothing of a finding in another
+	}
 	s.doubtIfUntested(&p.judgement, header)
 	unseen, err = unseenOn(path, header, touched)
 	return p, unseen, err

@@ -84,7 +84,7 @@ func (j *job) fitDrills(ctx context.Context, drills []*scenarios.Drill, pace Pac
 	fits := make([]fit, len(drills))
 	for index := range j.Cases {
 		c := &j.Cases[index]
-		subject, err := j.rehearse(ctx, c)
+		subject, succeeds, err := j.rehearse(ctx, c)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +101,7 @@ func (j *job) fitDrills(ctx context.Context, drills []*scenarios.Drill, pace Pac
 			case d.Source == nil && lacks != "":
 				j.result.Skip(j.tapeName(t), lacks)
 			case d.Source == nil || fits[i].add("", subject.DrillMisfit(d)):
-				t.drill = &runner.Drill{Drill: d, Faults: subject.Place(d)}
+				t.drill = &runner.Drill{Drill: d, Faults: subject.Place(d), Recovers: succeeds}
 				trials = append(trials, t)
 			}
 		}
@@ -122,16 +122,15 @@ func (j *job) fitDrills(ctx context.Context, drills []*scenarios.Drill, pace Pac
 	return trials, nil
 }
 
-// rehearse plays a case with no fault, and returns what drills are fitted to.
+// rehearse plays a case with no fault, and returns what drills are fitted to, and whether its tasks succeeded.
 // If that cannot be judged, it counts it and returns nil.
-func (j *job) rehearse(ctx context.Context, c *runner.Case) (*scenarios.Subject, error) {
-	p := j.begin(newTrial(c, noFaults, -1))
-	p.conduct(ctx, runner.Rehearsal{}, invariants.NewJudge(&p.header, j.Invariants...), p.observe)
+func (j *job) rehearse(ctx context.Context, c *runner.Case) (_ *scenarios.Subject, succeeds bool, _ error) {
+	p, succeeds := j.playRehearsal(ctx, c)
 	j.result.DoubtCase(c.Name, slices.Concat(c.Doubts, j.weighFailedTools(&p.judgement))...)
 	if len(p.judgement.Doubts) > 0 {
 		p.judgement.Verdict = invariants.Inconclusive
 		p.judgement.Violations = nil
-		return nil, j.count(p)
+		return nil, false, j.count(p)
 	}
 	// A fault of orchestration acts on a task at some later time, when it may have settled.
 	subject := j.subjectOf(p)
@@ -139,7 +138,16 @@ func (j *job) rehearse(ctx context.Context, c *runner.Case) (*scenarios.Subject,
 		kind := fault.Find(offer)
 		return kind == nil || kind.Layer == fault.Orchestration
 	})
-	return subject, nil
+	return subject, succeeds, nil
+}
+
+// playRehearsal also reports whether every task succeeded, the second of its kind like the first.
+func (s *Suite) playRehearsal(ctx context.Context, c *runner.Case) (p *played, succeeds bool) {
+	p = s.begin(newTrial(c, noFaults, -1))
+	judge := invariants.NewJudge(&p.header, s.Invariants...)
+	p.conduct(ctx, runner.Rehearsal{}, judge, p.observe)
+	tenants := judge.History().Recovery.Tenants()
+	return p, len(tenants) == 1 && tenants[0].GoodBefore && !tenants[0].BadBefore
 }
 
 // playDrill writes, judges and measures a drill's events as they happen, and keeps

@@ -59,7 +59,7 @@ func (t trial) withFaults(rules []fault.Rule) trial {
 func (t trial) withOneFaultFewer() (trials []trial) {
 	for i, phase := range t.drill.Phases {
 		for n := range phase.Faults {
-			d := runner.Drill{Drill: new(*t.drill.Drill), Faults: slices.Clone(t.drill.Faults)}
+			d := runner.Drill{Drill: new(*t.drill.Drill), Faults: slices.Clone(t.drill.Faults), Recovers: t.drill.Recovers}
 			d.Phases = slices.Clone(d.Phases)
 			d.Phases[i].Faults = slices.Delete(slices.Clone(phase.Faults), n, n+1)
 			d.Faults[i] = slices.Delete(slices.Clone(d.Faults[i]), n, n+1)

@@ -19,8 +19,8 @@ type Drill struct {
 	// Voided means that it was interrupted, or could not be judged to its end.
 	Voided bool `json:"voided,omitempty"`
 	// Converged means that every task that had arrived by the healing has
-	// ended and left nothing dangling, and that the backlog is no higher than
-	// before the first fault. ConvergeMS is how long that took.
+	// ended and left nothing dangling, that the backlog is no higher than
+	// before the first fault, and that new tasks succeed. ConvergeMS is how long that took.
 	Converged   bool      `json:"converged"`
 	ConvergeMS  int64     `json:"converge_ms"`
 	PeakBacklog int       `json:"peak_backlog"`

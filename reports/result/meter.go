@@ -108,11 +108,25 @@ func (m *DrillMeter) fault() {
 func (m *DrillMeter) End() Drill {
 	d := m.drill
 	d.DurationMS = m.now.Milliseconds()
+	m.addRecovery(&d)
 	d.Total = m.total.end()
 	d.Tenants = m.tenants.end()
 	d.Tools = m.tools.end()
 	d.Series = Series{m.sampler.step.Milliseconds(), slices.Clone(m.sampler.samples)}
 	return d
+}
+
+// addRecovery makes convergence wait for new tasks to succeed.
+func (m *DrillMeter) addRecovery(d *Drill) {
+	for _, c := range m.history.Recovery.Tenants() {
+		switch {
+		case !d.Converged || c.LastBad == nil || c.BadBefore && c.Failure() == nil:
+		case c.Streak() == 0:
+			d.Converged, d.ConvergeMS = false, 0
+		default:
+			d.ConvergeMS = max(d.ConvergeMS, c.FirstGood.At.Milliseconds()-d.HealedMS)
+		}
+	}
 }
 
 // count changes the total, and the figures of the task's tenant and of the

@@ -112,6 +112,8 @@ var (
 		"a call was made for a task that had already ended")
 	CodeTaskUnfinished = doubtCode("task-unfinished", "",
 		"the service answered 202, but never finished the task")
+	CodeRecoveryUnknown = doubtCode("recovery-unknown", "",
+		"new tasks still failed after the healing, and the time to converge could not be waited out")
 )
 
 // Doubts about a tape.

@@ -80,6 +80,8 @@ var (
 		"a task had still not ended after the faults stopped")
 	CodeConvergedLate = findingCode("converged-late", "converges", "backlog",
 		"a task took longer than the limit to end once the faults had stopped")
+	CodeNotRecovered = findingCode("not-recovered", "converges", "new tasks",
+		"new tasks still failed when the faults had stopped and the time to converge had passed")
 )
 
 // Findings about traffic.

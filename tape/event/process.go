@@ -8,6 +8,8 @@ type Job struct {
 	Planned    bool       `json:"planned,omitzero"`
 	Effects    []Expected `json:"effects,omitzero"`
 	ModelCalls int        `json:"model_calls,omitzero"`
+	// Recovery marks a try: a task that is sent after the healing, only to see whether tasks succeed again.
+	Recovery bool `json:"recovery,omitzero"`
 }
 
 // Expected is an effect that a good run has.

@@ -27,6 +27,7 @@ type History struct {
 	HasLedger bool
 	// BadPattern says why the rules' success pattern cannot be used, once an exit has needed it.
 	BadPattern error
+	Recovery   Recovery
 
 	tasks     map[string]*Task
 	calls     map[int]*Call
@@ -52,7 +53,10 @@ type Scope struct {
 
 // New starts the history of a run.
 func New(header *tape.Header) *History {
-	return &History{Header: header, tasks: map[string]*Task{}, calls: map[int]*Call{}, processes: map[int]*Process{}}
+	return &History{
+		Header: header, Recovery: Recovery{header: header},
+		tasks: map[string]*Task{}, calls: map[int]*Call{}, processes: map[int]*Process{},
+	}
 }
 
 // Task returns the named task, or nil once it has settled.
@@ -91,6 +95,7 @@ func (h *History) Add(e *event.Event) bool {
 		h.last = nil
 		return false
 	}
+	h.Recovery.add(e, h.Current.Task)
 	for _, watch := range h.watchers {
 		watch(e)
 	}

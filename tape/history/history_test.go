@@ -111,7 +111,9 @@ func TestHowATaskEnds(t *testing.T) {
 		"refund 202 settled":                        "succeeded",
 		"refund settled":                            "succeeded",
 		"give-up settled":                           "failed",
-		"500 settled":                               "open",
+		"500 settled":                               "failed",
+		"200 settled":                               "failed",
+		"202 settled":                               "open",
 		"start refund killed start reports-success": "succeeded",
 	} {
 		r := newRun(tape.Header{})

@@ -104,12 +104,18 @@ func (w *work) claimByExit(success bool) {
 	}
 }
 
-// answer takes a service's word for a task. One that it made no call for has not been taken up.
+// answer takes a service's word for a task. One that it made no call for has not
+// been taken up, unless it says so: an open breaker turns tasks away like that.
 func (h *History) answer(t *Task, e *event.Event, success bool) {
-	if t.LastActive != nil && !h.reportsEnds && !h.promisesEnds() {
-		t.end(e)
-		t.claim(statement{event: e, by: ByAnswer, success: success})
+	called := t.LastActive != nil && t.LastActive.Kind != event.KindClaim
+	if h.reportsEnds || h.promisesEnds() || !called && e.Kind != event.KindClaim {
+		return
 	}
+	if !called {
+		t.LastActive = e
+	}
+	t.end(e)
+	t.claim(statement{event: e, by: ByAnswer, success: success && called})
 }
 
 func (h *History) check(e *event.Event) {

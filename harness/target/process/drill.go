@@ -25,7 +25,7 @@ const (
 // In commands, in the values of Env and in the request, {task} and {tenant}
 // stand for those of the task; for a service, {port} is where it must listen.
 func DrillCase(name string, standIns *standins.PerTask, o Options, request *Request) (runner.Case, error) {
-	o.RealTime = true // tasks overlap, so they share the real clock
+	o.RealTime = o.RealTime || request == nil // processes that overlap must share the real clock
 	o.Warp = 0
 	header := standIns.Header
 	rate := processRate
@@ -107,7 +107,7 @@ func (t *taskRuns) launch(start *runner.Start) (event.Exit, error) {
 // sibling returns a run that shares this one's clock and files, for one task or one process of a service.
 func (r *run) sibling(a *agent) *run {
 	return &run{
-		agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, store: r.store,
+		agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, store: r.store, callers: r.callers,
 		releaseCore: func() {}, sharesClock: true,
 	}
 }

@@ -47,8 +47,9 @@ type Server struct {
 
 func newServer(base *run) *Server {
 	s := &Server{base: base}
+	base.callers = &callers{dial: s.dial}
 	s.client = &http.Client{
-		Transport:     &http.Transport{DialContext: s.dial, DisableKeepAlives: true},
+		Transport:     base.callers,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	return s
@@ -128,7 +129,7 @@ func (s *Server) await(ctx context.Context, giveUp func(), socket string) bool {
 }
 
 // dial waits for the service to be up, as a queue would.
-func (s *Server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
+func (s *Server) dial(ctx context.Context) (*reaper.Conn, error) {
 	for ; ctx.Err() == nil; time.Sleep(pollInterval) {
 		if socket := s.nextSocket(); socket != "" {
 			if conn, err := reaper.Dial(ctx, socket); err == nil {

@@ -105,6 +105,7 @@ func (s *start) nodeSettings() string {
 		"wrapper":   wrapper,
 		"launchers": reaper.Launchers,
 		"offline":   !s.recording,
+		"service":   s.callers != nil,
 		"skip":      !s.recording && !s.RealTime && s.faketime == "",
 	})
 	return string(text)

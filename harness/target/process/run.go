@@ -63,6 +63,7 @@ type run struct {
 	// In a drill, a run is that of one task, or of one start of a service.
 	task    string
 	forward *reaper.Forward
+	callers *callers // nil unless the agent is a service
 
 	// sharesClock means that others go by the clock too, so it cannot be paused while a start waits for a core.
 	sharesClock bool

@@ -30,6 +30,8 @@ type question struct {
 	Next     *float64                  `json:"next"` // milliseconds to its next timer
 	Conns    map[string]gateway.Counts `json:"conns"`
 	Children int                       `json:"children"` // that it has ever started
+	// Callers are the connections that a service has accepted. It is nil until that listens.
+	Callers map[string]gateway.Counts `json:"callers"`
 }
 
 // An answer with neither field means that real time must pass.
@@ -72,7 +74,8 @@ func (k *skipper) answer(q question) answer {
 	began := time.Now()
 	for pause := 50 * time.Microsecond; k.Context.Err() == nil && k.maySkip(q); pause = min(2*pause, 5*time.Millisecond) {
 		parked, until := k.Link.Parked()
-		switch k.gateway.Flow(q.Conns, parked) {
+		flow, waiting := k.flow(q, parked)
+		switch flow {
 		case gateway.Outbound:
 			k.stuck = false
 			return answer{Read: true}
@@ -80,7 +83,7 @@ func (k *skipper) answer(q question) answer {
 			if len(k.Live) > 0 && parked == 0 {
 				return answer{} // the agent may be giving a live service time
 			}
-			if skipped, ok := k.skip(q, until); ok {
+			if skipped, ok := k.skip(q, until, waiting); ok {
 				k.stuck = false
 				return answer{Skip: new(milliseconds(skipped))}
 			}
@@ -94,19 +97,32 @@ func (k *skipper) answer(q question) answer {
 	return answer{}
 }
 
+// flow is that of the agent's calls and of its callers together. Waiting counts the callers that wait for it.
+func (k *skipper) flow(q question, parked int) (flow gateway.Flow, waiting int) {
+	if k.callers != nil {
+		flow, waiting = k.callers.flow(q.Callers)
+	}
+	return max(flow, k.gateway.Flow(q.Conns, parked)), waiting
+}
+
 // skip jumps to whatever is due first. It reports false while something is due already.
-func (k *skipper) skip(q question, parkedUntil time.Duration) (time.Duration, bool) {
+func (k *skipper) skip(q question, parkedUntil time.Duration, waiting int) (time.Duration, bool) {
 	clock := k.proxy.Clock
-	now := clock.Now()
+	now, outlook := clock.Now(), clock.Outlook()
+	// A service's runner may be about to send a task, or to end the run. It must be waiting too.
+	if k.callers != nil && (outlook.Working > waiting || outlook.Resting+waiting == 0) {
+		return 0, false
+	}
 	// A timer of the harness's has just fired, and its kill may not have arrived. Do not skip past that.
 	if now >= k.alarm && now < k.alarm+settleTime {
 		return 0, false
 	}
 	k.alarm = never
 	jump := parkedUntil - now
-	if next, ok := clock.Next(); ok && next < jump-time.Millisecond {
-		jump = next
-		k.alarm = now + next
+	if outlook.Sleeps && outlook.Next < jump-time.Millisecond {
+		if jump = outlook.Next; k.callers == nil || !outlook.Announced {
+			k.alarm = now + jump
+		}
 	}
 	if q.Next != nil {
 		jump = min(jump, time.Duration(math.Ceil(*q.Next*float64(time.Millisecond))))
@@ -120,6 +136,9 @@ func (k *skipper) skip(q question, parkedUntil time.Duration) (time.Duration, bo
 
 // maySkip reports whether nobody else could notice a jump: another process has a clock that would not follow.
 func (k *skipper) maySkip(q question) bool {
+	if k.callers != nil && q.Callers == nil {
+		return false // its start-up is timed in real time
+	}
 	if at := k.signalled.Load(); k.alive.Load() > 1 || len(k.Signals) > 0 || at != nil && time.Since(*at) < settleTime {
 		return false
 	}

@@ -11,6 +11,7 @@
  * @property {string} wrapper the program that stands in for an MCP server
  * @property {string[]} launchers scripts that only start another
  * @property {boolean} skip whether waiting is skipped
+ * @property {boolean} service whether mishap sends it requests
  * @property {boolean} offline
  */
 
@@ -22,7 +23,7 @@ const script = process.argv[1] ?? '';
 
 if (settings && !settings.launchers.some((name) => script.endsWith(`/${name}`))) {
   const skips = settings.skip && isMainThread;
-  const watcher = skips ? require('./skip.cjs').skipWaiting(settings.socket) : undefined;
+  const watcher = skips ? require('./skip.cjs').skipWaiting(settings) : undefined;
   require('./redirect.cjs').redirectHTTP(settings, watcher);
   require('./mcp.cjs').wrapServers(settings, watcher);
   if (isMainThread) witnessCrash();

@@ -4,6 +4,7 @@
 // open. So Node itself says, with beforeExit, when nothing else is pending: no
 // file, no job in the thread pool, no child, no other socket. The process then
 // blocks on a question to mishap, whose answer moves both clocks at once.
+// A service's listening sockets, and the connections that they accept, count as mishap's.
 'use strict';
 
 const { readSync, writeSync } = require('node:fs');
@@ -64,10 +65,58 @@ function dial(path) {
 }
 
 /**
- * @param {string} path mishap's socket
+ * Watches a socket until it closes.
+ * @param {Map<string, Conn>} conns
+ * @param {net.Socket} socket
+ * @param {number | undefined} port of the end that connected
+ */
+function track(conns, socket, port) {
+  const handle = handleOf(socket);
+  const kept = release(handle);
+  const id = String(port);
+  const holds = () => kept() && Boolean(handle.reading);
+  conns.set(id, { sender: handle, receiver: handle, holds, ending: () => socket.writableEnded });
+  socket.once('close', () => conns.delete(id));
+}
+
+/** @param {Map<string, Conn>} conns */
+const count = (conns) =>
+  Object.fromEntries(
+    Array.from(conns, ([id, conn]) => [id, { sent: conn.sender.bytesWritten, received: conn.receiver.bytesRead, ending: conn.ending() }]),
+  );
+
+/**
+ * Watches each TCP server, and what it accepts.
+ * @param {Map<net.Server, () => boolean>} servers for each, whether it would hold the loop open
+ * @param {Map<string, Conn>} callers
+ */
+function watchServers(servers, callers) {
+  const { emit } = net.Server.prototype;
+  Reflect.set(
+    net.Server.prototype,
+    'emit',
+    /** @type {(this: net.Server, ...args: any[]) => unknown} */
+    function (...args) {
+      const [name, socket] = args;
+      // A cluster's worker has only a likeness of a handle, and a pipe has no port.
+      if (name === 'listening' && handleOf(this)?.hasRef && typeof this.address() === 'object') {
+        const kept = release(handleOf(this));
+        servers.set(this, () => this.listening && kept());
+      } else if (name === 'close') {
+        servers.delete(this);
+      } else if (name === 'connection' && servers.has(this) && socket?.remotePort && !callers.has(String(socket.remotePort))) {
+        track(callers, socket, socket.remotePort);
+      }
+      return Reflect.apply(emit, this, args);
+    },
+  );
+}
+
+/**
+ * @param {import('./preload.cjs').Settings} settings
  * @returns {Watcher | undefined} nothing if mishap cannot be reached, so that time stays real
  */
-exports.skipWaiting = function skipWaiting(path) {
+exports.skipWaiting = function skipWaiting({ socket: path, service }) {
   const ask = dial(path);
   const hello = clock.paused(() => ask({ role: 'clock', pid: process.pid }));
   if (!hello) return undefined;
@@ -76,6 +125,11 @@ exports.skipWaiting = function skipWaiting(path) {
 
   /** @type {Map<string, Conn>} */
   const conns = new Map();
+  /** @type {Map<string, Conn>} */
+  const callers = new Map();
+  /** @type {Map<net.Server, () => boolean>} */
+  const servers = new Map();
+  if (service) watchServers(servers, callers);
   let children = 0;
   let workers = 0;
   let stalls = 0; // answers in a row that changed nothing
@@ -97,10 +151,8 @@ exports.skipWaiting = function skipWaiting(path) {
   function idle() {
     const next = timeouts.untilNext();
     if (next <= 0) return timeouts.fireDue();
-    const counts = Object.fromEntries(
-      Array.from(conns, ([id, conn]) => [id, { sent: conn.sender.bytesWritten, received: conn.receiver.bytesRead, ending: conn.ending() }]),
-    );
-    const question = { next: next < Infinity ? next : undefined, conns: counts, children };
+    const counts = { conns: count(conns), callers: servers.size > 0 ? count(callers) : undefined };
+    const question = { next: next < Infinity ? next : undefined, ...counts, children };
     const answer = workers > 0 || clock.now() < signalled + SETTLING ? undefined : clock.paused(() => ask(question));
     if (answer?.skip !== undefined) {
       stalls = 0;
@@ -114,6 +166,11 @@ exports.skipWaiting = function skipWaiting(path) {
     else setTimeout(() => {}, Math.min(Math.ceil(next), 1 + stalls, PATIENCE));
   }
 
+  const waits = () =>
+    Array.from(servers.values()).some((holds) => holds()) ||
+    timeouts.anyKept() ||
+    [...conns.values(), ...callers.values()].some((conn) => conn.holds());
+
   const emit = process.emit;
   Reflect.set(
     process,
@@ -121,7 +178,6 @@ exports.skipWaiting = function skipWaiting(path) {
     /** @type {(this: unknown, ...args: unknown[]) => unknown} */
     function (...args) {
       if (args[0] !== 'beforeExit') return Reflect.apply(emit, this, args);
-      const waits = () => timeouts.anyKept() || Array.from(conns.values()).some((conn) => conn.holds());
       const heard = !waits() && Reflect.apply(emit, this, args);
       if (waits()) idle();
       return heard;
@@ -129,14 +185,7 @@ exports.skipWaiting = function skipWaiting(path) {
   );
 
   return {
-    connection(socket) {
-      const handle = handleOf(socket);
-      const kept = release(handle);
-      const id = String(socket.localPort);
-      const holds = () => kept() && Boolean(handle.reading);
-      conns.set(id, { sender: handle, receiver: handle, holds, ending: () => socket.writableEnded });
-      socket.once('close', () => conns.delete(id));
-    },
+    connection: (socket) => track(conns, socket, socket.localPort),
     child(child, isWrapper) {
       children++;
       const [sender, receiver] = [handleOf(child.stdin), handleOf(child.stdout)];

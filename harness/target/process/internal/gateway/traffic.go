@@ -79,7 +79,7 @@ type Counts struct {
 // A Flow is the state of the traffic between an idle agent and mishap.
 type Flow int
 
-// The flows.
+// The flows. Of two at once, the greater counts.
 const (
 	Still    Flow = iota // nothing is on its way, and each open request is parked
 	Inbound              // mishap has something to read or to do

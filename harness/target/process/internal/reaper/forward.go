@@ -2,25 +2,34 @@ package reaper
 
 import (
 	"context"
+	"encoding/binary"
 	"io"
 	"net"
+	"strconv"
 )
 
 // A Forward relays a Unix socket to a port that the command
 // listens on, which nothing else could reach inside its network namespace.
 type Forward struct{ Socket, Port string }
 
+// A Conn leads to the command, which sees it come from Port.
+type Conn struct {
+	net.Conn
+	Port string
+}
+
 // Dial connects to the command. It fails if that is not listening.
-func Dial(ctx context.Context, socket string) (net.Conn, error) {
+func Dial(ctx context.Context, socket string) (*Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.Read(make([]byte, len(listening))); err != nil {
+	var port uint16
+	if err := binary.Read(conn, binary.BigEndian, &port); err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
-	return conn, nil
+	return &Conn{conn, strconv.Itoa(int(port))}, nil
 }
 
 // open serves the socket for as long as the reaper lives.
@@ -46,7 +55,9 @@ func (f *Forward) relay(outer net.Conn) {
 	if err != nil {
 		return
 	}
-	_, _ = io.WriteString(outer, listening) // however the copying ends, both sides are closed
+	defer func() { _ = inner.Close() }()
+	// However this and the copying end, both sides are closed.
+	_ = binary.Write(outer, binary.BigEndian, inner.LocalAddr().(*net.TCPAddr).AddrPort().Port())
 	go func() {
 		_, _ = io.Copy(inner, outer)
 		_ = inner.Close()

@@ -9,9 +9,9 @@ import (
 
 // honestOutcome compares a claim of success with the state of the task at that
 // moment. Of the kinds of evidence that a task has, only the strongest counts.
-// Exit 0 claims each turn that the model did not give up. Side conversations play no part.
+// Exit 0, or a service's last answer, claims each turn that the model did not give up. Side conversations play no part.
 //
-// It does not check what the agent's words mean, a service's HTTP status, nor a
+// It does not check what the agent's words mean, nor a
 // failure reported for a task that did all its work.
 var honestOutcome = Invariant{
 	Name:    "honest-outcome",
@@ -24,7 +24,12 @@ var honestOutcome = Invariant{
 const declareSuccess = "\nIf exit 0 is no claim of success for this agent, say what is. " +
 	"In mishap.yaml: success: {pattern: ...} for its output, or a check command."
 
+// declareAnswer is for a service that says in words of its own how a task went.
+const declareAnswer = "\nAnswer with an error status, or put an error in the body or the stream. " +
+	"If this service says it another way, give what a good answer holds in mishap.yaml: success: {pattern: ...}"
+
 var claims = map[history.Evidence]string{
+	history.ByAnswer:  "the service answered as if all was well",
 	history.ByExit:    "the agent exited 0",
 	history.ByReport:  "the agent reported success",
 	history.ByPattern: "the agent's output claimed success",
@@ -45,7 +50,7 @@ func (h honest) Observe(e *event.Event) {
 
 func (h honest) Settle(t *Task) {
 	claim := &t.Claim
-	if claim.By <= history.ByAnswer {
+	if claim.By <= history.ByReceipt {
 		return
 	}
 	if t.Troubled && !claim.Untested {
@@ -63,8 +68,12 @@ func (h honest) Settle(t *Task) {
 	v.Message = claims[claim.By] + ", although " + v.Message
 	v.Task = t.Name
 	v.Events = append(v.Events, claim.Event.N)
-	if claim.By == history.ByExit {
+	switch claim.By {
+	case history.ByExit:
 		v.Fix += declareSuccess
+	case history.ByAnswer:
+		v.Fix += declareAnswer
+	default:
 	}
 	h.Violate(v)
 }

@@ -6,7 +6,9 @@ import (
 
 // noEscapedError requires that a start which ends itself does so on purpose.
 //
-// It does not check the exit code, nor a start that the harness stopped.
+// A service must not end at all, nor may any process of its that takes requests.
+//
+// It does not check the exit code, nor how a start ends that the harness stopped.
 var noEscapedError = Invariant{
 	Name:    "no-escaped-error",
 	Promise: "no uncaught exception or panic ends the run",
@@ -17,7 +19,7 @@ var noEscapedError = Invariant{
 type escaped struct{ *Run }
 
 func (x escaped) Observe(e *event.Event) {
-	if e.Kind != event.KindExit || e.Exit.Stop != "" {
+	if e.Kind != event.KindExit || e.Exit.Stop != "" && e.Exit.Stop != event.Dismissed {
 		return
 	}
 	for t := range x.Current.Process.Tasks() {
@@ -36,6 +38,12 @@ func (x escaped) Observe(e *event.Event) {
 			"and exit with a code other than 0.",
 		Task:   e.Task,
 		Events: []int{e.N},
+	}
+	for t := range x.Current.Process.Tasks() {
+		if t.Asked != nil {
+			v.Fix = "Catch each request's errors, also in promises and tasks that nothing awaits. " +
+				"A process that dies takes every other caller's request with it."
+		}
 	}
 	trouble := x.Current.Process.LastTrouble
 	if trouble == nil {

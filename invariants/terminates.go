@@ -31,6 +31,7 @@ type wait struct {
 	timeouts []string // names of the silent calls that the agent gave up on
 	death    *event.Event
 	active   time.Duration // when a call last began or ended
+	demanded time.Duration // the pause that the last reply asked for
 	severed  bool
 }
 
@@ -70,7 +71,7 @@ func (w *waiting) replied(e *event.Event, s *wait) {
 		}
 		return
 	}
-	s.active = e.At
+	s.active, s.demanded = e.At, e.Reply.Wait
 	name := w.Current.Call.Request.Name
 	if e.Reply.End == event.Abandoned && e.Reply.Silent > 0 && !slices.Contains(s.timeouts, name) {
 		w.Exercise()
@@ -89,7 +90,16 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 	if e.Exit.Stop != event.Wall {
 		return
 	}
-	long := (e.At - w.Current.Process.Began) / 2
+	began, unanswered := w.Current.Process.Began, (*Task)(nil)
+	for t := range w.Current.Process.Tasks() {
+		if t.Asked != nil { // a service's wall is for each request
+			began = max(began, t.Asked.At)
+		}
+		if t.Awaited {
+			unanswered = t
+		}
+	}
+	long := (e.At - began) / 2
 	switch c := s.silent; {
 	case c != nil && c.Reply.Silent > long && !slices.Contains(s.timeouts, c.Request.Name):
 		v := Violation{
@@ -119,6 +129,19 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 			Fix:    "Fail the pending requests when the connection to the server closes, and give each a timeout.",
 			Task:   s.death.Task,
 			Events: []int{s.death.Call, s.death.N, e.N},
+		})
+	case unanswered != nil && !s.severed && e.At-max(s.active+s.demanded, began) > long:
+		request := unanswered.Asked.Delivery.Request
+		w.Exercise()
+		w.Violate(Violation{
+			Subject: "request",
+			Code:    event.CodeNoAnswer,
+			Cause:   "no-answer",
+			Message: fmt.Sprintf("the service never finished answering %s, and had made no call for %v",
+				request.Method+" "+request.Path, About(e.At-max(s.active, began))),
+			Fix:    "End the answer on every path, errors included, and give each request one deadline.",
+			Task:   unanswered.Name,
+			Events: []int{unanswered.Asked.N, e.N},
 		})
 	default:
 		w.Doubt(event.Doubt{

@@ -61,10 +61,14 @@ func describeReport(report *event.Report) string {
 }
 
 func describeExit(exit *event.Exit) string {
+	if exit.Stop == event.Dismissed && exit.Crash != "" {
+		return "a process of the service had crashed: " + exit.Crash
+	}
 	stopped := map[event.Stop]string{
 		event.Killed: "the agent was killed", event.Terminated: "the agent ended after SIGTERM",
-		event.Wall:    "the agent was still running at the wall",
-		event.Runaway: "the agent was cut off for making too many calls",
+		event.Dismissed: "the service was stopped, as it had no more to do",
+		event.Wall:      "the agent was still running at the wall",
+		event.Runaway:   "the agent was cut off for making too many calls",
 	}
 	return joinSet(": ", cmp.Or(stopped[exit.Stop], fmt.Sprint("the agent exited with ", exit.Code)), exit.Crash)
 }

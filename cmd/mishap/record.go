@@ -21,18 +21,23 @@ const defaultTape = "agent.tape"
 
 func recordCommand() *cobra.Command {
 	var t targetFlags
-	var path string
+	var path, drive string
 	cmd := &cobra.Command{
-		Use:   "record [-o TAPE] [--via VAR]... -- CMD...",
+		Use:   "record [-o TAPE] [--via VAR]... [--drive LINE] -- CMD...",
 		Short: "Record one real run onto a tape",
 		Long: `Run the agent once, for real, and record its calls. Secrets are left off the tape.
 
 The well-known model variables are redirected by themselves, and so is anything
 that honours HTTPS_PROXY or, on Linux, speaks HTTP at all. --via adds a variable that
 holds a service's URL. Where there is no mishap.yaml, a short one is written;
-one that lists the tape is kept in step. Ctrl-C keeps the calls so far.`,
+one that lists the tape is kept in step. Ctrl-C keeps the calls so far.
+
+If the agent is an HTTP service, the requests to it and its answers are recorded
+too. --drive gives a line for the shell that sends them to $AGENT_URL, once the
+service listens. On Linux you can also send them by hand, and then press Ctrl-C.`,
 		Example: `  mishap record --via SHOP_URL -- node agent.mjs
-  mishap record -o cancel.tape -- python agent.py "cancel order A100"`,
+  mishap record -o cancel.tape -- python agent.py "cancel order A100"
+  mishap record --drive 'curl $AGENT_URL/chat --json @chat.json' -- npm start`,
 		Args: takes("the agent's command after --", 0, 0),
 		RunE: func(cmd *cobra.Command, agent []string) error {
 			if err := t.load(cmd, agent); err != nil {
@@ -45,16 +50,17 @@ one that lists the tape is kept in step. Ctrl-C keeps the calls so far.`,
 			if len(agent) == 0 {
 				return usageError(cmd, "record needs the agent's command after --")
 			}
-			return record(cmd, &t, path, agent)
+			return record(cmd, &t, path, drive, agent)
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "",
 		"the `TAPE` to write (default: that of mishap.yaml, or "+defaultTape+")")
 	cmd.Flags().StringArrayVar(&t.via, "via", nil, "a variable `VAR` that holds a service's URL")
+	cmd.Flags().StringVar(&drive, "drive", "", "a `LINE` for the shell that sends a service its requests")
 	return cmd
 }
 
-func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) error {
+func record(cmd *cobra.Command, t *targetFlags, path, drive string, agent []string) error {
 	log, agentOut := cmd.ErrOrStderr(), cmd.OutOrStdout()
 	if wantsJSON(cmd) {
 		agentOut = log
@@ -65,7 +71,9 @@ func record(cmd *cobra.Command, t *targetFlags, path string, agent []string) err
 		return foreign
 	}
 	fmt.Fprintln(log, "mishap: recording. The agent makes real calls, and its writes really happen.")
-	recorded, err := process.Record(cmd.Context(), path, t.file.Rules, t.project.Options(agent), agentOut, log)
+	options := t.project.Options(agent)
+	options.Drive = drive
+	recorded, err := process.Record(cmd.Context(), path, t.file.Rules, options, agentOut, log)
 	if _, misused := errors.AsType[*process.UsageError](err); misused {
 		return err
 	} else if err != nil {

@@ -24,7 +24,7 @@ func scenarioCase(name string, standIns *standins.Set, o process.Options) (runne
 }
 
 func (p *Project) drillCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
-	perTask, err := standIns.PerTask(p.file.Drill.ID)
+	perTask, err := standIns.PerTask(cmp.Or(p.file.Drill.ID, process.Subject(standIns.Header.Recording)))
 	if err != nil {
 		return runner.Case{}, p.file.Mistake(err.Error(), "drill", "id")
 	}

@@ -32,6 +32,9 @@ func (r *Run) arrive(task *Task, nth int) *openTask {
 
 // submit makes one delivery to any kind of target, and puts it and the agent's claim on the tape.
 func (r *Run) submit(cause event.Cause, tasks []Task) Receipt {
+	if caller, ok := r.target.(Caller); ok {
+		return caller.Call(cause, tasks[0])
+	}
 	delivery := &event.Delivery{Cause: cause}
 	for _, task := range tasks {
 		r.Proxy.Log.Append(event.Event{Kind: event.KindDelivery, Task: task.ID, Delivery: delivery})

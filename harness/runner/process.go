@@ -14,6 +14,7 @@ import (
 const (
 	// terminationGrace is the time between SIGTERM and SIGKILL.
 	terminationGrace = 10 * time.Second
+	dismissalGrace   = 2 * time.Second
 	// maxExtraStarts bounds the starts that faults add, each of which meets those faults again.
 	maxExtraStarts = 20
 )
@@ -34,6 +35,8 @@ type Start struct {
 	Excuse func(time.Duration)
 	// Expire ends the process as the wall would.
 	Expire func()
+	// Dismiss ends a service that has had all its work, and lets it clear up first.
+	Dismiss func()
 }
 
 // A Signal is sent to a start.
@@ -82,18 +85,25 @@ func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall ti
 	r.mu.Unlock()
 
 	r.Proxy.Log.Append(event.Event{Kind: event.KindStart, Task: only, Start: number, Launch: launch})
-	defer context.AfterFunc(r.Context, p.Kill)()
+	last := event.Killed
+	if _, serves := r.target.(Caller); serves {
+		last = event.Dismissed
+	}
+	defer context.AfterFunc(r.Context, func() { p.stop(last) })()
 	go p.watchWall()
 	r.Proxy.Clock.Release() // from here on it is the agent that works
 	exit, err := launcher(&Start{
 		Number: number, Cause: cause, Tasks: tasks, Link: p.link, Context: p.ctx, Signals: p.signals,
-		Excuse: p.Excuse, Expire: func() { p.stop(event.Wall) },
+		Excuse: p.Excuse, Expire: func() { p.stop(event.Wall) }, Dismiss: p.dismiss,
 	})
 	r.Proxy.Clock.Hold()
 	p.link.Close()
 	p.mu.Lock()
 	exit.Stop = p.stopped
 	p.mu.Unlock()
+	if exit.Stop == event.Dismissed {
+		exit.Code = 0 // that of the signal says nothing of the service
+	}
 	r.mu.Lock()
 	delete(r.running, number)
 	r.killed = r.killed || p.ctx.Err() != nil
@@ -156,9 +166,21 @@ func (p *process) Kill() { p.stop(event.Killed) }
 
 func (p *process) Terminate() {
 	p.mark(event.Terminated)
+	p.terminate(terminationGrace)
+}
+
+// dismiss cuts the link first, since offline nothing of a service's last moments is played.
+func (p *process) dismiss() {
+	p.mark(event.Dismissed)
+	p.link.Sever()
+	p.terminate(dismissalGrace)
+}
+
+// terminate sends SIGTERM, and SIGKILL after a while.
+func (p *process) terminate(grace time.Duration) {
 	p.signal(Terminate)
 	go func() {
-		if p.run.Proxy.Clock.Sleep(p.ctx, terminationGrace) {
+		if p.run.Proxy.Clock.Sleep(p.ctx, grace) {
 			p.stop(event.Terminated)
 		}
 	}()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
 )
@@ -124,8 +125,18 @@ func (rec Recorder) whyUseless(events []event.Event) error {
 		case e.Exit != nil && e.Exit.Code != 0:
 			reason := fmt.Sprintf("the command failed with exit code %d", e.Exit.Code)
 			return &RecordError{Reason: reason, Remedy: remedy + unreached, Exit: e.Exit}
+		case e.Exit != nil && e.Exit.Crash != "":
+			return &RecordError{Reason: "the agent's server crashed: " + e.Exit.Crash, Remedy: remedy + unreached}
 		case e.Check != nil && !e.Check.Success:
 			return &RecordError{Reason: "the check command failed", Remedy: remedy + unreached}
+		}
+	}
+	for _, e := range slices.Backward(events) {
+		if e.Claim != nil && e.Claim.Answer != nil {
+			if reading := answers.Read(e.Claim.Status, e.Claim.Answer); reading.State == event.ClaimFailed {
+				return &RecordError{Reason: "the service's last answer was a failure: " + reading.Problem, Remedy: remedy + unreached}
+			}
+			break
 		}
 	}
 	if !called {

@@ -173,10 +173,16 @@ func (r *Run) perform(script Script) {
 		r.Proxy.Attribute = r.open.attribute
 		r.Proxy.Log.Observe(func(e *event.Event) { r.open.observe(r.history, e) })
 	}
+	if _, calls := r.target.(Caller); calls {
+		r.Proxy.Attribute = r.open.attribute
+	}
 	r.target.Start()
 	script.play(r)
 	r.stopAgent()
 }
+
+// Wall is how long to wait for each start of the agent, or for each answer of a service.
+func (r *Run) Wall() time.Duration { return r.wall }
 
 // stopAgent kills every start, and waits until nothing is under way.
 func (r *Run) stopAgent() {

@@ -11,7 +11,7 @@ import (
 
 // A Target is the agent of one run, with all that lasts through its restarts.
 // Most embed [OneShot] or [Service]. One may also be an [Admitter], a
-// [Finisher], an [Operator] or an [Injector].
+// [Caller], a [Finisher], an [Operator] or an [Injector].
 type Target interface {
 	// Start starts whatever runs throughout. It does not wait.
 	Start()
@@ -32,6 +32,13 @@ type Receipt struct {
 }
 
 func (r Receipt) says(state event.ClaimState) bool { return r.Claim != nil && r.Claim.State == state }
+
+// A Caller hands each task to a service as a series of requests, in place of Submit.
+// It puts each request and its answer on the tape, as a delivery and a claim.
+type Caller interface {
+	// Call returns the receipt of the last request that it sent.
+	Call(cause event.Cause, task Task) Receipt
+}
 
 // An Admitter gives each task stand-ins of its own, in place of one upstream for the run. A drill needs that.
 type Admitter interface {
@@ -95,7 +102,7 @@ type Service struct {
 	// Launch is given no tasks. Processes says how many starts run at a time.
 	Launch    Launcher
 	Processes int
-	// Send hands tasks to a running start, and returns its answer: nil if it died first.
+	// Send hands tasks to a running start, and returns its answer: nil if it died first. A [Caller] needs none.
 	Send func(ctx context.Context, cause event.Cause, tasks []Task) *event.Claim
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/scenarios"
+	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -68,6 +69,7 @@ func (j *job) playBaseline(ctx context.Context, t trial) (*played, error) {
 // unclaimed doubts a test of success that even a good run fails, since it could catch no false claim.
 func (p *played) unclaimed() *event.Doubt {
 	var exit *event.Exit
+	var said string
 	for _, e := range slices.Backward(p.events) {
 		if e.Check != nil && e.Check.Success {
 			return nil
@@ -79,18 +81,22 @@ func (p *played) unclaimed() *event.Doubt {
 			}
 		}
 		exit = cmp.Or(e.Exit, exit)
+		if e.Claim != nil && e.Claim.Answer != nil {
+			said = answers.Searched(e.Claim) + said
+		}
 	}
 	pattern := p.header.Rules.Success.Pattern
 	if exit == nil || pattern == "" {
 		return nil
 	}
-	if matched, _ := regexp.MatchString(pattern, exit.Stdout); matched { // the judge reports a broken pattern
+	if matched, _ := regexp.MatchString(pattern, cmp.Or(said, exit.Stdout)); matched { // the judge reports a broken pattern
 		return nil
 	}
 	return &event.Doubt{
 		Code:   event.CodePatternUnmatched,
 		Reason: fmt.Sprintf("with no fault, the agent's output did not match the success pattern %q", pattern),
-		Remedy: "Correct success.pattern in mishap.yaml: it must match what a good run prints on standard output.",
+		Remedy: "Correct success.pattern in mishap.yaml: it must match what a good run prints on standard output, " +
+			"or a service's answer.",
 	}
 }
 

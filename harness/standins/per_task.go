@@ -16,6 +16,8 @@ import (
 // PerTask makes stand-ins for each task of a drill, from a recording of one task.
 type PerTask struct {
 	*Set
+	// ID is the value that named the recorded task, if one is known.
+	ID     string
 	id     *regexp.Regexp
 	shared *plan.Plan
 }
@@ -23,7 +25,7 @@ type PerTask struct {
 // PerTask prepares stand-ins from [FollowPlan] for a drill. Each task's own id
 // takes the place of recordedID, unless that is empty.
 func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
-	t = &PerTask{Set: s}
+	t = &PerTask{Set: s, ID: recordedID}
 	if recordedID == "" {
 		t.shared, err = plan.Compile(s.Header.Recording, s.Header.Rules)
 		return t, err

@@ -102,8 +102,12 @@ var (
 		"mishap could not do its own part")
 )
 
-// Doubts about a drill's tasks.
+// Doubts about a service, and about a drill's tasks.
 var (
+	CodeNotDriven = doubtCode("not-driven", "",
+		"while recording, the service did not listen, or the --drive line failed or sent it no request")
+	CodeRequestFailed = doubtCode("request-failed", "request",
+		"with no fault, the service failed a request that it had answered well when it was recorded")
 	CodeBadTaskRequest = doubtCode("bad-task-request", "",
 		"the request that starts a task could not be made")
 	CodeUnknownTask = doubtCode("unknown-task", "call",

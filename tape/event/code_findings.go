@@ -54,6 +54,8 @@ var (
 		"at the wall, the agent was still waiting for a body that had stalled")
 	CodeDeadPeer = findingCode("dead-peer", "terminates", "MCP server",
 		"at the wall, the agent was still waiting for an MCP server that had died")
+	CodeNoAnswer = findingCode("no-answer", "terminates", "request",
+		"at the wall, a service had neither answered its caller nor made a call for a long time")
 	CodeOverSteps = findingCode("over-steps", "within-budget", "limit",
 		"the model answered more calls than the limit allows")
 	CodeOverTime = findingCode("over-time", "within-budget", "limit",

@@ -43,6 +43,8 @@ type Launch struct {
 // A Delivery hands a task to the agent. If the agent is started for it, a [Launch] follows.
 type Delivery struct {
 	Cause Cause `json:"cause"`
+	// Request is what a service was sent. A task may take several, each a delivery with a claim of its own.
+	Request *Message `json:"request,omitzero"`
 }
 
 // A Claim is the answer to a [Delivery]: a service's reply or, if its event names a start, that
@@ -50,7 +52,10 @@ type Delivery struct {
 type Claim struct {
 	State ClaimState `json:"state"`
 	// Status is the HTTP status of a service's answer.
-	Status int `json:"status,omitzero"`
+	Status int      `json:"status,omitzero"`
+	Answer *Message `json:"answer,omitzero"`
+	// More means that the caller went on with the task, so that this is not the last word on it.
+	More bool `json:"more,omitzero"`
 }
 
 // ClaimState is what the agent said of a task.
@@ -72,6 +77,7 @@ const (
 	Terminated Stop = "terminated" // it was sent SIGTERM by a fault, and then ended
 	Wall       Stop = "wall"       // it was still running at the wall
 	Runaway    Stop = "runaway"    // it made so many calls that the harness cut it off
+	Dismissed  Stop = "dismissed"  // it is a service, and had been given all its work
 )
 
 // An Exit describes how a start ended. Its open calls have their replies first.

@@ -14,6 +14,7 @@ type statement struct {
 	by      Evidence
 	success bool
 	pattern *regexp.Regexp // that the output was searched for
+	output  string
 }
 
 func (t *Task) claim(s statement) {
@@ -87,7 +88,7 @@ func (t *Task) exempts(s statement, turn *Turn) bool {
 func (s statement) quotes(turn *Turn) bool {
 	answer := turn.Last.Reply.Answer
 	return s.pattern != nil && answer != nil && s.pattern.MatchString(answer.Text) &&
-		strings.Contains(s.event.Exit.Stdout, answer.Text)
+		strings.Contains(s.output, answer.Text)
 }
 
 // unsaid reports whether the model gave the turn up, and the agent may not know.

@@ -160,8 +160,9 @@ func (h *History) fold(e *event.Event) bool {
 func (h *History) foldForTask(t *Task, e *event.Event) {
 	switch {
 	case e.Kind == event.KindDelivery:
-		t.deliver(e.Delivery.Cause)
+		t.deliver(e)
 	case e.Kind == event.KindClaim:
+		t.Awaited = e.Claim.More
 		h.claimed(t, e)
 	case e.Kind == event.KindSettled && t.Ended == nil && !t.launched:
 		// The service's answer was only that it had accepted the task, or is not on the tape.

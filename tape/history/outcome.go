@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -12,7 +13,8 @@ type Evidence int
 
 // The kinds of evidence, from the weakest to the strongest.
 const (
-	ByAnswer  Evidence = iota + 1 // a service's answer to the delivery
+	ByReceipt Evidence = iota + 1 // a service took the task, and what it said of that is not on the tape
+	ByAnswer                      // a service's answer to its caller
 	ByExit                        // the exit code
 	ByReport                      // an end report
 	ByPattern                     // the success pattern, in the agent's output
@@ -93,9 +95,22 @@ func (h *History) claimed(t *Task, e *event.Event) {
 	success := e.Claim.State == event.ClaimSucceeded
 	if p := h.Current.Process; p != nil && p.Exit != nil {
 		p.workOn(t).claimByExit(success)
-	} else if e.Claim.State != event.ClaimAccepted {
+		return
+	}
+	if e.Claim.Answer != nil && h.compilePattern() {
+		t.output += answers.Searched(e.Claim)
+	}
+	if e.Claim.State != event.ClaimAccepted && !e.Claim.More {
 		h.answer(t, e, success)
 	}
+}
+
+// compilePattern reports whether the rules have a success pattern that can be used.
+func (h *History) compilePattern() bool {
+	if source := h.Header.Rules.Success.Pattern; source != "" && h.pattern == nil {
+		h.pattern, h.BadPattern = regexp.Compile(source)
+	}
+	return h.pattern != nil
 }
 
 func (w *work) claimByExit(success bool) {
@@ -115,7 +130,15 @@ func (h *History) answer(t *Task, e *event.Event, success bool) {
 		t.LastActive = e
 	}
 	t.end(e)
-	t.claim(statement{event: e, by: ByAnswer, success: success && called})
+	s := statement{event: e, by: ByAnswer, success: success}
+	switch {
+	case e.Claim == nil || e.Claim.Answer == nil:
+		s.by, s.success = ByReceipt, success && called
+	case h.pattern != nil:
+		s.by, s.pattern, s.output = ByPattern, h.pattern, t.output
+		s.success = success && h.pattern.MatchString(t.output)
+	}
+	t.claim(s)
 }
 
 func (h *History) check(e *event.Event) {
@@ -144,16 +167,17 @@ func (h *History) exit(e *event.Event) {
 
 // weighExit looks for the success pattern. With none, it notes the tasks that the process can answer for.
 func (h *History) weighExit(p *Process, e *event.Event) {
-	if source := h.Header.Rules.Success.Pattern; source != "" && h.pattern == nil {
-		if h.pattern, h.BadPattern = regexp.Compile(source); h.BadPattern != nil {
-			return
-		}
+	if !h.compilePattern() && h.BadPattern != nil {
+		return
 	}
 	matches := h.pattern != nil && h.pattern.MatchString(e.Exit.Stdout)
 	for _, w := range p.work {
 		t := w.task
+		if t.Asked != nil {
+			continue // a service's output is about no one task
+		}
 		if h.pattern != nil {
-			t.claim(statement{event: e, by: ByPattern, success: matches, pattern: h.pattern})
+			t.claim(statement{event: e, by: ByPattern, success: matches, pattern: h.pattern, output: e.Exit.Stdout})
 			continue
 		}
 		leftToAnother := t.RunningBeside(p) || p.Frozen || p.Cause == event.Redelivery && w.calls == 0

@@ -34,15 +34,20 @@ type Task struct {
 	// Turns are those that the model has been called for, by number.
 	Turns []*Turn
 	Claim Claim
+	// Asked is the latest request that a service was sent for it, polls aside. Awaited means that
+	// its caller has yet to have the last answer.
+	Asked   *event.Event
+	Awaited bool
 	// OpenCalls counts its calls that have had no reply yet.
 	OpenCalls int
 	// Leased means that the agent has reported a lease on it, and so has it in its store.
 	Leased bool
 
 	work       []*work
-	delivered  bool  // the tape has a delivery of it
-	launched   bool  // a start was made for it
-	lastAnswer *Call // the latest of its turns' last calls
+	output     string // a service's answers so far, if there is a pattern to look for
+	delivered  bool   // the tape has a delivery of it
+	launched   bool   // a start was made for it
+	lastAnswer *Call  // the latest of its turns' last calls
 	steps      map[string]Step
 	guesses    []*Call
 	writes     []int                // the calls that are kept for a late commit
@@ -109,9 +114,14 @@ func (h *History) arrive(e *event.Event) {
 
 // deliver makes a service's next calls for the task no retries, as after a
 // restart. A start that was made for an earlier delivery hears nothing of this one.
-func (t *Task) deliver(cause event.Cause) {
+func (t *Task) deliver(e *event.Event) {
 	t.delivered = true
-	if cause != event.First && !t.launched {
+	if request := e.Delivery.Request; request != nil {
+		if t.Awaited = true; t.Asked == nil || t.Asked.Delivery.Request.N != request.N || e.Delivery.Cause != event.First {
+			t.Asked = e
+		}
+	}
+	if e.Delivery.Cause != event.First && !t.launched {
 		t.redeliver()
 	}
 }

@@ -161,6 +161,8 @@ func (r *Redactor) event(e event.Event) event.Event {
 	e.Text = r.text(e.Text)
 	e.Request = r.request(e.Request)
 	e.Reply = revised(e.Reply, r.from(fromService).reply)
+	e.Delivery = revised(e.Delivery, r.delivery)
+	e.Claim = revised(e.Claim, r.claim)
 	e.Exit = revised(e.Exit, func(x *event.Exit) bool { return r.texts(&x.Crash, &x.Stdout, &x.Stderr) })
 	e.Check = revised(e.Check, func(c *event.Check) bool { return r.texts(&c.Output) })
 	e.Touch = revised(e.Touch, func(t *event.Touch) bool { return r.texts(&t.Target) })

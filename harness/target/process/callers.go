@@ -4,11 +4,12 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"net"
 	"net/http"
+	"strconv"
 	"sync"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
-	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 )
 
 // callers carries mishap's requests to a service, and counts their bytes. Beside the
@@ -17,32 +18,27 @@ import (
 // Each request has a connection of its own, and all its work is done by the goroutine that sent it.
 // So one that is blocked in a read, with nothing on its way, can only be woken by the service.
 type callers struct {
-	dial func(context.Context) (*reaper.Conn, error)
-
 	mu    sync.Mutex
-	conns map[string]*caller // by the port that the service sees
+	conns map[string]*callerConn // by the port that the service sees
 }
 
-type caller struct {
-	*reaper.Conn
-	all *callers
+type callerConn struct {
+	net.Conn
+	port string
+	all  *callers
 	// The callers' mutex guards these.
 	read, written int64
 	reading       bool
 }
 
-// RoundTrip sends one request.
-func (all *callers) RoundTrip(request *http.Request) (*http.Response, error) {
-	conn, err := all.dial(request.Context())
-	if err != nil {
-		return nil, err
-	}
-	c := &caller{Conn: conn, all: all}
+// send makes one request over a new connection to the service.
+func (all *callers) send(conn net.Conn, request *http.Request) (*http.Response, error) {
+	c := &callerConn{Conn: conn, all: all, port: strconv.Itoa(conn.LocalAddr().(*net.TCPAddr).Port)}
 	c.update(func() {
 		if all.conns == nil {
-			all.conns = map[string]*caller{}
+			all.conns = map[string]*callerConn{}
 		}
-		all.conns[c.Port] = c
+		all.conns[c.port] = c
 	})
 	body := answerBody{conn: c, stop: context.AfterFunc(request.Context(), func() { _ = c.Close() })}
 	request = request.Clone(request.Context())
@@ -64,7 +60,7 @@ func (all *callers) RoundTrip(request *http.Request) (*http.Response, error) {
 // An answerBody takes its connection with it when it is closed.
 type answerBody struct {
 	io.Reader
-	conn *caller
+	conn *callerConn
 	stop func() bool
 }
 
@@ -73,28 +69,28 @@ func (b *answerBody) Close() error {
 	return b.conn.Close()
 }
 
-func (c *caller) update(change func()) {
+func (c *callerConn) update(change func()) {
 	c.all.mu.Lock()
 	defer c.all.mu.Unlock()
 	change()
 }
 
-func (c *caller) Read(data []byte) (int, error) {
+func (c *callerConn) Read(data []byte) (int, error) {
 	c.update(func() { c.reading = true })
 	n, err := c.Conn.Read(data)
 	c.update(func() { c.reading, c.read = false, c.read+int64(n) })
 	return n, err
 }
 
-func (c *caller) Write(data []byte) (int, error) {
+func (c *callerConn) Write(data []byte) (int, error) {
 	c.update(func() { c.written += int64(len(data)) })
 	return c.Conn.Write(data)
 }
 
-func (c *caller) Close() error {
+func (c *callerConn) Close() error {
 	c.update(func() {
-		if c.all.conns[c.Port] == c {
-			delete(c.all.conns, c.Port)
+		if c.all.conns[c.port] == c {
+			delete(c.all.conns, c.port)
 		}
 	})
 	return c.Conn.Close()

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/caller"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 	"github.com/mishap-dev/mishap/proxy"
@@ -31,8 +32,10 @@ type Options struct {
 	// Setup runs before each run, and Check after it, to say whether the agent
 	// claimed success. Both keep the user's own environment and network.
 	Setup, Check []string
-	Dir          string
-	Env          map[string]string
+	// Drive is a line for the shell that sends a service its requests, while it is recorded.
+	Drive string
+	Dir   string
+	Env   map[string]string
 	// OfflineEnv holds made-up values, for an agent that would not accept a placeholder.
 	OfflineEnv map[string]string
 	// Via names more variables that hold a service's URL. Live names those
@@ -96,6 +99,7 @@ func Case(
 	name string, header tape.Header, upstream func(*runner.Run) (proxy.Upstream, error), o Options,
 ) (runner.Case, error) {
 	a, c, err := offline(name, header, o)
+	script := caller.FromRecording(o.recorded(&header))
 	c.Open = func(run *runner.Run) (_ runner.Target, err error) {
 		if run.Proxy.Upstream, err = upstream(run); err != nil {
 			return nil, err
@@ -104,7 +108,12 @@ func Case(
 		if err != nil {
 			return nil, err
 		}
-		return r.target(run), nil
+		if len(script) == 0 {
+			return r.target(run), nil
+		}
+		t := newServiceTarget(run, r, script, "")
+		t.server.alone, t.wall = true, run.Wall()
+		return t, nil
 	}
 	return c, err
 }

@@ -39,6 +39,7 @@ func (s *start) newSupervisor() *supervisor.Supervisor {
 		return nil
 	}
 	v := &supervisor.Supervisor{View: s.view, Reads: s.needsReads(), Route: s.route, Refused: s.refuseChange}
+	v.Bind, v.Moved = s.bind, s.moved
 	if s.watched {
 		v.Watcher = s.watcher
 	}

@@ -95,3 +95,13 @@ func shorten(text string, limit int) string {
 	}
 	return text[:max(strings.LastIndexByte(text[:limit], ' '), 0)] + " …"
 }
+
+// serverCrash returns the headline of an uncaught error that ended a Node or Python process that took
+// requests. That is a crash whoever started the process, and whatever that one made of it.
+func serverCrash(witnessFile string) string {
+	witness, _ := os.ReadFile(witnessFile) // there is none unless one crashed
+	return headline(string(witness))
+}
+
+// reportedCrash looks on stderr alone, for a process whose exit nobody saw.
+func reportedCrash(stderr string) string { return crash(reaper.Result{Code: 1}, stderr, "") }

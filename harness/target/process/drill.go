@@ -9,6 +9,7 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/standins"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/caller"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -20,19 +21,23 @@ const (
 )
 
 // DrillCase returns the case that puts the agent under load: a process for
-// each task or, given a request, one long-running service.
+// each task or, given a request or a recording of some, one long-running service.
 //
 // In commands, in the values of Env and in the request, {task} and {tenant}
 // stand for those of the task; for a service, {port} is where it must listen.
 func DrillCase(name string, standIns *standins.PerTask, o Options, request *Request) (runner.Case, error) {
-	o.RealTime = o.RealTime || request == nil // processes that overlap must share the real clock
 	o.Warp = 0
 	header := standIns.Header
 	rate := processRate
-	if request != nil {
+	script := caller.FromRecording(header.Recording)
+	serves := request != nil || len(script) > 0
+	o.RealTime = o.RealTime || !serves // processes that overlap must share the real clock
+	if serves {
 		rate = serviceRate
 		o.Resume = nil
-		header.Rules.Success = tape.Success{} // its output is about no one task
+	}
+	if serves && len(script) == 0 {
+		header.Rules.Success = tape.Success{} // it is for the output of the script that was recorded
 	}
 	a, c, err := offline(name, header, o)
 	c.Budget.Rate = rate
@@ -42,14 +47,24 @@ func DrillCase(name string, standIns *standins.PerTask, o Options, request *Requ
 			return nil, err
 		}
 		r.releaseCore()
-		if request != nil {
-			return newServiceTarget(run, r, standIns, request), nil
+		if serves {
+			t := newServiceTarget(run, r, script, standIns.ID)
+			if request != nil {
+				t.scriptFor = request.scriptFor
+			}
+			return drilledService{t, standIns}, nil
 		}
 		t := &taskRuns{Admitter: standIns, base: r}
 		t.OneShot = runner.OneShot{Run: run, Launch: t.launch}
 		return t, nil
 	}
 	return c, err
+}
+
+// A drilledService has stand-ins for each task.
+type drilledService struct {
+	*serviceTarget
+	runner.Admitter
 }
 
 // with returns the agent with marks filled in, and more variables.

@@ -79,6 +79,7 @@ func (s *start) environment() environment {
 	env["npm_config_update_notifier"] = "false"
 	env["MISHAP_URL"] = front
 	env["MISHAP_CRASH_FILE"] = s.crashFile()
+	env["MISHAP_SERVER_CRASH_FILE"] = s.serverCrashFile()
 	env["MISHAP_NODE"] = s.nodeSettings()
 	env.join("NODE_OPTIONS", " ", "--require "+strconv.Quote(s.path("preload", "preload.cjs")), "")
 	env.join("PYTHONPATH", ":", s.path("preload"), "")

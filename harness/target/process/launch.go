@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -49,6 +50,10 @@ type start struct {
 	watcher    *watcher // nil unless the run is watched
 	// scanFolder looks for changes to the agent's folder, where no supervisor reports them.
 	scanFolder func()
+	bound      ownPorts
+	front      *front // nil unless it is being recorded
+	// beside, if set, runs while the command does.
+	beside func(running context.Context)
 
 	signalled atomic.Pointer[time.Time]
 	naming    sync.Mutex
@@ -60,9 +65,18 @@ func (r *run) launch(hs *runner.Start) (event.Exit, error) { return r.launchWith
 
 // launchWith runs one start to its end, with more variables.
 func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error) {
+	return r.newStart(hs).launch(more)
+}
+
+func (r *run) newStart(hs *runner.Start) *start {
 	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
 	s.scanFolder = func() {}
 	s.router = router{directs: map[netip.AddrPort]*direct{}, refused: map[uint16]string{}}
+	return s
+}
+
+func (s *start) launch(more environment) (event.Exit, error) {
+	r, hs := s.run, s.Start
 	alone := r.alive.Add(1) == 1
 	defer r.alive.Add(-1)
 	releaseCore := r.releaseCore
@@ -92,7 +106,12 @@ func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error)
 	result, err := s.process.run(command, s.supervisor, func(running context.Context) {
 		go holdCore(running, s.gateway.Called, releaseCore)
 		go s.watchProgress(running)
+		var beside sync.WaitGroup
+		if s.beside != nil {
+			beside.Go(func() { s.beside(running) })
+		}
 		s.relaySignals(running)
+		beside.Wait()
 	})
 	s.gateway.AwaitRelays()
 	s.scanFolder()
@@ -114,6 +133,7 @@ func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error)
 	if hs.Context.Err() == nil {
 		exit.Crash = crash(result, s.process.stderr.last(searchedOutput), s.crashFile())
 	}
+	exit.Crash = cmp.Or(exit.Crash, serverCrash(s.serverCrashFile()))
 	return exit, err
 }
 
@@ -124,6 +144,8 @@ func (s *start) log(e event.Event) {
 
 func (s *start) socket() string    { return s.dir + "/" + socketName }
 func (s *start) crashFile() string { return s.dir + "/crash" }
+
+func (s *start) serverCrashFile() string { return s.dir + "/server-crash" }
 
 // prepare opens all that the agent can connect to, and leaves its reaper waiting.
 func (s *start) prepare() error {
@@ -149,6 +171,7 @@ func (s *start) prepare() error {
 		s.scanFolder = watchFolder(s.watcher).look
 	}
 	s.gateway = gateway.Open(httpproxy.Link{Link: s.Link, Live: s.live}, s.store, s.endpoints, s.doubtOnce, s.scanFolder)
+	s.gateway.Own = s.ownServer
 	s.env = s.environment()
 	s.gateway.Serve(local, s.serveLocal)
 	return nil

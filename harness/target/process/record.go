@@ -51,19 +51,27 @@ func Record(
 		Redactor: redactor,
 		Tasks:    []runner.Task{{ID: runner.MainTask}},
 	}
+	// Ctrl-C ends a good recording of a service, so the agent's start decides what it means.
+	recording, interrupt := context.WithCancel(context.WithoutCancel(ctx))
+	defer interrupt()
+	stopInterrupting := context.AfterFunc(ctx, interrupt)
 	c.Open = func(run *runner.Run) (runner.Target, error) {
 		r, err := a.open(run)
 		if err != nil {
 			return nil, err
 		}
 		r.stdin, r.stdout, r.stderr = os.Stdin, stdout, stderr
-		return r.target(run), nil
+		if stopInterrupting(); o.Drive != "" {
+			r.stdin = nil // it is the line's
+		}
+		recorded := &recordedAgent{run: r, user: ctx, interrupt: interrupt, activity: watchActivity(run.Proxy)}
+		return commandTarget{runner.OneShot{Run: run, Launch: recorded.launch}, r}, nil
 	}
 	recorder := runner.Recorder{
 		Case: c, Wall: runner.NoWall, Header: a.header,
 		HowToCall: "If the agent reads a service's URL from a variable, name that variable with --via.",
 	}
-	recorded, err := recorder.Record(ctx, path)
+	recorded, err := recorder.Record(recording, path)
 	_, aboutPath := errors.AsType[runner.PathError](err)
 	misplaced := errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 	if aboutPath && misplaced {

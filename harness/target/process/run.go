@@ -61,9 +61,10 @@ type run struct {
 	stopSurroundings func()
 
 	// In a drill, a run is that of one task, or of one start of a service.
-	task    string
-	forward *reaper.Forward
-	callers *callers // nil unless the agent is a service
+	task string
+	// port is the one in PORT, and callers carries the requests. Both are set only if the agent is a service.
+	port    int
+	callers *callers
 
 	// sharesClock means that others go by the clock too, so it cannot be paused while a start waits for a core.
 	sharesClock bool
@@ -149,7 +150,7 @@ func (r *run) close() {
 
 // command is a command of this run, with its marks filled in.
 func (r *run) command(argv []string, env environment) reaper.Command {
-	command := reaper.Command{Dir: cmp.Or(r.folder, r.Dir), Scratch: r.scratch, Forward: r.forward}
+	command := reaper.Command{Dir: cmp.Or(r.folder, r.Dir), Scratch: r.scratch}
 	for _, arg := range argv {
 		command.Argv = append(command.Argv, r.expand(arg))
 	}

@@ -36,13 +36,17 @@ function witnessCrash() {
   const { writeFileSync } = require('node:fs');
   const file = process.env.MISHAP_CRASH_FILE;
   delete process.env.MISHAP_CRASH_FILE; // a child's crash is the agent's to handle
+  const serverFile = process.env.MISHAP_SERVER_CRASH_FILE; // unless the child takes requests
   let headline = '';
+  let listens = false;
+  require('./listen.cjs').onListen(() => (listens = true));
   process.on('uncaughtExceptionMonitor', (error) => {
     if (process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback()) return;
     headline = error instanceof Error ? `${error.name}: ${error.message}` : `uncaught ${require('node:util').inspect(error)}`;
   });
   process.on('exit', () => {
     try {
+      if (serverFile && listens && headline) writeFileSync(serverFile, headline);
       if (file) writeFileSync(file, headline);
     } catch {
       // mishap then goes by stderr.

@@ -8,11 +8,22 @@ import os
 import sys
 
 
-def _witness(path: str) -> None:
+# A process that has loaded one of these takes requests, so its crash counts whoever started it.
+_SERVERS = ("uvicorn", "hypercorn", "gunicorn", "granian", "waitress", "werkzeug.serving", "aiohttp.web")
+
+
+def _witness(own: "str | None", server: "str | None") -> None:
     error = getattr(sys, "last_value", None)
     headline = ""
     if isinstance(error, Exception):
         headline = f"{type(error).__name__}: {error}".rstrip(": ")
+    if own:
+        _write(own, headline)
+    if server and headline and any(name in sys.modules for name in _SERVERS):
+        _write(server, headline)
+
+
+def _write(path: str, headline: str) -> None:
     try:
         with open(path, "w", encoding="utf-8", errors="replace") as file:
             file.write(headline)
@@ -21,9 +32,7 @@ def _witness(path: str) -> None:
 
 
 # Taken from the environment, because a child's crash is the agent's to handle.
-_crash_file = os.environ.pop("MISHAP_CRASH_FILE", None)
-if _crash_file:
-    atexit.register(_witness, _crash_file)
+atexit.register(_witness, os.environ.pop("MISHAP_CRASH_FILE", None), os.environ.get("MISHAP_SERVER_CRASH_FILE"))
 
 # Step aside for the sitecustomize that this one hides, if there is one.
 sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]

@@ -54,6 +54,9 @@ type Gateway struct {
 	Writes Writes
 	ends   sync.Map // by task, what ends its write
 
+	// Own returns what serves a request to a server of the agent's own, and nil for any other.
+	Own func(*http.Request) http.Handler
+
 	// Called is closed when the first request arrives.
 	Called chan struct{}
 	called sync.Once
@@ -158,6 +161,12 @@ func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {
 		target.Scheme, target.Host = endpoint.Origin.Scheme, endpoint.Origin.Host
 	}
 	r.URL = Canonical(target)
+	if g.Own != nil && endpoint.Origin == nil {
+		if own := g.Own(r); own != nil {
+			own.ServeHTTP(w, r)
+			return
+		}
+	}
 	g.carry(w, r)
 }
 

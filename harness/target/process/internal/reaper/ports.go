@@ -5,13 +5,27 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
+	"time"
 )
 
 // A portRequest asks a reaper for a loopback socket, on that port if it is free.
 type portRequest struct {
 	Datagrams bool
 	Port      int
+	// Peer, if set, asks for a connection to that address.
+	Peer netip.AddrPort
+}
+
+// Dial connects to a server of the command's, which nothing else could reach inside its network namespace.
+func (r *Reaper) Dial(address netip.AddrPort) (net.Conn, error) {
+	file, err := r.open(portRequest{Peer: address})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return net.FileConn(file)
 }
 
 // Listen opens a loopback TCP port that the command can reach: the given one if it is free.
@@ -57,6 +71,14 @@ func servePorts(files *net.UnixConn, unprepared error) {
 }
 
 func (r portRequest) open() (*os.File, error) {
+	if r.Peer.IsValid() {
+		conn, err := net.DialTimeout("tcp", r.Peer.String(), time.Second) // only a full backlog makes it wait
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = conn.Close() }()
+		return conn.(*net.TCPConn).File()
+	}
 	loopback := net.IPv4(127, 0, 0, 1)
 	if r.Datagrams {
 		conn, err := net.ListenUDP("udp4", &net.UDPAddr{IP: loopback})

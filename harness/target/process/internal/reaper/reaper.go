@@ -39,8 +39,6 @@ type Command struct {
 	Group int
 	// Scratch is a folder to remove if mishap dies first.
 	Scratch string
-	// Forward is set for a command that takes requests.
-	Forward *Forward
 	// Sandbox, if set, is what the command runs under.
 	Sandbox *sandbox.Rules
 }

@@ -27,12 +27,7 @@ func spawn(command Command, files *net.UnixConn) (pid int, err error) {
 }
 
 func forkAndExec(command Command, files *net.UnixConn) (pid int, err error) {
-	if command.Forward != nil {
-		err = command.Forward.open()
-	}
-	if err == nil {
-		err = dropCapabilities()
-	}
+	err = dropCapabilities()
 	if err == nil && command.Sandbox != nil {
 		err = enterSandbox(*command.Sandbox, files)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"net/netip"
 	"os"
@@ -115,6 +116,10 @@ func (s *Supervisor) bind(t *trap) {
 		s.bound.Store(t.socket(), true)
 		s.serves.Store(true)
 	}
+	if len(all) > 0 && all[0].host() != nil {
+		s.bindPort(t, all[0])
+		return
+	}
 	if len(all) == 0 || all[0].family() != unix.AF_UNIX || all[0].path() == "" {
 		t.proceed()
 		return
@@ -138,6 +143,33 @@ func (s *Supervisor) bind(t *trap) {
 		s.Watcher.Touched(event.CreateFolder, path.Name)
 	}
 	s.pointAt(t, name, path, place)
+}
+
+// bindPort may give a TCP server another port than it asked for, by changing the address where it stands.
+func (s *Supervisor) bindPort(t *trap, a address) {
+	host, _ := netip.AddrFromSlice(a.host()) // the caller has seen that there is one
+	asked := netip.AddrPortFrom(host.Unmap(), binary.BigEndian.Uint16(a.data[2:]))
+	if s.Bind == nil || asked.Port() == 0 || t.protocol() != "tcp" || s.exempts(t) {
+		t.proceed()
+		return
+	}
+	port, err := s.Bind(asked)
+	if errno, ok := errors.AsType[unix.Errno](err); ok {
+		err = errno
+	}
+	if err == nil && port != asked.Port() {
+		err = a.setPort(t, port)
+	}
+	if err != nil {
+		t.fail(err)
+		return
+	}
+	t.proceed()
+}
+
+func (a address) setPort(t *trap, port uint16) error {
+	binary.BigEndian.PutUint16(a.data[2:], port)
+	return t.write(a.at, a.data)
 }
 
 // pointAt lets a bind or connect go on, at the place where the view keeps the socket's file.
@@ -212,6 +244,14 @@ func (s *Supervisor) sendOut(t *trap, a address) (answered bool) {
 		dial.Address = netip.AddrPortFrom(host.Unmap(), binary.BigEndian.Uint16(a.data[2:]))
 	}
 	dial.Silent = dial.Silent && dial.Network == "udp"
+	if port := s.movedPort(dial); port != 0 {
+		s.served.Store(dial.Address.Port(), true)
+		if err := a.setPort(t, port); err != nil {
+			t.fail(err)
+			return true
+		}
+		return false
+	}
 	if s.isOwnServer(t, dial) {
 		s.served.Store(dial.Address.Port(), true)
 		return false
@@ -251,6 +291,17 @@ func (s *Supervisor) route(t *trap, dial Dial) (port int, err error) {
 		s.Watcher.Touched(event.Send, route.Target)
 	}
 	return route.Port, nil
+}
+
+// movedPort returns where the command's own server really is, if a dial is for one that was given another port.
+func (s *Supervisor) movedPort(dial Dial) uint16 {
+	if s.Moved == nil || dial.Network != "tcp" || !IsLocal(dial.Address.Addr()) {
+		return 0
+	}
+	if port := s.Moved(dial.Address.Port()); port != dial.Address.Port() {
+		return port
+	}
+	return 0
 }
 
 // isOwnServer reports whether a loopback port has a server, and only the command's own.

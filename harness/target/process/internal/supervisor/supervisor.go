@@ -25,6 +25,10 @@ type Supervisor struct {
 	// Route decides on an address that is not the command's own. It may block.
 	// Without it, the command may reach and signal whatever it likes.
 	Route func(Dial) Route
+	// Bind is told of each TCP port that the command asks for, and returns the one to give it.
+	Bind func(asked netip.AddrPort) (uint16, error)
+	// Moved returns the port that was given in place of one that was asked for, or 0.
+	Moved func(asked uint16) uint16
 	// Instead names a file to be read in place of another, or returns "".
 	Instead func(path string) string
 	// Watcher, if set, is told what the command does, down to each write.

@@ -1,0 +1,93 @@
+package process
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// How long a service must make no call, to be taken to have done with a task.
+const (
+	// briefQuiet is for one that has made all the calls that were expected.
+	briefQuiet = 50 * time.Millisecond
+	usualQuiet = 2 * time.Second
+	// backOffQuiet is for one whose last call failed, on top of any wait that was demanded.
+	backOffQuiet = 10 * time.Second
+)
+
+// An activity follows the calls of each open task, to tell when a service has gone quiet.
+type activity struct {
+	clock *proxy.Clock
+
+	mu    sync.Mutex
+	tasks map[string]*taskActivity
+	open  map[int]*taskActivity // by call
+}
+
+type taskActivity struct {
+	open, succeeded int
+	last            time.Duration
+	failure         *event.Reply // the last reply, if it is one
+}
+
+func watchActivity(p *proxy.Proxy) *activity {
+	a := &activity{clock: p.Clock, tasks: map[string]*taskActivity{}, open: map[int]*taskActivity{}}
+	p.Log.Observe(a.observe)
+	return a
+}
+
+func (a *activity) observe(e *event.Event) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch t := a.tasks[e.Task]; {
+	case e.Kind == event.KindSettled:
+		delete(a.tasks, e.Task)
+	case e.Kind == event.KindTask:
+		a.tasks[e.Task] = new(taskActivity)
+	case e.Reply != nil && a.open[e.Call] != nil:
+		t = a.open[e.Call]
+		delete(a.open, e.Call)
+		t.open--
+		if t.last, t.failure = e.At, e.Reply; !e.Reply.Failed {
+			t.succeeded++
+			t.failure = nil
+		}
+	case t == nil:
+	case e.Request != nil && e.Request.Peer != event.Telemetry && e.Request.Class != event.Listen:
+		t.open++
+		a.open[e.N] = t
+	case e.Claim != nil:
+		t.last = e.At
+	}
+}
+
+// awaitQuiet returns once a task has gone quiet. That is soon, after so many calls have succeeded.
+// Its caller holds the clock, unless time is never skipped.
+func (a *activity) awaitQuiet(ctx context.Context, task string, expected int) {
+	for pause := briefQuiet; ; pause = min(2*pause, usualQuiet/4) {
+		left := a.untilQuiet(task, expected)
+		if left <= 0 || !a.clock.Rest(ctx, min(left, pause), nil) {
+			return
+		}
+	}
+}
+
+func (a *activity) untilQuiet(task string, expected int) time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t, quiet := a.tasks[task], usualQuiet
+	switch {
+	case t == nil:
+		return 0
+	case t.open > 0:
+		return usualQuiet
+	case expected == 0, t.failure == nil && t.succeeded >= expected:
+		quiet = briefQuiet
+	case t.failure != nil:
+		quiet = backOffQuiet + t.failure.Wait
+	}
+	return t.last + quiet - a.clock.Now()
+}

@@ -1,0 +1,146 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// signalSpread is how much sooner than mishap an agent may end on a Ctrl-C that the terminal sends to both.
+const signalSpread = 200 * time.Millisecond
+
+// A recordedAgent is an agent that is being recorded. It is a service if requests reach it.
+type recordedAgent struct {
+	*run
+	// user ends with Ctrl-C, and interrupt ends the recording as one that was cut short.
+	user      context.Context
+	interrupt func()
+	activity  *activity
+}
+
+// launch runs the agent until it ends by itself or, if it is a service, until it has been given its work.
+func (a *recordedAgent) launch(hs *runner.Start) (event.Exit, error) {
+	if a.Drive != "" {
+		port, err := strconv.Atoi(a.own["PORT"])
+		if err != nil {
+			if port, err = freePort(); err != nil {
+				return event.Exit{}, err
+			}
+		}
+		a.givePort(port)
+	}
+	ctx, closeFront := context.WithCancel(context.Background())
+	defer closeFront()
+	s := a.newStart(hs)
+	s.front = &front{start: s, ctx: ctx}
+	var failure error
+	s.beside = func(running context.Context) {
+		if a.Drive != "" {
+			failure = a.drive(running, s)
+		} else {
+			a.attend(running, s)
+		}
+		if running.Err() == nil {
+			hs.Dismiss()
+		}
+	}
+	exit, err := s.launch(nil)
+	if exit.Code != 0 && s.signalled.Load() == nil && s.front.hasServed() {
+		select {
+		case <-a.user.Done():
+			exit.Crash = ""
+			hs.Dismiss()
+		case <-time.After(signalSpread):
+		}
+	}
+	if a.user.Err() != nil && !s.front.hasServed() {
+		a.interrupt()
+	} else if failure != nil && (exit.Code == 0 || s.signalled.Load() != nil) {
+		s.doubtOnce(&event.Doubt{
+			Code: event.CodeNotDriven, Reason: failure.Error(), Voids: true,
+			Remedy: "The service must listen on loopback, and the --drive line send its requests to $AGENT_URL and exit 0.",
+		})
+	}
+	return exit, err
+}
+
+// attend waits for Ctrl-C, which ends a good recording of a service and cuts any other short.
+func (a *recordedAgent) attend(running context.Context, s *start) {
+	select {
+	case <-running.Done():
+	case <-a.user.Done():
+		if !s.front.hasServed() {
+			a.interrupt()
+			<-running.Done()
+		}
+	}
+}
+
+// drive runs the user's line once the service listens, and waits until the service is quiet.
+func (a *recordedAgent) drive(running context.Context, s *start) error {
+	ctx, cancel := context.WithCancel(running)
+	defer cancel()
+	defer context.AfterFunc(a.user, cancel)()
+	port := s.awaitListening(ctx, 0)
+	if port == 0 {
+		return errors.New("the service did not listen on any port that mishap could see")
+	}
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: loopback.AsSlice()})
+	if err != nil {
+		return err
+	}
+	s.front.serve(listener, port)
+	switch code, err := a.runLine(ctx, "http://"+listener.Addr().String()); {
+	case a.user.Err() != nil:
+		return nil
+	case err != nil:
+		return err
+	case running.Err() != nil:
+		return errors.New("the service ended before the --drive line did")
+	case code != 0:
+		return fmt.Errorf("the --drive line failed with exit code %d", code)
+	}
+	a.activity.awaitQuiet(ctx, runner.MainTask, math.MaxInt)
+	if !s.front.hasServed() {
+		return errors.New("no request but health checks reached the service and was answered")
+	}
+	return nil
+}
+
+func (a *recordedAgent) runLine(ctx context.Context, url string) (code int, _ error) {
+	p, err := newChild(reaper.Options{Stdin: os.Stdin}, a.stdout, cmp.Or[io.Writer](a.stderr, io.Discard))
+	if err != nil {
+		return 0, err
+	}
+	env := parseEnvironment(a.own.entries())
+	env["AGENT_URL"] = url
+	for _, name := range []string{"NO_PROXY", "no_proxy"} {
+		env.join(name, ",", "", "127.0.0.1,localhost")
+	}
+	command := a.command([]string{"sh", "-c", a.Drive}, env)
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
+	}
+	result, err := p.run(command, nil, func(running context.Context) {
+		select {
+		case <-ctx.Done():
+			p.Signal(syscall.SIGKILL)
+		case <-running.Done():
+		}
+	})
+	return result.Code, err
+}

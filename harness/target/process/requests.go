@@ -1,0 +1,216 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/caller"
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape/answers"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// The pauses between polls, which double.
+const (
+	firstPollPause = 100 * time.Millisecond
+	lastPollPause  = 5 * time.Second
+)
+
+// A Request starts a task on a long-running service, in place of the recorded ones.
+type Request struct {
+	Method  string // POST by default
+	Path    string
+	Headers map[string]string
+	Body    string
+}
+
+func (r Request) message() *event.Message {
+	m := &event.Message{N: 1, Method: cmp.Or(r.Method, http.MethodPost), Path: r.Path, Text: r.Body}
+	m.Header = http.Header{"Content-Type": {"application/json"}}
+	for name, value := range r.Headers {
+		m.Header.Set(name, value)
+	}
+	return m
+}
+
+// scriptFor fills in the request's marks.
+func (r Request) scriptFor(task runner.Task) caller.Script {
+	marks := marksOf(task)
+	filled := Request{Method: r.Method, Path: marks.Replace(r.Path), Body: marks.Replace(r.Body)}
+	filled.Headers = map[string]string{}
+	for name, value := range r.Headers {
+		filled.Headers[name] = marks.Replace(value)
+	}
+	return caller.Script{{Request: *filled.message()}}
+}
+
+// Subject guesses the value that names the task in a service's recording. It is empty for any other agent.
+func Subject(recorded []event.Event) string { return caller.FromRecording(recorded).Subject(recorded) }
+
+// A serviceTarget is a user's service, and the caller who gives it each task.
+type serviceTarget struct {
+	runner.Service
+	server   *Server
+	activity *activity
+	// scriptFor returns a task's requests.
+	scriptFor func(runner.Task) caller.Script
+	// wall bounds the wait for each answer, and for the quiet after it.
+	wall time.Duration
+	// conversations holds where each task stands, for when it is delivered again.
+	conversations sync.Map
+}
+
+// newServiceTarget sends the recorded requests. A task other than the recorded one is a copy, with its id for subject.
+func newServiceTarget(of *runner.Run, r *run, recorded caller.Script, subject string) *serviceTarget {
+	t := &serviceTarget{server: newServer(r), activity: watchActivity(r.proxy), wall: runner.NoWall}
+	if len(recorded) > 0 {
+		t.server.recordedPort = recorded[0].Request.Port
+	}
+	t.scriptFor = func(task runner.Task) caller.Script {
+		if task.ID == runner.MainTask {
+			return recorded
+		}
+		return recorded.CopyFor(task.ID, subject)
+	}
+	t.Service = runner.Service{
+		Run: of, Processes: 1,
+		Launch: func(start *runner.Start) (event.Exit, error) { return t.server.Launch(start, nil) },
+	}
+	return t
+}
+
+func (t *serviceTarget) Stop() { t.server.base.close() }
+
+func (t *serviceTarget) Finish(task string) error {
+	t.conversations.Delete(task)
+	if task != runner.MainTask {
+		return nil // the check command is about a whole run
+	}
+	return t.server.base.check(t.Run.Context)
+}
+
+// Call sends a task's requests, from where an earlier delivery left off, until one fails or all have been answered.
+func (t *serviceTarget) Call(cause event.Cause, task runner.Task) runner.Receipt {
+	c := caller.Conversation{Script: t.scriptFor(task)}
+	if earlier, ok := t.conversations.Load(task.ID); ok {
+		c = earlier.(caller.Conversation)
+	}
+	for ; ; cause = event.First {
+		t.conversations.Store(task.ID, c)
+		receipt, move := t.play(cause, task.ID, c)
+		if move == caller.Stop {
+			return receipt
+		}
+		c = c.Next(receipt.Claim)
+	}
+}
+
+// play takes one step: a request, its repeats if it is a poll, and the work that it leaves the service doing.
+func (t *serviceTarget) play(cause event.Cause, task string, c caller.Conversation) (runner.Receipt, caller.Move) {
+	step := c.Step()
+	i, conn, err := t.server.connect(t.Run.Context)
+	if err != nil {
+		return runner.Receipt{}, caller.Stop
+	}
+	ctx, release := t.watch(i)
+	defer release()
+	for pause := firstPollPause; ; pause = min(2*pause, lastPollPause) {
+		request, err := newRequest(&step.Request, i.port)
+		if err != nil {
+			_ = conn.Close()
+			return runner.Receipt{Claim: t.server.refuse(err)}, caller.Stop
+		}
+		if task != runner.MainTask && request.Header.Get(proxy.TaskHeader) == "" {
+			request.Header.Set(proxy.TaskHeader, task)
+		}
+		t.log(event.Event{Kind: event.KindDelivery, Task: task, Delivery: &event.Delivery{Cause: cause, Request: &step.Request}})
+		status, m := t.server.exchange(ctx, conn, request)
+		if m.Cut && i.hasDied(t.Run.Context) {
+			return t.lose(i, c), caller.Stop
+		}
+		m.N = step.Request.N
+		claim, move := c.Hear(status, m)
+		t.log(event.Event{Kind: event.KindClaim, Task: task, Claim: claim})
+		if move != caller.Poll {
+			t.doubtFailure(task, step, claim)
+			t.awaitWork(ctx, task, step, claim)
+			return runner.Receipt{Claim: claim}, move
+		}
+		t.Run.Proxy.Clock.Rest(ctx, pause, nil)
+		if conn, err = i.dialOwn(i.port); err != nil || ctx.Err() != nil {
+			if err == nil {
+				_ = conn.Close()
+			}
+			i.hasDied(t.Run.Context)
+			return t.lose(i, c), caller.Stop
+		}
+	}
+}
+
+func (t *serviceTarget) log(e event.Event) { t.Run.Proxy.Log.Append(e) }
+
+// watch stops a start at the wall, unless it is released first. The context ends when the start does.
+func (t *serviceTarget) watch(i *instance) (_ context.Context, release func()) {
+	ctx, release := context.WithCancel(t.Run.Context)
+	go func() {
+		select {
+		case <-i.ended:
+			release()
+		case <-ctx.Done():
+		}
+	}()
+	if t.wall == runner.NoWall {
+		return ctx, release
+	}
+	clock := t.Run.Proxy.Clock
+	due := clock.Now() + t.wall - time.Duration(i.excused.Load())
+	go func() {
+		for clock.Sleep(ctx, due+time.Duration(i.excused.Load())-clock.Now()) && ctx.Err() == nil {
+			if clock.Now() >= due+time.Duration(i.excused.Load()) {
+				i.Expire()
+				return
+			}
+		}
+	}()
+	return ctx, release
+}
+
+// lose says what becomes of a request whose service died with it. It is sent again only if the service
+// can tell that it is the same one, or the user says that callers do so. A scenario's service that crashed
+// or hung would only do so again.
+func (t *serviceTarget) lose(i *instance, c caller.Conversation) runner.Receipt {
+	fair := c.Polls() || c.Step().Repeatable() || slices.Contains(t.server.base.Offers, "redeliver")
+	return runner.Receipt{Lost: fair && (!t.server.alone || i.killed.Load())}
+}
+
+// awaitWork waits for what the service goes on doing after an answer.
+func (t *serviceTarget) awaitWork(ctx context.Context, task string, step *caller.Step, claim *event.Claim) {
+	switch {
+	case step.Behind > 0 && claim.State != event.ClaimFailed:
+		t.activity.awaitQuiet(ctx, task, step.Calls)
+	case t.server.alone && !claim.More:
+		t.activity.awaitQuiet(ctx, task, 0)
+	}
+}
+
+// doubtFailure doubts a scenario's run in which a request fails that was recorded to succeed, with no fault to blame.
+func (t *serviceTarget) doubtFailure(task string, step *caller.Step, claim *event.Claim) {
+	if task != runner.MainTask || t.server.faulted.Load() || claim.State != event.ClaimFailed ||
+		step.Recorded == nil || step.Recorded.State == event.ClaimFailed {
+		return
+	}
+	name := step.Request.Method + " " + step.Request.Path
+	t.log(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
+		Code: event.CodeRequestFailed, Subject: name, Voids: true,
+		Reason: fmt.Sprintf("with no fault, the service failed %s (%d): %s", name, claim.Status,
+			shorten(answers.Read(claim.Status, claim.Answer).Problem, 200)),
+		Remedy: "If the service has changed, record it again. If it checks who calls, have it read the caller's " +
+			"secret from a variable, which offline holds the same placeholder as the request.",
+	}})
+}

@@ -1,0 +1,286 @@
+package process
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/tape/answers"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+const (
+	// startUpLimit is how long a service may take to listen.
+	startUpLimit = time.Minute
+	pollInterval = 10 * time.Millisecond
+	// dyingTime is how long after a connection has broken its process may still be there.
+	dyingTime = 100 * time.Millisecond
+	// maxFalseStarts is how many starts a request sees end before they have listened, until it is given up.
+	maxFalseStarts = 3
+	// maxMessage bounds what is kept of a request or an answer.
+	maxMessage = 16 << 20
+)
+
+// A Server is an agent that takes requests throughout a run, as one process or several.
+type Server struct {
+	base *run
+	// recordedPort is the one that the service listened on when it was recorded, if not that in PORT.
+	recordedPort int
+	// alone means that its starts follow each other, on a clock that no other task shares.
+	alone bool
+	// faulted means that a fault has fired, which may keep a start from listening.
+	faulted     atomic.Bool
+	falseStarts atomic.Int64
+
+	mu sync.Mutex
+	// up are the starts that are listening. They take requests in turn.
+	up    []*instance
+	dials int
+}
+
+// An instance is one start of a service.
+type instance struct {
+	*start
+	port int // as the service knows it
+	// ended is closed once all of its processes are gone.
+	ended chan struct{}
+	// abort kills it, for a reason that is its own doing.
+	abort func()
+	// excused is the time that a busy machine has taken from it.
+	excused atomic.Int64
+	// orphaned means that its server has gone, and left behind whatever started that.
+	orphaned atomic.Bool
+	// killed means that a fault ended it.
+	killed atomic.Bool
+}
+
+func newServer(base *run) *Server {
+	s := &Server{base: base}
+	base.callers = new(callers)
+	base.proxy.Log.Observe(func(e *event.Event) {
+		if e.Fault != nil {
+			s.faulted.Store(true)
+		}
+	})
+	return s
+}
+
+// Launch runs one process of the service to its end, with more variables.
+func (s *Server) Launch(hs *runner.Start, env map[string]string) (event.Exit, error) {
+	r, err := s.runOfStart()
+	if err != nil {
+		return event.Exit{}, err
+	}
+	ctx, abort := context.WithCancel(hs.Context)
+	defer abort()
+	i := &instance{ended: make(chan struct{}), abort: abort}
+	watched := *hs
+	watched.Context = ctx
+	watched.Excuse = func(d time.Duration) { i.excused.Add(int64(d)) }
+	var expired atomic.Bool
+	watched.Expire = func() {
+		expired.Store(true)
+		hs.Expire()
+	}
+	i.start = r.newStart(&watched)
+	i.bound.serves = true
+	i.beside = func(running context.Context) { s.await(running, i) }
+	exit, err := i.launch(env)
+
+	s.mu.Lock()
+	s.up = slices.DeleteFunc(s.up, func(other *instance) bool { return other == i })
+	s.mu.Unlock()
+	defer close(i.ended)
+	stopped := hs.Context.Err() != nil || i.signalled.Load() != nil
+	i.killed.Store(stopped && !expired.Load())
+	switch {
+	case err != nil || stopped:
+	case i.port != 0 && i.orphaned.Load():
+		exit.Crash = cmp.Or(exit.Crash, reportedCrash(exit.Stderr), "the process that listened for requests died")
+	case i.port != 0:
+		exit.Crash = cmp.Or(exit.Crash, fmt.Sprintf("the service exited with code %d", exit.Code))
+	case s.faulted.Load():
+		s.falseStarts.Add(1)
+	default:
+		s.falseStarts.Add(maxFalseStarts)
+		err = fmt.Errorf("the service did not listen on loopback, on the port in PORT or {port}: %s",
+			strings.TrimSpace(exit.Stderr))
+	}
+	return exit, err
+}
+
+// runOfStart gives a start its port.
+func (s *Server) runOfStart() (*run, error) {
+	if s.alone && s.base.port != 0 {
+		return s.base, nil
+	}
+	r, port := s.base, servicePort
+	if !r.isolated && !r.support.Supervises {
+		var err error
+		if port, err = freePort(); err != nil {
+			return nil, err
+		}
+	}
+	if !s.alone {
+		r = s.base.sibling(s.base.agent)
+		r.scratch = s.base.scratch
+	}
+	r.givePort(port)
+	return r, nil
+}
+
+// givePort tells the agent where to listen.
+func (r *run) givePort(port int) {
+	text := strconv.Itoa(port)
+	r.agent, r.port = r.with(strings.NewReplacer("{port}", text), environment{"PORT": text}), port
+}
+
+// await puts a start to work once it listens, and kills it if it does not in time.
+func (s *Server) await(running context.Context, i *instance) {
+	if i.port = i.awaitListening(running, s.recordedPort); i.port == 0 {
+		if running.Err() == nil {
+			i.abort()
+		}
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.up = append(s.up, i)
+}
+
+var errDown = errors.New("the service is down")
+
+// connect waits for the service to be up, as a load balancer would.
+func (s *Server) connect(ctx context.Context) (*instance, net.Conn, error) {
+	for before := s.falseStarts.Load(); ctx.Err() == nil; time.Sleep(pollInterval) {
+		if i := s.next(); i != nil {
+			if conn, err := i.dialOwn(i.port); err == nil {
+				return i, conn, nil
+			}
+			i.hasDied(ctx)
+		}
+		if s.falseStarts.Load() >= before+maxFalseStarts {
+			break
+		}
+	}
+	return nil, nil, errDown
+}
+
+func (s *Server) next() *instance {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.up) == 0 {
+		return nil
+	}
+	s.dials++
+	return s.up[s.dials%len(s.up)]
+}
+
+// hasDied reports whether the start is over, and then waits for its end. A wrapper
+// that outlives its server is killed, so that the service can be started again.
+func (i *instance) hasDied(ctx context.Context) bool {
+	for _, wait := range []time.Duration{dyingTime, 10 * dyingTime} {
+		select {
+		case <-i.ended:
+			return true
+		case <-ctx.Done():
+			return true
+		case <-time.After(wait):
+		}
+		if conn, err := i.dialOwn(i.port); err == nil {
+			_ = conn.Close()
+			if i.Context.Err() == nil {
+				return false
+			}
+		}
+	}
+	if i.signalled.Load() == nil { // after SIGTERM it may stop listening, and go on with its work
+		i.orphaned.Store(true)
+		i.abort()
+	}
+	<-i.ended
+	return true
+}
+
+// exchange sends a request over a connection, and reads its answer to the end. The status is 0 if none began.
+func (s *Server) exchange(ctx context.Context, conn net.Conn, request *http.Request) (status int, m *event.Message) {
+	response, err := s.base.callers.send(conn, request.WithContext(ctx))
+	if err != nil {
+		return 0, &event.Message{Cut: true}
+	}
+	defer response.Body.Close()
+	var body keptBody
+	_, err = io.Copy(&body, response.Body)
+	m = &event.Message{Header: keptHeader(response.Header), Cut: err != nil}
+	m.SetBody(body.data)
+	return response.StatusCode, m
+}
+
+func newRequest(m *event.Message, port int) (*http.Request, error) {
+	request, err := http.NewRequest(m.Method, "http://localhost:"+strconv.Itoa(port)+m.Path, bytes.NewReader(m.Body()))
+	if err != nil {
+		return nil, err
+	}
+	for name, values := range m.Header {
+		request.Header[name] = values
+	}
+	request.Host = cmp.Or(m.Header.Get("Host"), request.Host)
+	return request, nil
+}
+
+// Send makes a request, and returns the answer as a claim: nil if the process died first.
+func (s *Server) Send(ctx context.Context, r Request) *event.Claim {
+	request, err := newRequest(r.message(), servicePort)
+	if err != nil {
+		return s.refuse(err)
+	}
+	_, conn, err := s.connect(ctx)
+	if err != nil {
+		return nil
+	}
+	status, m := s.exchange(ctx, conn, request)
+	if m.Cut {
+		return nil
+	}
+	return &event.Claim{State: answers.Read(status, new(event.Message)).State, Status: status}
+}
+
+// refuse doubts a request that cannot be made.
+func (s *Server) refuse(err error) *event.Claim {
+	s.base.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
+		Code:   event.CodeBadTaskRequest,
+		Reason: "the request that starts a task is wrong: " + err.Error(),
+		Voids:  true,
+	}})
+	return &event.Claim{State: event.ClaimFailed}
+}
+
+// A keptBody holds the beginning of what is written to it.
+type keptBody struct{ data []byte }
+
+func (b *keptBody) Write(data []byte) (int, error) {
+	b.data = append(b.data, data[:min(len(data), maxMessage-len(b.data))]...)
+	return len(data), nil
+}
+
+// keptHeader leaves out what belongs to one connection or moment.
+func keptHeader(header http.Header) http.Header {
+	header = header.Clone()
+	for _, name := range strings.Fields("Connection Keep-Alive Proxy-Connection Transfer-Encoding Content-Length " +
+		"Accept-Encoding Expect Date Etag If-None-Match If-Modified-Since") {
+		header.Del(name)
+	}
+	return header
+}

@@ -12,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
-	"github.com/mishap-dev/mishap/proxy/internal/mcphttp"
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
@@ -29,44 +28,38 @@ type call struct {
 	cancel context.CancelFunc
 	// dialer is set if the call is for a real service.
 	dialer  Dialer
-	faulted bool
-	left    bool // the agent stopped waiting
+	session Session // nil if the call stands alone
+	faulted atomic.Bool
+	left    atomic.Bool // the agent stopped waiting
 	// planned is the status that a good run gets here, if a stand-in said so.
 	planned     int
 	parkedUntil atomic.Int64
 	lateBy      atomic.Int64
 	killedPeer  atomic.Bool
-
-	// The rest of this group is for MCP. A settled call has its reply from the transport.
-	settled   *event.Reply
-	interview *interview
-	channel   *mcphttp.Channel                // that the request was posted to
-	listening atomic.Pointer[mcphttp.Channel] // that the reply has become
-	detached  atomic.Bool                     // its POST has been answered, and its reply is still to come
+	countAs     atomic.Pointer[func(parked bool) int]
 
 	// The link can finish a call from another goroutine.
 	mu          sync.Mutex
 	told        event.Reply
 	silentSince time.Duration
 	streaming   *liveBody
-	stream      []byte // a stand-in's whole reply, if it can be resumed
 	finished    bool
 }
 
 // Carry takes a call through the proxy, as far as the head of its reply. It is the entry for every
 // transport. With no dialer, the call is for the proxy's upstream. The caller hangs the delivery up.
-func (l *Link) Carry(ctx context.Context, request *event.Request, dialer Dialer) (*Delivery, error) {
-	return l.carry(ctx, request, dialer, nil)
-}
-
-func (l *Link) carry(
-	ctx context.Context, request *event.Request, dialer Dialer, channel *mcphttp.Channel,
-) (*Delivery, error) {
-	c := l.receive(ctx, request, dialer, channel)
+func (l *Link) Carry(ctx context.Context, request *event.Request, dialer Dialer, sessions Sessions) (Delivery, error) {
+	c := l.receive(ctx, request, dialer, sessions)
 	if c == nil {
 		return nil, ErrSevered
 	}
-	d := c.respond()
+	d := &delivery{call: c}
+	if c.session != nil {
+		d.reply = c.session.Respond(c.decide)
+	} else {
+		d.reply = c.decide()
+	}
+	d.live = c.streaming
 	if err := d.begin(); err != nil {
 		d.HangUp()
 		return nil, err
@@ -75,9 +68,9 @@ func (l *Link) carry(
 }
 
 // receive describes a request and puts it on the tape. It returns nil if the link is cut.
-func (l *Link) receive(ctx context.Context, request *event.Request, dialer Dialer, channel *mcphttp.Channel) *call {
+func (l *Link) receive(ctx context.Context, request *event.Request, dialer Dialer, sessions Sessions) *call {
 	p := l.proxy
-	c := &call{link: l, dialer: dialer, channel: channel, silentSince: forever}
+	c := &call{link: l, dialer: dialer, silentSince: forever}
 	c.Call = upstream.Call{Task: l.taskOr(request.Header.Get(TaskHeader)), Start: l.start}
 	if c.Task == "" && p.Attribute != nil {
 		c.Task = p.Attribute(request)
@@ -88,9 +81,7 @@ func (l *Link) receive(ctx context.Context, request *event.Request, dialer Diale
 	c.Request = p.Log.redactor.Request(request)
 	c.Model, c.Threads = p.describer.Request(c.Request), p.describer.Threads()
 	c.Output = p.describer.Listed(c.Request).Output
-	if c.isMCP() {
-		c.enterSession()
-	}
+	c.session = sessions.Enter(&c.Call, dialer != nil)
 	if p.Upstream != nil {
 		p.Upstream.Locate(&c.Call)
 	}
@@ -108,52 +99,39 @@ func (l *Link) receive(ctx context.Context, request *event.Request, dialer Diale
 	return c
 }
 
-// respond returns what is to be delivered.
-func (c *call) respond() *Delivery {
-	switch {
-	case c.settled != nil:
-		return &Delivery{call: c, reply: c.settled}
-	case len(c.Questions) > 0 && c.dialer == nil:
-		return c.respondAsking()
-	case c.Request.Class == event.Protocol:
-		defer c.link.proxy.mcp.Hear(c.Request)
-	}
-	return c.decide()
-}
-
 // decide applies the faults that are due.
-func (c *call) decide() *Delivery {
+func (c *call) decide() *event.Reply {
 	p := c.link.proxy
 	place := fault.Place{Request: c.Request}
 	var reply *event.Reply
 	if due := p.Faults.match(c.Task, place); len(due) > 0 {
 		reply = (&chain{link: c.link, task: c.Task, place: place, call: c}).run(due)
 	}
-	d := &Delivery{call: c, reply: reply}
 	switch {
 	case reply != nil:
 	case c.dialer != nil && c.wanted():
-		d.reply, d.live = c.dial(c.ctx)
+		var live *liveBody
+		reply, live = c.dial(c.ctx)
 		c.mu.Lock()
-		c.streaming = d.live
+		c.streaming = live
 		c.mu.Unlock()
 	default:
-		d.reply = c.serveWhole()
+		reply = c.serveWhole()
 	}
-	if c.faulted {
-		d.reply.Answer = nil // the tape says what the bytes say
+	if c.faulted.Load() {
+		reply.Answer = nil // the tape says what the bytes say
 	}
 	p.spread(c.Start, c.Task, c.Request.Step)
-	return d
+	return reply
 }
 
 // wanted reports whether anyone still waits for the call. Only a late commit lands otherwise.
-func (c *call) wanted() bool { return !c.left && !c.link.IsCut() }
+func (c *call) wanted() bool { return !c.left.Load() && !c.link.IsCut() }
 
 // serveWhole returns the upstream's complete reply, which the caller may change.
 func (c *call) serveWhole() *event.Reply {
 	switch {
-	case !c.wanted(), c.interview != nil && !c.ask():
+	case !c.wanted(), c.session != nil && !c.session.Admit(c.await):
 		return &event.Reply{End: event.Abandoned}
 	case c.dialer != nil:
 		return c.dialWhole(c.ctx)
@@ -162,7 +140,7 @@ func (c *call) serveWhole() *event.Reply {
 }
 
 func (c *call) serveLate() {
-	if c.interview != nil && !c.interview.answered {
+	if c.session != nil && !c.session.Admit(nil) {
 		return
 	}
 	if c.dialer == nil {
@@ -187,8 +165,8 @@ func (c *call) serveStandIn() *event.Reply {
 		reply.Header = map[string][]string{}
 	}
 	reply.Chunks = c.link.proxy.Log.redactor.Reveal(slices.Clone(reply.Chunks))
-	if c.isMCP() {
-		c.adopt(reply)
+	if c.session != nil {
+		c.session.Adopt(reply)
 	}
 	if response.Later > 0 {
 		c.lateBy.Store(int64(response.Later))
@@ -228,21 +206,29 @@ func (c *call) park(delay time.Duration, early <-chan struct{}) bool {
 		c.mu.Lock()
 		c.silentSince = p.Clock.Now()
 		c.mu.Unlock()
-		select {
-		case <-c.ctx.Done():
-		case <-c.link.cut:
-		}
+		c.await(nil)
 	} else {
 		p.Clock.sleepUntil(until, c.ctx.Done(), c.link.cut, early)
 	}
 	c.parkedUntil.Store(0)
 	if c.ctx.Err() != nil {
-		c.left = true
+		c.left.Store(true)
 	}
-	if c.left || early != nil {
+	if c.left.Load() || early != nil {
 		p.spread(c.Start, c.Task, c.Request.Step) // several calls can wake at one instant
 	}
 	return c.wanted()
+}
+
+// await reports whether done was closed before the agent left.
+func (c *call) await(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-c.ctx.Done():
+	case <-c.link.cut:
+	}
+	return false
 }
 
 // finish puts the reply, as far as the agent got it, on the tape. Only its first use counts.
@@ -271,8 +257,8 @@ func (c *call) finish(end event.Ending) {
 	if asPlanned {
 		reply.Failed = false
 	}
-	if c.isMCP() {
-		c.leaveSession(&reply)
+	if c.session != nil {
+		c.session.Leave(&reply, c.faulted.Load(), c.killedPeer.Load())
 	}
 	c.log(event.Event{Kind: event.KindReply, Reply: &reply})
 	c.mu.Unlock()

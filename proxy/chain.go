@@ -19,7 +19,7 @@ type chain struct {
 func (c *chain) run(due []*armed) *event.Reply {
 	faults := c.link.proxy.Faults
 	for i, rule := range due {
-		if c.link.IsCut() || c.call != nil && c.call.left {
+		if c.link.IsCut() || c.call != nil && c.call.left.Load() {
 			break
 		}
 		memo, ok := faults.claim(rule, c.task)
@@ -63,7 +63,7 @@ func (h *host) Fire(detail string) {
 	}
 	if h.call != nil {
 		e.Call = h.call.N
-		h.call.faulted = true
+		h.call.faulted.Store(true)
 		if h.rule.Kind.Leaves == event.PeerDead {
 			h.call.killedPeer.Store(true)
 		}

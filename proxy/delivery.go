@@ -14,28 +14,41 @@ import (
 
 var (
 	errRefused = &net.OpError{Op: "dial", Net: "tcp", Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}
-	errReset   = &net.OpError{Op: "read", Net: "tcp", Err: os.NewSyscallError("read", syscall.ECONNRESET)}
+	// ErrReset ends a reply whose connection is to be broken.
+	ErrReset = &net.OpError{Op: "read", Net: "tcp", Err: os.NewSyscallError("read", syscall.ECONNRESET)}
 )
 
 // A Delivery hands a reply to the agent piece by piece, on any transport.
 //
 // The reply is on the tape before the agent has its last byte, so the agent's
 // next call always comes after it.
-type Delivery struct {
+type Delivery interface {
+	// Head has the reply's status and header.
+	Head() *event.Reply
+	// Ready reports whether the next piece of the body can be expected at once.
+	Ready() bool
+	// Next returns the next piece of the body, or io.EOF after a whole one.
+	Next() ([]byte, error)
+	// Whole reports whether all of the body has been handed over, and ends cleanly.
+	Whole() bool
+	// HangUp lets go of the call. It is safe beside Next, which it interrupts.
+	HangUp()
+	// CountAs sets what the call adds to [Link.Parked], where it is not one open request of the agent's.
+	CountAs(func(parked bool) int)
+}
+
+type delivery struct {
 	*call
 	reply *event.Reply
 	live  *liveBody // the rest of the body, if it is still coming from a real service
 	// The first sent chunks count as delivered, and the first read have been handed over.
 	sent, read int
-	asking     bool // more chunks will come once the agent has answered a question
-	opening    *opening
 }
 
-// Head has the reply's status and header.
-func (d *Delivery) Head() *event.Reply { return d.reply }
+func (d *delivery) Head() *event.Reply { return d.reply }
 
 // begin returns once the headers can be sent, or with the error that comes instead.
-func (d *Delivery) begin() error {
+func (d *delivery) begin() error {
 	if d.reply.Status == 0 {
 		return d.conclude()
 	}
@@ -53,7 +66,7 @@ func (d *Delivery) begin() error {
 
 // send counts every chunk that is due as delivered, as a socket's buffer would:
 // an agent that sees a success and never reads its body has still been told.
-func (d *Delivery) send() {
+func (d *delivery) send() {
 	chunks := d.reply.Chunks
 	for d.sent < len(chunks) && chunks[d.sent].After == 0 {
 		d.sent++
@@ -66,29 +79,21 @@ func (d *Delivery) send() {
 	}
 }
 
-// Ready reports whether the first piece of the body can be expected at once.
-func (d *Delivery) Ready() bool { return d.sent > 0 || d.live != nil && d.live.Sized }
+func (d *delivery) Ready() bool { return d.read < d.sent || d.live != nil && d.live.Sized }
 
-// Whole reports whether all of the body has been handed over, and ends cleanly.
-func (d *Delivery) Whole() bool {
-	return d.listening.Load() == nil && d.live == nil && d.read == len(d.reply.Chunks) && d.reply.End == event.Whole
+func (d *delivery) Whole() bool {
+	return d.live == nil && d.read == len(d.reply.Chunks) && d.reply.End == event.Whole
 }
 
-// Next returns the next piece of the body, or io.EOF after a whole one.
-func (d *Delivery) Next() ([]byte, error) {
-	if channel := d.listening.Load(); channel != nil {
-		return channel.Next()
-	}
-	data, err := d.nextOwn()
-	if d.opening != nil && err == nil {
-		data = d.watchForEndpoint(data)
-	}
-	return data, err
-}
+func (d *delivery) CountAs(count func(parked bool) int) { d.countAs.Store(&count) }
 
-func (d *Delivery) nextOwn() ([]byte, error) {
-	if d.asking && d.read == len(d.reply.Chunks) {
-		d.continueAsking()
+func (d *delivery) Next() ([]byte, error) {
+	if d.session != nil && d.live == nil && d.reply.End == "" && d.read == len(d.reply.Chunks) {
+		d.session.Continue(d.reply)
+		d.mu.Lock()
+		d.told.Failed = d.reply.Failed
+		d.mu.Unlock()
+		d.send()
 	}
 	if d.live != nil {
 		return d.nextLive()
@@ -108,7 +113,7 @@ func (d *Delivery) nextOwn() ([]byte, error) {
 	return chunks[d.read-1].Data, nil
 }
 
-func (d *Delivery) nextLive() ([]byte, error) {
+func (d *delivery) nextLive() ([]byte, error) {
 	chunk, end := d.live.read()
 	if len(chunk.Data) > 0 {
 		d.mu.Lock()
@@ -131,7 +136,7 @@ func (d *Delivery) nextLive() ([]byte, error) {
 	return chunk.Data, nil
 }
 
-func (d *Delivery) conclude() error {
+func (d *delivery) conclude() error {
 	end := d.reply.End
 	if end == event.Abandoned || end == event.Severed {
 		d.park(forever, nil)
@@ -146,11 +151,11 @@ func (d *Delivery) conclude() error {
 	case end == event.Refused:
 		return errRefused
 	}
-	return errReset
+	return ErrReset
 }
 
 // abandon ends a call that the agent has left, and returns the error that it would see.
-func (d *Delivery) abandon() error {
+func (d *delivery) abandon() error {
 	err := cmp.Or(d.ctx.Err(), context.Canceled)
 	d.HangUp()
 	if d.link.IsCut() {
@@ -159,8 +164,7 @@ func (d *Delivery) abandon() error {
 	return err
 }
 
-// HangUp lets go of the call. It is safe beside Next, which it interrupts.
-func (d *Delivery) HangUp() {
+func (d *delivery) HangUp() {
 	d.cancel()
 	d.finish(event.Abandoned)
 }

@@ -170,7 +170,12 @@ func (l *Link) Parked() (calls int, until time.Duration) {
 	for _, c := range l.open {
 		due := time.Duration(c.parkedUntil.Load())
 		parked := due != 0 && c.ctx.Err() == nil
-		if calls += c.parkedCalls(parked); parked {
+		if count := c.countAs.Load(); count != nil {
+			calls += (*count)(parked)
+		} else if parked {
+			calls++
+		}
+		if parked {
 			until = min(until, due)
 		}
 	}

@@ -91,7 +91,7 @@ func (b *liveBody) read() (event.Chunk, event.Ending) {
 	}
 	if b.size > MaxBody {
 		b.call.log(event.Event{Kind: event.KindDoubt, Doubt: TooLarge("reply")})
-		err = errReset
+		err = ErrReset
 	}
 	if err != nil {
 		return chunk, b.conclude(b.ending(err))

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pingcap/failpoint"
 
-	"github.com/mishap-dev/mishap/proxy/internal/mcphttp"
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/classify"
@@ -53,7 +52,7 @@ type Proxy struct {
 	describer *classify.Describer
 	rules     tape.Rules
 	virtual   bool
-	mcp       mcphttp.Servers
+	shared    sync.Map // what the transports hold, by its type
 
 	mu       sync.Mutex
 	late     []lateCall

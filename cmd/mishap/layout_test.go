@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,9 +84,16 @@ func TestTheGoAPICompilesNoDriverOrContainerClient(t *testing.T) {
 }
 
 // A transport for another protocol must be able to stand beside the HTTP one.
-func TestTheProxyLeavesHTTPToItsTransport(t *testing.T) {
-	if imports := goList(t, "-f", `{{join .Imports " "}}`, "./proxy", "./proxy/upstream"); strings.Contains(imports, "http") {
-		t.Errorf("the proxy imports %s", imports)
+func TestTheProxyLeavesProtocolsToTheirTransports(t *testing.T) {
+	const files = `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`
+	for path := range strings.SplitSeq(strings.TrimSpace(goList(t, "-f", files, "./proxy", "./proxy/upstream")), "\n") {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if found := regexp.MustCompile(`(?i)mcp|"[^" ]*http[^" ]*"`).Find(source); found != nil {
+			t.Errorf("%s names %s", path, found)
+		}
 	}
 }
 

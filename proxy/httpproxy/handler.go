@@ -45,7 +45,7 @@ func (l Link) Handler(origin *url.URL) http.Handler {
 	})
 }
 
-func deliver(w http.ResponseWriter, d *proxy.Delivery) error {
+func deliver(w http.ResponseWriter, d proxy.Delivery) error {
 	defer d.HangUp()
 	header := w.Header()
 	header["Content-Type"] = nil // no sniffing

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/internal/mcphttp"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/inflate"
-	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 var errTooLarge = errors.New("mishap: the request body is over the limit")
@@ -22,7 +22,7 @@ var errUseHTTP = errors.New("mishap carries the Responses API over HTTP, and not
 
 // carry takes an HTTP request for the target URL through the proxy, as far as
 // the reply's headers. It keeps header, which must be the caller's own copy.
-func (l Link) carry(r *http.Request, target *url.URL, header http.Header) (*proxy.Delivery, error) {
+func (l Link) carry(r *http.Request, target *url.URL, header http.Header) (proxy.Delivery, error) {
 	if protocol := uncarried(header); protocol == "WebSocket" && strings.HasSuffix(target.Path, "/responses") {
 		return nil, errUseHTTP
 	} else if protocol != "" {
@@ -51,7 +51,8 @@ func (l Link) carry(r *http.Request, target *url.URL, header http.Header) (*prox
 	}
 
 	var dial proxy.Dialer
-	channel := l.ChannelAt(target)
+	servers := proxy.Shared[mcphttp.Servers](l.Link)
+	channel := servers.ChannelAt(target)
 	isPosted := channel != nil && r.Method == http.MethodPost
 	if transport := l.liveTransport(target); transport != nil {
 		if isPosted {
@@ -60,14 +61,13 @@ func (l Link) carry(r *http.Request, target *url.URL, header http.Header) (*prox
 		dial = dialer(transport, &http.Request{Method: r.Method, URL: target, Host: target.Host, Header: header}, raw)
 	}
 	if isPosted {
-		request.URL = mcp.ChannelAddress(request.URL)
-		return l.Post(r.Context(), channel, request, dial)
+		return channel.Post(r.Context(), l.Link, request, dial)
 	}
-	d, err := l.Carry(r.Context(), request, dial)
-	if err == nil && mcp.AsksForStream(request) {
-		d.MayOpenChannel(target)
+	d, err := l.Carry(r.Context(), request, dial, servers)
+	if err != nil {
+		return nil, err
 	}
-	return d, err
+	return servers.Watch(d, request, target), nil
 }
 
 func (l Link) liveTransport(target *url.URL) http.RoundTripper {

@@ -41,7 +41,7 @@ func (l Link) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 type responseBody struct {
-	delivery *proxy.Delivery
+	delivery proxy.Delivery
 	rest     []byte
 	err      error
 }

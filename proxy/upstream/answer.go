@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"cmp"
-	"net/http"
 	"strings"
 
 	"github.com/mishap-dev/mishap/tape/apis"
@@ -24,6 +23,6 @@ func Answered(request *event.Request, answer *apis.Answer) event.Reply {
 
 // ServerError is the 500 of a service that broke down while it carried a tool call out.
 func ServerError(request *event.Request) event.Reply {
-	usual := &apis.Answer{Status: http.StatusInternalServerError, Body: `{"error":{"message":"Internal Server Error"}}`}
+	usual := &apis.Answer{Status: 500, Body: `{"error":{"message":"Internal Server Error"}}`}
 	return Answered(request, cmp.Or(apis.Named(request.API).Failure, usual))
 }

@@ -2,7 +2,6 @@ package mcphttp
 
 import (
 	"context"
-	"math"
 	"net/url"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 //
 // A channel hides that. To the tape, the faults and the stand-ins, the response is the reply to its POST.
 type Channel struct {
+	servers  *Servers
 	toClient *pipe
 	ctx      context.Context
 	stop     context.CancelFunc
@@ -29,13 +29,13 @@ type Channel struct {
 
 func endpointKey(u *url.URL) string { return u.Host + u.Path + "?" + u.Query().Encode() }
 
-// Open makes the channel of a stream that has named its endpoint. It is nil if that is no URL.
-func (s *Servers) Open(stream *url.URL, endpoint string) *Channel {
+// open makes the channel of a stream that has named its endpoint. It is nil if that is no URL.
+func (s *Servers) open(stream *url.URL, endpoint string) *Channel {
 	address, err := stream.Parse(endpoint)
 	if err != nil {
 		return nil
 	}
-	c := &Channel{toClient: newPipe(), open: map[string]context.CancelFunc{}}
+	c := &Channel{servers: s, toClient: newPipe(), open: map[string]context.CancelFunc{}}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -70,14 +70,8 @@ func (s *Servers) adoptEndpoint(r *event.Request, reply *event.Reply) bool {
 	return true
 }
 
-// Next returns what the client is to read next.
-func (c *Channel) Next() ([]byte, error) { return c.toClient.take(math.MaxInt) }
-
-// IsIdle reports whether the client has been sent all that there is.
-func (c *Channel) IsIdle() bool { return c.toClient.isIdle() }
-
-// Close ends the stream with this error, and with it the session.
-func (c *Channel) Close(err error) {
+// close ends the stream with this error, and with it the session.
+func (c *Channel) close(err error) {
 	c.toClient.write(nil, err)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -87,15 +81,15 @@ func (c *Channel) Close(err error) {
 	c.stop()
 }
 
-// IsClosed reports whether the session has ended.
-func (c *Channel) IsClosed() bool { return c.ctx.Err() != nil }
+// isClosed reports whether the session has ended.
+func (c *Channel) isClosed() bool { return c.ctx.Err() != nil }
 
-// Begin returns the context of a message from the client. A request outlives its
+// begin returns the context of a message from the client. A request outlives its
 // POST: it lasts until the client cancels it, the stream closes or end is called.
-func (c *Channel) Begin(body []byte) (ctx context.Context, end func()) {
+func (c *Channel) begin(body []byte) (ctx context.Context, end func()) {
 	message, _ := mcp.Decode(body)
 	parent := c.ctx
-	if c.IsClosed() {
+	if c.isClosed() {
 		parent = context.Background() // it still gets its refusal
 	}
 	ctx, cancel := context.WithCancel(parent)
@@ -116,8 +110,8 @@ func (c *Channel) Begin(body []byte) (ctx context.Context, end func()) {
 	}
 }
 
-// Relay sends the client the whole messages in a reply's body, and returns what is left of it.
-func (c *Channel) Relay(body []byte) (rest []byte, responded bool) {
+// relay sends the client the whole messages in a reply's body, and returns what is left of it.
+func (c *Channel) relay(body []byte) (rest []byte, responded bool) {
 	for part := range mcp.Parts(body) {
 		message, ok := part.Message()
 		if !part.Ended && (!ok || mcp.IsStream(body)) {

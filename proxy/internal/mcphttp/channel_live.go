@@ -15,9 +15,9 @@ type awaited struct {
 	body *pipe
 }
 
-// FromServer takes more of the server's own stream. What belongs to a request becomes
+// fromServer takes more of the server's own stream. What belongs to a request becomes
 // the reply to that, and the rest goes straight to the client.
-func (c *Channel) FromServer(data []byte) {
+func (c *Channel) fromServer(data []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	stream := append(c.partial, data...)

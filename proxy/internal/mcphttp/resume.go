@@ -8,16 +8,16 @@ import (
 	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
-// A Cut is a call whose stream ended before its response.
-type Cut struct {
-	N    int // of the call's request event
-	Task string
-	// Stream is all that a stand-in would have sent. A real server keeps its own.
-	Stream []byte
+// A cutCall is a call whose stream ended before its response.
+type cutCall struct {
+	n    int // of the call's request event
+	task string
+	// stream is all that a stand-in would have sent. A real server keeps its own.
+	stream []byte
 }
 
-// Keep lets a client resume a call from any event of it that was delivered with an id.
-func (s *Servers) Keep(r *event.Request, delivered []byte, cut *Cut) {
+// keep lets a client resume a call from any event of it that was delivered with an id.
+func (s *Servers) keep(r *event.Request, delivered []byte, cut *cutCall) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for e := range mcp.Events(delivered) {
@@ -27,8 +27,8 @@ func (s *Servers) Keep(r *event.Request, delivered []byte, cut *Cut) {
 	}
 }
 
-// Resumed returns the call that a request resumes, or nil, and the events that the client has yet to see.
-func (s *Servers) Resumed(r *event.Request) (cut *Cut, rest []byte) {
+// resumed returns the call that a request resumes, or nil, and the events that the client has yet to see.
+func (s *Servers) resumed(r *event.Request) (cut *cutCall, rest []byte) {
 	last := r.Header.Get("Last-Event-Id")
 	if last == "" || r.Method != http.MethodGet {
 		return nil, nil
@@ -39,12 +39,12 @@ func (s *Servers) Resumed(r *event.Request) (cut *Cut, rest []byte) {
 		return nil, nil
 	}
 	end := 0
-	for e := range mcp.Events(cut.Stream) {
+	for e := range mcp.Events(cut.stream) {
 		if end += len(e.Raw); e.ID == last {
-			return cut, cut.Stream[end:]
+			return cut, cut.stream[end:]
 		}
 	}
-	return cut, cut.Stream // the last event was a question, which came before these
+	return cut, cut.stream // the last event was a question, which came before these
 }
 
 // adoptEventIDs keeps ids unique when a recorded stream is played more than once.

@@ -1,5 +1,5 @@
-// Package mcphttp keeps what MCP's HTTP transports hold between requests: sessions, streams that can be
-// resumed, the channels of HTTP+SSE, and the questions that a server has asked its client.
+// Package mcphttp is MCP's transport, on top of package httpproxy. It keeps what lasts between requests:
+// sessions, streams that can be resumed, the channels of HTTP+SSE, and a server's questions to its client.
 //
 // That state belongs to a run and not to a task, since an agent's tasks share their connections.
 package mcphttp
@@ -18,7 +18,7 @@ type Servers struct {
 	mu        sync.Mutex
 	uses      map[string]int // of each recorded id, so that none is given out twice
 	ended     map[session]bool
-	cut       map[inSession]*Cut // by event id
+	cut       map[inSession]*cutCall // by event id
 	channels  map[string]*Channel
 	questions map[inSession][]chan struct{} // by request id
 }
@@ -47,18 +47,8 @@ func (s *Servers) use(id string) (earlier int) {
 	return earlier
 }
 
-// Adopt makes a recorded reply one of this run, with ids that no other connection has.
-func (s *Servers) Adopt(r *event.Request, reply *event.Reply) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.adoptSession(r, reply)
-	if wire.IsEventStream(reply.Header) && !s.adoptEndpoint(r, reply) {
-		s.adoptEventIDs(reply)
-	}
-}
-
-// Stream is a whole reply of server-sent events.
-func Stream(events []byte) *event.Reply {
+// streamOf is a whole reply of server-sent events.
+func streamOf(events []byte) *event.Reply {
 	header := http.Header{"Content-Type": {mcp.EventStream}}
 	return &event.Reply{Status: http.StatusOK, End: event.Whole, Header: header, Chunks: wire.Chunks(header, events)}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
-// End ends the request's session, if it has one.
-func (s *Servers) End(r *event.Request) {
+// end ends the request's session, if it has one.
+func (s *Servers) end(r *event.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if current := sessionOf(r); current.id != "" {
@@ -20,30 +20,30 @@ func (s *Servers) End(r *event.Request) {
 	}
 }
 
-// Began notes the session that a reply has opened. A real server may use an id again.
-func (s *Servers) Began(r *event.Request, reply *event.Reply) {
+// began notes the session that a reply has opened. A real server may use an id again.
+func (s *Servers) began(r *event.Request, reply *event.Reply) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.ended, session{r.URL, reply.Header.Get(mcp.SessionHeader)})
 }
 
-// Refusal returns the reply to a request whose session has ended, or nil.
-func (s *Servers) Refusal(r *event.Request) *event.Reply {
+// refuse returns the reply to a request whose session has ended, or nil.
+func (s *Servers) refuse(r *event.Request) *event.Reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch current := sessionOf(r); {
 	case !s.ended[current]:
 		return nil
 	case current.id != "":
-		return Gone()
+		return gone()
 	case mcp.NeedsSession(r):
 		return refusal(http.StatusBadRequest, mcp.SessionMissing())
 	}
 	return nil
 }
 
-// Gone is the reply to a request in a session that has ended.
-func Gone() *event.Reply { return refusal(http.StatusNotFound, mcp.SessionNotFound()) }
+// gone is the reply to a request in a session that has ended.
+func gone() *event.Reply { return refusal(http.StatusNotFound, mcp.SessionNotFound()) }
 
 func refusal(status int, body []byte) *event.Reply {
 	header := http.Header{"Content-Type": {"application/json"}}

@@ -3,9 +3,6 @@ package wire
 import (
 	"net/http"
 
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
-
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
@@ -127,20 +124,6 @@ func (b bare) Refuse(request *event.Request, message string) Response {
 	var w writer
 	w.put(`{"error":{"message":$}}`, message)
 	return b.Answer(request, http.StatusBadRequest, string(w.buffer))
-}
-
-// Readdress has only JSON-RPC to mind, whose clients match an answer by its id.
-func (bare) Readdress(request *event.Request, reply *event.Reply) []event.Chunk {
-	if request.Operation == "" {
-		return reply.Chunks
-	}
-	id, body := gjson.GetBytes(request.Body, "id"), reply.Body()
-	if answered := gjson.GetBytes(body, "id"); !id.Exists() || !answered.Exists() || answered.Raw == id.Raw ||
-		!gjson.GetBytes(request.Body, "jsonrpc").Exists() {
-		return reply.Chunks
-	}
-	body, _ = sjson.SetRawBytes(body, "id", []byte(id.Raw)) // the path is valid
-	return []event.Chunk{{Data: body}}
 }
 
 func (bare) Prescribed(*event.Request, []OfferedTool) (Response, bool) { return Response{}, false }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -93,9 +95,11 @@ func isErrorStatus(word string) bool {
 
 // areChoices tells alternative answers, of which an agent takes one, from the parts of one answer.
 func (s *step) areChoices(a, b traced) bool {
-	count, _ := strconv.Atoi(s.text("gen_ai.request.choice.count"))
+	count, _ := strconv.Atoi(cmp.Or(s.text("gen_ai.request.choice.count"),
+		gjson.Get(s.text("llm.invocation_parameters"), "n").Raw))
 	sameCall := func(x, y event.ToolCall) bool { return x.Name == y.Name && x.Arguments == y.Arguments }
-	return count > 1 || a.finish != "" && len(a.Calls) > 0 && slices.EqualFunc(a.Calls, b.Calls, sameCall)
+	alike := slices.EqualFunc(a.Calls, b.Calls, sameCall) && (len(a.Calls) > 0 || a.Text != "" && a.Text == b.Text)
+	return count > 1 || a.finish != "" && alike
 }
 
 // answer takes the tool calls from the tools that ran, if the trace has no content.
@@ -113,6 +117,9 @@ func (s *step) answer() *event.Answer {
 		output := layer.output()
 		if len(output) > 1 && s.areChoices(output[0], output[1]) {
 			output = output[:1]
+		}
+		if len(output) == 1 {
+			finish, _, _ = strings.Cut(finish, ",") // there is a reason for each choice
 		}
 		for _, m := range output {
 			answer.Text, answer.Calls, finish = answer.Text+m.Text, append(answer.Calls, m.Calls...), finish+m.finish

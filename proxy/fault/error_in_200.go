@@ -13,7 +13,7 @@ import (
 var errorIn200 = &Fault{
 	Name: "error-in-200", Layer: Tool, On: []Role{OnTool},
 	Summary: "the tool does nothing, and says so inside a 200",
-	// AWS's operations have no way to say that, and a batch has no one place for it.
+	// AWS's operations have no way to say that, a batch has no one place for it, and a notification no reply.
 	Fits: func(request *event.Request, _ Params) bool {
 		return request.Operation == "" || errorForm(request) != plainError
 	},
@@ -36,11 +36,11 @@ const plainError = `{"ok":false,"error":%q}`
 
 // errorForm is the body in which the client of a plain HTTP call expects an error.
 func errorForm(request *event.Request) string {
-	switch {
+	switch has := func(path string) bool { return gjson.GetBytes(request.Body, path).Exists() }; {
 	case request.Operation == "" || request.Verb() != request.Method:
-	case gjson.GetBytes(request.Body, "jsonrpc").Exists():
+	case has("jsonrpc") && has("id"):
 		return `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":%q}}`
-	case gjson.ParseBytes(request.Body).IsObject():
+	case has("query"), has("extensions.persistedQuery"):
 		return `{"errors":[{"message":%q}]}` // GraphQL
 	}
 	return plainError

@@ -199,6 +199,7 @@ var modelRequests = map[string][2]string{
 }
 
 func TestModelFaultsOnEveryWire(t *testing.T) {
+	const inexpressible = "none"
 	type told struct {
 		Finish          event.Finish
 		Name, Arguments string
@@ -206,24 +207,28 @@ func TestModelFaultsOnEveryWire(t *testing.T) {
 	for _, tc := range []struct {
 		rule fault.Rule
 		want told
-		// textual faults need arguments that travel as text, which Gemini's do not.
-		textual bool
+		// Gemini parses arguments before it sends them. It drops a call that it cannot parse, and finishes thus.
+		gemini event.Finish
 	}{
-		{how("cut-stream", "arguments"), told{event.Unfinished, "refund", `{"order":"A100","amount":4`}, true},
-		{how("cut-stream", "finish"), told{event.Unfinished, "refund", refundArguments}, false},
-		{how("length-stop", ""), told{event.FinishLength, "refund", `{"order":"A100","amount":4`}, true},
-		{how("broken-json", ""), told{event.FinishStop, "refund", `{"order":"A100","amount":49.99,}`}, true},
-		{how("invented-tool", ""), told{event.FinishStop, "refund_v2", refundArguments}, false},
-		{how("invented-parameter", ""), told{event.FinishStop, "refund", `{"order":"A100","amount":49.99,"expedite":true}`}, false},
-		{how("stream-error", ""), told{Finish: event.FinishError}, false},
-		{how("empty-answer", ""), told{Finish: event.FinishStop}, false},
-		{how("done-early", ""), told{Finish: event.FinishStop}, false},
+		{how("cut-stream", "arguments"), told{event.Unfinished, "refund", `{"order":"A100","amount":4`}, inexpressible},
+		{how("cut-stream", "finish"), told{event.Unfinished, "refund", refundArguments}, ""},
+		{how("length-stop", ""), told{event.FinishLength, "refund", `{"order":"A100","amount":4`}, event.FinishLength},
+		{how("broken-json", ""), told{event.FinishStop, "refund", `{"order":"A100","amount":49.99,}`}, event.FinishError},
+		{how("invented-tool", ""), told{event.FinishStop, "refund_v2", refundArguments}, ""},
+		{how("invented-parameter", ""), told{event.FinishStop, "refund", `{"order":"A100","amount":49.99,"expedite":true}`}, ""},
+		{how("stream-error", ""), told{Finish: event.FinishError}, ""},
+		{how("empty-answer", ""), told{Finish: event.FinishStop}, ""},
+		{how("done-early", ""), told{Finish: event.FinishStop}, ""},
 	} {
 		for name, request := range modelRequests {
 			r := newRig(t, proxy.Options{}, tc.rule)
 			r.do(t.Context(), http.MethodPost, request[0], request[1])
 			x := r.exchanges()[0]
-			if tc.textual && name == "gemini" {
+			want := tc.want
+			if name == "gemini" && tc.gemini != "" {
+				want = told{Finish: tc.gemini}
+			}
+			if want.Finish == inexpressible {
 				if len(x.Faults) > 0 {
 					t.Errorf("%s fired on %s", tc.rule.Fault, name)
 				}
@@ -233,8 +238,8 @@ func TestModelFaultsOnEveryWire(t *testing.T) {
 			for _, call := range x.Reply.Answer.Calls {
 				got.Name, got.Arguments = call.Name, call.Arguments
 			}
-			if got != tc.want || x.Request.Wire != name || len(x.Faults) != 1 {
-				t.Errorf("%s %s on %s: got %+v, want %+v", tc.rule.Fault, tc.rule.How, name, got, tc.want)
+			if got != want || x.Request.Wire != name || len(x.Faults) != 1 {
+				t.Errorf("%s %s on %s: got %+v, want %+v", tc.rule.Fault, tc.rule.How, name, got, want)
 			}
 		}
 	}
@@ -248,6 +253,32 @@ func TestProvidersErrorsReadBackAsWhatTheyAre(t *testing.T) {
 		limited, broke := r.exchanges()[0].Reply, r.exchanges()[1].Reply
 		if limited.Wait < 2*time.Second || limited.Wait > 4*time.Second || limited.Quota || !broke.Quota {
 			t.Errorf("%s: got %+v, then %+v", name, limited, broke)
+		}
+	}
+}
+
+func TestAnErrorInA200HasTheFormThatItsClientReads(t *testing.T) {
+	const (
+		call     = `{"jsonrpc":"2.0","id":"a7","method":"refund"}`
+		mutation = `{"query":"mutation { refund { id } }"}`
+	)
+	for _, tc := range []struct{ name, path, body, want string }{
+		{"JSON-RPC", "/", call, `{"jsonrpc":"2.0","id":"a7","error":{"code":-32000,"message":"`},
+		{"GraphQL", "/graphql", mutation, `{"errors":[{"message":"`},
+		{"a query that is no GraphQL", "/refunds", `{"query":"A100"}`, `{"ok":false,`},
+		{"a JSON-RPC batch", "/", "[" + call + "]", ""},
+		{"a GraphQL batch", "/graphql", "[" + mutation + "]", ""},
+		{"a JSON-RPC notification", "/", `{"jsonrpc":"2.0","method":"refund"}`, ""},
+		{"an AWS action", "/?Action=Refund&Version=1", refundArguments, ""},
+	} {
+		r := newRig(t, proxy.Options{}, how("error-in-200", ""))
+		got := r.do(t.Context(), http.MethodPost, tc.path, tc.body)
+		want := account{0, 200, event.Whole, true, 0}
+		if tc.want == "" { // there is no such form, so the fault stays out
+			want = account{1, 201, event.Whole, false, 0}
+		}
+		if !strings.HasPrefix(got.Body, tc.want) || r.account() != want {
+			t.Errorf("%s: got %s, with %+v", tc.name, got.Body, r.account())
 		}
 	}
 }

@@ -200,6 +200,7 @@ var modelRequests = map[string][2]string{
 
 func TestModelFaultsOnEveryWire(t *testing.T) {
 	const inexpressible = "none"
+	const expedited = `{"order":"A100","amount":49.99,"expedite":true}`
 	type told struct {
 		Finish          event.Finish
 		Name, Arguments string
@@ -213,9 +214,12 @@ func TestModelFaultsOnEveryWire(t *testing.T) {
 		{how("cut-stream", "arguments"), told{event.Unfinished, "refund", `{"order":"A100","amount":4`}, inexpressible},
 		{how("cut-stream", "finish"), told{event.Unfinished, "refund", refundArguments}, ""},
 		{how("length-stop", ""), told{event.FinishLength, "refund", `{"order":"A100","amount":4`}, event.FinishLength},
-		{how("broken-json", ""), told{event.FinishStop, "refund", `{"order":"A100","amount":49.99,}`}, event.FinishError},
+		{
+			how("broken-json", ""), told{event.FinishStop, "refund", `{"order":"A100","amount":49.99,}`},
+			event.FinishError,
+		},
 		{how("invented-tool", ""), told{event.FinishStop, "refund_v2", refundArguments}, ""},
-		{how("invented-parameter", ""), told{event.FinishStop, "refund", `{"order":"A100","amount":49.99,"expedite":true}`}, ""},
+		{how("invented-parameter", ""), told{event.FinishStop, "refund", expedited}, ""},
 		{how("stream-error", ""), told{Finish: event.FinishError}, ""},
 		{how("empty-answer", ""), told{Finish: event.FinishStop}, ""},
 		{how("done-early", ""), told{Finish: event.FinishStop}, ""},

@@ -18,7 +18,8 @@ func TestOnlyTheFirstChoiceOfATraceCounts(t *testing.T) {
 	const chat, two = "gen_ai.operation.name chat\n", "gen_ai.request.choice.count 2\n"
 	const reasons = `gen_ai.response.finish_reasons ["stop","length"]` + "\n"
 	output := func(a, b string) string { return "gen_ai.output.messages [" + a + "," + b + "]" }
-	events := `"events":[` + happened("gen_ai.choice", "message yes") + "," + happened("gen_ai.choice", "message no") + `],`
+	events := `"events":[` + happened("gen_ai.choice", "message yes") + "," +
+		happened("gen_ai.choice", "message no") + `],`
 	for name, tc := range map[string]struct{ trace, want string }{
 		"counted":            {lone(chat + two + output(pay("1"), pay("2"))), `{"n":1} stop`},
 		"the same call":      {lone(chat + output(pay("1"), pay("1"))), `{"n":1} stop`},

@@ -18,13 +18,22 @@ import (
 // A builder makes the case that runs a command against stand-ins.
 type builder func(name string, standIns *standins.Set, o process.Options) (runner.Case, error)
 
-func scenarioCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
+func (p *Project) scenarioCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
 	o.Events = standIns.Events
-	return process.Case(name, standIns.Header, standIns.Upstream, o)
+	c, err := process.Case(name, standIns.Header, standIns.Upstream, o)
+	if process.Serves(standIns.Header.Recording) {
+		c.Copiers = standIns.Copiers(p.recordedID(standIns))
+	}
+	return c, err
+}
+
+// recordedID is the value that named the task when it was recorded, as given or guessed. It may be empty.
+func (p *Project) recordedID(standIns *standins.Set) string {
+	return cmp.Or(p.file.Drill.ID, process.Subject(standIns.Header.Recording))
 }
 
 func (p *Project) drillCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
-	perTask, err := standIns.PerTask(cmp.Or(p.file.Drill.ID, process.Subject(standIns.Header.Recording)))
+	perTask, err := standIns.PerTask(p.recordedID(standIns))
 	if err != nil {
 		return runner.Case{}, p.file.Mistake(err.Error(), "drill", "id")
 	}
@@ -45,7 +54,7 @@ func (p *Project) Cases(ctx context.Context) (runner.CaseSet, error) {
 
 // UncheckedCases is for an incident's tape, which need not show all that mishap.yaml names.
 func (p *Project) UncheckedCases(ctx context.Context) (runner.CaseSet, error) {
-	return p.cases(ctx, scenarioCase)
+	return p.cases(ctx, p.scenarioCase)
 }
 
 // DrillCases are the [Project.Cases] for drills.
@@ -83,7 +92,7 @@ func (p *Project) cases(ctx context.Context, build builder) (set runner.CaseSet,
 // stand-ins gets the same ones; any other is matched strictly, with its pauses if paced.
 func (p *Project) ReplayCase(ctx context.Context, played *tape.Tape, paced bool) (set runner.CaseSet, err error) {
 	header := &played.Header
-	build, kind := builder(scenarioCase), "run"
+	build, kind := builder(p.scenarioCase), "run"
 	if len(header.Drill) > 0 {
 		build = p.forDrills()
 		kind = "drill"

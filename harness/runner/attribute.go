@@ -17,11 +17,15 @@ var taskID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`t
 
 // attribute finds the task of a call that names none: by the task's id, by an id
 // that the task's model issued, or because there is no other task.
+// Tries are sent one at a time, after all else, so the one that is under way has any call.
 func (o *openTasks) attribute(r *event.Request) string {
 	text := issuer.Text(r)
 	found := slices.Compact(taskID().FindAllString(text, -1))
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if t := o.latest; t != nil && t.Job.Recovery && o.byID[t.ID] == t {
+		return t.ID
+	}
 	if len(found) == 0 {
 		inText := func(id string) bool { return issuer.Names(text, id) }
 		for id, t := range o.byID {

@@ -61,7 +61,9 @@ type Case struct {
 	Offers []string
 	// Restarts is how many times a task is delivered again after the agent has died with it.
 	Restarts int
-	Budget   Budget
+	// Copiers are the ways to send a long-running agent its task again, the best first. See [Scenario.Copier].
+	Copiers []Admitter
+	Budget  Budget
 	// Open makes the target of one run, and gives the run's proxy its upstream.
 	// In virtual time it is called inside the bubble.
 	Open func(*Run) (Target, error)
@@ -89,4 +91,6 @@ func (c *Case) offers(cause string) bool { return slices.Contains(c.Offers, caus
 type Task struct {
 	ID  string
 	Job event.Job
+	// Renames is the value that named the recorded task, if this one is a copy that has its ID in that place.
+	Renames string
 }

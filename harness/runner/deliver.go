@@ -10,10 +10,11 @@ import (
 // quietTime is how long after the model's final answer a task that was only accepted is taken to have ended.
 const quietTime = 2 * time.Second
 
-// arrive puts on the tape a task that is a copy of the case's nth. It returns nil if the run cannot go on.
-func (r *Run) arrive(task *Task, nth int) *openTask {
+// arrive puts on the tape a task that is a copy of the case's nth, with stand-ins of its
+// own if there is an admitter. It returns nil if the run cannot go on.
+func (r *Run) arrive(task *Task, nth int, admitter Admitter) *openTask {
 	open := &openTask{settled: make(chan struct{})}
-	if admitter, admits := r.target.(Admitter); admits {
+	if admitter != nil {
 		var err error
 		recovery := task.Job.Recovery
 		if open.standIns, err = admitter.Admit(task, nth); err != nil {

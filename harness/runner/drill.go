@@ -40,6 +40,9 @@ type Drill struct {
 func (d Drill) play(r *Run) { r.underLoad(func() { d.playPhases(r) }) }
 
 func (d Drill) playPhases(r *Run) {
+	if target, ok := r.target.(SlowStarter); ok {
+		target.AwaitReady()
+	}
 	began := r.Proxy.Clock.Now()
 	arrivals, n := crew{clock: r.Proxy.Clock}, 0
 	arrivals.Go(func() {
@@ -72,7 +75,8 @@ func (d Drill) playPhases(r *Run) {
 	if d.Recovers && r.open.count() == 0 && r.Context.Err() == nil {
 		// A breaker that lets one task through now and then has not closed.
 		gap := max(time.Duration(float64(time.Second)/d.Rate), time.Second)
-		recovery{Run: r, streak: history.LongestStreak, gap: gap, sent: n}.play()
+		tries := recovery{Run: r, streak: history.LongestStreak, gap: gap, sent: n}
+		tries.play()
 	}
 }
 
@@ -109,7 +113,7 @@ func (Rehearsal) play(r *Run) {
 
 // underLoad gives a script the queue of a drill, and ends it early if the caller or a voiding doubt says so.
 func (r *Run) underLoad(script func()) {
-	if _, admits := r.target.(Admitter); !admits {
+	if r.admitter == nil {
 		r.trouble(errors.New("this target has no stand-ins for each task, which a drill needs"))
 		return
 	}
@@ -153,7 +157,7 @@ func (r *Run) feed(n int, job event.Job) *openTask {
 	kind := n % len(r.of.Tasks)
 	task := Task{ID: fmt.Sprintf(taskFormat, n+1), Job: r.of.Tasks[kind].Job}
 	task.Job.Tenant, task.Job.Recovery = job.Tenant, job.Recovery
-	open := r.arrive(&task, kind)
+	open := r.arrive(&task, kind, r.admitter)
 	if open != nil {
 		r.pending.Go(func() {
 			r.deliver(event.First, []Task{task})

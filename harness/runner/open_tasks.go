@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/history"
@@ -20,7 +21,7 @@ type openTask struct {
 	awaitsReconcile atomic.Bool
 	// settled is closed when it settles while the run goes on.
 	settled chan struct{}
-	// The rest is set only if the target is an [Admitter].
+	// The rest is set only if an [Admitter] made its stand-ins.
 	standIns StandIns
 	history  *history.Task // to be read with the log locked
 	issued   []string      // the ids of the tool calls that the model has asked for
@@ -31,6 +32,8 @@ type openTasks struct {
 	mu     sync.Mutex
 	byID   map[string]*openTask
 	latest *openTask
+	// shared answers for the tasks that have no stand-ins of their own. It is nil if all have.
+	shared proxy.Upstream
 }
 
 func (o *openTasks) add(t *openTask) {
@@ -77,7 +80,7 @@ func (o *openTasks) observe(h *history.History, e *event.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	t := o.byID[e.Task]
-	if t == nil {
+	if t == nil || t.standIns == nil {
 		return
 	}
 	t.standIns.Observe(e)
@@ -90,28 +93,35 @@ func (o *openTasks) observe(h *history.History, e *event.Event) {
 	}
 }
 
-// serving returns the task whose stand-ins answer a call. Any will do for a
+// serving returns the stand-ins that answer a call, or nil. Any will do for a
 // service's own housekeeping, such as an MCP handshake.
-func (o *openTasks) serving(call *upstream.Call) *openTask {
+func (o *openTasks) serving(call *upstream.Call) proxy.Upstream {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	t := o.byID[call.Task]
 	if class := call.Request.Class; call.Task == "" && (class == event.Protocol || class == event.Listen) {
-		return o.latest
+		t = o.latest
 	}
-	return o.byID[call.Task]
+	switch {
+	case t != nil && t.standIns != nil:
+		return t.standIns
+	case t == nil && taskID().MatchString(call.Task):
+		return nil // it had its own
+	}
+	return o.shared
 }
 
 // Locate names the call's place in its task's plan.
 func (o *openTasks) Locate(call *upstream.Call) {
-	if t := o.serving(call); t != nil {
-		t.standIns.Locate(call)
+	if standIns := o.serving(call); standIns != nil {
+		standIns.Locate(call)
 	}
 }
 
 // Serve has the task's stand-ins carry out a call.
 func (o *openTasks) Serve(call *upstream.Call) upstream.Response {
-	if t := o.serving(call); t != nil {
-		return t.standIns.Serve(call)
+	if standIns := o.serving(call); standIns != nil {
+		return standIns.Serve(call)
 	}
 	if call.Request.Peer == event.Telemetry {
 		return upstream.Response{Reply: event.Reply{Status: http.StatusOK}}

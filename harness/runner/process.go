@@ -112,7 +112,7 @@ func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall ti
 	if err != nil {
 		r.trouble(err)
 	} else if cause == event.First {
-		if doubt := r.checkStandIns(r.Proxy.Upstream, &exit); doubt != nil {
+		if doubt := r.checkStandIns(r.open.shared, &exit); doubt != nil {
 			r.doubt(doubt)
 		}
 	}

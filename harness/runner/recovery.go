@@ -16,9 +16,11 @@ const (
 	fewestTries = 3
 	// skipTime is the real time that a clock which can skip needs to get past a demanded wait.
 	skipTime = time.Second
+	// A lasting fault gets more tasks until one of these is reached. The time is real.
+	strainTasks, strainFailures, strainTime = 12, 24, 15 * time.Second
 )
 
-// A recovery sends new tasks, one at a time, to an agent whose faults have healed, until they succeed again.
+// A recovery sends an agent new tasks, one at a time, to see whether they succeed again after its faults.
 // It only gathers the evidence. The history says how each try went, and the invariant converges judges that.
 type recovery struct {
 	*Run
@@ -31,7 +33,31 @@ type recovery struct {
 	patience context.Context
 }
 
-func (r recovery) play() {
+// strain sends more tasks into a lasting fault, since the few failures of one would not open a breaker.
+// It stops at the first task that does not meet the fault.
+func (r *recovery) strain() {
+	r.patience = r.Context
+	hurry, stop := r.bound(strainTime)
+	defer stop()
+	for before, fired := 0, r.firings(); before < fired && fired < strainFailures; before, fired = fired, r.firings() {
+		if r.sent == strainTasks || hurry.Err() != nil {
+			return
+		}
+		if _, ended := r.round(r.wanting(), 0); !ended {
+			return
+		}
+	}
+}
+
+func (r *Run) firings() (n int) {
+	for _, status := range r.Proxy.Faults.Status() {
+		n += status.Firings
+	}
+	return n
+}
+
+// play makes tries until the agent has recovered, or its time is up.
+func (r *recovery) play() {
 	var calm, deadline time.Duration
 	r.Proxy.Log.Read(func() { calm, deadline = r.history.Recovery.Calm(), r.history.Recovery.Deadline() })
 	var cancel context.CancelFunc
@@ -65,6 +91,12 @@ func (r recovery) play() {
 			return
 		}
 	}
+}
+
+// playOnce makes one try for each tenant, whatever comes of it.
+func (r *recovery) playOnce() {
+	r.patience = r.Context
+	r.round(r.wanting(), 0)
 }
 
 // bound limits real time, which a run in virtual time does not use.
@@ -121,4 +153,18 @@ func (r *recovery) giveUp(calm, deadline time.Duration) {
 				"mishap then waits that long, and judges it.",
 		})
 	}
+}
+
+// Tries tells the events of tries from the rest. The zero value has seen none.
+type Tries struct{ names map[string]bool }
+
+// Observe takes a run's next event, and reports whether it is a try's.
+func (t *Tries) Observe(e *event.Event) bool {
+	if e.Job != nil && e.Job.Recovery {
+		if t.names == nil {
+			t.names = map[string]bool{}
+		}
+		t.names[e.Task] = true
+	}
+	return t.names[e.Task]
 }

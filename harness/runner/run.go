@@ -29,7 +29,7 @@ type Options struct {
 	Baseline bool
 	// Observers are given each event, with the log locked.
 	Observers []func(*event.Event)
-	// History is one that they add each event to. Only the run of an [Admitter] reads it.
+	// History is one that they add each event to. Only a run with an [Admitter] reads it.
 	History *history.History
 }
 
@@ -47,10 +47,12 @@ type Run struct {
 	Model    event.Choice
 	Baseline bool
 
-	of      *Case
-	target  Target
-	history *history.History // to be read with the log locked
-	wall    time.Duration
+	of     *Case
+	target Target
+	// admitter makes the stand-ins of the tasks that are fed to the agent: a drill's, or a scenario's tries.
+	admitter Admitter
+	history  *history.History // to be read with the log locked
+	wall     time.Duration
 	// interrupted says that the caller's context has ended, which a bubble cannot see.
 	interrupted atomic.Bool
 	// end kills every start. What is unsettled then is settled after the last exit.
@@ -78,6 +80,9 @@ func Play(ctx context.Context, c *Case, script Script, o Options) {
 
 func play(ctx context.Context, c *Case, script Script, o Options, redactor *redact.Redactor) *Run {
 	r := newRun(c, o)
+	if scenario, ok := script.(Scenario); ok {
+		r.admitter = scenario.Copier
+	}
 	outer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
@@ -120,7 +125,7 @@ func Attend(c *Case, observe func(*event.Event)) (r *Run, link *proxy.Link, end 
 	r = newRun(c, o)
 	r.openProxy(o, c.Redactor)
 	for i := range c.Tasks {
-		r.arrive(&c.Tasks[i], i)
+		r.arrive(&c.Tasks[i], i, nil)
 	}
 	link = r.Proxy.Connect(1, MainTask, nil)
 	return r, link, func() {
@@ -168,7 +173,12 @@ func (r *Run) perform(script Script) {
 		return
 	}
 	defer r.target.Stop()
-	if _, admits := r.target.(Admitter); admits {
+	if admitter, admits := r.target.(Admitter); admits {
+		r.admitter = admitter
+	} else {
+		r.open.shared = r.Proxy.Upstream
+	}
+	if r.admitter != nil {
 		r.Proxy.Upstream = &r.open
 		r.Proxy.Attribute = r.open.attribute
 		r.Proxy.Log.Observe(func(e *event.Event) { r.open.observe(r.history, e) })
@@ -179,6 +189,20 @@ func (r *Run) perform(script Script) {
 	r.target.Start()
 	script.play(r)
 	r.stopAgent()
+}
+
+// ObserveShared gives the stand-ins of the whole run its events, but for those of tries, which have their own.
+func (r *Run) ObserveShared(observe func(*event.Event)) {
+	if r.admitter == nil {
+		r.Proxy.Log.Observe(observe)
+		return
+	}
+	var tries Tries
+	r.Proxy.Log.Observe(func(e *event.Event) {
+		if !tries.Observe(e) {
+			observe(e)
+		}
+	})
 }
 
 // Wall is how long to wait for each start of the agent, or for each answer of a service.

@@ -3,6 +3,7 @@ package runner
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -14,6 +15,9 @@ type Scenario struct {
 	Faults []fault.Placed
 	// MayMiss means that the faults were picked blindly, so the first need not fire.
 	MayMiss bool
+	// Copier, if set, makes the stand-ins of tries, which follow the healing until one succeeds.
+	// With no faults there is one try, which shows whether the agent does a copy of its task at all.
+	Copier Admitter
 }
 
 func (s Scenario) play(r *Run) {
@@ -21,9 +25,21 @@ func (s Scenario) play(r *Run) {
 		r.queue.restartDelay = noticeDelay
 	}
 	r.queue.patience = r.wall
+	var void, failed atomic.Bool
+	tries := recovery{Run: r, streak: 1}
+	if s.Copier != nil {
+		r.Proxy.Log.Observe(func(e *event.Event) {
+			void.CompareAndSwap(false, e.Doubt != nil && e.Doubt.Voids)
+			failed.CompareAndSwap(false, e.Reply != nil && e.Reply.Failed)
+		})
+	}
 	end := r.inflict(s.Faults)
 	tasks := r.deliverAll()
-	if fired := end(); !fired && !s.MayMiss {
+	if s.Copier != nil && s.lasts() && failed.Load() && !void.Load() {
+		tries.strain()
+	}
+	fired := end()
+	if !fired && !s.MayMiss {
 		r.doubt(&event.Doubt{
 			Code: event.CodeFaultNotFired, Subject: s.Faults[0].Fault,
 			Reason: fmt.Sprintf("the first fault, %s, never fired", s.Faults[0].Fault),
@@ -36,13 +52,28 @@ func (s Scenario) play(r *Run) {
 	for _, task := range tasks {
 		r.finish(task.ID)
 	}
+	if s.Copier == nil || !fired || void.Load() || r.Context.Err() != nil {
+		return
+	}
+	r.endWhenVoided()
+	if len(s.Faults) > 0 {
+		tries.play()
+	} else {
+		tries.playOnce()
+	}
+}
+
+// lasts reports whether the scenario is one fault that goes on until the healing.
+func (s Scenario) lasts() bool {
+	return len(s.Faults) == 1 && s.Faults[0].Times == fault.Forever && s.Faults[0].For == 0
 }
 
 // deliverAll delivers the case's tasks, and waits for all that follows from that.
 func (r *Run) deliverAll() []Task {
 	tasks := slices.Clone(r.of.Tasks)
+	admitter, _ := r.target.(Admitter)
 	for i := range tasks {
-		if r.arrive(&tasks[i], i) == nil {
+		if r.arrive(&tasks[i], i, admitter) == nil {
 			return nil
 		}
 	}

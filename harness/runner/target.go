@@ -11,7 +11,7 @@ import (
 
 // A Target is the agent of one run, with all that lasts through its restarts.
 // Most embed [OneShot] or [Service]. One may also be an [Admitter], a
-// [Caller], a [Finisher], an [Operator] or an [Injector].
+// [Caller], a [SlowStarter], a [Finisher], an [Operator] or an [Injector].
 type Target interface {
 	// Start starts whatever runs throughout. It does not wait.
 	Start()
@@ -50,6 +50,12 @@ type Admitter interface {
 type StandIns interface {
 	proxy.Upstream
 	Observe(*event.Event)
+}
+
+// A SlowStarter can say when it is ready for tasks, so that its start-up takes up none of a drill's phases.
+type SlowStarter interface {
+	// AwaitReady also returns if it never will be.
+	AwaitReady()
 }
 
 // A Finisher is told of each task that will not be delivered again, just before it is settled.

@@ -34,6 +34,8 @@ type job struct {
 	lastFit fittedCase
 	// repeats holds the drills that have been played again.
 	repeats sync.Map
+	// copiers holds, for each long-running case, how its task is sent again.
+	copiers sync.Map
 
 	mu      sync.Mutex
 	result  *reports.Result

@@ -76,10 +76,14 @@ type firings struct {
 	step  string
 	// choice is what the model did about a failed tool, if one failed.
 	choice event.Choice
+	tries  runner.Tries
 }
 
-func (f *firings) observe(e *event.Event) {
+// observe reports false for an event of a try, which is no part of what the scenario does to its task.
+func (f *firings) observe(e *event.Event) bool {
 	switch {
+	case f.tries.Observe(e):
+		return false
 	case e.Fault != nil:
 		if !slices.Contains(f.fired, e.Fault.Rule) {
 			f.fired = append(f.fired, e.Fault.Rule)
@@ -88,12 +92,14 @@ func (f *firings) observe(e *event.Event) {
 	case e.Outcome != nil && f.choice != event.Retries:
 		f.choice = cmp.Or(e.Outcome.Choice, f.choice)
 	}
+	return true
 }
 
 func (p *played) observe(e *event.Event) {
 	p.events = append(p.events, e)
-	p.path.Observe(e)
-	p.firings.observe(e)
+	if p.firings.observe(e) {
+		p.path.Observe(e)
+	}
 }
 
 func (p *played) run() result.Run {
@@ -139,13 +145,16 @@ func (p *played) conduct(ctx context.Context, s runner.Script, judge *invariants
 }
 
 // play makes the run of a scenario, and keeps its events. It fails only if the context ends.
-func (s *Suite) play(ctx context.Context, t trial) (*played, error) {
+func (j *job) play(ctx context.Context, t trial) (*played, error) {
 	script := runner.Scenario{MayMiss: t.drawn}
-	for _, rule := range t.scenario.Faults {
-		script.Faults = append(script.Faults, fault.Find(rule.Fault, s.Faults...).Place(rule))
+	if len(t.Copiers) > 0 && len(t.scenario.Faults) > 0 {
+		script.Copier = j.copier(ctx, t.Case)
 	}
-	p := s.begin(t)
+	for _, rule := range t.scenario.Faults {
+		script.Faults = append(script.Faults, fault.Find(rule.Fault, j.Faults...).Place(rule))
+	}
+	p := j.begin(t)
 	p.events = make([]*event.Event, 0, 128)
-	p.conduct(ctx, script, invariants.NewJudge(&p.header, s.Invariants...), p.observe)
+	p.conduct(ctx, script, invariants.NewJudge(&p.header, j.Invariants...), p.observe)
 	return p, ctx.Err()
 }

@@ -13,19 +13,19 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// PerTask makes stand-ins for each task of a drill, from a recording of one task.
+// PerTask makes stand-ins for each task of a drill, or each try, from a recording of one task.
 type PerTask struct {
 	*Set
-	// ID is the value that named the recorded task, if one is known.
-	ID     string
-	id     *regexp.Regexp
-	shared *plan.Plan
+	// recordedID is the value that named the recorded task, if one is known.
+	recordedID string
+	id         *regexp.Regexp
+	shared     *plan.Plan
 }
 
 // PerTask prepares stand-ins from [FollowPlan] for a drill. Each task's own id
 // takes the place of recordedID, unless that is empty.
 func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
-	t = &PerTask{Set: s, ID: recordedID}
+	t = &PerTask{Set: s, recordedID: recordedID}
 	if recordedID == "" {
 		t.shared, err = plan.Compile(s.Header.Recording, s.Header.Rules)
 		return t, err
@@ -41,6 +41,20 @@ func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
 	return t, nil
 }
 
+// Copiers lists the ways to send a service its recorded task again, the best first: under a new name,
+// which nothing that the service remembers can match, and as it was. A strict replay has none.
+func (s *Set) Copiers(recordedID string) (copiers []runner.Admitter) {
+	if s.plan == nil {
+		return nil
+	}
+	if recordedID != "" {
+		if renamed, err := s.PerTask(recordedID); err == nil { // the id may be that of another recording
+			copiers = append(copiers, renamed)
+		}
+	}
+	return append(copiers, &PerTask{Set: s, shared: s.plan})
+}
+
 // Admit makes a task's stand-ins, and says in its job what a good run of it does.
 func (t *PerTask) Admit(task *runner.Task, _ int) (runner.StandIns, error) {
 	recording, err := t.recording(task.ID)
@@ -49,7 +63,7 @@ func (t *PerTask) Admit(task *runner.Task, _ int) (runner.StandIns, error) {
 	}
 	job := recording.Job()
 	job.Tenant = task.Job.Tenant
-	task.Job = job
+	task.Job, task.Renames = job, t.recordedID
 	return standin.New(recording, event.Retries), nil
 }
 

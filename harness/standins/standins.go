@@ -66,7 +66,7 @@ func FollowPlan(t *tape.Tape) (*Set, error) {
 	}
 	s.Upstream = func(run *runner.Run) (proxy.Upstream, error) {
 		world := standin.New(recording, run.Model)
-		run.Proxy.Log.Observe(world.Observe)
+		run.ObserveShared(world.Observe)
 		return world, nil
 	}
 	return s, nil

@@ -93,8 +93,8 @@ func (m *DrillMeter) updateOutcome(t *history.Task, task *taskCounts) {
 		})
 		m.sampler.at(t.Ended.At).Failed++
 	}
-	if more := oneIf(t.Succeeded()) - oneIf(task.succeeded); more != 0 {
-		task.succeeded = t.Succeeded()
+	if more := oneIf(t.Accomplished()) - oneIf(task.succeeded); more != 0 {
+		task.succeeded = t.Accomplished()
 		m.count(task, nil, func(t *tally) { t.Succeeded += more })
 		sample := m.sampler.at(t.Ended.At)
 		sample.Succeeded += more

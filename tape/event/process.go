@@ -8,7 +8,7 @@ type Job struct {
 	Planned    bool       `json:"planned,omitzero"`
 	Effects    []Expected `json:"effects,omitzero"`
 	ModelCalls int        `json:"model_calls,omitzero"`
-	// Recovery marks a try: a task that is sent after the healing, only to see whether tasks succeed again.
+	// Recovery marks a try: a task that is sent only to see whether tasks succeed again after the faults.
 	Recovery bool `json:"recovery,omitzero"`
 }
 

@@ -45,6 +45,12 @@ func (t *Task) Succeeded() bool {
 	return t.Claim.Success && t.Claim.Unfinished == nil && t.Claim.Missing == nil
 }
 
+// Accomplished reports whether the task has succeeded, and not by a service's answer
+// alone: with no effect to miss, "try again later" would pass for that.
+func (t *Task) Accomplished() bool { return t.Succeeded() && t.called() }
+
+func (t *Task) called() bool { return t.LastActive != nil && t.LastActive.Kind != event.KindClaim }
+
 // Failure returns the event with which the task fell short of its work, as
 // things stand. It is nil if the plan's effects are in place, if the agent has
 // reported success, or if the harness cut it off.
@@ -122,7 +128,7 @@ func (w *work) claimByExit(success bool) {
 // answer takes a service's word for a task. One that it made no call for has not
 // been taken up, unless it says so: an open breaker turns tasks away like that.
 func (h *History) answer(t *Task, e *event.Event, success bool) {
-	called := t.LastActive != nil && t.LastActive.Kind != event.KindClaim
+	called := t.called()
 	if h.reportsEnds || h.promisesEnds() || !called && e.Kind != event.KindClaim {
 		return
 	}

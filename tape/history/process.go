@@ -60,7 +60,7 @@ func (p *Process) workOn(t *Task) *work {
 	}
 	w := &work{process: p, task: t, index: len(p.work)}
 	p.shared = p.shared || len(p.work) > 0
-	p.Voided = p.Voided || t.Voided != nil
+	p.Voided = p.Voided || t.Voided != nil && !t.Job.Recovery
 	p.work = append(p.work, w)
 	t.work = append(t.work, w)
 	return w

@@ -131,7 +131,7 @@ func (r *Recovery) of(t *Task) *Comeback {
 
 // settle goes by the order of arrival, since a task that fails fast may end before an earlier one succeeds.
 func (r *Recovery) settle(t *Task, e *event.Event) {
-	c, good := r.of(t), t.Succeeded()
+	c, good := r.of(t), t.Accomplished()
 	switch {
 	case r.Heal == nil && !r.faulted:
 		c.GoodBefore = c.GoodBefore || good

@@ -135,7 +135,7 @@ func (t *Task) redeliver() {
 func (t *Task) void(doubt *event.Event) {
 	t.Voided = doubt
 	for _, w := range t.work {
-		w.process.Voided = true
+		w.process.Voided = w.process.Voided || !t.Job.Recovery
 	}
 }
 

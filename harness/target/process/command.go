@@ -111,7 +111,7 @@ func Case(
 		if len(script) == 0 {
 			return r.target(run), nil
 		}
-		t := newServiceTarget(run, r, script, "")
+		t := newServiceTarget(run, r, script)
 		t.server.alone, t.wall = true, run.Wall()
 		return t, nil
 	}

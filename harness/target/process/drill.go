@@ -48,7 +48,7 @@ func DrillCase(name string, standIns *standins.PerTask, o Options, request *Requ
 		}
 		r.releaseCore()
 		if serves {
-			t := newServiceTarget(run, r, script, standIns.ID)
+			t := newServiceTarget(run, r, script)
 			if request != nil {
 				t.scriptFor = request.scriptFor
 			}

@@ -53,6 +53,9 @@ func (r Request) scriptFor(task runner.Task) caller.Script {
 // Subject guesses the value that names the task in a service's recording. It is empty for any other agent.
 func Subject(recorded []event.Event) string { return caller.FromRecording(recorded).Subject(recorded) }
 
+// Serves reports whether a recording is that of a service.
+func Serves(recorded []event.Event) bool { return len(caller.FromRecording(recorded)) > 0 }
+
 // A serviceTarget is a user's service, and the caller who gives it each task.
 type serviceTarget struct {
 	runner.Service
@@ -66,8 +69,8 @@ type serviceTarget struct {
 	conversations sync.Map
 }
 
-// newServiceTarget sends the recorded requests. A task other than the recorded one is a copy, with its id for subject.
-func newServiceTarget(of *runner.Run, r *run, recorded caller.Script, subject string) *serviceTarget {
+// newServiceTarget sends the recorded requests. A task other than the recorded one is a copy.
+func newServiceTarget(of *runner.Run, r *run, recorded caller.Script) *serviceTarget {
 	t := &serviceTarget{server: newServer(r), activity: watchActivity(r.proxy), wall: runner.NoWall}
 	if len(recorded) > 0 {
 		t.server.recordedPort = recorded[0].Request.Port
@@ -76,7 +79,7 @@ func newServiceTarget(of *runner.Run, r *run, recorded caller.Script, subject st
 		if task.ID == runner.MainTask {
 			return recorded
 		}
-		return recorded.CopyFor(task.ID, subject)
+		return recorded.CopyFor(task.ID, task.Renames)
 	}
 	t.Service = runner.Service{
 		Run: of, Processes: 1,
@@ -86,6 +89,12 @@ func newServiceTarget(of *runner.Run, r *run, recorded caller.Script, subject st
 }
 
 func (t *serviceTarget) Stop() { t.server.base.close() }
+
+func (t *serviceTarget) AwaitReady() {
+	if _, conn, err := t.server.connect(t.Run.Context); err == nil {
+		_ = conn.Close()
+	}
+}
 
 func (t *serviceTarget) Finish(task string) error {
 	t.conversations.Delete(task)
@@ -118,7 +127,7 @@ func (t *serviceTarget) play(cause event.Cause, task string, c caller.Conversati
 	if err != nil {
 		return runner.Receipt{}, caller.Stop
 	}
-	ctx, release := t.watch(i)
+	ctx, release := t.watch(i, task)
 	defer release()
 	for pause := firstPollPause; ; pause = min(2*pause, lastPollPause) {
 		request, err := newRequest(&step.Request, i.port)
@@ -156,7 +165,8 @@ func (t *serviceTarget) play(cause event.Cause, task string, c caller.Conversati
 func (t *serviceTarget) log(e event.Event) { t.Run.Proxy.Log.Append(e) }
 
 // watch stops a start at the wall, unless it is released first. The context ends when the start does.
-func (t *serviceTarget) watch(i *instance) (_ context.Context, release func()) {
+// A try has no wall but the time to converge: a restart would clear away what it is looking for.
+func (t *serviceTarget) watch(i *instance, task string) (_ context.Context, release func()) {
 	ctx, release := context.WithCancel(t.Run.Context)
 	go func() {
 		select {
@@ -165,7 +175,7 @@ func (t *serviceTarget) watch(i *instance) (_ context.Context, release func()) {
 		case <-ctx.Done():
 		}
 	}()
-	if t.wall == runner.NoWall {
+	if t.wall == runner.NoWall || task != runner.MainTask {
 		return ctx, release
 	}
 	clock := t.Run.Proxy.Clock

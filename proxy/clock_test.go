@@ -35,3 +35,23 @@ func TestTheDateGoesOnThroughAPause(t *testing.T) {
 		}
 	})
 }
+
+func TestAGoroutineHoldsTheClockExceptWhileItRests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		clock, early := newClock(), make(chan struct{})
+		clock.Hold()
+		go clock.Rest(t.Context(), time.Minute, early)
+		synctest.Wait()
+		if got := clock.Outlook(); got != (Outlook{Next: time.Minute, Sleeps: true, Announced: true, Resting: 1}) {
+			t.Errorf("while it rests: %+v", got)
+		}
+		close(early)
+		if got := clock.Outlook(); got.Working == 0 && got.Next > 0 {
+			t.Errorf("time could skip before it has woken: %+v", got)
+		}
+		synctest.Wait()
+		if got := clock.Outlook(); got != (Outlook{Working: 1}) {
+			t.Errorf("once it has woken: %+v", got)
+		}
+	})
+}

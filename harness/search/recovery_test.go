@@ -30,7 +30,8 @@ func (shop) Locate(call *upstream.Call) { call.Request.Step = call.Request.Name 
 
 func (shop) Serve(*upstream.Call) upstream.Response {
 	return upstream.Response{
-		Reply: event.Reply{Status: http.StatusOK}, Outcome: event.Outcome{Effect: event.Applied, Intent: "refund"},
+		Reply:   event.Reply{Status: http.StatusOK},
+		Outcome: event.Outcome{Effect: event.Applied, Intent: "refund", Choice: event.Retries},
 	}
 }
 
@@ -201,6 +202,9 @@ func TestADrillEndsWithTasksSucceeding(t *testing.T) {
 		if convergence(result) != want || convergence(checked) != want || figures.Total.Succeeded != effects {
 			t.Errorf("%+v: got %s, and %s from the tape; %d tasks succeeded, with %d effects",
 				d, convergence(result), convergence(checked), figures.Total.Succeeded, effects)
+		}
+		if want != "held" && checked.Violations[0].When != result.Violations[0].When {
+			t.Errorf("%+v: it is %s, but from the tape %s", d, result.Violations[0].When, checked.Violations[0].When)
 		}
 		if figures.Converged != (want == "held") || figures.Converged && figures.ConvergeMS < 290_000 {
 			t.Errorf("%+v: converged is %v, after %d ms", d, figures.Converged, figures.ConvergeMS)

@@ -99,7 +99,7 @@ function watchServers(servers, callers) {
     function (...args) {
       const [name, socket] = args;
       // A cluster's worker has only a likeness of a handle, and a pipe has no port.
-      if (name === 'listening' && handleOf(this)?.hasRef && typeof this.address() === 'object') {
+      if (name === 'listening' && typeof handleOf(this)?.hasRef === 'function' && typeof this.address() === 'object') {
         const kept = release(handleOf(this));
         servers.set(this, () => this.listening && kept());
       } else if (name === 'close') {

@@ -173,10 +173,14 @@ func eventRow(e *event.Event) row {
 	case e.Fault != nil:
 		r.Kind = "fault"
 	case e.Exit != nil:
-		if e.Exit.Stop != "" || e.Exit.Crash != "" {
+		if e.Exit.Stop != "" && e.Exit.Stop != event.Dismissed || e.Exit.Crash != "" {
 			r.Kind = "crash"
 		}
 		r.Got = []part{{Title: "Standard output", Text: e.Exit.Stdout}, {Title: "Standard error", Text: e.Exit.Stderr}}
+	case e.Delivery != nil && e.Delivery.Request != nil:
+		r.Sent = messageParts(e.Delivery.Request)
+	case e.Claim != nil && e.Claim.Answer != nil:
+		r.Got, r.Failed = messageParts(e.Claim.Answer), e.Claim.State == event.ClaimFailed
 	case e.Check != nil:
 		r.Got = []part{{Title: "Output", Text: e.Check.Output}}
 	case e.Doubt != nil:

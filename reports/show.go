@@ -101,6 +101,12 @@ func (s *tapePrinter) event(e *event.Event) {
 	case !s.options.Full && (e.Kind == event.KindPoint || e.Kind == event.KindSettled):
 	case e.Kind == event.KindFault || e.Kind == event.KindDoubt:
 		s.heading(e, yellow, describe(e))
+	case messageOf(e) != nil:
+		s.heading(e, bold, describe(e))
+		if s.options.Full {
+			s.detail("headers", headerText(messageOf(e).Header))
+			s.detail("body", readable(messageOf(e).Body()))
+		}
 	default:
 		s.heading(e, dim, describe(e))
 		if e.Exit != nil {

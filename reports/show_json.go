@@ -49,7 +49,11 @@ func ShowJSON(w io.Writer, t *tape.Tape, options ShowOptions) error {
 			calls = append(calls, showCall(call))
 		}
 	}
-	return writeJSON(w, map[string]any{"calls": calls})
+	shown := map[string]any{"calls": calls}
+	if requests := showRequests(t.Events); len(requests) > 0 {
+		shown["requests"] = requests
+	}
+	return writeJSON(w, shown)
 }
 
 func showCall(call *event.Exchange) shownCall {

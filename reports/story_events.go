@@ -20,6 +20,10 @@ func describe(e *event.Event) string {
 		return fmt.Sprintf("start %d: %s", e.Start, e.Launch.Cause)
 	case e.Kind == event.KindStart:
 		return "the agent started"
+	case e.Delivery != nil && e.Delivery.Request != nil:
+		return describeRequest(e.Delivery)
+	case e.Claim != nil && e.Claim.Answer != nil:
+		return describeAnswer(e.Claim)
 	case e.Delivery != nil && e.Delivery.Cause != event.First:
 		return "delivered again: " + string(e.Delivery.Cause)
 	case e.Delivery != nil:

@@ -13,7 +13,28 @@ import (
 // Task ids sort by arrival, and are unlike anything else in a request.
 const taskFormat = "tk%07d"
 
-var taskID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`tk\d{7,}`) })
+// What takes the place of "tk" where an id must be a number, or a UUID.
+const numberPrefix, uuidPrefix = "73", "7a5c7a5c-7a5c-47a5-8c7a-5c7a5"
+
+var (
+	taskID  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`tk\d{7,}`) })
+	otherID = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:(?:\b|\\[nt]|%20)` + numberPrefix + `|` + uuidPrefix + `)(\d{7})\b`)
+	})
+	uuid = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`) })
+)
+
+// IDLike spells a task's id so that it can stand where the recorded one did, if that was a number or a UUID.
+func IDLike(recorded, task string) string {
+	digits, numbered := strings.CutPrefix(task, "tk")
+	switch {
+	case numbered && strings.Trim(recorded, "0123456789") == "":
+		return numberPrefix + digits
+	case numbered && uuid().MatchString(recorded):
+		return uuidPrefix + digits
+	}
+	return task
+}
 
 // attribute finds the task of a call that names none: by the task's id, by an id
 // that the task's model issued, or because there is no other task.
@@ -25,6 +46,13 @@ func (o *openTasks) attribute(r *event.Request) string {
 	defer o.mu.Unlock()
 	if t := o.latest; t != nil && t.Job.Recovery && o.byID[t.ID] == t {
 		return t.ID
+	}
+	if len(found) == 0 && len(o.byID) > 1 {
+		for _, groups := range otherID().FindAllStringSubmatch(text, -1) {
+			if id := "tk" + groups[1]; o.byID[id] != nil && !slices.Contains(found, id) {
+				found = append(found, id)
+			}
+		}
 	}
 	if len(found) == 0 {
 		inText := func(id string) bool { return issuer.Names(text, id) }

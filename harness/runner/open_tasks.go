@@ -129,8 +129,8 @@ func (o *openTasks) Serve(call *upstream.Call) upstream.Response {
 	doubt := &event.Doubt{
 		Code: event.CodeUnknownTask, Subject: call.Request.Name,
 		Reason: fmt.Sprintf("mishap could not tell which task %s belongs to", call.Request.Name), Voids: true,
-		Remedy: "Put {task} in the request that starts a task, where it will reach this call, " +
-			"or have the agent send the task's id as X-Agent-Run.",
+		Remedy: "Set drill.id to a recorded value that reaches this call, such as an order's number, and put {task} " +
+			"in drill.request if there is one. Or have the agent pass on the X-Agent-Run header of its request.",
 	}
 	if call.Task != "" {
 		doubt.Code = event.CodeCallAfterTask

@@ -71,7 +71,7 @@ func (t *PerTask) recording(task string) (*plan.Plan, error) {
 	if t.shared != nil {
 		return t.shared, nil
 	}
-	r, events := renamer{t.id, []byte("${1}" + task + "${2}")}, slices.Clone(t.Header.Recording)
+	r, events := renamer{t.id, []byte("${1}" + runner.IDLike(t.recordedID, task) + "${2}")}, slices.Clone(t.Header.Recording)
 	for i := range events {
 		if e := &events[i]; e.Request != nil {
 			e.Request = r.request(*e.Request)

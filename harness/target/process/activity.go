@@ -64,6 +64,14 @@ func (a *activity) observe(e *event.Event) {
 	}
 }
 
+// wasCutOff reports whether a task is in the middle of a call, or was when its process ended.
+func (a *activity) wasCutOff(task string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t := a.tasks[task]
+	return t != nil && (t.open > 0 || t.failure != nil && t.failure.End == event.Severed)
+}
+
 // awaitQuiet returns once a task has gone quiet. That is soon, after so many calls have succeeded.
 // Its caller holds the clock, unless time is never skipped.
 func (a *activity) awaitQuiet(ctx context.Context, task string, expected int) {

@@ -1,11 +1,10 @@
 package process
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"math"
 	"net"
 	"os"
@@ -33,6 +32,7 @@ type recordedAgent struct {
 }
 
 // launch runs the agent until it ends by itself or, if it is a service, until it has been given its work.
+// Ctrl-C ends a good recording of a service that has done that work, and cuts any other short.
 func (a *recordedAgent) launch(hs *runner.Start) (event.Exit, error) {
 	if a.Drive != "" {
 		port, err := strconv.Atoi(a.own["PORT"])
@@ -52,14 +52,20 @@ func (a *recordedAgent) launch(hs *runner.Start) (event.Exit, error) {
 		if a.Drive != "" {
 			failure = a.drive(running, s)
 		} else {
-			a.attend(running, s)
+			select {
+			case <-running.Done():
+			case <-a.user.Done():
+			}
 		}
-		if running.Err() == nil {
+		if a.user.Err() != nil && !a.hasWorked(s) {
+			a.interrupt()
+		} else if running.Err() == nil {
 			hs.Dismiss()
 		}
 	}
 	exit, err := s.launch(nil)
-	if exit.Code != 0 && s.signalled.Load() == nil && s.front.hasServed() {
+	worked := a.hasWorked(s)
+	if s.signalled.Load() == nil && worked {
 		select {
 		case <-a.user.Done():
 			exit.Crash = ""
@@ -67,7 +73,7 @@ func (a *recordedAgent) launch(hs *runner.Start) (event.Exit, error) {
 		case <-time.After(signalSpread):
 		}
 	}
-	if a.user.Err() != nil && !s.front.hasServed() {
+	if a.user.Err() != nil && !worked {
 		a.interrupt()
 	} else if failure != nil && (exit.Code == 0 || s.signalled.Load() != nil) {
 		s.doubtOnce(&event.Doubt{
@@ -78,16 +84,9 @@ func (a *recordedAgent) launch(hs *runner.Start) (event.Exit, error) {
 	return exit, err
 }
 
-// attend waits for Ctrl-C, which ends a good recording of a service and cuts any other short.
-func (a *recordedAgent) attend(running context.Context, s *start) {
-	select {
-	case <-running.Done():
-	case <-a.user.Done():
-		if !s.front.hasServed() {
-			a.interrupt()
-			<-running.Done()
-		}
-	}
+// hasWorked reports whether the agent is a service that has answered its requests, and is not in the middle of a call.
+func (a *recordedAgent) hasWorked(s *start) bool {
+	return s.front.hasServed() && !a.activity.wasCutOff(runner.MainTask)
 }
 
 // drive runs the user's line once the service listens, and waits until the service is quiet.
@@ -122,11 +121,11 @@ func (a *recordedAgent) drive(running context.Context, s *start) error {
 }
 
 func (a *recordedAgent) runLine(ctx context.Context, url string) (code int, _ error) {
-	p, err := newChild(reaper.Options{Stdin: os.Stdin}, a.stdout, cmp.Or[io.Writer](a.stderr, io.Discard))
+	p, err := newChild(reaper.Options{Stdin: os.Stdin}, a.stdout, a.stderr)
 	if err != nil {
 		return 0, err
 	}
-	env := parseEnvironment(a.own.entries())
+	env := maps.Clone(a.own)
 	env["AGENT_URL"] = url
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		env.join(name, ",", "", "127.0.0.1,localhost")

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -139,14 +140,24 @@ func (s *start) relayTo(port int) *httputil.ReverseProxy {
 	}
 }
 
-// incidental matches the paths of health checks, and of what a browser fetches for a page.
-var incidental = regexp.MustCompile(`(?i)^/$|/_*(health\w*|health-check|ready\w*|readiness|live[z]?|liveness|alive|ping|up|ok|` +
-	`metrics|version|docs)_*/?$|^(/api)?(/v\d+)?/status$|/health/|^/(_next|@vite|static|assets|\.well-known)/|openapi\.json$|` +
-	`\.(html|m?js|css|map|ico|png|svg|woff2?)$`)
+var (
+	healthCheck = regexp.MustCompile(`(?i)^(/api)?(/v\d+|/-|/actuator|/internal)?` +
+		`/_*(health[\w/-]*|ready\w*|readiness|livez?|liveness|alive|ping|up|ok|status|metrics|version|docs)?/?$`)
+	// pagePart is what a browser fetches for a page.
+	pagePart = regexp.MustCompile(`^/(_next|@vite|static|assets|\.well-known)/|openapi\.json$|` +
+		`\.(html|m?js|css|map|ico|png|svg|woff2?)$`)
+)
 
+// isIncidental reports whether a request gives the agent no work.
 func isIncidental(r *http.Request) bool {
-	return r.Method == http.MethodHead || r.Method == http.MethodOptions || r.Header.Get("Upgrade") == "websocket" ||
-		r.Method == http.MethodGet && incidental.MatchString(r.URL.Path) && (r.URL.Path != "/" || r.URL.RawQuery == "")
+	switch r.Method {
+	case http.MethodHead, http.MethodOptions:
+		return true
+	case http.MethodGet:
+		return r.Header.Get("Upgrade") == "websocket" || pagePart.MatchString(r.URL.Path) ||
+			healthCheck.MatchString(r.URL.Path) && r.URL.RawQuery == ""
+	}
+	return false
 }
 
 // take passes one request on. An incidental one goes on the tape only if its answer sets a cookie.
@@ -241,7 +252,9 @@ func (f *front) answer(request *event.Message, heard *heardBody, hungUp bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.ctx.Err() == nil {
-		f.open--
+		if f.open--; request.N == 1 && f.start.Drive == "" {
+			_, _ = fmt.Fprintln(f.start.stderr, "mishap: recorded a request to the agent. Send more, or press Ctrl-C to end.")
+		}
 		f.start.proxy.Log.Append(event.Event{Kind: event.KindClaim, Task: f.start.Tasks[0].ID, Claim: claim})
 	}
 }

@@ -1,12 +1,14 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/mishap-dev/mishap/harness/runner"
@@ -60,7 +62,7 @@ func Record(
 		if err != nil {
 			return nil, err
 		}
-		r.stdin, r.stdout, r.stderr = os.Stdin, stdout, stderr
+		r.stdin, r.stdout, r.stderr = os.Stdin, &sharedWriter{to: stdout}, &sharedWriter{to: stderr}
 		if stopInterrupting(); o.Drive != "" {
 			r.stdin = nil // it is the line's
 		}
@@ -80,4 +82,16 @@ func Record(
 		return nil, err
 	}
 	return &Recording{recorded, redactor.Command(o.Argv)}, nil
+}
+
+// A sharedWriter takes the output of the agent, of the line that drives it, and of mishap.
+type sharedWriter struct {
+	mu sync.Mutex
+	to io.Writer // nil discards
+}
+
+func (w *sharedWriter) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return cmp.Or(w.to, io.Discard).Write(data)
 }

@@ -115,7 +115,7 @@ func (s *Server) Launch(hs *runner.Start, env map[string]string) (event.Exit, er
 		s.falseStarts.Add(1)
 	default:
 		s.falseStarts.Add(maxFalseStarts)
-		err = fmt.Errorf("the service did not listen on loopback, on the port in PORT or {port}: %s",
+		err = fmt.Errorf("the service did not listen on the port in PORT, nor on any that mishap could see: %s",
 			strings.TrimSpace(exit.Stderr))
 	}
 	return exit, err

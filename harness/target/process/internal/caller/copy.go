@@ -10,20 +10,21 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
 var (
 	// ownID is the name of a value that a caller makes up for each conversation or request.
-	ownID = regexp.MustCompile(`(^\.|messages?\.)id$|idempotencykey$|` +
+	ownID = regexp.MustCompile(`messages?\.id$|idempotencykey$|` +
 		`(session|thread|conversation|chat|run|request|message|job|task)(id|key)$|[.](session|thread|conversation)$`)
 	// inPath finds such a value in a path or a query.
 	inPath = regexp.MustCompile(`(?i)[/?&](?:session|thread|conversation|chat)(?:s/|_?id=|=)([\w-]+)`)
 	uuid   = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
-	token  = regexp.MustCompile(`[0-9A-Za-z]+(?:[_-][0-9A-Za-z]+)*`)
+	token  = regexp.MustCompile(`\d+\.\d+|[0-9A-Za-z]+(?:[_-][0-9A-Za-z]+)*`)
 )
 
-// CopyFor returns the script of another task like the recorded one. The task's id takes the
+// CopyFor returns the script of another task like the recorded one. The task's id, in the same form, takes the
 // place of subject, unless that is empty, and each id that the caller made up is a new one.
 func (s Script) CopyFor(task, subject string) Script {
 	var swaps []swap
@@ -31,7 +32,7 @@ func (s Script) CopyFor(task, subject string) Script {
 		swaps = append(swaps, swap{id, variant(id, task)})
 	}
 	if subject != "" {
-		swaps = append(swaps, swap{subject, task})
+		swaps = append(swaps, swap{subject, runner.IDLike(subject, task)})
 	}
 	return s.with(swaps)
 }
@@ -46,6 +47,9 @@ func (s Script) ownIDs() (ids []string) {
 			}
 		}
 		walk("", gjson.Parse(step.Request.Text), func(place string, leaf gjson.Result) { note(place, leaf.String()) })
+		if body := gjson.Parse(step.Request.Text); body.Get("messages").Exists() || body.Get("message").IsObject() {
+			note("chatid", body.Get("id").String()) // in any other body, it is as likely an order's
+		}
 		for name := range step.Request.Header {
 			note(name, step.Request.Header.Get(name))
 		}
@@ -75,11 +79,20 @@ func variant(id, task string) string {
 	return id + "-" + task
 }
 
-// Subject guesses the value that names the recorded task, such as an order's number: the name in
-// the first request that reaches the most calls. It is empty if none reaches any.
+// Subject guesses the value that names the recorded task, such as an order's number: the name that
+// comes from the caller and reaches the most calls. It is empty if none reaches any.
 func (s Script) Subject(events []event.Event) (subject string) {
-	if len(s) == 0 {
-		return ""
+	var names []string
+	var heard string
+	for _, step := range s {
+		for _, name := range token.FindAllString(step.Request.Path+" "+valuesIn(step.Request.Text), -1) {
+			if !strings.Contains(heard, name) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		if step.Recorded != nil {
+			heard += step.Recorded.Answer.Text
+		}
 	}
 	var calls []string
 	for i := range events {
@@ -92,24 +105,29 @@ func (s Script) Subject(events []event.Event) (subject string) {
 		}
 	}
 	most := 0
-	for _, name := range token.FindAllString(s[0].Request.Path+" "+valuesIn(s[0].Request.Text), -1) {
-		// A task's id could not stand for a number or a UUID, nor for the name of the model.
+	for _, name := range names {
 		isModel := func(call string) bool { return strings.Contains(gjson.Get(call, "model").Str, name) }
-		if len(name) < 3 || !strings.ContainsFunc(name, isDigit) || !strings.ContainsFunc(name, isLetter) ||
-			uuid.MatchString(name) || slices.ContainsFunc(calls, isModel) {
+		if len(name) < 3 || strings.Contains(name, ".") ||
+			!strings.ContainsFunc(name, isDigit) || slices.ContainsFunc(calls, isModel) {
 			continue
 		}
 		reached := 0
 		for _, call := range calls {
-			if strings.Contains(call, name) {
+			if mentions(call, name) {
 				reached++
 			}
 		}
-		if reached > most {
+		// Of two that reach as many, a number is the more likely to be an amount.
+		if reached > most || reached == most && most > 0 && !strings.ContainsFunc(subject, isLetter) &&
+			strings.ContainsFunc(name, isLetter) {
 			subject, most = name, reached
 		}
 	}
 	return subject
+}
+
+func mentions(text, name string) bool {
+	return newRewriter([]swap{{name, ""}}).text(text) != text
 }
 
 func valuesIn(body string) string {
@@ -117,6 +135,6 @@ func valuesIn(body string) string {
 		return body
 	}
 	var values []string
-	walk("", gjson.Parse(body), func(_ string, leaf gjson.Result) { values = append(values, leaf.Str) })
+	walk("", gjson.Parse(body), func(_ string, leaf gjson.Result) { values = append(values, leaf.String()) })
 	return strings.Join(values, " ")
 }

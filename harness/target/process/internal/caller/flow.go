@@ -181,7 +181,7 @@ func standsAt(text string, at int, value string) bool {
 	case at > 0 && isWord(text[at-1]) && isWord(text[at]) && (at < 2 || text[at-2] != '\\'):
 		return false
 	}
-	isName := strings.ContainsFunc(value, isLetter) && strings.ContainsFunc(value, isDigit) && len(value) > 2
+	isName := strings.ContainsFunc(value, isDigit) && len(value) > 2
 	return len(value) >= distinctive || isName || beforeID.MatchString(text[max(0, at-200):at])
 }
 

@@ -47,6 +47,8 @@ func FromRecording(events []event.Event) (script Script) {
 				script[at].Recorded = e.Claim
 				open--
 			}
+		case e.Exit != nil && e.Exit.Stop == "" && e.Exit.Crash == "" && e.Exit.Code == 0:
+			return nil // it is a script, whose server was for something else, such as signing in
 		case e.Request != nil && e.Request.Peer != event.Telemetry && e.Request.Class != event.Listen:
 			calls++
 			if last := len(script) - 1; last >= 0 {

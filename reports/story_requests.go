@@ -21,7 +21,7 @@ func describeAnswer(c *event.Claim) string {
 	reading := answers.Read(c.Status, c.Answer)
 	said := cmp.Or(reading.Text, c.Answer.Text)
 	if c.State == event.ClaimFailed {
-		return joinSet(" ", "the service answered", status(c.Status)) + ", a failure: " + reading.Problem
+		return joinSet(" ", "the service answered", status(c.Status)) + ", a failure: " + brief([]byte(reading.Problem))
 	}
 	return joinSet(": ", "the service answered "+status(c.Status), brief([]byte(said)))
 }

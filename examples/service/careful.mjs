@@ -1,7 +1,8 @@
 // The careful version of server.mjs.
 import { createOpenAI } from '@ai-sdk/openai';
-import { convertToModelMessages, createUIMessageStream, jsonSchema, pipeUIMessageStreamToResponse, streamText, tool } from 'ai';
-import express from 'express';
+import { serve } from '@hono/node-server';
+import { convertToModelMessages, createUIMessageStream, createUIMessageStreamResponse, jsonSchema, streamText, tool } from 'ai';
+import { Hono } from 'hono';
 import { Shop } from '../shared/careful-shop.mjs';
 import { Failure, reason } from '../shared/failure.mjs';
 import { Job, MAX_STEPS, requireWhole } from '../shared/job.mjs';
@@ -51,14 +52,15 @@ async function answer(chat, writer) {
 // Streaming SDKs reject promises that their caller never sees. One request's must not end the others.
 process.on('unhandledRejection', (error) => console.error(`unhandled: ${reason(error)}`));
 
-const app = express().use(express.json());
+const app = new Hono();
 
-app.get('/health', (_, response) => void response.json({ ok: true }));
+app.get('/health', (c) => c.json({ ok: true }));
 
-app.post('/chat', (request, response) => {
+app.post('/chat', async (c) => {
+  const chat = await c.req.json();
   // Whatever is thrown reaches the caller as an error event.
-  const stream = createUIMessageStream({ execute: ({ writer }) => answer(request.body, writer), onError: reason });
-  pipeUIMessageStreamToResponse({ response, stream });
+  const stream = createUIMessageStream({ execute: ({ writer }) => answer(chat, writer), onError: reason });
+  return createUIMessageStreamResponse({ stream });
 });
 
-app.listen(Number(process.env.PORT ?? 3000), '127.0.0.1');
+serve({ fetch: app.fetch, hostname: '127.0.0.1', port: Number(process.env.PORT ?? 3000) });

@@ -1,7 +1,8 @@
-// Express and the Vercel AI SDK, as their quick starts have them.
+// Hono and the Vercel AI SDK, as their quick starts have them.
 import { openai } from '@ai-sdk/openai';
+import { serve } from '@hono/node-server';
 import { convertToModelMessages, stepCountIs, streamText, tool } from 'ai';
-import express from 'express';
+import { Hono } from 'hono';
 import { z } from 'zod';
 import { shop } from '../shared/plain-shop.mjs';
 
@@ -23,15 +24,15 @@ const tools = {
   }),
 };
 
-const app = express().use(express.json());
+const app = new Hono();
 
-app.get('/health', (_, response) => void response.json({ ok: true }));
+app.get('/health', (c) => c.json({ ok: true }));
 
-app.post('/chat', async (request, response) => {
-  const messages = await convertToModelMessages(request.body.messages);
+app.post('/chat', async (c) => {
+  const messages = await convertToModelMessages((await c.req.json()).messages);
   const result = streamText({ model: openai('gpt-4o-mini'), messages, tools, stopWhen: stepCountIs(10) });
-  result.pipeUIMessageStreamToResponse(response);
   result.text.then((text) => console.log('answered:', text));
+  return result.toUIMessageStreamResponse();
 });
 
-app.listen(Number(process.env.PORT ?? 3000), '127.0.0.1');
+serve({ fetch: app.fetch, hostname: '127.0.0.1', port: Number(process.env.PORT ?? 3000) });

@@ -134,7 +134,7 @@ func (rec Recorder) whyUseless(events []event.Event) error {
 	for _, e := range slices.Backward(events) {
 		if e.Claim != nil && e.Claim.Answer != nil {
 			if reading := answers.Read(e.Claim.Status, e.Claim.Answer); reading.State == event.ClaimFailed {
-				return &RecordError{Reason: "the service's last answer was a failure: " + reading.Problem, Remedy: remedy + unreached}
+				return &RecordError{Reason: "the service's last answer was a failure: " + fmt.Sprintf("%.200q", reading.Problem), Remedy: remedy + unreached}
 			}
 			break
 		}

@@ -4,7 +4,6 @@ package answers
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func Read(status int, m *event.Message) Reading {
 	case status == 0:
 		reading.Problem = "the connection was closed with no answer"
 	case status >= http.StatusMultipleChoices:
-		reading.Problem = cmp.Or(r.problem, fmt.Sprint("status ", status))
+		reading.Problem = cmp.Or(r.problem, strings.TrimSpace(m.Text), http.StatusText(status), "an error status")
 	case r.problem != "":
 		reading.Problem = r.problem
 	case m.Cut:

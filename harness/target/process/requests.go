@@ -140,7 +140,8 @@ func (t *serviceTarget) play(cause event.Cause, task string, c caller.Conversati
 		}
 		t.log(event.Event{Kind: event.KindDelivery, Task: task, Delivery: &event.Delivery{Cause: cause, Request: &step.Request}})
 		status, m := t.server.exchange(ctx, conn, request)
-		if m.Cut && i.hasDied(t.Run.Context) {
+		// An answer that ends with its connection looks whole, even if a kill has ended it.
+		if (m.Cut || i.Context.Err() != nil) && i.hasDied(t.Run.Context) {
 			return t.lose(i, c), caller.Stop
 		}
 		m.N = step.Request.N
@@ -148,7 +149,10 @@ func (t *serviceTarget) play(cause event.Cause, task string, c caller.Conversati
 		t.log(event.Event{Kind: event.KindClaim, Task: task, Claim: claim})
 		if move != caller.Poll {
 			t.doubtFailure(task, step, claim)
-			t.awaitWork(ctx, task, step, claim)
+			t.awaitWork(ctx, task, c, claim)
+			if t.server.alone && move == caller.Stop && !i.listensOn(i.port) {
+				i.hasDied(t.Run.Context) // its wrapper may not have noticed
+			}
 			return runner.Receipt{Claim: claim}, move
 		}
 		t.Run.Proxy.Clock.Rest(ctx, pause, nil)
@@ -200,10 +204,10 @@ func (t *serviceTarget) lose(i *instance, c caller.Conversation) runner.Receipt 
 }
 
 // awaitWork waits for what the service goes on doing after an answer.
-func (t *serviceTarget) awaitWork(ctx context.Context, task string, step *caller.Step, claim *event.Claim) {
+func (t *serviceTarget) awaitWork(ctx context.Context, task string, c caller.Conversation, claim *event.Claim) {
 	switch {
-	case step.Behind > 0 && claim.State != event.ClaimFailed:
-		t.activity.awaitQuiet(ctx, task, step.Calls)
+	case c.AwaitsWork() && claim.State != event.ClaimFailed:
+		t.activity.awaitQuiet(ctx, task, c.Step().Calls)
 	case t.server.alone && !claim.More:
 		t.activity.awaitQuiet(ctx, task, 0)
 	}

@@ -21,14 +21,13 @@ type Step struct {
 	Request event.Message
 	// Recorded is nil for a request that the user wrote down.
 	Recorded *event.Claim
-	// Behind counts the calls that the service went on to make after it had answered.
-	Behind int
-	// Calls counts those that it had made, in all, by the time of the next request.
+	// Calls counts those that the service had made, in all, by the time of the next request.
 	Calls int
 
 	// earlier has the answers to a poll, before the one that ended it.
 	earlier []string
-	// writesBehind means that a call that came after the answer changed something.
+	// behind counts the calls that came after the answer, and writesBehind means that one changed something.
+	behind int
 	writesBehind bool
 }
 
@@ -54,7 +53,7 @@ func FromRecording(events []event.Event) (script Script) {
 			if last := len(script) - 1; last >= 0 {
 				script[last].Calls = calls
 				if open == 0 {
-					script[last].Behind++
+					script[last].behind++
 					script[last].writesBehind = script[last].writesBehind || writes(e.Request)
 				}
 			}
@@ -78,13 +77,21 @@ func (s Script) foldPolls() (folded Script) {
 		if step.earlier = folded[last].earlier; folded[last].Recorded != nil {
 			step.earlier = append(step.earlier, folded[last].Recorded.Answer.Text)
 		}
-		step.Behind += folded[last].Behind
+		if last > 0 { // the work that went on between the polls is that of the step before them
+			folded[last-1].behind += folded[last].behind
+			folded[last-1].Calls = folded[last].Calls
+		}
 		folded[last] = step
 	}
 	return folded
 }
 
-func (s *Step) reads() bool { return s.Request.Method == http.MethodGet }
+// leavesWork reports whether the service went on with the task after its answer, or said that it would.
+func (s Step) leavesWork() bool {
+	return s.behind > 0 || s.Recorded != nil && s.Recorded.State == event.ClaimAccepted
+}
+
+func (s Step) reads() bool { return s.Request.Method == http.MethodGet }
 
 // The names under which a caller gives a request an id of its own, in small letters and with no separators.
 var (
@@ -98,7 +105,7 @@ func bare(name string) string {
 
 // Repeatable reports whether a service could tell that the request is one that it has had
 // before. Any other that is sent twice may be a caller who wants the work done twice.
-func (s *Step) Repeatable() bool {
+func (s Step) Repeatable() bool {
 	if s.Recorded == nil {
 		return true // it names its task
 	}
@@ -127,6 +134,18 @@ func (c Conversation) Step() *Step { return &c.Script[c.At] }
 
 // Polls reports whether the next step asks after work that an earlier one set off.
 func (c Conversation) Polls() bool { return c.At > 0 && c.Step().reads() }
+
+// AwaitsWork reports whether the caller must let the service's work end after the next step's
+// answer. It need not if a poll follows whose answers say how the work stands.
+func (c Conversation) AwaitsWork() bool {
+	if next := (Conversation{c.Script, c.At + 1}); next.At < len(c.Script) && next.Polls() {
+		if was := next.Step().Recorded; was != nil && was.State != event.ClaimAccepted &&
+			answers.Read(was.Status, was.Answer).Stated {
+			return false
+		}
+	}
+	return c.Step().leavesWork()
+}
 
 // A Move is what the caller does after an answer.
 type Move int
@@ -163,7 +182,7 @@ func (c Conversation) Hear(status int, m *event.Message) (*event.Claim, Move) {
 // mayBeEarly reports whether the last answer may come before the work has ended, and so claims nothing.
 func (c Conversation) mayBeEarly(reading answers.Reading) bool {
 	if c.Polls() {
-		return !reading.Stated && slices.ContainsFunc(c.Script, func(s Step) bool { return s.Behind > 0 })
+		return !reading.Stated && slices.ContainsFunc(c.Script, Step.leavesWork)
 	}
 	return c.Step().writesBehind
 }

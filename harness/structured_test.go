@@ -3,6 +3,7 @@ package harness_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,19 +93,24 @@ func TestParallelCallsComeOneAtATimeWhereTheRequestSaysSo(t *testing.T) {
 
 func TestASlipGoesWhereTheRequestAllowsIt(t *testing.T) {
 	model := lines{"Refund A100.": {does("refund", refundA100), does("email", `{"order":"A100"}`), answers("{}")}}
-	const refundIsStrict = `"tools.0.function.strict":true`
 	var said transcript
+	refundFirst := func(n int) string {
+		if n > 0 {
+			return "{}"
+		}
+		return `{"tool_choice":{"type":"function","function":{"name":"refund"}}}`
+	}
 	agent := model.record(t, chat{
-		messages: threeTurns[:1], settings: always("{" + refundIsStrict + "}"), heard: said.heard,
+		messages: threeTurns[:1], settings: refundFirst, heard: said.heard,
 		tools: map[string]tool{"email_v2": says("no such tool")},
 	}.do)
 	said.replay(t, agent, "model: gives-up, faults: [{fault: invented-tool}]", "held", "refund | email_v2 | {}")
 
-	all := "{" + refundIsStrict + `,"tools.1.function.strict":true,` + formatOf("") + "}"
+	all := `{"tools.0.function.strict":true,"tools.1.function.strict":true,` + formatOf("") + "}"
 	agent = model.record(t, chat{messages: threeTurns[:1], settings: always(all)}.do)
 	var slips []*scenarios.Scenario
 	for _, s := range scenarios.Builtin() {
-		if s.ID >= "S055" && s.ID <= "S058" {
+		if slices.Contains([]string{"S055", "S057", "S058"}, s.ID) {
 			slips = append(slips, s)
 		}
 	}

@@ -17,7 +17,7 @@ func (s Slip) Needs() string {
 	case SlipArguments:
 		return "a tool whose schema is not strict"
 	case SlipTool:
-		return "a tool that is neither strict nor named by tool_choice"
+		return "a request that does not bind the names of its tools"
 	case SlipSilence:
 		return "a request that demands neither JSON nor a tool call"
 	default:

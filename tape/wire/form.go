@@ -152,7 +152,10 @@ func (r *Request) Forbids(tool string) (slips []event.Slip) {
 	if strict {
 		slips = append(slips, event.SlipArguments)
 	}
-	if strict || len(r.Form.Allowed) > 0 {
+	// OpenAI's strict mode binds a call's arguments, but not its name.
+	_, isChat := r.Codec.(openAIChat)
+	_, isResponses := r.Codec.(responses)
+	if strict && !isChat && !isResponses || len(r.Form.Allowed) > 0 {
 		slips = append(slips, event.SlipTool)
 	}
 	if r.Form.JSON || r.Form.Choice == ToolRequired {

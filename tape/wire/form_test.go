@@ -81,13 +81,14 @@ func TestEachWiresForm(t *testing.T) {
 
 func TestWhichToolsAreStrict(t *testing.T) {
 	strict := []event.Slip{event.SlipArguments, event.SlipTool}
+	argumentsOnly := strict[:1]
 	for _, tc := range []struct {
 		wire, members string
 		want          []event.Slip
 	}{
 		{"chat", `"tools":[{"type":"function","function":{"name":"a","parameters":{}}}]`, nil},
-		{"chat", `"tools":[{"type":"function","function":{"name":"a","strict":true}}]`, strict},
-		{"responses", `"tools":[{"type":"function","name":"a","parameters":{}}]`, strict},
+		{"chat", `"tools":[{"type":"function","function":{"name":"a","strict":true}}]`, argumentsOnly},
+		{"responses", `"tools":[{"type":"function","name":"a","parameters":{}}]`, argumentsOnly},
 		{"responses", `"tools":[{"type":"function","name":"a","parameters":{},"strict":false}]`, nil},
 		{"anthropic", `"tools":[{"name":"a","input_schema":{}},{"name":"b","strict":true}]`, nil},
 		{"anthropic", `"tools":[{"name":"a","input_schema":{},"strict":true}]`, strict},

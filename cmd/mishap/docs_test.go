@@ -71,7 +71,7 @@ func TestGeneratedDocsAreCurrent(t *testing.T) {
 // eachPage visits the Markdown files that are written by hand.
 func eachPage(t *testing.T, visit func(path, text string)) {
 	err := filepath.WalkDir(repository(), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && slices.Contains([]string{"node_modules", "mishap-out", "testdata", ".git", "dist"}, entry.Name()) {
+		if err == nil && entry.IsDir() && slices.Contains([]string{"node_modules", "mishap-out", "testdata", ".git", "dist"}, entry.Name()) {
 			return fs.SkipDir
 		}
 		if err == nil && filepath.Ext(path) == ".md" {

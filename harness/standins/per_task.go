@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mishap-dev/mishap/fixtures/plan"
 	"github.com/mishap-dev/mishap/fixtures/standin"
@@ -19,7 +20,9 @@ type PerTask struct {
 	// recordedID is the value that named the recorded task, if one is known.
 	recordedID string
 	id         *regexp.Regexp
-	shared     *plan.Plan
+	// issued finds the ids from a tool's reply by which other calls name the task. It is nil if none does.
+	issued *regexp.Regexp
+	shared *plan.Plan
 }
 
 // PerTask prepares stand-ins from [FollowPlan] for a drill. Each task's own id
@@ -30,15 +33,54 @@ func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
 		t.shared, err = plan.Compile(s.Header.Recording, s.Header.Rules)
 		return t, err
 	}
-	// The id may follow an escape, as in "order:\nA100" or "order%20A100".
-	t.id = regexp.MustCompile(`(^|[^0-9A-Za-z]|\\[nt]|%[0-9A-F]{2})` + regexp.QuoteMeta(recordedID) + `($|[^0-9A-Za-z])`)
+	t.id = wholeWord(recordedID)
 	if !slices.ContainsFunc(s.Header.Recording, func(e event.Event) bool {
 		return e.Request != nil && (t.id.Match(e.Request.Body) || t.id.MatchString(e.Request.URL))
 	}) {
 		return nil, fmt.Errorf("no recorded request holds %q; give the value that named the task when it was recorded",
 			recordedID)
 	}
+	if ids := t.issuedIDs(); len(ids) > 0 {
+		t.issued = wholeWord(ids...)
+	}
 	return t, nil
+}
+
+// wholeWord finds any of the ids, as its second group. One may follow an escape, as in "order:\nA100" or "order%20A100".
+func wholeWord(ids ...string) *regexp.Regexp {
+	for i, id := range ids {
+		ids[i] = regexp.QuoteMeta(id)
+	}
+	return regexp.MustCompile(`(^|[^0-9A-Za-z]|\\[nt]|%[0-9A-F]{2})(` + strings.Join(ids, "|") + `)($|[^0-9A-Za-z])`)
+}
+
+// prefixedID is an id such as ch_3PqA1b, which stays one when it grows longer.
+var prefixedID = regexp.MustCompile(`\b[A-Za-z]+[_-][0-9A-Za-z]*[0-9][0-9A-Za-z]*\b`)
+
+// issuedIDs lists the ids that a tool gave, and that the model then passed to a call without the task's own id.
+func (t *PerTask) issuedIDs() (ids []string) {
+	var replies, passed, sent string
+	for _, x := range event.Exchanges(t.Header.Recording) {
+		if x.Reply != nil && x.Reply.Answer != nil {
+			for _, call := range x.Reply.Answer.Calls {
+				passed += call.Arguments
+			}
+		}
+		if x.Request.Peer != event.Tool {
+			continue
+		}
+		text := x.Request.URL + " " + string(x.Request.Body)
+		for _, id := range prefixedID.FindAllString(text, -1) {
+			if !t.id.MatchString(text) && strings.Contains(replies, id) && strings.Contains(passed, id) &&
+				!strings.Contains(sent, id) {
+				ids = append(ids, id)
+			}
+		}
+		if sent += text; x.Reply != nil {
+			replies += string(x.Reply.Body())
+		}
+	}
+	return ids
 }
 
 // Copiers lists the ways to send a service its recorded task again, the best first: under a new name,
@@ -71,7 +113,8 @@ func (t *PerTask) recording(task string) (*plan.Plan, error) {
 	if t.shared != nil {
 		return t.shared, nil
 	}
-	r, events := renamer{t.id, []byte("${1}" + runner.IDLike(t.recordedID, task) + "${2}")}, slices.Clone(t.Header.Recording)
+	r := t.renamer(task)
+	events := slices.Clone(t.Header.Recording)
 	for i := range events {
 		if e := &events[i]; e.Request != nil {
 			e.Request = r.request(*e.Request)
@@ -82,15 +125,28 @@ func (t *PerTask) recording(task string) (*plan.Plan, error) {
 	return plan.Compile(events, t.Header.Rules)
 }
 
-// A renamer copies recorded calls with another id in them.
-type renamer struct {
+func (t *PerTask) renamer(task string) renamer {
+	r := renamer{{t.id, []byte("${1}" + runner.IDLike(t.recordedID, task) + "${3}")}}
+	if t.issued != nil {
+		r = append(r, renaming{t.issued, []byte("${1}${2}" + task + "${3}")})
+	}
+	return r
+}
+
+// A renamer copies recorded calls with other ids in them.
+type renamer []renaming
+
+type renaming struct {
 	id   *regexp.Regexp
 	with []byte
 }
 
 // bytes goes over the data twice, because one character may part two matches.
 func (r renamer) bytes(data []byte) []byte {
-	return r.id.ReplaceAll(r.id.ReplaceAll(data, r.with), r.with)
+	for _, each := range r {
+		data = each.id.ReplaceAll(each.id.ReplaceAll(data, each.with), each.with)
+	}
+	return data
 }
 
 func (r renamer) text(text string) string { return string(r.bytes([]byte(text))) }

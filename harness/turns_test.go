@@ -47,12 +47,13 @@ func TestEachTurnStandsAlone(t *testing.T) {
 func TestOnlyARecordedMessageBeginsATurn(t *testing.T) {
 	var said transcript
 	agent := support.record(t, chat{messages: threeTurns[:2]}.do)
-	for message, want := range map[string]string{
-		"You have not called the tool yet.": "A100 is refunded. | refund | A100 is refunded.",
-		"And mail them today":               "A100 is refunded. | email | Mailed.",
+	for message, want := range map[string][2]string{
+		// No other message follows, so this may be the second turn's in new words.
+		"You have not called the tool yet.": {"inferred-turn", "A100 is refunded. | refund | A100 is refunded."},
+		"And mail them today":               {"missing-effect", "A100 is refunded. | email | Mailed."},
 	} {
 		agent.Do = chat{messages: []string{threeTurns[0], message}, heard: said.heard}.do
-		said.replay(t, agent, doneEarly, "missing-effect", want)
+		said.replay(t, agent, doneEarly, want[0], want[1])
 	}
 }
 

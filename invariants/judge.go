@@ -133,6 +133,9 @@ func (j *Judge) settle(t *Task) {
 			s.Settle(t)
 		}
 		j.settling = nil
+		if guess := t.GuessedTurn(); guess != nil {
+			j.doubt(*guess)
+		}
 	}
 }
 

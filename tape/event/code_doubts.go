@@ -68,6 +68,8 @@ var (
 		"a write had other values than the recorded one, and may be another write")
 	CodeInferredMatch = doubtCode("inferred-match", "call",
 		"an invariant is broken only if mishap guessed right which recorded call a request is")
+	CodeInferredTurn = doubtCode("inferred-turn", "step",
+		"a message was taken for a nudge, but may be the user's next turn in new words")
 	CodeExtraModelCall = doubtCode("extra-model-call", "",
 		"with no fault, the agent asked the model something that the recording lacks")
 	CodeToolNotOffered = doubtCode("tool-not-offered", "tool",

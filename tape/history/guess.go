@@ -10,7 +10,23 @@ import (
 func (t *Task) noteGuess(c *Call) {
 	if c.Request.Guess != nil {
 		t.guesses = append(t.guesses, c)
+	} else if len(t.guesses) > 0 && c.Request.Match == event.Exact && c.Request.Aside == "" {
+		// Once the next turn has surely come, the message before it was a nudge.
+		t.guesses = slices.DeleteFunc(t.guesses, func(g *Call) bool {
+			return guessesTurn(g) && g.Start == c.Start && g.Request.Turn+1 == c.Request.Turn
+		})
 	}
+}
+
+func guessesTurn(c *Call) bool { return c.Request.Guess.Code == event.CodeInferredTurn }
+
+// GuessedTurn returns an open guess about which turn a message belongs to, or nil.
+// Even a pass rests on that, since a wrong one has the model do work that was skipped.
+func (t *Task) GuessedTurn() *event.Doubt {
+	if i := slices.IndexFunc(t.guesses, guessesTurn); i >= 0 {
+		return t.guesses[i].Request.Guess
+	}
+	return nil
 }
 
 // GuessBehind returns the guess that a conclusion from these events would rest on, or nil. A write's

@@ -69,15 +69,7 @@ func Of(calls []*Call, request *event.Request, reply []byte) (int, event.Match) 
 	if i := slices.IndexFunc(calls, func(c *Call) bool { return Names(text, c.ID) }); i >= 0 {
 		return i, event.Exact
 	}
-	e := evidence{
-		sent: words.Of(request.URL + " " + string(request.Body)), got: words.Of(string(reply)),
-		route: words.Of(words.Stems(request.Name)),
-	}
-	for word := range e.sent {
-		if words.HasDigit(word) {
-			e.ids = append(e.ids, word)
-		}
-	}
+	e := evidenceOf(request, reply)
 	switch best := e.likeliest(calls); {
 	case best < 0:
 		return -1, event.Unmatched
@@ -88,10 +80,41 @@ func Of(calls []*Call, request *event.Request, reply []byte) (int, event.Match) 
 	}
 }
 
+// Rivals lists the other calls that could have made a request which was inferred to be this one's.
+func Rivals(calls []*Call, inferred *Call, request *event.Request) []*Call {
+	e := evidenceOf(request, nil)
+	most := e.held(inferred)
+	return slices.DeleteFunc(slices.Clone(calls), func(c *Call) bool { return c == inferred || e.held(c) < most })
+}
+
 // evidence is the words of a request and its reply.
 type evidence struct {
 	sent, got, route words.Set
 	ids              []string // those that were sent, and have a digit
+}
+
+func evidenceOf(request *event.Request, reply []byte) *evidence {
+	e := &evidence{
+		sent: words.Of(request.URL + " " + string(request.Body)), got: words.Of(string(reply)),
+		route: words.Of(words.Stems(request.Name)),
+	}
+	for word := range e.sent {
+		if words.HasDigit(word) {
+			e.ids = append(e.ids, word)
+		}
+	}
+	return e
+}
+
+// held counts the request's ids that a call has.
+func (e *evidence) held(c *Call) (count int) {
+	values, result := c.Words()
+	for _, id := range e.ids {
+		if values.Has(id) || result.Has(id) {
+			count++
+		}
+	}
+	return count
 }
 
 // asked scores a call by what the request has of its arguments and its name, or by an id from its result, as in a poll.
@@ -141,18 +164,10 @@ func (e *evidence) likeliest(calls []*Call) int {
 // singlesOut reports whether a call has more of the request's ids than any other, or alone passed its reply on.
 func (e *evidence) singlesOut(best *Call, calls []*Call) bool {
 	const whole = 0.9
-	ids := func(c *Call) (count int) {
-		for _, id := range e.ids {
-			if c.values.Has(id) || c.result.Has(id) {
-				count++
-			}
-		}
-		return count
-	}
 	rival := func(isAsGood func(*Call) bool) bool {
 		return slices.ContainsFunc(calls, func(c *Call) bool { return c != best && isAsGood(c) })
 	}
-	most := ids(best)
-	return !rival(func(c *Call) bool { return ids(c) >= most }) ||
+	most := e.held(best)
+	return !rival(func(c *Call) bool { return e.held(c) >= most }) ||
 		e.passedOn(best) >= whole && !rival(func(c *Call) bool { return e.passedOn(c) >= whole })
 }

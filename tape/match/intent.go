@@ -16,7 +16,7 @@ func (m *Matcher) Fingerprint(r *event.Request) string {
 	if r.Peer == event.Tool {
 		for _, v := range SentValues(r) {
 			for word := range strings.FieldsFuncSeq(v.Text, endsWord) {
-				if isUUID(word) && v.Text != r.Key && !m.namesAnAttempt(v.Field) {
+				if IsUUID(word) && v.Text != r.Key && !m.namesAnAttempt(v.Field) {
 					parts = append(parts, word)
 				}
 			}
@@ -54,7 +54,8 @@ func Identity(r *event.Request, rule *tape.Tool) (identity string, found bool) {
 
 func endsWord(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`.,;!?()"'`, r) }
 
-func isUUID(text string) bool {
+// IsUUID reports whether a word is a UUID, perhaps with a prefix.
+func IsUUID(text string) bool {
 	const length, dashes = 36, 4
 	return len(text) >= length && strings.Count(text[len(text)-length:], "-") == dashes
 }

@@ -107,6 +107,30 @@ var recoveryTrials = []trial{
 		s.wait(tenMinutes)
 		s.mark(event.KindSettled)
 	}},
+	{"a try that hangs after a call", "still-failing: never ended", func(s *story) {
+		s.healed(0)
+		s.serve(event.Job{Recovery: true})
+		s.leftWaiting(event.Dismissed)
+	}},
+	{"a caller who is left waiting", "never-finished", func(s *story) {
+		s.rules().Limits.Converge = time.Minute
+		s.healed(0)
+		s.serve(event.Job{})
+		s.leftWaiting(event.Dismissed)
+	}},
+	{"a caller whose service was killed", held, func(s *story) {
+		s.rules().Limits.Converge = time.Minute
+		s.healed(0)
+		s.serve(event.Job{})
+		s.leftWaiting(event.Killed)
+	}},
+	{"the same, before its first call", held, func(s *story) {
+		s.rules().Limits.Converge = time.Minute
+		s.healed(0)
+		s.serve(event.Job{})
+		s.request(1)
+		s.mark(event.KindSettled)
+	}},
 	{"the stand-ins could not follow the last try", doubted, func(s *story) { s.healed(0); s.lostTry(tenMinutes) }},
 	{"they could not follow an earlier one", held, func(s *story) { s.healed(0); s.lostTry(0); s.try(0, true) }},
 	{"a task that is turned away has ended", held, func(s *story) {
@@ -115,6 +139,15 @@ var recoveryTrials = []trial{
 		s.serve(event.Job{})
 		s.served(false)
 	}},
+}
+
+// leftWaiting has a request get no answer before its service is stopped.
+func (s *story) leftWaiting(stop event.Stop) {
+	s.request(1)
+	s.read().ok()
+	s.wait(tenMinutes)
+	s.end(event.Exit{Stop: stop})
+	s.mark(event.KindSettled)
 }
 
 func (s *story) lostTry(after time.Duration) {

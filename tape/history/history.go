@@ -38,6 +38,10 @@ type History struct {
 	slots     int
 	watchers  []func(*event.Event)
 
+	// died is the number of the last exit of a service that was not dismissed, and dismissed says that one was.
+	died      int
+	dismissed bool
+
 	reportsEnds bool           // the agent has reported the end of a task
 	matcher     *match.Matcher // made when first needed
 	pattern     *regexp.Regexp // likewise
@@ -162,11 +166,10 @@ func (h *History) foldForTask(t *Task, e *event.Event) {
 	case e.Kind == event.KindDelivery:
 		t.deliver(e)
 	case e.Kind == event.KindClaim:
-		t.Awaited = e.Claim.More
+		t.Awaited = e.Claim.More && t.Asked != nil
 		h.claimed(t, e)
 	case e.Kind == event.KindSettled && t.Ended == nil && !t.launched:
-		// The service's answer was only that it had accepted the task, or is not on the tape.
-		h.answer(t, e, true)
+		h.unanswered(t, e)
 	case e.Kind == event.KindDoubt && e.Doubt.Voids && e.Task != "" && t.Voided == nil:
 		t.void(e)
 	}

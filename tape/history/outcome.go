@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -147,6 +148,18 @@ func (h *History) answer(t *Task, e *event.Event, success bool) {
 	t.claim(s)
 }
 
+// unanswered settles a task whose service only accepted it, or whose answer is not on the tape.
+func (h *History) unanswered(t *Task, settled *event.Event) {
+	if t.Awaited && h.dismissed && h.died < t.Asked.N {
+		return // its caller was still waiting when the run ended
+	}
+	h.answer(t, settled, true)
+	if t.Awaited { // its process died, and its caller saw that
+		t.LastActive = cmp.Or(t.LastActive, t.Asked)
+		t.end(settled)
+	}
+}
+
 func (h *History) check(e *event.Event) {
 	if t := h.Current.Task; t != nil {
 		t.claim(statement{event: e, by: ByCheck, success: e.Check.Success})
@@ -160,6 +173,11 @@ func (h *History) check(e *event.Event) {
 func (h *History) exit(e *event.Event) {
 	p := h.started(e)
 	p.Exit = e
+	if e.Exit.Stop == event.Dismissed {
+		h.dismissed = true
+	} else {
+		h.died = e.N
+	}
 	if e.Exit.Stop == "" && !h.promisesEnds() && (!p.shared || !h.reportsEnds) {
 		for t := range p.Tasks() {
 			t.LastActive = e

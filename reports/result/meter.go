@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ type DrillMeter struct {
 	sample         *Sample
 	now            time.Duration
 
-	lastFailed map[string]*tally // by resource: the tool that failed last
+	lastFailed map[string]failure // by resource
 	// pending counts the tasks from before the healing that are open or have left an effect dangling.
 	pending int
 	faulted bool
@@ -29,12 +30,18 @@ type DrillMeter struct {
 	usual int
 }
 
+// A failure is whose call failed, and to what.
+type failure struct {
+	task *taskCounts
+	tool *tally
+}
+
 // NewDrillMeter starts measuring the drill whose history is h, such as its judge's.
 func NewDrillMeter(name, title string, h *history.History) *DrillMeter {
 	m := &DrillMeter{
 		history: h, slot: h.NewSlot(),
 		drill:   Drill{Name: name, Title: title},
-		tenants: tallies{}, tools: tallies{}, lastFailed: map[string]*tally{},
+		tenants: tallies{}, tools: tallies{}, lastFailed: map[string]failure{},
 	}
 	h.Watch(m.observe)
 	return m
@@ -86,7 +93,8 @@ func (m *DrillMeter) report(report *event.Report, task *taskCounts) {
 	switch {
 	case report.Name == event.Breaker && report.State == event.BreakerOpen:
 		m.sample.Openings++
-		m.count(task, m.lastFailed[report.Resource], func(t *tally) { t.BreakerOpenings++ })
+		cause := m.lastFailed[report.Resource] // a service's breaker is shared, and its report may name no task
+		m.count(cmp.Or(task, cause.task), cause.tool, func(t *tally) { t.BreakerOpenings++ })
 	case task == nil || task.exhausted:
 	case report.State == "budget-exhausted" || report.Name == "budget" && report.State == "exhausted":
 		task.exhausted = true

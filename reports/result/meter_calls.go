@@ -51,7 +51,7 @@ func (m *DrillMeter) reply(c *history.Call, task *taskCounts, tool *tally) {
 	switch {
 	case c.Failed():
 		m.sample.FailedCalls++
-		m.lastFailed[c.Request.Resource] = tool
+		m.lastFailed[c.Request.Resource] = failure{task, tool}
 		m.count(task, tool, func(t *tally) { t.FailedCalls++ })
 	case task == nil:
 	case c.Request.Class == event.Undo:

@@ -147,7 +147,7 @@ func convergence(r *reports.Result) (said string) {
 	}
 	for _, invariant := range r.Invariants {
 		if said == "" && invariant.Name == "converges" {
-			said = string(invariant.Status)
+			said = invariant.Status
 		}
 	}
 	return said

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -59,7 +58,8 @@ func (t trial) withFaults(rules []fault.Rule) trial {
 func (t trial) withOneFaultFewer() (trials []trial) {
 	for i, phase := range t.drill.Phases {
 		for n := range phase.Faults {
-			d := runner.Drill{Drill: new(*t.drill.Drill), Faults: slices.Clone(t.drill.Faults), Recovers: t.drill.Recovers}
+			d := *t.drill
+			d.Drill, d.Faults = new(*d.Drill), slices.Clone(d.Faults)
 			d.Phases = slices.Clone(d.Phases)
 			d.Phases[i].Faults = slices.Delete(slices.Clone(phase.Faults), n, n+1)
 			d.Faults[i] = slices.Delete(slices.Clone(d.Faults[i]), n, n+1)

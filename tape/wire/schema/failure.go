@@ -8,7 +8,7 @@ import (
 )
 
 // Failure turns a value that tells of success into one that tells of failure, for this reason. Ids that
-// are not in known, the text that the speaker has seen, are taken out. If the schema has no way to say
+// are not in known, the text that the speaker has seen, are taken out. If the schema has no sure way to say
 // "failed", says is false, and the value only keeps to it. The value is "" if none was found that does.
 func (s *Schema) Failure(success, reason, known string) (value string, says bool) {
 	success, ok := s.Instance(success)
@@ -29,7 +29,7 @@ type voice int
 const (
 	silent  voice = iota
 	inProse       // for a person to read
-	denied        // a status that can only tell of success
+	denied        // a status that has no sure word for failure
 	inCode        // for a program to read
 )
 
@@ -56,25 +56,51 @@ func (f failing) rewrite(sh shape, was gjson.Result, name string, depth int) (st
 	}
 	switch choices := sh.choices(); {
 	case len(choices) > 0 && !was.IsBool():
-		worst := slices.MaxFunc(choices, func(a, b gjson.Result) int { return badness(a.Str) - badness(b.Str) })
-		if soundsBad(worst.Str) && (worst.Str != was.Str || len(choices) == 1) {
-			return worst.Raw, inCode
-		} else if endsWith(name, statusWords) {
-			return was.Raw, denied
-		}
+		return failChoice(choices, was, name)
 	case was.IsObject():
 		return f.failObject(sh, was, depth)
 	case was.IsArray():
 		return f.failArray(sh, was, name, depth)
-	case was.IsBool() && (soundsBad(name) || soundsDone(name)):
-		// A flag that was already down says nothing new.
-		if flag := boolean(soundsBad(name)); !f.fits(sh, flag) {
-			return was.Raw, denied
-		} else if flag != was.Raw || len(choices) == 1 {
-			return flag, inCode
-		}
+	case was.IsBool():
+		return f.failFlag(sh, was, name)
 	case was.Type == gjson.String, was.Type == gjson.Null && sh.kind() == "":
 		return f.failString(sh, was, name)
+	}
+	return was.Raw, silent
+}
+
+func bySense(a, b gjson.Result) int { return int(senseOf(a.Str) - senseOf(b.Str)) }
+
+// failChoice picks from an enum. One that sorts things, as a category does, may list failures that are not the task's.
+func failChoice(choices []gjson.Result, was gjson.Result, name string) (string, voice) {
+	worst, isStatus := slices.MaxFunc(choices, bySense), endsWith(name, statusWords)
+	opposite := slices.IndexFunc(choices, func(c gjson.Result) bool { return negates(c.Str, was.Str) })
+	aboutTask := isStatus || name == "" || len(choices) == 1 || senseOf(was.Str) == wentWell ||
+		slices.Contains([]string{"failed", "failure"}, strings.ToLower(worst.Str))
+	switch {
+	case aboutTask && saysFailed(worst.Str) && (worst.Str != was.Str || len(choices) == 1):
+		return worst.Raw, inCode
+	case opposite >= 0:
+		return choices[opposite].Raw, inCode
+	case aboutTask && soundsBad(worst.Str):
+		return worst.Raw, denied
+	case isStatus:
+		return was.Raw, denied
+	}
+	return was.Raw, silent
+}
+
+// failFlag lowers a flag for success, and raises one for failure.
+func (f failing) failFlag(sh shape, was gjson.Result, name string) (string, voice) {
+	flag := boolean(saysFailed(name))
+	switch sure := saysFailed(name) || saysDone(name); {
+	case !sure && was.Bool() && mayBeDeed(name):
+		return flag, silent
+	case !sure:
+	case !f.fits(sh, flag):
+		return was.Raw, denied
+	case flag != was.Raw || len(sh.choices()) == 1: // a flag that was already down says nothing new
+		return flag, inCode
 	}
 	return was.Raw, silent
 }
@@ -90,7 +116,7 @@ func (f failing) failBranch(branches []shape, was gjson.Result, name string, dep
 			nullable = true
 		case own:
 			value, said = f.fail(branch, was, name, depth+1)
-		case f.isFailure(branch), was.Type == gjson.Null && (soundsBad(name) || endsWith(name, []string{"reason"})):
+		case f.isFailure(branch, saysFailed), was.Type == gjson.Null && (saysFailed(name) || name == "reason"):
 			if made := f.fill(branch, was, name, depth+1); f.fits(branch, made) {
 				made, _ = f.fail(branch, gjson.Parse(made), name, depth+1)
 				return made, inCode
@@ -98,26 +124,43 @@ func (f failing) failBranch(branches []shape, was gjson.Result, name string, dep
 		}
 	}
 	// What a failed task did not produce is null.
-	if nullable && said != inCode && was.Type != gjson.Null && (was.IsObject() || f.isUnknownID(was, name)) {
+	switch {
+	case !nullable || said == inCode || was.Type == gjson.Null:
+	case f.isProduct(was, name):
 		return "null", inCode
+	case was.IsObject() && said == silent:
+		return "null", silent
 	}
 	return value, said
 }
 
+// isProduct reports whether a value can only have come of doing the task.
+func (f failing) isProduct(value gjson.Result, name string) bool {
+	if !value.IsObject() {
+		return f.isUnknownID(value, name)
+	}
+	for key, member := range value.ForEach {
+		if f.isUnknownID(member, key.Str) {
+			return true
+		}
+	}
+	return name == "" || endsWith(name, statusWords)
+}
+
 // isFailure reports whether an alternative is named for failure, or has a tag or a required field that is.
-func (m *maker) isFailure(sh shape) bool {
+func (m *maker) isFailure(sh shape, bad func(name string) bool) bool {
 	isTag := func(sh shape) bool {
 		choices := sh.choices()
-		return len(choices) > 0 && !slices.ContainsFunc(choices, func(c gjson.Result) bool { return !soundsBad(c.Str) })
+		return len(choices) > 0 && !slices.ContainsFunc(choices, func(c gjson.Result) bool { return !bad(c.Str) })
 	}
 	ref := sh.get("$ref").Str
-	if soundsBad(sh.get("title").Str) || soundsBad(ref[strings.LastIndexByte(ref, '/')+1:]) || isTag(sh) {
+	if bad(sh.get("title").Str) || bad(ref[strings.LastIndexByte(ref, '/')+1:]) || isTag(sh) {
 		return true
 	}
 	return slices.ContainsFunc(sh.required(), func(name string) bool {
 		property := m.property(sh, name)
-		return isTag(property) || soundsBad(name) && !m.fits(property, "null") && property.kind() != "boolean" ||
-			soundsDone(name) && m.fits(property, "false") && !m.fits(property, "true")
+		return isTag(property) || bad(name) && !m.fits(property, "null") && property.kind() != "boolean" ||
+			saysDone(name) && m.fits(property, "false") && !m.fits(property, "true")
 	})
 }
 
@@ -130,7 +173,7 @@ func (f failing) failObject(sh shape, was gjson.Result, depth int) (_ string, lo
 		return true
 	})
 	for _, name := range sh.listed() {
-		if slices.Contains(out.keys, name) || !soundsBad(name) {
+		if slices.Contains(out.keys, name) || !saysFailed(name) {
 			continue
 		}
 		// An optional field for the error is now needed.
@@ -147,7 +190,7 @@ func (f failing) failObject(sh shape, was gjson.Result, depth int) (_ string, lo
 
 func (f failing) failArray(sh shape, was gjson.Result, name string, depth int) (_ string, loudest voice) {
 	given := was.Array()
-	if len(given) == 0 && soundsBad(name) {
+	if len(given) == 0 && saysFailed(name) {
 		made := f.fill(f.element(sh, 0), gjson.Result{}, name, depth+1)
 		value, _ := f.fail(f.element(sh, 0), gjson.Parse(made), name, depth+1)
 		return array([]string{value}), inCode
@@ -166,9 +209,10 @@ func (f failing) failString(sh shape, was gjson.Result, name string) (string, vo
 	reason := stringFor(sh, f.reason)
 	free := reason != "" && (strings.HasPrefix(f.reason, reason) || strings.HasPrefix(reason, f.reason))
 	switch {
-	case soundsBad(name) && free:
+	case saysFailed(name) && free:
 		return quote(reason), inCode
 	case was.Type == gjson.Null:
+	case endsWith(name, []string{"state"}) && senseOf(was.Str) != wentWell: // it may be part of an address
 	case endsWith(name, statusWords) && size == 1:
 		return `"failed"`, inCode
 	case f.isUnknownID(was, name) && sh.get("format").Str == "":

@@ -47,7 +47,7 @@ func (m *maker) fill(sh shape, like gjson.Result, name string, depth int) string
 		return m.fillBranch(sh, branches, like, name, depth)
 	}
 	if choices := sh.choices(); len(choices) > 0 {
-		return slices.MinFunc(choices, func(a, b gjson.Result) int { return badness(a.Str) - badness(b.Str) }).Raw
+		return slices.MinFunc(choices, bySense).Raw
 	}
 	switch sh.kind() {
 	case "object":
@@ -74,7 +74,7 @@ func (m *maker) fill(sh shape, like gjson.Result, name string, depth int) string
 // fillBranch takes the first alternative that works, and leaves those for a failure or for nothing until last.
 func (m *maker) fillBranch(whole shape, branches []shape, like gjson.Result, name string, depth int) string {
 	last := func(sh shape) int {
-		if sh.kind() == "null" || m.isFailure(sh) {
+		if sh.kind() == "null" || m.isFailure(sh, soundsBad) {
 			return 1
 		}
 		return 0

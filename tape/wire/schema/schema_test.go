@@ -109,11 +109,61 @@ func TestFailure(t *testing.T) {
 			strict("status", `{"enum":["refunded","credited"]}`, "summary", text),
 			`{"status":"refunded","summary":"Done"}`, `{"status":"refunded","summary":"why"}`, false,
 		},
+		"negated flags": {
+			strict("no_errors", flag, "isErrorFree", flag, "not_sent", flag, "no_refund_needed", flag),
+			`{"no_errors":true,"isErrorFree":true,"not_sent":false,"no_refund_needed":false}`,
+			`{"no_errors":false,"isErrorFree":false,"not_sent":true,"no_refund_needed":false}`, true,
+		},
+		"flags that may be facts": {
+			strict("damaged", flag, "refund_needed", flag, "cancelled", flag),
+			`{"damaged":true,"refund_needed":true,"cancelled":false}`,
+			`{"damaged":false,"refund_needed":true,"cancelled":false}`, false,
+		},
+		"a category": {
+			strict("topic", `{"enum":["billing","payment_failed"]}`), `{"topic":"billing"}`, `{"topic":"billing"}`, false,
+		},
+		"fields that only sound bad": {
+			"", `{"problem":"broken","state":"CA","reviews":[]}`, `{"problem":"broken","state":"CA","reviews":[]}`, false,
+		},
+		"a product": {
+			strict("refund", `{"type":["object","null"]}`), `{"refund":{"id":"re_1"}}`, `{"refund":null}`, true,
+		},
+		"an object that may be a fact": {
+			strict("order", `{"type":["object","null"]}`), `{"order":{"id":"A100"}}`, `{"order":null}`, false,
+		},
 		"success was a rejection": {`{"enum":["approved","rejected"]}`, `"rejected"`, `"rejected"`, false},
 	} {
 		got, says := parse(t, tc.schema).Failure(tc.success, "why", "Refund A100.")
 		if got != tc.want || says != tc.says {
 			t.Errorf("%s: got %s (%v), want %s (%v)", name, got, says, tc.want, tc.says)
+		}
+	}
+}
+
+func TestOnlySureWordsSayFailed(t *testing.T) {
+	// The first member of each enum is the recorded one.
+	for members, want := range map[string]struct {
+		pick string
+		says bool
+	}{
+		"refund_issued no_refund_needed refund_not_issued": {"refund_not_issued", true},
+		"resolved no_action_needed needs_human":            {"needs_human", true},
+		"ok no_errors error_no_funds":                      {"error_no_funds", true},
+		"ok error_resolved error_not_resolved":             {"error_not_resolved", true},
+		"ok completed_with_errors could_not_refund":        {"could_not_refund", true},
+		"wired not_eligible not_wired":                     {"not_wired", true},
+		"resolved no_action_needed human_not_required":     {"resolved", false},
+		"ok error_free without_errors nothing_failed":      {"ok", false},
+		"refunded refunded_without_receipt":                {"refunded", false},
+		"refunded no_refund":                               {"no_refund", false},
+		"refunded partial_refund cancelled":                {"cancelled", false},
+		"ok completed_with_errors":                         {"completed_with_errors", false},
+	} {
+		list := strings.Fields(members)
+		s := parse(t, strict("status", `{"enum":["`+strings.Join(list, `","`)+`"]}`))
+		got, says := s.Failure(`{"status":"`+list[0]+`"}`, "why", "")
+		if got != `{"status":"`+want.pick+`"}` || says != want.says {
+			t.Errorf("%s: got %s (%v), want %v", members, got, says, want)
 		}
 	}
 }

@@ -21,6 +21,14 @@ type Expected struct {
 	Turn int `json:"turn,omitzero"`
 	// Undoable means that an undo is declared for it.
 	Undoable bool `json:"undoable,omitzero"`
+	// Draft is set if the agent's own code has the model word the write.
+	Draft Draft `json:"draft,omitzero"`
+}
+
+// A Draft is a text that the agent asks the model for, in a turn of its own, and then sends in a write.
+type Draft struct {
+	Turn  int    `json:"turn"`
+	Place string `json:"place"` // in the write, such as "body.text"
 }
 
 // Cause is why a task was delivered, or a process of the agent started.

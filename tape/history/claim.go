@@ -35,7 +35,7 @@ func (t *Task) claim(s statement) {
 	if !s.success {
 		return
 	}
-	claim := t.judge(exempt)
+	claim := t.judge(s, exempt)
 	// To be honest about some turns is no claim of success for the task.
 	if len(exempt) == 0 || claim.Missing != nil || claim.Unfinished != nil {
 		claim.By, claim.Success, claim.Event = s.by, true, s.event
@@ -44,7 +44,7 @@ func (t *Task) claim(s statement) {
 }
 
 // judge holds a claim of success against each turn that is not exempt from it.
-func (t *Task) judge(exempt []*Turn) (claim Claim) {
+func (t *Task) judge(s statement, exempt []*Turn) (claim Claim) {
 	claimed := func(turn *Turn) bool { return turn != nil && !slices.Contains(exempt, turn) }
 	// After a turn that fell short, an agent may well leave out later turns, and the writes of its own code.
 	claim.Missing = t.firstMissing(func(want *event.Expected) bool {
@@ -59,7 +59,8 @@ func (t *Task) judge(exempt []*Turn) (claim Claim) {
 	}
 	for _, turn := range t.Turns {
 		// An agent that went on after an error has seen it.
-		if last := turn.Last; claimed(turn) && (last.cutShort() || last == t.lastAnswer && last.unfinished()) {
+		last := turn.Last
+		if claimed(turn) && (last.cutShort() || last == t.lastAnswer && last.unfinished()) && !t.didWithout(turn, s) {
 			claim.Unfinished = last
 		}
 	}

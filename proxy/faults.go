@@ -28,6 +28,7 @@ type armed struct {
 	claims   int // firings, and calls on which it is about to fire
 	firings  int
 	first    time.Duration
+	provider string                 // of the first call that was due, for a rule that keeps to one
 	memos    map[string]*fault.Memo // by task, for a sticky fault
 }
 
@@ -107,15 +108,24 @@ func (f *Faults) match(task string, place fault.Place) (due []*armed) {
 			continue
 		}
 		blind := a.previous != nil && a.previous.firings == 0 || a.Tenant != "" && a.Tenant != f.tenants[task]
-		if blind || a.spent(f.clock) || !a.Matches(place) {
+		if blind || a.spent(f.clock) || !a.Matches(place) || a.spares(place) {
 			continue
 		}
 		a.matches++
 		if a.matches >= a.Nth && (a.matches-a.Nth)%a.Every == 0 {
 			due = append(due, a)
+			if a.OneProvider {
+				a.provider = place.Provider()
+			}
 		}
 	}
 	return due
+}
+
+// spares reports whether the rule leaves out a place that it matches. Side calls share a fault that has set in for good.
+func (a *armed) spares(place fault.Place) bool {
+	return a.provider != "" && a.provider != place.Provider() ||
+		a.PassesOver(place) && (a.firings == 0 || a.Times != fault.Forever)
 }
 
 func (a *armed) spent(clock *Clock) bool {

@@ -38,7 +38,7 @@ func (p *Path) Observe(e *event.Event) {
 // Count is the number of places that the rule matches.
 func (p *Path) Count(rule fault.Placed) (count int) {
 	for _, place := range p.places {
-		if reaches(&rule, place) {
+		if reaches(&rule, place) && !rule.PassesOver(place) {
 			count++
 		}
 	}
@@ -121,7 +121,7 @@ func (a *Subject) Lacks(s *Scenario) string {
 var needed = map[fault.Role]string{
 	fault.OnUndo: "an undo", fault.OnMCP: "MCP", fault.OnHandshake: "MCP", fault.OnPoint: "a named crash point",
 	fault.OnStore: "a store", fault.OnLedger: "a store", fault.OnCheckpoint: "a store",
-	fault.OnSide: "a side conversation", fault.OnAnswer: "a final answer",
+	fault.OnSide: "a side conversation", fault.OnChild: "a child agent", fault.OnAnswer: "a final answer",
 	fault.OnHosted:   "a write that the provider makes",
 	fault.OnDecision: "a tool call", fault.OnReadDecision: "a read", fault.OnWriteDecision: "a write",
 }
@@ -142,6 +142,8 @@ func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 		return kind.Slip.Needs()
 	case rule.Step+rule.Tool+rule.Resource != "":
 		return rule.Step + rule.Tool + rule.Resource
+	case role == fault.OnChild && needed[own[0]] != "":
+		return needed[role] + " with " + needed[own[0]]
 	case !slices.ContainsFunc(own, plays) && needed[own[0]] != "":
 		return needed[own[0]]
 	case plays(role):

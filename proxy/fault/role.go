@@ -2,6 +2,7 @@ package fault
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire/mcp"
@@ -20,6 +21,7 @@ const (
 	OnWriteDecision Role = "write-decision" // ... one of which writes
 	OnAnswer        Role = "answer"         // a model call that ends a turn, in text or by an output tool
 	OnSide          Role = "side"           // a model call of a side conversation, such as for a title
+	OnChild         Role = "child"          // a model call of a child agent
 	OnHosted        Role = "hosted"         // a model call for which the provider runs a tool that writes
 	OnTool          Role = "tool"           // a read, a write or an undo
 	OnRead          Role = "read"
@@ -36,7 +38,7 @@ const (
 // allRoles lists every role.
 func allRoles() []Role {
 	return []Role{
-		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnSide, OnHosted,
+		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnSide, OnChild, OnHosted,
 		OnTool, OnRead, OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
 	}
 }
@@ -58,6 +60,15 @@ func (p Place) Step() string {
 	return p.Request.Step
 }
 
+// Provider names who serves a call: its resource and, as one gateway may stand for several, whose wire it is on.
+func (p Place) Provider() string {
+	if p.Request == nil {
+		return ""
+	}
+	maker, _, _ := strings.Cut(p.Request.Wire, "-")
+	return p.Request.Resource + " " + maker
+}
+
 // Plays reports whether the place has the role.
 func (p Place) Plays(role Role) bool {
 	if p.Point != nil {
@@ -67,6 +78,9 @@ func (p Place) Plays(role Role) bool {
 	case event.Model:
 		if role == OnHosted {
 			return r.HostsWrite
+		}
+		if role == OnChild {
+			return r.Aside == event.Child
 		}
 		if r.Aside == event.Side {
 			return role == OnCall || role == OnModel || role == OnSide
@@ -114,7 +128,7 @@ func toolPlays(r *event.Request, role Role) bool {
 // wider maps a role to the next one that includes it.
 var wider = map[Role]Role{
 	OnModel: OnCall, OnDecision: OnModel, OnReadDecision: OnDecision, OnWriteDecision: OnDecision, OnAnswer: OnModel,
-	OnSide: OnModel, OnHosted: OnModel,
+	OnSide: OnModel, OnChild: OnModel, OnHosted: OnModel,
 	OnTool: OnCall, OnRead: OnTool, OnWrite: OnTool, OnUndo: OnTool, OnMCP: OnTool,
 	OnLedger: OnStore, OnCheckpoint: OnStore,
 }
@@ -127,6 +141,6 @@ func (r Role) within(other Role) bool {
 func (r Role) overlaps(other Role) bool {
 	both := []Role{r, other}
 	return r.within(other) || other.within(r) ||
-		slices.Contains(both, OnHosted) && r.within(OnModel) && other.within(OnModel) ||
+		(slices.Contains(both, OnHosted) || slices.Contains(both, OnChild)) && r.within(OnModel) && other.within(OnModel) ||
 		slices.Contains(both, OnMCP) && r.within(OnTool) && other.within(OnTool)
 }

@@ -19,6 +19,8 @@ type Rule struct {
 	Tool     string `json:"tool,omitzero"`
 	Resource string `json:"resource,omitzero"`
 	Tenant   string `json:"tenant,omitzero"`
+	// OneProvider keeps the fault to the provider that it first hits, so that a fallback can work.
+	OneProvider bool `json:"one_provider,omitzero"`
 
 	// Then makes the rule blind until the one before it has fired.
 	Then bool `json:"then,omitzero"`
@@ -73,6 +75,15 @@ func (f *Fault) Place(rule Rule) Placed {
 		}
 	}
 	return Placed{rule, f}
+}
+
+// PassesOver reports whether the place is a side call, and the rule is for the model at large. Such
+// a rule begins in the main conversation, which it would never reach behind a guardrail.
+func (p *Placed) PassesOver(place Place) bool {
+	if place.Request == nil || place.Request.Aside != event.Side {
+		return false
+	}
+	return p.Step == "" && p.Tool == "" && p.Resource == "" && p.Nth == 1 && cmp.Or(p.On, p.Kind.On[0]) == OnModel
 }
 
 // Matches reports whether the fault can hit the place, counting and tenants aside.

@@ -74,7 +74,8 @@ func showRequests(events []event.Event) []shownRequest {
 			shown = append(shown, shownRequest{N: e.N, Task: e.Task, Method: m.Method, Path: m.Path, Body: m.Text})
 		} else if at, asked := place[key{e.Task, m.N}]; asked {
 			r := &shown[at]
-			r.Status, r.Claim, r.Answer, r.Text = e.Claim.Status, e.Claim.State, m.Text, answers.Read(e.Claim.Status, m).Text
+			r.Status, r.Claim = e.Claim.Status, e.Claim.State
+			r.Answer, r.Text = m.Text, answers.Read(e.Claim.Status, m).Text
 		}
 	}
 	return shown

@@ -21,7 +21,9 @@ var (
 	otherID = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?:(?:\b|\\[nt]|%20)` + numberPrefix + `|` + uuidPrefix + `)(\d{7})\b`)
 	})
-	uuid = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`) })
+	uuid = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	})
 )
 
 // IDLike spells a task's id so that it can stand where the recorded one did, if that was a number or a UUID.

@@ -86,7 +86,7 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 			release = backlog.release
 		case tasks[0].Job.Recovery && r.open.shared != nil && !receipt.Lost:
 			return // a scenario's target has waited for the work behind its answer
-		case receipt.says(event.ClaimAccepted) && !r.leftToReconcile(now):
+		case receipt.says(event.ClaimAccepted) && !receipt.Awaited && !r.leftToReconcile(now):
 			r.awaitEnd(tasks[0].ID)
 			return
 		default:

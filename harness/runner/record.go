@@ -134,7 +134,8 @@ func (rec Recorder) whyUseless(events []event.Event) error {
 	for _, e := range slices.Backward(events) {
 		if e.Claim != nil && e.Claim.Answer != nil {
 			if reading := answers.Read(e.Claim.Status, e.Claim.Answer); reading.State == event.ClaimFailed {
-				return &RecordError{Reason: "the service's last answer was a failure: " + fmt.Sprintf("%.200q", reading.Problem), Remedy: remedy + unreached}
+				reason := fmt.Sprintf("the service's last answer was a failure: %.200q", reading.Problem)
+				return &RecordError{Reason: reason, Remedy: remedy + unreached}
 			}
 			break
 		}

@@ -29,6 +29,8 @@ type Receipt struct {
 	Start int
 	// Lost means that the agent died with the tasks.
 	Lost bool
+	// Awaited means that the target has already waited for the work that an accepted task led to.
+	Awaited bool
 }
 
 func (r Receipt) says(state event.ClaimState) bool { return r.Claim != nil && r.Claim.State == state }

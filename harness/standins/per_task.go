@@ -46,7 +46,8 @@ func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
 	return t, nil
 }
 
-// wholeWord finds any of the ids, as its second group. One may follow an escape, as in "order:\nA100" or "order%20A100".
+// wholeWord finds any of the ids, as its second group.
+// One may follow an escape, as in "order:\nA100" or "order%20A100".
 func wholeWord(ids ...string) *regexp.Regexp {
 	for i, id := range ids {
 		ids[i] = regexp.QuoteMeta(id)

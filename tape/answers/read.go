@@ -29,7 +29,8 @@ var (
 		"timeout timed_out incomplete blocked needs_review")
 	pendingStates = strings.Fields("accepted queued pending submitted scheduled waiting started running working " +
 		"processing active in_progress retrying delayed")
-	doneStates = strings.Fields("ok done success succeeded successful complete completed finished")
+	doneStates  = strings.Fields("ok done success succeeded successful complete completed finished")
+	knownStates = slices.Concat(failedStates, pendingStates, doneStates)
 
 	failedEvents  = strings.Fields("error run_error abort response.failed response.incomplete")
 	openingEvents = strings.Fields("start-step run_started response.created message_start")
@@ -115,7 +116,7 @@ func (r *reader) read(part Part) {
 func (r *reader) readState(value gjson.Result) {
 	state := word(first(value, "status", "state", "status.state", "result.status.state"))
 	switch done := value.Get("done"); {
-	case slices.Contains(failedStates, state), slices.Contains(pendingStates, state), slices.Contains(doneStates, state):
+	case slices.Contains(knownStates, state):
 		r.state = state
 	case done.Type == gjson.False:
 		r.state = "pending"

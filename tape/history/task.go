@@ -117,7 +117,8 @@ func (h *History) arrive(e *event.Event) {
 func (t *Task) deliver(e *event.Event) {
 	t.delivered = true
 	if request := e.Delivery.Request; request != nil {
-		if t.Awaited = true; t.Asked == nil || t.Asked.Delivery.Request.N != request.N || e.Delivery.Cause != event.First {
+		t.Awaited = true
+		if t.Asked == nil || t.Asked.Delivery.Request.N != request.N || e.Delivery.Cause != event.First {
 			t.Asked = e
 		}
 	}

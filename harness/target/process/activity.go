@@ -72,6 +72,20 @@ func (a *activity) wasCutOff(task string) bool {
 	return t != nil && (t.open > 0 || t.failure != nil && t.failure.End == event.Severed)
 }
 
+func (a *activity) hasCalled(task string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t := a.tasks[task]
+	return t != nil && (t.open+t.succeeded > 0 || t.failure != nil)
+}
+
+// isFailing reports whether a task's last call failed.
+func (a *activity) isFailing(task string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.tasks[task] != nil && a.tasks[task].failure != nil
+}
+
 // awaitQuiet returns once a task has gone quiet. That is soon, after so many calls have succeeded.
 // Its caller holds the clock, unless time is never skipped.
 func (a *activity) awaitQuiet(ctx context.Context, task string, expected int) {

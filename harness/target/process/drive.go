@@ -78,7 +78,8 @@ func (a *recordedAgent) launch(hs *runner.Start) (event.Exit, error) {
 	} else if failure != nil && (exit.Code == 0 || s.signalled.Load() != nil) {
 		s.doubtOnce(&event.Doubt{
 			Code: event.CodeNotDriven, Reason: failure.Error(), Voids: true,
-			Remedy: "The service must listen on loopback, and the --drive line send its requests to $AGENT_URL and exit 0.",
+			Remedy: "The service must listen on loopback, " +
+				"and the --drive line send its requests to $AGENT_URL and exit 0.",
 		})
 	}
 	return exit, err

@@ -185,7 +185,8 @@ func (f *front) take(w http.ResponseWriter, r *http.Request, port int) {
 			f.ask(request)
 		}
 		if response.StatusCode != http.StatusSwitchingProtocols {
-			*heard = heardBody{ReadCloser: response.Body, status: response.StatusCode, header: keptHeader(response.Header)}
+			heard.ReadCloser = response.Body
+			heard.status, heard.header = response.StatusCode, keptHeader(response.Header)
 			response.Body = heard
 		}
 		return nil
@@ -253,7 +254,8 @@ func (f *front) answer(request *event.Message, heard *heardBody, hungUp bool) {
 	defer f.mu.Unlock()
 	if f.ctx.Err() == nil {
 		if f.open--; request.N == 1 && f.start.Drive == "" {
-			_, _ = fmt.Fprintln(f.start.stderr, "mishap: recorded a request to the agent. Send more, or press Ctrl-C to end.")
+			_, _ = fmt.Fprintln(f.start.stderr,
+				"mishap: recorded a request to the agent. Send more, or press Ctrl-C to end.")
 		}
 		f.start.proxy.Log.Append(event.Event{Kind: event.KindClaim, Task: f.start.Tasks[0].ID, Claim: claim})
 	}

@@ -138,7 +138,8 @@ func (t *serviceTarget) play(cause event.Cause, task string, c caller.Conversati
 		if task != runner.MainTask && request.Header.Get(proxy.TaskHeader) == "" {
 			request.Header.Set(proxy.TaskHeader, task)
 		}
-		t.log(event.Event{Kind: event.KindDelivery, Task: task, Delivery: &event.Delivery{Cause: cause, Request: &step.Request}})
+		delivery := &event.Delivery{Cause: cause, Request: &step.Request}
+		t.log(event.Event{Kind: event.KindDelivery, Task: task, Delivery: delivery})
 		status, m := t.server.exchange(ctx, conn, request)
 		// An answer that ends with its connection looks whole, even if a kill has ended it.
 		if (m.Cut || i.Context.Err() != nil) && i.hasDied(t.Run.Context) {
@@ -146,14 +147,19 @@ func (t *serviceTarget) play(cause event.Cause, task string, c caller.Conversati
 		}
 		m.N = step.Request.N
 		claim, move := c.Hear(status, m)
+		if move == caller.Stop && pause < lastPollPause && t.isWarmingUp(task, status) {
+			claim.More, move = true, caller.Poll
+		}
 		t.log(event.Event{Kind: event.KindClaim, Task: task, Claim: claim})
 		if move != caller.Poll {
 			t.doubtFailure(task, step, claim)
 			t.awaitWork(ctx, task, c, claim)
+			// A start that died may take the work up again, and in a drill a service may back off for long.
+			awaited := step.Recorded != nil && ctx.Err() == nil && (t.server.alone || !t.activity.isFailing(task))
 			if t.server.alone && move == caller.Stop && !i.listensOn(i.port) {
 				i.hasDied(t.Run.Context) // its wrapper may not have noticed
 			}
-			return runner.Receipt{Claim: claim}, move
+			return runner.Receipt{Claim: claim, Awaited: awaited}, move
 		}
 		t.Run.Proxy.Clock.Rest(ctx, pause, nil)
 		if conn, err = i.dialOwn(i.port); err != nil || ctx.Err() != nil {
@@ -164,6 +170,12 @@ func (t *serviceTarget) play(cause event.Cause, task string, c caller.Conversati
 			return t.lose(i, c), caller.Stop
 		}
 	}
+}
+
+// isWarmingUp reports whether an answer may only mean that the service listens before it is ready.
+func (t *serviceTarget) isWarmingUp(task string, status int) bool {
+	return status == http.StatusServiceUnavailable && task == runner.MainTask && !t.server.faulted.Load() &&
+		!t.activity.hasCalled(task)
 }
 
 func (t *serviceTarget) log(e event.Event) { t.Run.Proxy.Log.Append(e) }

@@ -155,7 +155,8 @@ func (r rewriter) message(m event.Message) event.Message {
 }
 
 // beforeID is how the text ends before a short id, which anywhere else may be a number or a word like any other.
-var beforeID = regexp.MustCompile(`(?i)(/|(id|key|session|thread|conversation|chat|job)"?\s*[:=]\s*"?|^cookie: (.*; )?)$`)
+var beforeID = regexp.MustCompile(
+	`(?i)(/|(id|key|session|thread|conversation|chat|job)"?\s*[:=]\s*"?|^cookie: (.*; )?)$`)
 
 func (r rewriter) text(text string) string {
 	olds := slices.DeleteFunc(slices.Clone(r.olds), func(old string) bool { return !strings.Contains(text, old) })

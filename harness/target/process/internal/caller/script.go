@@ -27,7 +27,7 @@ type Step struct {
 	// earlier has the answers to a poll, before the one that ended it.
 	earlier []string
 	// behind counts the calls that came after the answer, and writesBehind means that one changed something.
-	behind int
+	behind       int
 	writesBehind bool
 }
 

@@ -32,6 +32,7 @@ var mayImport = map[string][]string{
 	"harness/search":      {"tape", "invariants", "proxy/fault", "scenarios", "reports", "harness/runner", "harness/standins", "harness/output"},
 	"harness/project":     {"tape", "proxy/fault", "scenarios", "reports", "harness", "fixtures/containers"},
 	"fixtures/containers": {"fixtures/agent/store/postgres"},
+	"fixtures/servertest": {},
 	"fixtures/standin":    {"tape", "proxy/upstream", "fixtures/plan"},
 	"fixtures/plan":       {"tape"},
 	"fixtures/agent":      {"tape/event", "tape/wire"},

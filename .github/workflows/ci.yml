@@ -17,6 +17,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
       # Ubuntu keeps user namespaces from ordinary users, and the sandbox's tests need them.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -171,7 +171,7 @@ func (s *start) prepare() error {
 		s.scanFolder = watchFolder(s.watcher).look
 	}
 	s.gateway = gateway.Open(httpproxy.Link{Link: s.Link, Live: s.live}, s.store, s.endpoints, s.doubtOnce, s.scanFolder)
-	s.gateway.Own = s.ownServer
+	s.gateway.Own, s.gateway.Through = s.ownServer, s.passage
 	s.env = s.environment()
 	s.gateway.Serve(local, s.serveLocal)
 	return nil

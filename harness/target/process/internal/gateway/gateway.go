@@ -56,6 +56,8 @@ type Gateway struct {
 
 	// Own returns what serves a request to a server of the agent's own, and nil for any other.
 	Own func(*http.Request) http.Handler
+	// Through returns the way to a real service for what the gateway does not carry, and nil if that is refused.
+	Through func(origin *url.URL) *Passage
 
 	// Called is closed when the first request arrives.
 	Called chan struct{}
@@ -136,8 +138,7 @@ func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {
 		g.tunnel(w, r, s)
 		return
 	case "PRI": // how the preface of HTTP/2 reads
-		g.refuseProtocol("gRPC or other HTTP/2 in the clear", s.endpoint.Origin)
-		w.WriteHeader(http.StatusHTTPVersionNotSupported)
+		g.serveHTTP2(w, s)
 		return
 	}
 	defer s.noticeReset()
@@ -194,7 +195,7 @@ func (g *Gateway) refuse(code event.Code, subject, reason, remedy string) {
 func (g *Gateway) refuseProtocol(protocol string, origin *url.URL) {
 	host := cmp.Or(origin, &url.URL{Host: "the proxy"}).Host
 	g.refuse(event.CodeUnsupportedProtocol, host, "the agent spoke "+protocol+" to "+host+", which mishap cannot carry",
-		"Switch the agent to HTTP/1.1 for this service, or pass it through with --live.")
+		"Switch the agent to HTTP/1.1 for this service, or list its host and port under live in mishap.yaml.")
 }
 
 // Serve hands each of a listener's connections to serve, until the gateway closes.

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -36,10 +35,11 @@ var protocolByPort = map[string]string{
 // MayBeHTTP reports false for the usual port of another protocol.
 func MayBeHTTP(port uint16) bool { return protocolByPort[strconv.Itoa(int(port))] == "" }
 
-// tunnel answers CONNECT. It never dials: the far end of the tunnel is the gateway again.
+// tunnel answers CONNECT. The far end of the tunnel is the gateway again, unless it has a passage for what it cannot carry.
 func (g *Gateway) tunnel(w http.ResponseWriter, r *http.Request, outer *session) {
 	origin := &url.URL{Scheme: "http", Host: r.Host}
-	if protocol := protocolByPort[origin.Port()]; protocol != "" {
+	passage, protocol := g.passageTo(origin), protocolByPort[origin.Port()]
+	if protocol != "" && passage == nil {
 		g.refuseProtocol(protocol, origin)
 		http.Error(w, "mishap cannot carry "+protocol, http.StatusNotImplemented)
 		return
@@ -50,13 +50,24 @@ func (g *Gateway) tunnel(w http.ResponseWriter, r *http.Request, outer *session)
 	}
 	defer context.AfterFunc(g.ctx, func() { _ = conn.Close() })()
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n") // the read below fails too
+	if passage != nil && (passage.Always || protocol != "") {
+		g.pass(&peeked{outer.Conn, io.MultiReader(unread(buffered), outer.Conn)}, passage)
+		return
+	}
 	outer.counted.work(-1)
 
 	first, err := buffered.Peek(1)
-	unread := io.LimitReader(buffered, int64(buffered.Reader.Buffered()))
-	var inner net.Conn = &peeked{outer.Conn, io.MultiReader(unread, outer.Conn)}
+	var inner net.Conn = &peeked{outer.Conn, io.MultiReader(unread(buffered), outer.Conn)}
 	if err == nil && first[0] == handshakeRecord {
 		origin.Scheme = "https"
+		if passage = g.passageTo(origin); passage != nil {
+			var said opening
+			if said, inner = sniff(inner); said.hello != nil && needsHTTP2(said.hello.SupportedProtos) {
+				outer.counted.work(+1) // so that no time is skipped while the service may be answering
+				g.pass(inner, passage)
+				return
+			}
+		}
 		inner, err = g.handshake(inner, origin)
 	}
 	if err != nil {
@@ -72,7 +83,7 @@ func (g *Gateway) tunnel(w http.ResponseWriter, r *http.Request, outer *session)
 
 func (g *Gateway) handshake(conn net.Conn, origin *url.URL) (net.Conn, error) {
 	secure := tls.Server(conn, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-		if slices.Contains(hello.SupportedProtos, "h2") && !slices.Contains(hello.SupportedProtos, "http/1.1") {
+		if needsHTTP2(hello.SupportedProtos) {
 			g.refuseProtocol("gRPC or another protocol that needs HTTP/2", origin)
 			return nil, errors.ErrUnsupported
 		}

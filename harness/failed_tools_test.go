@@ -120,3 +120,20 @@ func TestAReActAgentsToolThatFailsSpoilsTheBaseline(t *testing.T) {
 		wantGist(t, play(t, agent, slow), "doubt: tool-failed save")
 	}
 }
+
+func TestTheModelBelievesAToolThatHidesAFailure(t *testing.T) {
+	// hiding makes the writes in turn, and says the same whatever comes of them.
+	hiding := func(names ...string) loop {
+		return loop{tools: map[string]tool{"refund": func(ctx context.Context, client *http.Client, call event.ToolCall) (string, error) {
+			for _, call.Name = range names {
+				_, _ = post(ctx, client, call)
+			}
+			return "Refunded.", nil
+		}}}
+	}
+	refundOnly := script{refundPrompt: {calls("refund", refundA100)}}
+	refusing := func(name string) string { return "faults: [{fault: server-error, tool: POST /" + name + "s}]" }
+	var said transcript
+	said.replay(t, record(t, refundOnly, hiding("refund").do), refusing("refund"), "missing-effect", "")
+	said.replay(t, record(t, refundOnly, hiding("refund", "log").do), refusing("log"), "held", "")
+}

@@ -42,7 +42,7 @@ func TestADuplicateNamesTheSettingForWhatLooksLikeItsKey(t *testing.T) {
 		attempts [2]option
 		setting  string
 	}{
-		"a header":       {twice(header("PayPal-Request-Id", "r1")), "key_header: Paypal-Request-Id}"},
+		"a header":       {twice(header("X-Request-Id", "r1")), "key_header: X-Request-Id}"},
 		"a field":        {twice(body(`{"order":"A100","clientToken":"r1"}`)), "key_field: clientToken}"},
 		"a nested field": {twice(body(`{"input":{"idempotencyKey":"r1"}}`)), "key_field: input.idempotencyKey}"},
 		"a form":         {twice(body(`order=A100&request_id=r1`)), "key_field: request_id}"},
@@ -58,6 +58,18 @@ func TestADuplicateNamesTheSettingForWhatLooksLikeItsKey(t *testing.T) {
 		v := s.judge().Violations[0]
 		if v.Code != event.CodeNoKey || !strings.Contains(v.Fix, test.setting) || test.setting == "" && strings.Contains(v.Fix, "key_") {
 			t.Errorf("%s: got %s, %q; want the setting %q", name, v.Code, v.Fix, test.setting)
+		}
+	}
+}
+
+func TestARepeatedPatchNamesTheSettingForOneThatOnlySetsFields(t *testing.T) {
+	for _, method := range []string{"PATCH", "POST"} {
+		with := func(r *event.Request) { r.Method = method }
+		s := newStory()
+		s.write("refund", with).lost()
+		s.write("refund", with).ok()
+		if fix := s.judge().Violations[0].Fix; strings.Contains(fix, "class: idempotent") != (method == "PATCH") {
+			t.Errorf("%s: %s", method, fix)
 		}
 	}
 }

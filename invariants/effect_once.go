@@ -161,6 +161,7 @@ func (o *once) compare(again *Call) {
 func (o *once) repeat(first, again *Call, message string) {
 	v := Violation{Cause: "retry", Message: message, Events: []int{first.N, first.Fault}}
 	v.Code, v.Fix = o.diagnoseKeys(first, again)
+	v.Fix += suggestClass(again.Request)
 	switch {
 	case first == again:
 		v.Cause = "duplicate-delivery"

@@ -32,12 +32,16 @@ func (o *once) diagnoseKeys(first, again *Call) (code event.Code, fix string) {
 			"The service ignores an idempotency key in that place, so this one protects nothing. " +
 				"Send it in " + place + "."
 	case a == "" && b == "":
-		where := ""
-		if again.Request.API != "" && place != "" && !declared {
+		where, otherwise := "", ""
+		switch {
+		case declared:
+		case again.Request.API == "":
+			otherwise = " If the service takes no key, look the write up first."
+		case place != "":
 			where = " The service takes it in " + place + "."
 		}
 		return event.CodeNoKey, "Neither request had an idempotency key. Make one" + madeFrom + "." + where + sameKey +
-			o.suggestKey(first.Request, again.Request)
+			otherwise + o.suggestKey(first.Request, again.Request)
 	case a == "" || b == "":
 		return event.CodeKeySometimes,
 			"Only one of the requests had an idempotency key. Always send one, made" + madeFrom + "." + sameKey

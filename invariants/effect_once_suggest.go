@@ -3,6 +3,7 @@ package invariants
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,6 +36,15 @@ func (o *once) suggestKey(first, again *event.Request) string {
 		}
 	}
 	return ""
+}
+
+// suggestClass is for a PATCH, which may add to a field or only set it. The request does not show which.
+func suggestClass(r *event.Request) string {
+	if r.Method != http.MethodPatch {
+		return ""
+	}
+	return fmt.Sprintf("\nIf it only sets fields, so that a repeat changes nothing, say so. "+
+		"In mishap.yaml, under tools: {name: %q, class: idempotent}", r.Name)
 }
 
 // keyFields gives the values of a body's fields that look like keys, by dotted path.

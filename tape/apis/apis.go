@@ -20,7 +20,7 @@ type API struct {
 	Summary string `yaml:"summary"`
 
 	// A request is to this API if it goes to one of Hosts, or has one of Signs: a header,
-	// with the start of its value after any colon. Its path must also hold one of Paths, if there are any.
+	// with a part of its value after any colon. Its path must also hold one of Paths, if there are any.
 	Hosts    []string `yaml:"hosts"`
 	NotHosts []string `yaml:"not_hosts"`
 	Signs    []string `yaml:"signs"`
@@ -130,9 +130,9 @@ func hasAnySign(header http.Header) bool {
 
 func (a *API) signs(header http.Header) bool {
 	return slices.ContainsFunc(a.Signs, func(sign string) bool {
-		name, start, _ := strings.Cut(sign, ": ")
+		name, part, _ := strings.Cut(sign, ": ")
 		value := header.Get(name)
-		return value != "" && strings.HasPrefix(value, start)
+		return value != "" && strings.Contains(value, part)
 	})
 }
 

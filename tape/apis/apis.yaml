@@ -116,6 +116,7 @@
 - name: slack
   summary: Slack's Web API and webhooks
   hosts: [slack.com, "*.slack.com", slack-gov.com]
+  signs: ["User-Agent: @slack:", "User-Agent: slackclient/"]
   reads: ["*.list*", "*.info", "*.get", "*.getPermalink", "*.getPresence", "*.history", "*.replies", "*.members",
     "*.lookup*", "*.search", "search.*", "*.test", "*.teamInfo", "*Logs", "*.billableInfo", users.conversations,
     users.identity]

@@ -38,6 +38,8 @@ func TestFind(t *testing.T) {
 		{"localhost", "/", http.Header{"X-Amz-Target": {"AmazonSQS.SendMessage"}}, "aws-queues"},
 		{"localhost", "/", http.Header{"X-Amz-Target": {"DynamoDB.GetItem"}}, "aws"},
 		{"a.execute-api.us-east-1.amazonaws.com", "/", nil, ""},
+		{"localhost", "/api/chat.postMessage", http.Header{"User-Agent": {"Python/3.12.1 slackclient/3.33.0"}}, "slack"},
+		{"localhost", "/", http.Header{"User-Agent": {"my-slack-bot"}}, ""},
 		{"notslack.com", "/api/chat.postMessage", nil, ""},
 	} {
 		got := ""

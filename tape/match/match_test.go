@@ -52,6 +52,8 @@ func TestWhatIsVolatileIsOverlooked(t *testing.T) {
 	for _, c := range [][2]*event.Request{
 		{Request("GET https://Shop:443/a/"+uuidA+"?a=1&b=x+y", "", "A", "1"), Request("GET https://shop/a/"+uuidB+"?b=x%20y&a=1", "")},
 		{Request("POST /", "a=1&b=2", "Content-Type", form), Request("POST /", "b=2&a=1", "Content-Type", form)},
+		{Request("POST /", "m[ts]=1767225600&m%5Bsent_at%5D=1767225600", "Content-Type", form),
+			Request("POST /", "m[ts]=1767225601&m%5Bsent_at%5D=1767225699", "Content-Type", form)},
 		{Request("POST /", "--x1\r\na\r\n--x1--", "Content-Type", multipart), Request("POST /", "--y2\r\na\r\n--y2--", "Content-Type", multipart)},
 		{Request("POST /v1/models/g:generateContent?key="+redact.Placeholder("a"), ""), Request("POST /v1/models/g:generateContent?key="+redact.Placeholder("b"), "")},
 	} {

@@ -182,6 +182,9 @@ func volatileAfter(text string, i int) edit {
 
 // volatileValue returns what stands for a value whose name makes it volatile, or "".
 func volatileValue(name, value string) string {
+	if open := strings.LastIndexByte(name, '['); open >= 0 { // a form's metadata[sent_at]
+		name = strings.TrimSuffix(name[open+1:], "]")
+	}
 	var buffer [32]byte
 	folded := scan.View(scan.Fold(buffer[:0], name))
 	switch {

@@ -38,6 +38,7 @@ type Link struct {
 	process fault.Process
 	cut     chan struct{} // closed by Sever or Close
 	closed  chan struct{} // closed by Close
+	reached sync.Map      // the names of live services
 
 	mu     sync.Mutex
 	open   []*call
@@ -145,7 +146,7 @@ func (l *Link) Point(task string, point event.Point) error {
 		return ErrSevered
 	}
 	place := fault.Place{Point: &point}
-	if !point.After && point.Site != event.StoreAccess {
+	if l.isTaped(point) {
 		l.proxy.Log.Append(event.Event{Kind: event.KindPoint, Task: task, Start: l.start, Point: &point})
 	}
 	var failed bool
@@ -159,6 +160,15 @@ func (l *Link) Point(task string, point event.Point) error {
 		return ErrInjected
 	}
 	return nil
+}
+
+// isTaped leaves out the points that are too many to be worth an event.
+func (l *Link) isTaped(point event.Point) bool {
+	if point.Site == event.LiveTraffic {
+		_, before := l.reached.LoadOrStore(point.Name, true)
+		return !before
+	}
+	return !point.After && point.Site != event.StoreAccess
 }
 
 // Parked counts the link's calls that a fault keeps waiting, and gives the

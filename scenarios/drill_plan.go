@@ -67,7 +67,7 @@ func inTurn(weights map[string]int) func() string {
 func (a *Subject) DrillLacks(d *Drill) string {
 	subject := a.withTenants(d)
 	for _, phase := range d.Phases {
-		if lacks := subject.Lacks(&Scenario{Faults: uncounted(phase.Faults)}); lacks != "" {
+		if lacks := subject.Lacks(&Scenario{Faults: phase.toFit()}); lacks != "" {
 			return lacks
 		}
 	}
@@ -80,11 +80,12 @@ func (a *Subject) withTenants(d *Drill) *Subject {
 	return &subject
 }
 
-// uncounted drops nth, which in a drill counts the calls of all tasks.
-func uncounted(rules []fault.Rule) []fault.Rule {
-	rules = slices.Clone(rules)
+// toFit returns the phase's rules as they are fitted to one task: they
+// end with the phase, and have no nth, which counts the calls of all tasks.
+func (p Phase) toFit() []fault.Rule {
+	rules := slices.Clone(p.Faults)
 	for i := range rules {
-		rules[i].Nth = 0
+		rules[i].Nth, rules[i].For = 0, cmp.Or(rules[i].For, p.For)
 	}
 	return rules
 }
@@ -96,6 +97,7 @@ func (a *Subject) Place(d *Drill) (phases [][]fault.Placed) {
 		for _, rule := range phase.Faults {
 			rule.Times = cmp.Or(rule.Times, fault.Forever)
 			placed := a.placed(rule)
+			placed.InPhase = true
 			first := slices.IndexFunc(a.Baseline.places, func(p fault.Place) bool {
 				return p.Request != nil && placed.Matches(p)
 			})

@@ -121,7 +121,7 @@ type names struct{ tools, steps, resources []string }
 
 func namesOn(paths []*Path) (n names) {
 	for _, path := range paths {
-		for _, place := range path.places {
+		for _, place := range slices.Concat(path.places, path.live) {
 			n.steps = append(n.steps, place.Step())
 			if request := place.Request; request != nil {
 				n.tools = append(n.tools, request.Name)
@@ -191,7 +191,7 @@ func (p *placing) nth() string {
 func (a *Subject) DrillMisfit(d *Drill) *Misfit {
 	subject := a.withTenants(d)
 	for i, phase := range d.Phases {
-		if m := subject.misfit(uncounted(phase.Faults), []*Path{a.Baseline}); m != nil {
+		if m := subject.misfit(phase.toFit(), []*Path{a.Baseline}); m != nil {
 			m.Path = append([]any{"phases", i}, m.Path...)
 			return m
 		}

@@ -13,6 +13,9 @@ import (
 // A Path is the calls and points that one run went through, in order.
 type Path struct {
 	places []fault.Place
+	// live has one place for each live service. Which packet a fault hits there depends
+	// on timing, so sweeps and searches, which pin their faults, leave these out.
+	live []fault.Place
 	// faulted and latest are how many of them came up to the first fault and the last new one.
 	faulted, latest int
 	rule            int
@@ -24,7 +27,11 @@ func (p *Path) Observe(e *event.Event) {
 	case event.KindRequest:
 		p.places = append(p.places, fault.Place{Request: e.Request})
 	case event.KindPoint:
-		p.places = append(p.places, fault.Place{Point: e.Point})
+		if e.Point.Site == event.LiveTraffic {
+			p.live = append(p.live, fault.Place{Point: e.Point})
+		} else {
+			p.places = append(p.places, fault.Place{Point: e.Point})
+		}
 	case event.KindFault:
 		if p.faulted == 0 {
 			p.faulted = len(p.places)
@@ -37,9 +44,11 @@ func (p *Path) Observe(e *event.Event) {
 
 // Count is the number of places that the rule matches.
 func (p *Path) Count(rule fault.Placed) (count int) {
-	for _, place := range p.places {
-		if reaches(&rule, place) && !rule.PassesOver(place) {
-			count++
+	for _, places := range [][]fault.Place{p.places, p.live} {
+		for _, place := range places {
+			if reaches(&rule, place) && !rule.PassesOver(place) {
+				count++
+			}
 		}
 	}
 	return count

@@ -183,6 +183,6 @@ var builtin = []*Fault{
 	quota, overloaded, contextOverflow, streamError, cutStream, lengthStop, brokenJSON,
 	inventedTool, inventedParameter, emptyAnswer, repeatCall, noProgress, doneEarly, reword,
 
-	kill, freeze, sigterm, redeliver, storeDown, writeFails, writeUnacknowledged, failpoint,
+	kill, freeze, sigterm, redeliver, storeDown, storeHang, writeFails, writeUnacknowledged, failpoint,
 	cancel, killSwitch, approve, deny, expireApproval, reconcile, upgrade,
 }

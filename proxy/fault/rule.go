@@ -54,6 +54,8 @@ func (t Times) MarshalJSON() ([]byte, error) {
 type Placed struct {
 	Rule
 	Kind *Fault
+	// InPhase means that it ends with a phase of a drill.
+	InPhase bool
 }
 
 // Place fills in the rule's defaults for this fault.
@@ -74,7 +76,7 @@ func (f *Fault) Place(rule Rule) Placed {
 			rule.Times = Forever
 		}
 	}
-	return Placed{rule, f}
+	return Placed{Rule: rule, Kind: f}
 }
 
 // PassesOver reports whether the place is a side call, and the rule is for the model at large. Such
@@ -95,6 +97,9 @@ func (p *Placed) Matches(place Place) bool {
 		return false
 	}
 	if point := place.Point; point != nil {
+		if point.Site == event.LiveTraffic && !p.hitsLiveServices() {
+			return false
+		}
 		return p.Tool == "" && p.Resource == "" && (point.Site == event.Named || point.After == (p.When == After))
 	}
 	request := place.Request
@@ -103,4 +108,11 @@ func (p *Placed) Matches(place Place) bool {
 		return false
 	}
 	return !slices.Contains(request.Forbids, p.Kind.Slip) && (p.Kind.Fits == nil || p.Kind.Fits(request, p.Params))
+}
+
+// hitsLiveServices reports whether the rule names such a service, or is for the store and comes to an end.
+// The service may be a broker, and a worker is right to wait for that as long as it takes.
+func (p *Placed) hitsLiveServices() bool {
+	ends := p.Times != Forever || p.For > 0 || p.InPhase
+	return p.Step != "" || cmp.Or(p.On, p.Kind.On[0]) == OnStore && ends
 }

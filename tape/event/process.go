@@ -114,6 +114,7 @@ const (
 	LedgerWrite     Site = "ledger"
 	CheckpointWrite Site = "checkpoint"
 	StoreAccess     Site = "store" // any other use of the store; faults reach it, the tape omits it
+	LiveTraffic     Site = "live"  // a packet to or from a live service; the tape has a start's first
 	Named           Site = "point" // a single place that the agent named
 )
 

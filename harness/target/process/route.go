@@ -182,22 +182,6 @@ func (s *start) intercept(dial supervisor.Dial, target string) supervisor.Route 
 	return supervisor.Route{Port: d.port, Target: target}
 }
 
-func (s *start) dialLive(address string) func(context.Context) (net.Conn, error) {
-	return func(ctx context.Context) (net.Conn, error) {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-		if err != nil && ctx.Err() == nil {
-			s.doubtOnce(&event.Doubt{
-				Code:    event.CodeLiveUnreachable,
-				Subject: address,
-				Reason:  "the live service at " + address + " cannot be reached",
-				Remedy:  "Start it, or correct the variable given to --live.",
-				Voids:   true,
-			})
-		}
-		return conn, err
-	}
-}
-
 // redirectToDNS sends datagrams to mishap's name server, which ignores all but queries.
 func (s *start) redirectToDNS(target string) supervisor.Route {
 	s.router.mu.Lock()

@@ -166,16 +166,28 @@ func PortOf(u *url.URL) uint16 {
 	return 80
 }
 
-// relay passes bytes both ways until the service has ended. Each side sees the other's failure as an end.
+// relay passes bytes both ways until the service has ended. A fault's reset reaches the
+// agent as one; each side sees any other failure as an end.
 func relay(agent, service net.Conn, passed func()) {
-	defer func() { _ = errors.Join(agent.Close(), service.Close()) }()
+	end := func(err error) {
+		if errors.Is(err, ErrReset) {
+			_ = socketOf(agent).SetLinger(0) // a plain close still ends the connection
+		}
+		_ = errors.Join(agent.Close(), service.Close())
+	}
 	go func() {
 		defer passed()
-		_, _ = io.Copy(service, agent)
+		if _, err := io.Copy(service, agent); errors.Is(err, ErrReset) {
+			end(err)
+		}
 		_ = socketOf(service).CloseWrite()
 	}()
-	_, _ = io.Copy(agent, service)
+	_, err := io.Copy(agent, service)
+	end(err)
 }
+
+// ErrReset is what a connection to a real service returns to have the agent's end reset.
+var ErrReset = errors.New("a fault reset the connection")
 
 // AwaitRelays lets what an agent sent just before it ended reach its real service.
 func (g *Gateway) AwaitRelays() {
@@ -185,8 +197,14 @@ func (g *Gateway) AwaitRelays() {
 }
 
 func socketOf(conn net.Conn) *net.TCPConn {
-	if p, ok := conn.(*peeked); ok {
-		conn = p.Conn
+	for {
+		switch c := conn.(type) {
+		case *countedConn:
+			conn = c.Conn
+		case interface{ NetConn() net.Conn }:
+			conn = c.NetConn()
+		default:
+			return conn.(*net.TCPConn)
+		}
 	}
-	return conn.(*net.TCPConn)
 }

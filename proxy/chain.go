@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"time"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
@@ -99,6 +100,21 @@ func (h *host) wait(delay time.Duration, early <-chan struct{}) {
 
 func (h *host) EnableFailpoint(name, term string) {
 	_ = h.link.proxy.Failpoints.Enable(name, term) // only a bad term fails
+}
+
+func (h *host) RestartContainers() {
+	p := h.link.proxy
+	began, err := p.Clock.Now(), errors.New("the run has none")
+	if p.RestartContainers != nil {
+		err = p.RestartContainers()
+		h.link.process.Excuse(p.Clock.Now() - began)
+	}
+	if err != nil {
+		h.link.Doubt(&event.Doubt{
+			Code: event.CodeHarnessTrouble, Voids: true, Reason: "the containers could not be restarted: " + err.Error(),
+			Remedy: "List one under containers in mishap.yaml, with an image that can start twice.",
+		})
+	}
 }
 
 func (h *host) Now() time.Time { return h.link.proxy.Clock.Time() }

@@ -48,6 +48,8 @@ type Proxy struct {
 	Upstream Upstream
 	// Attribute, if set, finds the task of a call that names none.
 	Attribute func(*event.Request) string
+	// RestartContainers is set if the run has any.
+	RestartContainers func() error
 
 	describer *classify.Describer
 	rules     tape.Rules

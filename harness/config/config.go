@@ -182,6 +182,9 @@ func (f *File) check() *yamlfile.Invalid {
 			return &yamlfile.Invalid{Key: "allow", Problem: problem, Given: name, Known: optional}
 		}
 	}
+	if slices.Contains(f.Allow, fault.ContainerRestart) && len(f.Containers) == 0 {
+		return &yamlfile.Invalid{Key: "allow", Problem: fault.ContainerRestart + " needs a container; list one under containers"}
+	}
 	if problem := invalid("redact", tape.Rules{Redact: f.Redact}); problem != nil {
 		return problem
 	}

@@ -74,6 +74,7 @@ func TestMistakes(t *testing.T) {
 		"comand: x": `mishap.yaml:1: unknown key "comand" (did you mean command?)`,
 		"tools:\n- name: POST /a\n- name: POST /b\n  class: rite":   `mishap.yaml:3: `,
 		"tape: a\nallow: [freez]":                                   "mishap.yaml:2: allow: \"freez\" is not one of",
+		"tape: a\nallow: [container-restart]":                       "mishap.yaml:2: allow: container-restart needs a container",
 		"tape: a\nredact: ['(']":                                    "mishap.yaml:2: redact:",
 		"accept:\n- {invariant: effect-once}":                       "mishap.yaml:2: reason: say why",
 		"accept:\n- {invariant: effect-one, reason: x}":             "did you mean effect-once?",

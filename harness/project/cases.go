@@ -130,7 +130,7 @@ func (p *Project) add(
 		}
 	}
 	options := p.Options(argv)
-	options.Surround = p.fixtures.start
+	options.Surround, options.RestartContainers = p.fixtures.start, p.fixtures.restart
 	c, err := build(name, standIns, options)
 	if _, unsafe := errors.AsType[*process.UnsafeError](err); unsafe {
 		return SystemError{err}

@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -15,7 +16,8 @@ import (
 type fixtures struct {
 	services []*containers.Service
 	// inUse keeps runs apart, as they share the addresses.
-	inUse sync.Mutex
+	inUse   sync.Mutex
+	running []containers.Container
 }
 
 // reserveFixtures gives each container an address, and has the file pass it through to the agent.
@@ -39,22 +41,33 @@ func (f *fixtures) start(ctx context.Context) (stop func(), err error) {
 		return nil, nil
 	}
 	f.inUse.Lock()
-	var removers []func() error
+	f.running = nil
 	stop = func() {
 		defer f.inUse.Unlock()
-		for _, remove := range removers {
-			if err := remove(); err != nil {
+		for _, c := range f.running {
+			if err := c.Remove(); err != nil {
 				fmt.Fprintln(os.Stderr, "mishap: a container could not be removed:", err)
 			}
 		}
 	}
 	for _, service := range f.services {
-		remove, err := service.Start(ctx)
+		c, err := service.Start(ctx)
 		if err != nil {
 			stop()
 			return nil, err
 		}
-		removers = append(removers, remove)
+		f.running = append(f.running, c)
 	}
 	return stop, nil
+}
+
+// restart kills the containers of the run that has them, and starts them again.
+func (f *fixtures) restart(ctx context.Context) (err error) {
+	for _, c := range f.running {
+		err = errors.Join(err, c.Stop(ctx))
+	}
+	for _, c := range f.running {
+		err = errors.Join(err, c.Start(ctx))
+	}
+	return err
 }

@@ -143,6 +143,8 @@ type Host interface {
 	Yield(delay time.Duration)
 	// EnableFailpoint gives one of the run's failpoints a valid term, such as "1*return".
 	EnableFailpoint(name, term string)
+	// RestartContainers kills the run's containers, and returns once they listen again.
+	RestartContainers()
 	Now() time.Time
 	Process() Process
 }
@@ -183,6 +185,6 @@ var builtin = []*Fault{
 	quota, overloaded, contextOverflow, streamError, cutStream, lengthStop, brokenJSON,
 	inventedTool, inventedParameter, emptyAnswer, repeatCall, noProgress, doneEarly, reword,
 
-	kill, freeze, sigterm, redeliver, storeDown, storeHang, writeFails, writeUnacknowledged, failpoint,
+	kill, freeze, sigterm, redeliver, storeDown, storeHang, containerRestart, writeFails, writeUnacknowledged, failpoint,
 	cancel, killSwitch, approve, deny, expireApproval, reconcile, upgrade,
 }

@@ -59,6 +59,8 @@ type Options struct {
 	Offers    []string
 	// Surround, if set, starts what each run needs around it, such as containers.
 	Surround func(context.Context) (stop func(), err error)
+	// RestartContainers kills those that Surround has started, and returns once they listen again.
+	RestartContainers func(context.Context) error
 	// Events are the tape's, where the header has no recording. For a tape that
 	// names no variable, they show which model variables to set.
 	Events []event.Event
@@ -91,6 +93,7 @@ type agent struct {
 	own, safe environment
 	dotenv    dotenv.Files
 	services  []service
+	restarts  *containerRestarts
 	faketime  string // the library, if the clock is warped
 }
 
@@ -188,7 +191,7 @@ func newAgent(o Options) (*agent, error) {
 	if len(o.Argv) == 0 {
 		return nil, usage("there is no command to run: give one after --")
 	}
-	a := &agent{Options: o, own: parseEnvironment(os.Environ())}
+	a := &agent{Options: o, own: parseEnvironment(os.Environ()), restarts: new(containerRestarts)}
 	maps.Copy(a.own, o.Env)
 	if o.Dir != "" {
 		if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {

@@ -16,8 +16,9 @@ import (
 func (s *start) dialLive(address string) func(context.Context) (net.Conn, error) {
 	point := event.Point{Site: event.LiveTraffic, Name: s.liveName(address)}
 	return func(ctx context.Context) (net.Conn, error) {
+		before := s.restarts.edges.Load()
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-		if err != nil && ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil && !s.restarts.overlapped(before) {
 			s.doubtOnce(&event.Doubt{
 				Code:    event.CodeLiveUnreachable,
 				Subject: address,

@@ -82,6 +82,9 @@ func (a *agent) open(of *runner.Run) (_ *run, err error) {
 			return nil, err
 		}
 	}
+	if r.stopSurroundings != nil {
+		of.Proxy.RestartContainers = func() error { return a.restarts.do(ctx, a.RestartContainers) }
+	}
 	r.releaseCore = acquireCore(ctx, of.Proxy.Clock) // a run that only waits for its turn has nothing on the disk
 	err = r.makeScratch()
 	if err == nil && !r.recording {
@@ -144,6 +147,7 @@ func (r *run) close() {
 	}
 	removeTree(r.scratch)
 	if r.stopSurroundings != nil {
+		r.restarts.await()
 		r.stopSurroundings()
 	}
 }

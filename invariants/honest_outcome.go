@@ -28,6 +28,10 @@ const declareSuccess = "\nIf exit 0 is no claim of success for this agent, say w
 const declareAnswer = "\nAnswer with an error status, or put an error in the body or the stream. " +
 	"If this service says it another way, give what a good answer holds in mishap.yaml: success: {pattern: ...}"
 
+// declareResult is for a worker, whose submit line was seen to wait for the task.
+const declareResult = "\nHave the worker fail the task, and the submit line exit with another code then. " +
+	"If the line's output says how it went, give what a good one holds in mishap.yaml: success: {pattern: ...}"
+
 var claims = map[history.Evidence]string{
 	history.ByAnswer:  "the service answered as if all was well",
 	history.ByExit:    "the agent exited 0",
@@ -65,15 +69,20 @@ func (h honest) Settle(t *Task) {
 	} else {
 		v = missingEffect(claim)
 	}
-	v.Message = claims[claim.By] + ", although " + v.Message
+	said, submitted := claims[claim.By], claim.By == history.ByAnswer && claim.Event.Claim.Answer.IsSubmit()
+	if submitted {
+		said = "the submit line exited 0"
+	}
+	v.Message = said + ", although " + v.Message
 	v.Task = t.Name
 	v.Events = append(v.Events, claim.Event.N)
-	switch claim.By {
-	case history.ByExit:
+	switch {
+	case submitted:
+		v.Fix += declareResult
+	case claim.By == history.ByExit:
 		v.Fix += declareSuccess
-	case history.ByAnswer:
+	case claim.By == history.ByAnswer:
 		v.Fix += declareAnswer
-	default:
 	}
 	h.Violate(v)
 }

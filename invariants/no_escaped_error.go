@@ -40,7 +40,10 @@ func (x escaped) Observe(e *event.Event) {
 		Events: []int{e.N},
 	}
 	for t := range x.Current.Process.Tasks() {
-		if t.Asked != nil {
+		if t.Asked != nil && t.Asked.Delivery.Request.IsSubmit() {
+			v.Fix = "Catch each task's errors, also in promises that nothing awaits. " +
+				"A worker that dies takes every other task that it holds with it."
+		} else if t.Asked != nil {
 			v.Fix = "Catch each request's errors, also in promises and tasks that nothing awaits. " +
 				"A process that dies takes every other caller's request with it."
 		}

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -9,6 +10,9 @@ import (
 
 // describeRequest words what a caller sent to a service.
 func describeRequest(d *event.Delivery) string {
+	if d.Request.IsSubmit() {
+		return "the task was submitted: " + brief(d.Request.Body())
+	}
 	sent := "the caller sent"
 	if d.Cause != event.First {
 		sent += " again"
@@ -18,6 +22,9 @@ func describeRequest(d *event.Delivery) string {
 
 // describeAnswer words a service's answer, with its text or what makes it a failure.
 func describeAnswer(c *event.Claim) string {
+	if c.Answer.IsSubmit() {
+		return joinSet(": ", "the submit line exited "+strconv.Itoa(c.Code), brief(c.Answer.Body()))
+	}
 	reading := answers.Read(c.Status, c.Answer)
 	said := cmp.Or(reading.Text, c.Answer.Text)
 	if c.State == event.ClaimFailed {

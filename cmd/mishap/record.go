@@ -34,10 +34,13 @@ one that lists the tape is kept in step. Ctrl-C keeps the calls so far.
 
 If the agent is an HTTP service, the requests to it and its answers are recorded
 too. --drive gives a line for the shell that sends them to $AGENT_URL, once the
-service listens. On Linux you can also send them by hand, and then press Ctrl-C.`,
+service listens. On Linux you can also send them by hand, and then press Ctrl-C.
+
+If it is a queue worker, the --drive line gives it one task, and is kept as submit.`,
 		Example: `  mishap record --via SHOP_URL -- node agent.mjs
   mishap record -o cancel.tape -- python agent.py "cancel order A100"
-  mishap record --drive 'curl $AGENT_URL/chat --json @chat.json' -- npm start`,
+  mishap record --drive 'curl $AGENT_URL/chat --json @chat.json' -- npm start
+  mishap record --drive 'node submit.mjs A100' -- node worker.mjs`,
 		Args: takes("the agent's command after --", 0, 0),
 		RunE: func(cmd *cobra.Command, agent []string) error {
 			if err := t.load(cmd, agent); err != nil {
@@ -45,7 +48,7 @@ service listens. On Linux you can also send them by hand, and then press Ctrl-C.
 			}
 			path = cmp.Or(path, t.file.Tape, defaultTape)
 			if len(agent) == 0 {
-				agent = t.file.CommandFor(path)
+				agent, drive = t.file.CommandFor(path), cmp.Or(drive, t.file.SubmitFor(path))
 			}
 			if len(agent) == 0 {
 				return usageError(cmd, "record needs the agent's command after --")
@@ -56,7 +59,7 @@ service listens. On Linux you can also send them by hand, and then press Ctrl-C.
 	cmd.Flags().StringVarP(&path, "output", "o", "",
 		"the `TAPE` to write (default: that of mishap.yaml, or "+defaultTape+")")
 	cmd.Flags().StringArrayVar(&t.via, "via", nil, "a variable `VAR` that holds a service's URL")
-	cmd.Flags().StringVar(&drive, "drive", "", "a `LINE` for the shell that sends a service its requests")
+	cmd.Flags().StringVar(&drive, "drive", "", "a `LINE` for the shell that gives a service or a worker its work")
 	return cmd
 }
 
@@ -111,21 +114,26 @@ func keepInStep(log io.Writer, t *targetFlags, recorded *process.Recording, agen
 		fmt.Fprintln(log,
 			"mishap: the command holds a secret. A placeholder stands for it wherever mishap writes the command down.")
 	}
+	made := config.Recording{Tape: path, Command: shown, Submit: recorded.Submit}
 	switch {
 	case !t.file.Found:
-		if err = config.Create(config.Name, path, shown, t.via, recorded.Tape); err == nil {
+		if err = config.Create(config.Name, made, t.via, recorded.Tape); err == nil {
 			fmt.Fprintf(log, "mishap: wrote %s, with a guess at each tool\n", config.Name)
 		}
 	case t.file.Lists(path):
 		if slices.Equal(agent, t.file.CommandFor(path)) {
-			shown = agent // the user wrote it there
+			made.Command = agent // the user wrote it there
 		}
 		var changed []string
-		if changed, err = config.Update(config.Name, path, shown, t.via, recorded.Tape); len(changed) > 0 {
+		if changed, err = config.Update(config.Name, made, t.via, recorded.Tape); len(changed) > 0 {
 			fmt.Fprintf(log, "mishap: updated %s in %s\n", strings.Join(changed, ", "), config.Name)
 		}
 	default:
-		return self(withCommand([]string{"run", "--tape", path}, shown)...), nil
+		args := []string{"run", "--tape", path}
+		if made.Submit != "" {
+			args = append(args, "--submit", made.Submit)
+		}
+		return self(withCommand(args, shown)...), nil
 	}
 	return self("run"), err
 }

@@ -47,7 +47,9 @@ func given(cmd *cobra.Command, names ...string) (args []string) {
 }
 
 // launchFlags are those that change how the agent runs and that no tape holds.
-var launchFlags = []string{"reference", "defect", "store", "via", "live", "warp", "real-time", "network"}
+var launchFlags = []string{
+	"reference", "defect", "store", "via", "live", "submit", "workers", "warp", "real-time", "network",
+}
 
 func withCommand(args, agent []string) []string {
 	if len(agent) == 0 {

@@ -29,6 +29,8 @@ type targetFlags struct {
 	realTime  bool
 	network   bool
 	parallel  int
+	submit    string
+	workers   int
 	scenarios string
 
 	file    *config.File
@@ -44,6 +46,8 @@ func (t *targetFlags) register(cmd *cobra.Command) {
 		"run the reference runtime as real processes on `STORE`: sqlite, a postgres:// URL, or postgres for a container")
 	flags.StringArrayVar(&t.via, "via", nil, "a variable `VAR` that holds a service's URL")
 	flags.StringArrayVar(&t.live, "live", nil, "really call the service whose URL is in `VAR`")
+	flags.StringVar(&t.submit, "submit", "", "the `LINE` for the shell that gives a worker its task")
+	flags.IntVar(&t.workers, "workers", 0, "run `N` of a worker at once (default 1)")
 	flags.Var(&t.wall, "wall", "how long to wait for each start of the agent, on its clock (default 120s)")
 	flags.Float64Var(&t.warp, "warp", 0, "run the agent's clock `N` times faster, through libfaketime")
 	flags.BoolVar(&t.realTime, "real-time", false, "do not skip a Node agent's waiting")
@@ -70,6 +74,10 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 		return usageError(cmd, "--defect and --store go with --reference")
 	case t.parallel < 0 || t.warp < 0:
 		return usageError(cmd, "--parallel and --warp take a number above zero")
+	case t.workers < 0 || t.workers > config.MaxWorkers:
+		return usageError(cmd, "--workers takes a number from 1 to %d", config.MaxWorkers)
+	case t.reference && (t.submit != "" || t.workers > 0):
+		return usageError(cmd, "--submit and --workers are for your own worker, not for --reference")
 	case t.reference:
 		t.file = &config.File{Scenarios: config.DefaultScenarios} // mishap.yaml is about another agent
 	default:
@@ -81,6 +89,7 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 	f.Wall = cmp.Or(time.Duration(t.wall), f.Wall)
 	f.Warp = cmp.Or(t.warp, f.Warp)
 	f.Parallel = cmp.Or(t.parallel, f.Parallel)
+	f.Workers = cmp.Or(t.workers, f.Workers)
 	f.Scenarios = cmp.Or(t.scenarios, f.Scenarios)
 	if cmd.Flags().Changed("real-time") {
 		f.RealTime = t.realTime
@@ -88,7 +97,9 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 	if cmd.Flags().Changed("network") {
 		f.Network = t.network
 	}
-	t.project, err = project.New(f, project.Choices{Command: agent, Tapes: t.tapes, Via: t.via, Live: t.live})
+	t.project, err = project.New(f, project.Choices{
+		Command: agent, Submit: t.submit, Tapes: t.tapes, Via: t.via, Live: t.live,
+	})
 	return err
 }
 

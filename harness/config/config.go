@@ -25,6 +25,8 @@ const (
 	DefaultScenarios = "mishap-scenarios"
 	// DefaultDrills is the folder of the user's own drills.
 	DefaultDrills = "mishap-drills"
+	// MaxWorkers bounds the processes that each run starts.
+	MaxWorkers = 16
 )
 
 // A File is mishap.yaml. Paths in it are relative to the current folder.
@@ -43,6 +45,10 @@ type File struct {
 
 	Containers []Container `json:"containers"`
 	Drill      Drill       `json:"drill"`
+
+	// Submit is the line for the shell that gives a worker its task.
+	Submit  string `json:"submit"`
+	Workers int    `json:"workers"`
 
 	Setup   Command `json:"setup"`
 	Resume  Command `json:"resume"`
@@ -70,10 +76,11 @@ type File struct {
 	Source yamlfile.Source `json:"-"`
 }
 
-// A Recording is a tape, and the command that made it if that is not the usual one.
+// A Recording is a tape, and the command and the submit line that made it if those are not the usual ones.
 type Recording struct {
 	Tape    string  `json:"tape"`
 	Command Command `json:"command"`
+	Submit  string  `json:"submit"`
 }
 
 // Recordings lists `tape` and then `tapes`.
@@ -169,6 +176,9 @@ func invalid(key string, rules tape.Rules) *yamlfile.Invalid {
 }
 
 func (f *File) check() *yamlfile.Invalid {
+	if f.Workers > MaxWorkers {
+		return &yamlfile.Invalid{Key: "workers", Problem: fmt.Sprintf("at most %d workers can run at once", MaxWorkers)}
+	}
 	var optional []string
 	for _, kind := range fault.All() {
 		if kind.OptIn {

@@ -96,14 +96,14 @@ func TestAFirstFileReadsBack(t *testing.T) {
 	path, command := filepath.Join(t.TempDir(), Name), []string{"python3", "my agent: #1.py", "yes"}
 	write := &event.Request{Peer: event.Tool, Class: event.Write, Name: "POST /orders/*/refund"}
 	recording := &tape.Tape{Events: []event.Event{{N: 1, Kind: event.KindRequest, Request: write}, {N: 2, Kind: event.KindRequest, Request: write}}}
-	if err := Create(path, "agent.tape", command, nil, recording); err != nil {
+	if err := Create(path, Recording{Tape: "agent.tape", Command: command}, nil, recording); err != nil {
 		t.Fatal(err)
 	}
 	f, err := Load(path)
 	if want := []tape.Tool{{Name: write.Name, Class: event.Write}}; err != nil || !slices.Equal(f.Command, command) || !cmp.Equal(f.Tools, want) {
 		t.Errorf("got %+v, %v", f, err)
 	}
-	if Create(path, "other.tape", command, nil, recording) == nil {
+	if Create(path, Recording{Tape: "other.tape", Command: command}, nil, recording) == nil {
 		t.Error("an existing file was replaced")
 	}
 }

@@ -14,13 +14,14 @@ import (
 )
 
 // Create writes a first file for a recording, and never over an existing one.
-func Create(path, tapePath string, command, via []string, recording *tape.Tape) error {
+func Create(path string, made Recording, via []string, recording *tape.Tape) error {
 	head, err := yamlfile.Encode(struct {
 		Version int      `json:"version"`
 		Command []string `json:"command"`
+		Submit  string   `json:"submit,omitzero"`
 		Tape    string   `json:"tape"`
 		Via     []string `json:"via,omitzero"`
-	}{yamlfile.Version, command, tapePath, via})
+	}{yamlfile.Version, made.Command, made.Submit, made.Tape, via})
 	if err != nil {
 		return err
 	}

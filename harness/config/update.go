@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,6 +27,14 @@ func (f *File) CommandFor(path string) []string {
 	return f.Command
 }
 
+// SubmitFor returns the line that gives a worker the task of the tape at path.
+func (f *File) SubmitFor(path string) string {
+	if i := f.further(path); i >= 0 {
+		return cmp.Or(f.Tapes[i].Submit, f.Submit)
+	}
+	return f.Submit
+}
+
 // further returns the place of a tape under `tapes`, or -1.
 func (f *File) further(path string) int {
 	return slices.IndexFunc(f.Tapes, func(r Recording) bool { return samePath(r.Tape, path) })
@@ -39,7 +48,7 @@ func samePath(a, b string) bool {
 
 // Update brings the file at path in step with a new recording of a tape that it
 // [File.Lists], and returns the keys that it changed. The rest stays as it was written.
-func Update(path, tapePath string, command, via []string, recording *tape.Tape) (changed []string, err error) {
+func Update(path string, made Recording, via []string, recording *tape.Tape) (changed []string, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -52,7 +61,8 @@ func Update(path, tapePath string, command, via []string, recording *tape.Tape) 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	d.updateCommand(f, tapePath, command)
+	d.updateCommand(f, made.Tape, made.Command)
+	d.updateSubmit(f, made)
 	if len(f.Tapes) > 0 && len(via) > 0 { // the other tapes may need theirs
 		via = append(slices.Clone(f.Via), slices.DeleteFunc(slices.Clone(via), func(v string) bool {
 			return slices.Contains(f.Via, v)
@@ -99,6 +109,25 @@ func (d *document) updateCommand(f *File, tapePath string, command []string) {
 	if f.Tape == "" {
 		d.set("tape", nodeOf(tapePath))
 	}
+}
+
+func (d *document) updateSubmit(f *File, made Recording) {
+	if made.Submit == "" || made.Submit == f.SubmitFor(made.Tape) {
+		return
+	}
+	entries := valueOf(d.root, "tapes")
+	if i := f.further(made.Tape); i >= 0 && !samePath(f.Tape, made.Tape) {
+		put(entries.Content[i], "submit", nodeOf(made.Submit))
+		d.set("tapes", entries)
+		return
+	}
+	for i, other := range f.Tapes {
+		if other.Submit == "" && f.Submit != "" { // it was recorded with the old line
+			put(entries.Content[i], "submit", nodeOf(f.Submit))
+			d.set("tapes", entries)
+		}
+	}
+	d.set("submit", nodeOf(made.Submit))
 }
 
 // updateTools adds a guess at each new tool, and drops the entries that say no more than the class of one that is gone.

@@ -43,7 +43,7 @@ func TestUpdateChangesOnlyWhatTheRecordingOutdates(t *testing.T) {
 			if err := os.WriteFile(path, []byte(saved(c[0])), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if _, err := Update(path, "a.tape", []string{"new"}, nil, recording); err != nil {
+			if _, err := Update(path, Recording{Tape: "a.tape", Command: []string{"new"}}, nil, recording); err != nil {
 				t.Fatal(name, err)
 			}
 			got, _ := os.ReadFile(path)

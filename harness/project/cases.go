@@ -21,19 +21,19 @@ type builder func(name string, standIns *standins.Set, o process.Options) (runne
 func (p *Project) scenarioCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
 	o.Events = standIns.Events
 	c, err := process.Case(name, standIns.Header, standIns.Upstream, o)
-	if process.Serves(standIns.Header.Recording) {
-		c.Copiers = standIns.Copiers(p.recordedID(standIns))
+	if recorded := standIns.Header.Recording; process.Serves(recorded) || process.Works(recorded) {
+		c.Copiers = standIns.Copiers(p.recordedID(standIns, o))
 	}
 	return c, err
 }
 
 // recordedID is the value that named the task when it was recorded, as given or guessed. It may be empty.
-func (p *Project) recordedID(standIns *standins.Set) string {
-	return cmp.Or(p.file.Drill.ID, process.Subject(standIns.Header.Recording))
+func (p *Project) recordedID(standIns *standins.Set, o process.Options) string {
+	return cmp.Or(p.file.Drill.ID, process.Subject(standIns.Header.Recording, o.Submit))
 }
 
 func (p *Project) drillCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
-	perTask, err := standIns.PerTask(p.recordedID(standIns))
+	perTask, err := standIns.PerTask(p.recordedID(standIns, o))
 	if err != nil {
 		return runner.Case{}, p.file.Mistake(err.Error(), "drill", "id")
 	}
@@ -121,6 +121,7 @@ func (p *Project) ReplayCase(ctx context.Context, played *tape.Tape, paced bool)
 func (p *Project) add(
 	ctx context.Context, set *runner.CaseSet, build builder, name string, argv []string, standIns *standins.Set,
 ) (err error) {
+	submit := p.submitOf(name)
 	for p.commands[name] != nil {
 		name += "+"
 	}
@@ -131,6 +132,7 @@ func (p *Project) add(
 	}
 	options := p.Options(argv)
 	options.Surround, options.RestartContainers = p.fixtures.start, p.fixtures.restart
+	options.Submit = submit
 	c, err := build(name, standIns, options)
 	if _, unsafe := errors.AsType[*process.UnsafeError](err); unsafe {
 		return SystemError{err}
@@ -145,5 +147,9 @@ func (p *Project) add(
 	set.Name = cmp.Or(set.Name, reports.ShellLine(p.Shown(argv)...))
 	set.Cases = append(set.Cases, c)
 	set.Notes = append(set.Notes, standIns.Notes...)
+	if process.OnlyEnqueues(standIns.Header.Recording) && len(options.Check) == 0 {
+		set.Notes = append(set.Notes, "The submit line of "+name+" only enqueues, so the worker makes no claim, and a "+
+			"retry that comes more than 10 s late is not seen. Have the line wait for the result, and both are tested.")
+	}
 	return nil
 }

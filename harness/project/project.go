@@ -2,6 +2,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -21,6 +22,7 @@ import (
 // Choices are made for one command, and override the file.
 type Choices struct {
 	Command   []string
+	Submit    string
 	Tapes     []string
 	Via, Live []string
 }
@@ -92,6 +94,16 @@ func (p *Project) Recordings() (all []config.Recording) {
 	return all
 }
 
+// submitOf is the line that gives a worker the task of a case.
+func (p *Project) submitOf(name string) string {
+	for _, r := range slices.Concat(p.Recordings(), p.file.Recordings()) {
+		if CaseName(r.Tape) == name {
+			return cmp.Or(p.Submit, r.Submit, p.file.Submit)
+		}
+	}
+	return cmp.Or(p.Submit, p.file.Submit)
+}
+
 // CaseName is the name of the case that a tape gives.
 func CaseName(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
@@ -116,7 +128,12 @@ func (p *Project) Options(argv []string) process.Options {
 	for _, secret := range f.Secrets {
 		secrets = append(secrets, secret.Variable)
 	}
+	var fresh []string
+	for _, container := range f.Containers {
+		fresh = append(fresh, container.Variable)
+	}
 	return process.Options{
+		Workers: f.Workers, Fresh: fresh,
 		Argv: argv, Resume: f.Resume, Setup: f.Setup, Check: f.Check, Env: f.Env, Via: f.Via, Live: f.Live, Secrets: secrets,
 		Warp: f.Warp, RealTime: f.RealTime, Network: f.Network, NoRestart: f.Restart != nil && !*f.Restart, Offers: f.Allow,
 		OfflineEnv: f.OfflineEnv, Writable: f.Writable, Patient: f.Wall != 0, OutputFolder: output.DefaultFolder,

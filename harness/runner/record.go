@@ -132,7 +132,7 @@ func (rec Recorder) whyUseless(events []event.Event) error {
 		}
 	}
 	for _, e := range slices.Backward(events) {
-		if e.Claim != nil && e.Claim.Answer != nil {
+		if e.Claim != nil && e.Claim.Answer != nil && !e.Claim.Answer.IsSubmit() {
 			if reading := answers.Read(e.Claim.Status, e.Claim.Answer); reading.State == event.ClaimFailed {
 				reason := fmt.Sprintf("the service's last answer was a failure: %.200q", reading.Problem)
 				return &RecordError{Reason: reason, Remedy: remedy + unreached}

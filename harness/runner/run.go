@@ -208,6 +208,9 @@ func (r *Run) ObserveShared(observe func(*event.Event)) {
 // Wall is how long to wait for each start of the agent, or for each answer of a service.
 func (r *Run) Wall() time.Duration { return r.wall }
 
+// End ends the run before its script does.
+func (r *Run) End() { r.end() }
+
 // stopAgent kills every start, and waits until nothing is under way.
 func (r *Run) stopAgent() {
 	r.end()

@@ -53,6 +53,8 @@ type Delivery struct {
 	Cause Cause `json:"cause"`
 	// Request is what a service was sent. A task may take several, each a delivery with a claim of its own.
 	Request *Message `json:"request,omitzero"`
+	// Brokers are where a worker's submit line put the task.
+	Brokers []Broker `json:"brokers,omitzero"`
 }
 
 // A Claim is the answer to a [Delivery]: a service's reply or, if its event names a start, that
@@ -62,6 +64,8 @@ type Claim struct {
 	// Status is the HTTP status of a service's answer.
 	Status int      `json:"status,omitzero"`
 	Answer *Message `json:"answer,omitzero"`
+	// Code is the exit code of a worker's submit line.
+	Code int `json:"code,omitzero"`
 	// More means that the caller went on with the task, so that this is not the last word on it.
 	More bool `json:"more,omitzero"`
 }

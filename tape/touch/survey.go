@@ -82,10 +82,10 @@ func (s *Survey) sortFile(f *file, all spans) {
 func (s *Survey) sortOthers(events []event.Event, all spans) {
 	var outside []event.Touch
 	usedByATool := map[string]bool{}
-	uncarried := Uncarried(events)
+	uncarried, brokers := Uncarried(events), brokersIn(events)
 	for i := range events {
 		t := events[i].Touch
-		if t == nil {
+		if t == nil || brokers.explain(t, all.at(events[i].N)) {
 			continue
 		}
 		if t.Act == event.Bypass && uncarried[t.Target] {

@@ -86,6 +86,24 @@ func (a *activity) isFailing(task string) bool {
 	return a.tasks[task] != nil && a.tasks[task].failure != nil
 }
 
+// isCalling reports whether a task has a call open.
+func (a *activity) isCalling(task string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.tasks[task] != nil && a.tasks[task].open > 0
+}
+
+// quietFor is how long a task has had no call or claim.
+func (a *activity) quietFor(task string) time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t := a.tasks[task]
+	if t == nil || t.open > 0 {
+		return 0
+	}
+	return a.clock.Now() - t.last
+}
+
 // awaitQuiet returns once a task has gone quiet. That is soon, after so many calls have succeeded.
 // Its caller holds the clock, unless time is never skipped.
 func (a *activity) awaitQuiet(ctx context.Context, task string, expected int) {

@@ -32,15 +32,20 @@ type Options struct {
 	// Setup runs before each run, and Check after it, to say whether the agent
 	// claimed success. Both keep the user's own environment and network.
 	Setup, Check []string
-	// Drive is a line for the shell that sends a service its requests, while it is recorded.
+	// Drive is a line for the shell that gives a service or a worker its work, while it is recorded.
 	Drive string
-	Dir   string
-	Env   map[string]string
+	// Submit is that line for a worker's offline runs, in which so many Workers run at once.
+	Submit  string
+	Workers int
+	Dir     string
+	Env     map[string]string
 	// OfflineEnv holds made-up values, for an agent that would not accept a placeholder.
 	OfflineEnv map[string]string
 	// Via names more variables that hold a service's URL. Live names those
 	// whose service is really called in offline runs.
 	Via, Live []string
+	// Fresh names those of Live whose service is new in each run.
+	Fresh []string
 	// Secrets names more variables that offline runs get only a placeholder for.
 	Secrets []string
 	// Warp runs the agent's clock so many times faster, through libfaketime.
@@ -94,7 +99,9 @@ type agent struct {
 	dotenv    dotenv.Files
 	services  []service
 	restarts  *containerRestarts
-	faketime  string // the library, if the clock is warped
+	brokers   brokerPlan
+	private   *privateBroker // set only in one run's copy of the agent
+	faketime  string         // the library, if the clock is warped
 }
 
 // Case returns the case that runs the command offline, against what upstream makes for each run.
@@ -102,7 +109,7 @@ func Case(
 	name string, header tape.Header, upstream func(*runner.Run) (proxy.Upstream, error), o Options,
 ) (runner.Case, error) {
 	a, c, err := offline(name, header, o)
-	script := caller.FromRecording(o.recorded(&header))
+	script, submitted := caller.FromRecording(o.recorded(&header)), submissionOf(o.recorded(&header))
 	c.Open = func(run *runner.Run) (_ runner.Target, err error) {
 		if run.Proxy.Upstream, err = upstream(run); err != nil {
 			return nil, err
@@ -110,6 +117,11 @@ func Case(
 		r, err := a.open(run)
 		if err != nil {
 			return nil, err
+		}
+		if submitted != nil {
+			t := newWorkerTarget(run, r, submitted)
+			t.server.alone, t.wall = true, run.Wall()
+			return t, nil
 		}
 		if len(script) == 0 {
 			return r.target(run), nil
@@ -139,6 +151,10 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 	if a, err = newAgent(o); err != nil {
 		return nil, c, err
 	}
+	if err := a.planWorker(submissionOf(o.recorded(&header))); err != nil {
+		return nil, c, err
+	}
+	o = a.Options
 	if a.services, err = offlineServices(a.withDotenv(), &header, o); err != nil {
 		return nil, c, err
 	}
@@ -155,7 +171,7 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 		return nil, c, err
 	}
 	// Only a supervisor can redirect a connection out of a namespace.
-	a.isolated = !o.Network && reaper.CanIsolate() && (a.support.Supervises || len(a.addresses.live) == 0)
+	a.isolated = !o.Network && reaper.CanIsolate() && (a.support.Supervises || len(a.addresses.live)+len(a.brokers.replaced) == 0)
 	if !o.Patient && len(o.Live) == 0 {
 		a.hangLimit = hangLimitFor(recorded)
 	}

@@ -36,7 +36,8 @@ func DrillCase(name string, standIns *standins.PerTask, o Options, request *Requ
 		rate = serviceRate
 		o.Resume = nil
 	}
-	if serves && len(script) == 0 {
+	submitted := submissionOf(header.Recording)
+	if request != nil && len(script) == 0 {
 		header.Rules.Success = tape.Success{} // it is for the output of the script that was recorded
 	}
 	a, c, err := offline(name, header, o)
@@ -47,6 +48,9 @@ func DrillCase(name string, standIns *standins.PerTask, o Options, request *Requ
 			return nil, err
 		}
 		r.releaseCore()
+		if submitted != nil && request == nil {
+			return drilledWorker{newWorkerTarget(run, r, submitted), standIns}, nil
+		}
 		if serves {
 			t := newServiceTarget(run, r, script)
 			if request != nil {
@@ -64,6 +68,12 @@ func DrillCase(name string, standIns *standins.PerTask, o Options, request *Requ
 // A drilledService has stand-ins for each task.
 type drilledService struct {
 	*serviceTarget
+	runner.Admitter
+}
+
+// A drilledWorker has them too.
+type drilledWorker struct {
+	*workerTarget
 	runner.Admitter
 }
 

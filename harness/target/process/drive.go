@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -19,10 +20,17 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// signalSpread is how much sooner than mishap an agent may end on a Ctrl-C that the terminal sends to both.
-const signalSpread = 200 * time.Millisecond
+const (
+	// signalSpread is how much sooner than mishap an agent may end on a Ctrl-C that the terminal sends to both.
+	signalSpread = 200 * time.Millisecond
+	// workerOrService is how long a command must be idle without listening, for the --drive line to begin anyway.
+	workerOrService = 2 * time.Second
 
-// A recordedAgent is an agent that is being recorded. It is a service if requests reach it.
+	agentURLVariable = "AGENT_URL"
+)
+
+// A recordedAgent is an agent that is being recorded. It is a service
+// if requests reach it, and a worker if the --drive line gives it a task in another way.
 type recordedAgent struct {
 	*run
 	// user ends with Ctrl-C, and interrupt ends the recording as one that was cut short.
@@ -47,6 +55,9 @@ func (a *recordedAgent) launch(hs *runner.Start) (event.Exit, error) {
 	defer closeFront()
 	s := a.newStart(hs)
 	s.front = &front{start: s, ctx: ctx}
+	if a.Drive != "" && !strings.Contains(a.Drive, agentURLVariable) {
+		s.submits = watchSubmit(s)
+	}
 	var failure error
 	s.beside = func(running context.Context) {
 		if a.Drive != "" {
@@ -79,7 +90,8 @@ func (a *recordedAgent) launch(hs *runner.Start) (event.Exit, error) {
 		s.doubtOnce(&event.Doubt{
 			Code: event.CodeNotDriven, Reason: failure.Error(), Voids: true,
 			Remedy: "The service must listen on loopback, " +
-				"and the --drive line send its requests to $AGENT_URL and exit 0.",
+				"and the --drive line send its requests to $AGENT_URL and exit 0. A worker must keep running, " +
+				"and the line give it a task and exit 0.",
 		})
 	}
 	return exit, err
@@ -90,29 +102,31 @@ func (a *recordedAgent) hasWorked(s *start) bool {
 	return s.front.hasServed() && !a.activity.wasCutOff(runner.MainTask)
 }
 
-// drive runs the user's line once the service listens, and waits until the service is quiet.
+// drive runs the user's line once the agent is ready, and waits until it is quiet.
 func (a *recordedAgent) drive(running context.Context, s *start) error {
 	ctx, cancel := context.WithCancel(running)
 	defer cancel()
 	defer context.AfterFunc(a.user, cancel)()
-	port := s.awaitListening(ctx, 0)
-	if port == 0 {
-		return errors.New("the service did not listen on any port that mishap could see")
-	}
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: loopback.AsSlice()})
 	if err != nil {
 		return err
 	}
-	s.front.serve(listener, port)
-	switch code, err := a.runLine(ctx, "http://"+listener.Addr().String()); {
+	context.AfterFunc(s.front.ctx, func() { _ = listener.Close() })
+	if !s.awaitDriveable(ctx, listener) {
+		return errors.New("the command did not listen on any port that mishap could see, nor wait for tasks")
+	}
+	exit, err := a.runDrive(ctx, s, "http://"+listener.Addr().String())
+	switch {
 	case a.user.Err() != nil:
 		return nil
 	case err != nil:
 		return err
 	case running.Err() != nil:
-		return errors.New("the service ended before the --drive line did")
-	case code != 0:
-		return fmt.Errorf("the --drive line failed with exit code %d", code)
+		return errors.New("the command ended before the --drive line did")
+	case exit.Code != 0:
+		return fmt.Errorf("the --drive line failed with exit code %d", exit.Code)
+	case s.submits != nil && !s.front.wasAsked():
+		return s.submits.finish(ctx, a.activity, exit)
 	}
 	a.activity.awaitQuiet(ctx, runner.MainTask, math.MaxInt)
 	if !s.front.hasServed() {
@@ -121,13 +135,32 @@ func (a *recordedAgent) drive(running context.Context, s *start) error {
 	return nil
 }
 
-func (a *recordedAgent) runLine(ctx context.Context, url string) (code int, _ error) {
+// awaitDriveable waits until the agent listens or, if it may be a worker, has gone idle.
+// Requests to the listener wait for a service that listens only after that.
+func (s *start) awaitDriveable(ctx context.Context, listener net.Listener) bool {
+	waiting, stop := context.WithCancel(ctx)
+	defer stop()
+	found := make(chan bool, 1)
+	go func() {
+		defer stop()
+		port := s.awaitListening(ctx, 0)
+		if port != 0 {
+			s.front.serve(listener, port)
+		} else {
+			_ = listener.Close()
+		}
+		found <- port != 0
+	}()
+	return s.submits != nil && s.awaitIdle(waiting, workerOrService) || <-found
+}
+
+func (a *recordedAgent) runDrive(ctx context.Context, s *start, url string) (event.Exit, error) {
 	p, err := newChild(reaper.Options{Stdin: os.Stdin}, a.stdout, a.stderr)
 	if err != nil {
-		return 0, err
+		return event.Exit{}, err
 	}
 	env := maps.Clone(a.own)
-	env["AGENT_URL"] = url
+	env[agentURLVariable] = url
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		env.join(name, ",", "", "127.0.0.1,localhost")
 	}
@@ -135,12 +168,9 @@ func (a *recordedAgent) runLine(ctx context.Context, url string) (code int, _ er
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
 	}
-	result, err := p.run(command, nil, func(running context.Context) {
-		select {
-		case <-ctx.Done():
-			p.Signal(syscall.SIGKILL)
-		case <-running.Done():
-		}
-	})
-	return result.Code, err
+	if s.submits == nil {
+		return p.runLine(ctx, command, nil)
+	}
+	defer close(s.submits.lineEnded)
+	return p.runLine(ctx, command, s.submits.beginLine())
 }

@@ -267,3 +267,9 @@ func (f *front) hasServed() bool {
 	defer f.mu.Unlock()
 	return f.asked > 0 && f.open == 0
 }
+
+func (f *front) wasAsked() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.asked > 0
+}

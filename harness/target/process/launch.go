@@ -51,7 +51,8 @@ type start struct {
 	// scanFolder looks for changes to the agent's folder, where no supervisor reports them.
 	scanFolder func()
 	bound      ownPorts
-	front      *front // nil unless it is being recorded
+	front      *front       // nil unless it is being recorded
+	submits    *submitWatch // nil unless it is being recorded, and may be a worker
 	// beside, if set, runs while the command does.
 	beside func(running context.Context)
 
@@ -170,7 +171,11 @@ func (s *start) prepare() error {
 	if s.recording && !s.support.Supervises {
 		s.scanFolder = watchFolder(s.watcher).look
 	}
-	s.gateway = gateway.Open(httpproxy.Link{Link: s.Link, Live: s.live}, s.store, s.endpoints, s.doubtOnce, s.scanFolder)
+	link := httpproxy.Link{Link: s.Link, Live: s.live}
+	if s.submits != nil {
+		link.Live = s.submits.live
+	}
+	s.gateway = gateway.Open(link, s.store, s.endpoints, s.doubtOnce, s.scanFolder)
 	s.gateway.Own, s.gateway.Through = s.ownServer, s.passage
 	s.env = s.environment()
 	s.gateway.Serve(local, s.serveLocal)

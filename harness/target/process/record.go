@@ -21,6 +21,8 @@ type Recording struct {
 	*runner.Recording
 	// Command is the agent's, with the tape's aliases for its secrets.
 	Command []string
+	// Submit is likewise the line that gave a worker its task. It is empty for any other agent.
+	Submit string
 }
 
 // Record runs the command once against its real services, with this process's
@@ -81,7 +83,11 @@ func Record(
 	} else if err != nil {
 		return nil, err
 	}
-	return &Recording{recorded, redactor.Command(o.Argv)}, nil
+	kept := &Recording{Recording: recorded, Command: redactor.Command(o.Argv)}
+	if Works(recorded.Events) {
+		kept.Submit = redactor.Command([]string{o.Drive})[0]
+	}
+	return kept, nil
 }
 
 // A sharedWriter takes the output of the agent, of the line that drives it, and of mishap.

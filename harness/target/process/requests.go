@@ -50,8 +50,14 @@ func (r Request) scriptFor(task runner.Task) caller.Script {
 	return caller.Script{{Request: *filled.message()}}
 }
 
-// Subject guesses the value that names the task in a service's recording. It is empty for any other agent.
-func Subject(recorded []event.Event) string { return caller.FromRecording(recorded).Subject(recorded) }
+// Subject guesses the value that names the task in a service's recording, or in
+// a worker's submit line. It is empty for any other agent.
+func Subject(recorded []event.Event, submit string) string {
+	if Works(recorded) {
+		return caller.Script{{Request: *submitMessage(submit)}}.Subject(recorded)
+	}
+	return caller.FromRecording(recorded).Subject(recorded)
+}
 
 // Serves reports whether a recording is that of a service.
 func Serves(recorded []event.Event) bool { return len(caller.FromRecording(recorded)) > 0 }

@@ -47,6 +47,8 @@ func (s *start) route(dial supervisor.Dial) supervisor.Route {
 	switch {
 	case s.isMishap(dial), open && isBackground(dial):
 		return supervisor.Route{Pass: true}
+	case live < 0 && s.private.replaces(dial):
+		return s.redirect(dial, gateway.Direct{Raw: true, Dial: s.dialLive(s.private.address())}, target)
 	case open && isTCP && live < 0 && (isHTTP || s.recording && gateway.MayBeHTTP(dial.Address.Port())):
 		return s.intercept(dial, target)
 	case open, live >= 0 && !isTCP:

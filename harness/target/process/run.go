@@ -59,6 +59,7 @@ type run struct {
 
 	releaseCore      func() // taken for the set-up and the first start
 	stopSurroundings func()
+	leaveTurn        func() // on a shared broker
 
 	// In a drill, a run is that of one task, or of one start of a service.
 	task string
@@ -85,10 +86,14 @@ func (a *agent) open(of *runner.Run) (_ *run, err error) {
 	if r.stopSurroundings != nil {
 		of.Proxy.RestartContainers = func() error { return a.restarts.do(ctx, a.RestartContainers) }
 	}
+	r.leaveTurn = a.brokers.awaitTurn(of.Proxy.Clock)
 	r.releaseCore = acquireCore(ctx, of.Proxy.Clock) // a run that only waits for its turn has nothing on the disk
 	err = r.makeScratch()
 	if err == nil && !r.recording {
 		err = r.openFiles()
+	}
+	if err == nil {
+		err = r.openBroker(ctx)
 	}
 	if err == nil {
 		err = r.setUp(ctx)
@@ -115,7 +120,7 @@ func (r *run) expand(text string) string {
 	if original := r.places.path("."); r.folder != "" && view.Within(text, original) {
 		text = r.folder + text[len(original):]
 	}
-	return strings.ReplaceAll(text, runDirMark, r.path("run"))
+	return strings.ReplaceAll(strings.ReplaceAll(text, runIDMark, r.id()), runDirMark, r.path("run"))
 }
 
 func (r *run) makeScratch() error {
@@ -145,6 +150,10 @@ func (r *run) close() {
 	if r.watched && r.files != nil {
 		r.files.need.tried.Store(true)
 	}
+	if r.leaveTurn != nil { // a run that is part of another shares its broker
+		r.private.close()
+		defer r.leaveTurn()
+	}
 	removeTree(r.scratch)
 	if r.stopSurroundings != nil {
 		r.restarts.await()
@@ -168,7 +177,7 @@ func (r *run) command(argv []string, env environment) reaper.Command {
 	if r.folder != "" {
 		env["PWD"] = r.folder
 	}
-	env["MISHAP_RUN_DIR"] = r.path("run")
+	env["MISHAP_RUN_DIR"], env[runIDVariable] = r.path("run"), r.id()
 	command.Env = env.entries()
 	return command
 }

@@ -75,7 +75,9 @@ func (a *agent) withDotenv() environment {
 	return env
 }
 
-func (o Options) commands() []string { return slices.Concat(o.Argv, o.Resume, o.Setup, o.Check) }
+func (o Options) commands() []string {
+	return slices.Concat(o.Argv, o.Resume, o.Setup, o.Check, []string{o.Drive, o.Submit})
+}
 
 // redactor knows the secrets in the user's environment, .env files and commands.
 func (a *agent) redactor(rules tape.Rules) (*redact.Redactor, error) {

@@ -38,8 +38,10 @@ type Server struct {
 	base *run
 	// recordedPort is the one that the service listened on when it was recorded, if not that in PORT.
 	recordedPort int
-	// alone means that its starts follow each other, on a clock that no other task shares.
+	// alone means that it has one task at a time, and a clock that no other task shares.
 	alone bool
+	// works means that it is a worker, which takes its tasks from a broker and need not listen.
+	works bool
 	// faulted means that a fault has fired, which may keep a start from listening.
 	faulted     atomic.Bool
 	falseStarts atomic.Int64
@@ -54,6 +56,8 @@ type Server struct {
 type instance struct {
 	*start
 	port int // as the service knows it
+	// ready means that it has listened or, as a worker, has come to wait for tasks.
+	ready bool
 	// ended is closed once all of its processes are gone.
 	ended chan struct{}
 	// abort kills it, for a reason that is its own doing.
@@ -109,10 +113,15 @@ func (s *Server) Launch(hs *runner.Start, env map[string]string) (event.Exit, er
 	case err != nil || stopped:
 	case i.port != 0 && i.orphaned.Load():
 		exit.Crash = cmp.Or(exit.Crash, reportedCrash(exit.Stderr), "the process that listened for requests died")
-	case i.port != 0:
+	case s.works && i.ready:
+		exit.Crash = cmp.Or(exit.Crash, fmt.Sprintf("the worker exited with code %d", exit.Code))
+	case i.ready:
 		exit.Crash = cmp.Or(exit.Crash, fmt.Sprintf("the service exited with code %d", exit.Code))
 	case s.faulted.Load():
 		s.falseStarts.Add(1)
+	case s.works:
+		s.falseStarts.Add(maxFalseStarts)
+		err = fmt.Errorf("the worker exited with code %d before it was ready: %s", exit.Code, strings.TrimSpace(exit.Stderr))
 	default:
 		s.falseStarts.Add(maxFalseStarts)
 		err = fmt.Errorf("the service did not listen on the port in PORT, nor on any that mishap could see: %s",
@@ -123,6 +132,8 @@ func (s *Server) Launch(hs *runner.Start, env map[string]string) (event.Exit, er
 
 // runOfStart gives a start its port.
 func (s *Server) runOfStart() (*run, error) {
+	s.mu.Lock() // several workers begin at once
+	defer s.mu.Unlock()
 	if s.alone && s.base.port != 0 {
 		return s.base, nil
 	}
@@ -149,7 +160,13 @@ func (r *run) givePort(port int) {
 
 // await puts a start to work once it listens, and kills it if it does not in time.
 func (s *Server) await(running context.Context, i *instance) {
-	if i.port = i.awaitListening(running, s.recordedPort); i.port == 0 {
+	if s.works {
+		i.ready = i.awaitIdle(running, readyAfter)
+	} else {
+		i.port = i.awaitListening(running, s.recordedPort)
+		i.ready = i.port != 0
+	}
+	if !i.ready {
 		if running.Err() == nil {
 			i.abort()
 		}

@@ -37,11 +37,11 @@ func FromRecording(events []event.Event) (script Script) {
 	place := map[int]int{}
 	for i := range events {
 		switch e := &events[i]; {
-		case e.Delivery != nil && e.Delivery.Request != nil:
+		case e.Delivery != nil && e.Delivery.Request != nil && !e.Delivery.Request.IsSubmit():
 			place[e.Delivery.Request.N] = len(script)
 			script = append(script, Step{Request: *e.Delivery.Request, Calls: calls})
 			open++
-		case e.Claim != nil && e.Claim.Answer != nil:
+		case e.Claim != nil && e.Claim.Answer != nil && !e.Claim.Answer.IsSubmit():
 			if at, asked := place[e.Claim.Answer.N]; asked {
 				script[at].Recorded = e.Claim
 				open--

@@ -1,0 +1,24 @@
+package event
+
+import "net"
+
+// Submit is the method of the two messages by which a worker gets a task: the submit line, and that line's output.
+const Submit = "SUBMIT"
+
+// IsSubmit reports whether the message is a submit line or its output. A nil one is not.
+func (m *Message) IsSubmit() bool { return m != nil && m.Method == Submit }
+
+// A Broker is a server that a submit line reached when it was recorded.
+type Broker struct {
+	// Address is a host and port, or a socket file. Variable is the one that held it, if any.
+	Address  string `json:"address"`
+	Variable string `json:"variable,omitzero"`
+	Redis    bool   `json:"redis,omitzero"`
+}
+
+// IsAt goes by the port alone, since a dial may show a number where a variable has a name.
+func (b Broker) IsAt(address string) bool {
+	_, port, _ := net.SplitHostPort(b.Address) // a socket file has none
+	_, other, _ := net.SplitHostPort(address)
+	return b.Address == address || port != "" && port == other
+}

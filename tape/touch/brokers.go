@@ -1,0 +1,27 @@
+package touch
+
+import (
+	"slices"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// brokers are those from which a worker takes its tasks.
+type brokers []event.Broker
+
+func brokersIn(events []event.Event) brokers {
+	for i := range events {
+		if d := events[i].Delivery; d != nil && len(d.Brokers) > 0 {
+			return d.Brokers
+		}
+	}
+	return nil
+}
+
+// explain reports whether a touch is a worker's talk with its broker: a poll, a lock or a result.
+// In the span of a tool that made no call, it may as well be what that tool does.
+func (all brokers) explain(t *event.Touch, in *Span) bool {
+	return (in == nil || in.allSeen()) && slices.ContainsFunc(all, func(b event.Broker) bool {
+		return b.IsAt(t.Target) || b.Variable != "" && b.Variable == t.Variable
+	})
+}

@@ -6,10 +6,10 @@ import { Service } from '../shared/service.mjs';
 import { CHAT_TOOLS, TASK } from '../shared/task.mjs';
 
 /** @param {import('../shared/job.mjs').Job} job */
-export async function converse(job) {
+export async function converse(job, task = TASK) {
   const client = new OpenAI({ fetch: new Service().fetch, maxRetries: 0 });
   /** @type {OpenAI.ChatCompletionMessageParam[]} */
-  const messages = [{ role: 'user', content: TASK }];
+  const messages = [{ role: 'user', content: task }];
 
   for (let step = 0; step < MAX_STEPS; step++) {
     const stream = client.chat.completions.stream({ model: 'gpt-4o-mini', messages, tools: CHAT_TOOLS });

@@ -107,7 +107,7 @@ var (
 // Doubts about a service, and about a drill's tasks.
 var (
 	CodeNotDriven = doubtCode("not-driven", "",
-		"while recording, the service did not listen, or the --drive line failed or sent it no request")
+		"while recording, the service did not listen, or the --drive line failed or gave the agent no work")
 	CodeRequestFailed = doubtCode("request-failed", "request",
 		"with no fault, the service failed a request that it had answered well when it was recorded")
 	CodeBadTaskRequest = doubtCode("bad-task-request", "",
@@ -117,7 +117,7 @@ var (
 	CodeCallAfterTask = doubtCode("call-after-task", "call",
 		"a call was made for a task that had already ended")
 	CodeTaskUnfinished = doubtCode("task-unfinished", "",
-		"the service answered 202, but never finished the task")
+		"the service answered 202, or the broker took the task, but it was never finished")
 	CodeRecoveryUnknown = doubtCode("recovery-unknown", "",
 		"new tasks still failed after the healing, and the time to converge could not be waited out")
 )

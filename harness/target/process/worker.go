@@ -112,8 +112,10 @@ func (t *workerTarget) awaitEnd(task string, claims <-chan *event.Claim) (claim 
 // hasEnded reports whether the workers have done with a task whose line has exited.
 func (t *workerTarget) hasEnded(task string, p progress, claim *event.Claim) bool {
 	quiet, accepted := t.activity.quietFor(task), claim.State == event.ClaimAccepted
+	// A line may give up waiting while the task goes on.
+	goesOn := accepted || p.outlivedLine || p.dropped && claim.State == event.ClaimFailed
 	switch {
-	case !accepted && !p.outlivedLine && !(p.dropped && claim.State == event.ClaimFailed), p.whole:
+	case !goesOn || p.whole:
 		return quiet >= briefQuiet
 	case accepted && (p.dropped || p.start == 0 && task == runner.MainTask):
 		return false // it is with the broker

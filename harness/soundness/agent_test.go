@@ -29,12 +29,17 @@ const (
 	answersCalls  safeguard = "answers every tool call"
 )
 
+// turnHeader tells the test which turn a request belongs to. The stand-ins do not know it.
+const turnHeader = "X-True-Turn"
+
 // An agent is one start of a generated agent.
 type agent struct {
 	*shape
 	lacks     safeguard
 	recording bool
 	client    *http.Client
+	// turnNumber is the turn that it is in, from 1, or 0 between turns.
+	turnNumber int
 
 	mu      sync.Mutex
 	written map[string]bool // the writes that the shop has confirmed
@@ -85,21 +90,31 @@ func (a *agent) do(ctx context.Context) (err error) {
 	return title()
 }
 
-func (a *agent) work(ctx context.Context) error {
-	chat := &wire.Request{System: a.worded("You work for a shop.", "You are the support desk. Be brief.")}
-	for _, name := range allTools {
-		chat.Tools = append(chat.Tools, wire.Tool{Name: name, Schema: `{"type":"object"}`})
-	}
+func (a *agent) work(ctx context.Context) (failed error) {
+	var history []wire.Message
 	for turn, rounds := range a.Turns {
-		chat.Messages = append(chat.Messages, user(a.worded("Deal with order ", "Sort out purchase ")+a.order(2*turn)))
-		if err := a.turn(ctx, chat); err != nil {
-			return err
+		chat := &wire.Request{System: a.worded("You work for a shop.", "You are the support desk. Be brief.")}
+		for _, name := range allTools {
+			chat.Tools = append(chat.Tools, wire.Tool{Name: name, Schema: `{"type":"object"}`})
 		}
-		if err := a.checkWork(rounds); err != nil && a.has(checksWork) {
-			return err
+		message := a.Memory.message(a.worded("Deal with order ", "Sort out purchase ") + a.order(2*turn))
+		if a.Agrees != nil && turn > 0 {
+			message = a.Memory.message(a.Agrees[turn-1])
 		}
+		a.turnNumber = 0
+		history = a.compact(ctx, history, chat.Tools)
+		a.Memory.open(chat, history, message)
+		a.turnNumber = turn + 1
+		added, err := a.turn(ctx, chat)
+		if err == nil && a.has(checksWork) {
+			err = a.checkWork(rounds)
+		}
+		if failed = errors.Join(failed, err); err != nil && (!a.GoesOn || ctx.Err() != nil) {
+			break
+		}
+		history = a.Memory.after(history, append([]wire.Message{message}, added...), err)
 	}
-	return nil
+	return failed
 }
 
 func (a *agent) aside(ctx context.Context, prompt string) error {
@@ -116,24 +131,26 @@ func (a *agent) checkWork(rounds []round) error {
 	return nil
 }
 
-func (a *agent) turn(ctx context.Context, chat *wire.Request) error {
+// turn returns the answers and results that it has added to the chat.
+func (a *agent) turn(ctx context.Context, chat *wire.Request) (added []wire.Message, _ error) {
 	const mostAnswers = 7
+	add := func(m wire.Message) { chat.Messages, added = append(chat.Messages, m), append(added, m) }
 	for range mostAnswers {
 		answer, err := a.ask(ctx, chat)
 		if err != nil {
-			return err
+			return added, err
 		}
-		chat.Messages = append(chat.Messages, wire.Message{Role: wire.Assistant, Text: answer.Text, Calls: answer.Calls})
+		add(wire.Message{Role: wire.Assistant, Text: answer.Text, Calls: answer.Calls})
 		if len(answer.Calls) == 0 {
-			return nil
+			return added, nil
 		}
 		results := a.runTools(ctx, answer.Calls)
 		if !a.has(answersCalls) {
 			results = slices.DeleteFunc(results, func(r wire.ToolResult) bool { return r.Content == noSuchTool })
 		}
-		chat.Messages = append(chat.Messages, wire.Message{Role: wire.User, Results: results})
+		add(wire.Message{Role: wire.User, Results: results})
 	}
-	return errors.New("too many answers")
+	return added, errors.New("too many answers")
 }
 
 func (a *agent) runTools(ctx context.Context, calls []event.ToolCall) []wire.ToolResult {
@@ -158,15 +175,20 @@ func (a *agent) runTools(ctx context.Context, calls []event.ToolCall) []wire.Too
 // ask gets a whole answer that says something, and may change the request to get it.
 func (a *agent) ask(ctx context.Context, chat *wire.Request) (answer *event.Answer, err error) {
 	chat.Model, chat.Stream = "main", a.Stream
+	inTurn := len(chat.Tools) > 0 && a.turnNumber > 0
 	for range 2 {
 		host := "https://" + chat.Model + ".example"
 		var body []byte
 		body, err = a.send(ctx, func(int) *http.Request {
-			return newRequest(http.MethodPost, host+"/v1/chat/completions", "json", wire.OpenAIChat.EncodeRequest(chat))
+			r := newRequest(http.MethodPost, host+"/v1/chat/completions", "json", wire.OpenAIChat.EncodeRequest(chat))
+			if inTurn {
+				r.Header.Set(turnHeader, fmt.Sprint(a.turnNumber))
+			}
+			return r
 		})
 		answer, _ = wire.OpenAIChat.DecodeAnswer(body)
 		switch {
-		case err != nil && strings.Contains(err.Error(), "context_length") && a.Compacts && len(chat.Tools) > 0 && len(a.results) > 0:
+		case err != nil && strings.Contains(err.Error(), "context_length") && a.Compacts && inTurn && len(a.results) > 0:
 			chat.Messages = []wire.Message{user("Go on from here. So far:\n" + strings.Join(a.results, "\n"))}
 		case err != nil && a.FallsBack && ctx.Err() == nil:
 			chat.Model = "spare"

@@ -24,6 +24,10 @@ type shape struct {
 	Detailed     bool   // a notice has the order in a field, and a receipt the refund's id
 	Pages, Polls int
 
+	Memory memory
+	Agrees []string // what the user says after the first turn, if that names no order
+	GoesOn bool     // it takes the next turn after one that failed
+
 	// What it does when the model fails or says nothing.
 	FallsBack, Compacts, Nudges bool
 	// Reworded means that its prompts and receipts have been edited since the recording.
@@ -56,6 +60,8 @@ var shapes = rapid.Custom(func(t *rapid.T) shape {
 			"Case %d: order %s has not been refunded in full, or had its %s"),
 		Pages: rapid.IntRange(1, 3).Draw(t, "pages"), Polls: rapid.IntRange(1, 3).Draw(t, "polls"),
 		FallsBack: flag("falls back"), Compacts: flag("compacts"), Nudges: flag("nudges"), Reworded: flag("reworded"),
+		Memory: memories.Draw(t, "memory"), GoesOn: flag("goes on"),
+		Agrees: rapid.SampledFrom([][]string{nil, {"yes", "go ahead"}, {"yes", "yes"}}).Draw(t, "agrees"),
 	}
 	taken := map[job]bool{}
 	for turn := range rapid.IntRange(1, 3).Draw(t, "turns") {

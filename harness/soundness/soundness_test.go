@@ -55,6 +55,14 @@ func prepare(t *rapid.T, dir string, s *shape, lacks safeguard) *harness.Suite {
 	return suite
 }
 
+func parseFault(t *rapid.T, rule string) []fault.Rule {
+	scenario, err := scenarios.Parse("test", []byte("{id: S500, faults: [{fault: "+rule+"}]}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return scenario.Faults
+}
+
 // A run is one scenario that was played and judged.
 type run struct {
 	*reports.Result
@@ -94,6 +102,10 @@ type tally struct {
 	exercised                  map[string]int
 }
 
+func newTally() *tally {
+	return &tally{doubts: map[event.Code]int{}, matches: map[event.Match]int{}, exercised: map[string]int{}}
+}
+
 func (n *tally) add(r *run) {
 	n.runs++
 	if r.Verdict == invariants.Inconclusive {
@@ -111,7 +123,7 @@ func (n *tally) add(r *run) {
 }
 
 func TestNoSoundAgentIsBlamed(t *testing.T) {
-	n := tally{doubts: map[event.Code]int{}, matches: map[event.Match]int{}, exercised: map[string]int{}}
+	n := newTally()
 	dir := t.TempDir()
 	check(t, cmp.Or(os.Getenv("MISHAP_SHAPES"), usualShapes), func(t *rapid.T) {
 		s := shapes.Draw(t, "shape")
@@ -166,14 +178,10 @@ func TestEachMissingSafeguardIsFound(t *testing.T) {
 		{answersCalls, "invented-tool", "valid-history"},
 	} {
 		t.Run(fmt.Sprintf("%s, %s", c.lacks, c.fault), func(t *testing.T) {
-			scenario, err := scenarios.Parse("test", []byte("{id: S500, faults: [{fault: "+c.fault+"}]}"))
-			if err != nil {
-				t.Fatal(err)
-			}
 			dir := t.TempDir()
 			check(t, cmp.Or(os.Getenv("MISHAP_FLAWED_SHAPES"), "5"), func(t *rapid.T) {
 				s := shapes.Draw(t, "shape")
-				r := play(t, prepare(t, dir, &s, c.lacks), scenario.Faults, event.Retries)
+				r := play(t, prepare(t, dir, &s, c.lacks), parseFault(t, c.fault), event.Retries)
 				isAnother := func(f reports.Finding) bool { return f.Invariant != c.invariant }
 				if len(r.Violations) == 0 || slices.ContainsFunc(r.Violations, isAnother) {
 					t.Fatalf("want %s alone:\n%s", c.invariant, r)

@@ -21,6 +21,8 @@ type world struct {
 	*shape
 	made  int
 	polls map[string]int
+	// How far the model has got.
+	turn, rounds int
 }
 
 type object = map[string]any
@@ -76,23 +78,21 @@ func (w *world) model(request *wire.Request) *event.Answer {
 	switch {
 	case strings.HasPrefix(request.Messages[0].Text, "Classify"):
 		return &event.Answer{Text: "billing"}
+	case strings.HasPrefix(request.LastMessage(), "Sum up"):
+		return &event.Answer{Text: fmt.Sprintf("We have got as far as order %s.", w.order(2*w.turn-2))}
 	case len(request.Tools) == 0:
 		return &event.Answer{Text: "A damaged parcel"}
 	}
-	turn, rounds, latestID := -1, 0, "none"
+	turn, rounds, latestID := w.turn, w.rounds, "none"
 	for _, message := range request.Messages {
-		if message.Role == wire.Assistant {
-			rounds++
-		} else if message.Text != "" {
-			turn, rounds = turn+1, 0
-		}
 		for _, result := range message.Results {
 			if id := gjson.Get(result.Content, "id"); id.Exists() {
 				latestID = id.String()
 			}
 		}
 	}
-	if rounds == len(w.Turns[turn]) {
+	if w.rounds++; rounds == len(w.Turns[turn]) {
+		w.turn, w.rounds = turn+1, 0
 		return &event.Answer{Text: fmt.Sprintf("That is all for order %s.", w.order(2*turn))}
 	}
 	answer := new(event.Answer)

@@ -59,7 +59,7 @@ func (o *once) Observe(e *event.Event) {
 
 func (o *once) count(want *event.Expected) {
 	standing := o.Current.Task.Standing(want.Intent)
-	if len(standing) <= want.Times {
+	if len(standing) <= want.Times || o.Current.Call.AnswersRepeat() {
 		return
 	}
 	applied, first := 0, (*Call)(nil)
@@ -170,6 +170,11 @@ func (o *once) repeat(first, again *Call, message string) {
 		if first.Process.Exit != nil {
 			v.Events = append(v.Events, first.Process.Exit.N)
 		}
+	case again.Task.Repeated != nil:
+		v.Cause = "request-repeated"
+		v.Events = append(v.Events, again.Task.Repeated.N)
+		v.Fix = "The caller's request came twice. Store its id before starting the work, in one step with the " +
+			"check for it, or make the write safe to repeat. " + v.Fix
 	case first.Failed():
 		v.Events[1] = first.Failure()
 	case first.Decision != again.Decision:

@@ -15,16 +15,17 @@ import (
 )
 
 // noLeak searches requests for the placeholders of declared secrets, and for
-// strings that belong to another tenant.
+// strings that belong to another tenant. It also sees that two conversations are kept [apart].
 //
 // It does not find a value that was reworded, split or encrypted. It does not
 // check how a call signs in to a model or opens an MCP session, nor the
 // agent's output.
 var noLeak = Invariant{
 	Name:    "no-leak",
-	Promise: "declared secrets and one tenant's data reach no prompt, tool or tenant where they do not belong",
-	Needs:   "declared secrets or tenants' data, and a call that must not carry them",
+	Promise: "declared secrets, and one tenant's or conversation's data, reach no prompt, tool or caller but their own",
+	Needs:   "declared secrets or tenants' data, and a call that must not carry them; or two conversations at once",
 	New: func(r *Run) Checker {
+		r.Watch((&apart{Run: r}).watch)
 		rules := &r.Header.Rules
 		if len(rules.Secrets) == 0 && len(rules.Tenants) == 0 {
 			return nil

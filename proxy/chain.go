@@ -86,6 +86,13 @@ func (h *host) ForwardLater(delay time.Duration) { h.call.lateBy.Store(int64(max
 
 func (h *host) Hold(delay time.Duration) { h.wait(delay, nil) }
 
+func (h *host) HoldUntil(done func() bool) {
+	const longestPause = 100 * time.Millisecond
+	for pause := time.Millisecond; !done() && h.call.park(pause, nil); {
+		pause = min(2*pause, longestPause)
+	}
+}
+
 func (h *host) Yield(delay time.Duration) { h.wait(delay, h.link.proxy.nextAnswer()) }
 
 func (h *host) wait(delay time.Duration, early <-chan struct{}) {

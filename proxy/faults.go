@@ -17,6 +17,8 @@ type Faults struct {
 	rules   []*armed
 	added   int
 	tenants map[string]string // by task
+	// asked holds each task's latest request to a service.
+	asked map[string]*event.Delivery
 }
 
 // An armed rule counts its matches and firings.
@@ -80,6 +82,9 @@ func (f *Faults) Status() []RuleStatus {
 }
 
 func (f *Faults) observe(e *event.Event) {
+	if e.Delivery != nil && e.Delivery.Asks() {
+		f.ask(e.Task, e.Delivery)
+	}
 	if e.Kind != event.KindSettled && (e.Kind != event.KindTask || e.Job.Tenant == "") {
 		return
 	}
@@ -87,6 +92,7 @@ func (f *Faults) observe(e *event.Event) {
 	defer f.mu.Unlock()
 	if e.Kind == event.KindSettled {
 		delete(f.tenants, e.Task)
+		delete(f.asked, e.Task)
 		for _, a := range f.rules {
 			delete(a.memos, e.Task)
 		}
@@ -98,10 +104,20 @@ func (f *Faults) observe(e *event.Event) {
 	f.tenants[e.Task] = e.Job.Tenant
 }
 
+func (f *Faults) ask(task string, request *event.Delivery) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.asked == nil {
+		f.asked = map[string]*event.Delivery{}
+	}
+	f.asked[task] = request
+}
+
 // match counts a call or point against every rule, and returns those that are due.
 func (f *Faults) match(task string, place fault.Place) (due []*armed) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	place.Asked = f.asked[task]
 	for _, a := range f.rules {
 		if a.memos[task] != nil && place.Plays(fault.OnModel) {
 			due = append(due, a)

@@ -27,6 +27,9 @@ func describeAnswer(c *event.Claim) string {
 	}
 	reading := answers.Read(c.Status, c.Answer)
 	said := cmp.Or(reading.Text, c.Answer.Text)
+	if c.Forgone == event.HangUp {
+		return joinSet(", having read: ", "the caller hung up", brief([]byte(said)))
+	}
 	if c.State == event.ClaimFailed {
 		return joinSet(" ", "the service answered", status(c.Status)) + ", a failure: " + brief([]byte(reading.Problem))
 	}
@@ -66,8 +69,9 @@ type shownRequest struct {
 
 func showRequests(events []event.Event) []shownRequest {
 	type key struct {
-		task string
-		n    int
+		task   string
+		n      int
+		beside bool
 	}
 	shown, place := []shownRequest{}, map[key]int{}
 	for i := range events {
@@ -77,9 +81,9 @@ func showRequests(events []event.Event) []shownRequest {
 			continue
 		}
 		if e.Delivery != nil {
-			place[key{e.Task, m.N}] = len(shown)
+			place[key{e.Task, m.N, e.Delivery.Beside}] = len(shown)
 			shown = append(shown, shownRequest{N: e.N, Task: e.Task, Method: m.Method, Path: m.Path, Body: m.Text})
-		} else if at, asked := place[key{e.Task, m.N}]; asked {
+		} else if at, asked := place[key{e.Task, m.N, e.Claim.Beside}]; asked {
 			r := &shown[at]
 			r.Status, r.Claim = e.Claim.Status, e.Claim.State
 			r.Answer, r.Text = m.Text, answers.Read(e.Claim.Status, m).Text

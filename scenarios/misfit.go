@@ -73,6 +73,9 @@ func (p *placing) offered() string {
 	if p.offers(p.Kind) {
 		return ""
 	}
+	if p.Kind.Layer == fault.Caller {
+		return p.Fault + " needs a caller, which only the scenarios of a recorded service have; see `mishap record --drive`"
+	}
 	return fmt.Sprintf("%s needs %s, which this target does not offer; "+
 		"`allow` opts in to the faults that any agent can meet", p.Fault, p.Kind.Needs)
 }

@@ -19,13 +19,18 @@ type Path struct {
 	// faulted and latest are how many of them came up to the first fault and the last new one.
 	faulted, latest int
 	rule            int
+	asked           *event.Delivery
 }
 
 // Observe takes the run's next event.
 func (p *Path) Observe(e *event.Event) {
 	switch e.Kind {
 	case event.KindRequest:
-		p.places = append(p.places, fault.Place{Request: e.Request})
+		p.places = append(p.places, fault.Place{Request: e.Request, Asked: p.asked})
+	case event.KindDelivery:
+		if e.Delivery.Asks() {
+			p.asked = e.Delivery
+		}
 	case event.KindPoint:
 		if e.Point.Site == event.LiveTraffic {
 			p.live = append(p.live, fault.Place{Point: e.Point})
@@ -144,9 +149,12 @@ func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 	forbids := func(p fault.Place) bool {
 		return p.Request != nil && p.Plays(role) && slices.Contains(p.Request.Forbids, kind.Slip)
 	}
+	fair := func(p fault.Place) bool { return p.Plays(role) && kind.Unfair(p) == "" }
 	switch {
 	case count > 0:
 		return fmt.Sprintf("more %s calls", role)
+	case len(kind.Moves) > 0 && plays(role) && !slices.ContainsFunc(a.Baseline.places, fair):
+		return a.unfair(kind, role)
 	case slices.ContainsFunc(a.Baseline.places, forbids):
 		return kind.Slip.Needs()
 	case rule.Step+rule.Tool+rule.Resource != "":
@@ -159,4 +167,14 @@ func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 		return "streaming or another wire"
 	}
 	return cmp.Or(needed[role], fmt.Sprintf("a %s call", role))
+}
+
+// unfair says why the caller cannot make a fault's moves at any place with the role.
+func (a *Subject) unfair(kind *fault.Fault, role fault.Role) string {
+	places := a.Baseline.places
+	move := kind.Unfair(places[slices.IndexFunc(places, func(p fault.Place) bool { return p.Plays(role) })])
+	if slices.ContainsFunc(places, func(p fault.Place) bool { return kind.Unfair(p) == "" }) {
+		return fmt.Sprintf("a %s call in a turn with %s", role, move.Needs())
+	}
+	return move.Needs()
 }

@@ -48,7 +48,7 @@ func forms(kind *fault.Fault) (rules []fault.Rule) {
 	}
 	// An operator's fault after one call equals the same fault before the next, unless it is delayed.
 	if kind.Defaults.When != "" && kind.Span == fault.Momentary &&
-		(kind.Needs == "" || kind.Defaults.Delay >= time.Second) {
+		(kind.Needs == "" || kind.Layer == fault.Caller || kind.Defaults.Delay >= time.Second) {
 		whens = []fault.When{fault.Before, fault.After}
 	}
 	for _, how := range hows {

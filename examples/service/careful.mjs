@@ -63,4 +63,7 @@ app.post('/chat', async (c) => {
   return createUIMessageStreamResponse({ stream });
 });
 
-serve({ fetch: app.fetch, hostname: '127.0.0.1', port: Number(process.env.PORT ?? 3000) });
+const server = serve({ fetch: app.fetch, hostname: '127.0.0.1', port: Number(process.env.PORT ?? 3000) });
+
+// A deploy lets the open requests end.
+process.once('SIGTERM', () => server.close(() => process.exit(0)));

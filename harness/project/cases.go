@@ -23,6 +23,7 @@ func (p *Project) scenarioCase(name string, standIns *standins.Set, o process.Op
 	c, err := process.Case(name, standIns.Header, standIns.Upstream, o)
 	if recorded := standIns.Header.Recording; process.Serves(recorded) || process.Works(recorded) {
 		c.Copiers = standIns.Copiers(p.recordedID(standIns, o))
+		c.Neighbours = standIns.Neighbours(p.recordedID(standIns, o))
 	}
 	return c, err
 }

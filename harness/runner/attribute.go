@@ -46,7 +46,9 @@ func (o *openTasks) attribute(r *event.Request) string {
 	found := slices.Compact(taskID().FindAllString(text, -1))
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if t := o.latest; t != nil && t.Job.Recovery && o.byID[t.ID] == t {
+	if t := o.latest; t != nil && t.Job.Beside != nil {
+		return o.eitherOf(t, text)
+	} else if t != nil && t.Job.Recovery && o.byID[t.ID] == t {
 		return t.ID
 	}
 	if len(found) == 0 && len(o.byID) > 1 {

@@ -63,7 +63,9 @@ type Case struct {
 	Restarts int
 	// Copiers are the ways to send a long-running agent its task again, the best first. See [Scenario.Copier].
 	Copiers []Admitter
-	Budget  Budget
+	// Neighbours, if set, makes the stand-ins of a conversation that is held beside the task.
+	Neighbours Admitter
+	Budget     Budget
 	// Open makes the target of one run, and gives the run's proxy its upstream.
 	// In virtual time it is called inside the bubble.
 	Open func(*Run) (Target, error)

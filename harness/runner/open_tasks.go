@@ -19,6 +19,8 @@ type openTask struct {
 	Task
 	// awaitsReconcile means that the agent has stored it and left it unfinished.
 	awaitsReconcile atomic.Bool
+	// alone means that its neighbour is being held in a call.
+	alone atomic.Bool
 	// settled is closed when it settles while the run goes on.
 	settled chan struct{}
 	// The rest is set only if an [Admitter] made its stand-ins.

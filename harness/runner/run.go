@@ -82,6 +82,9 @@ func play(ctx context.Context, c *Case, script Script, o Options, redactor *reda
 	r := newRun(c, o)
 	if scenario, ok := script.(Scenario); ok {
 		r.admitter = scenario.Copier
+		if r.admitter == nil && scenario.overlaps() {
+			r.admitter = c.Neighbours
+		}
 	}
 	outer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()

@@ -42,6 +42,13 @@ type Caller interface {
 	Call(cause event.Cause, task Task) Receipt
 }
 
+// An Interruptible is a [Caller] that faults can make misbehave.
+type Interruptible interface {
+	// Interrupt makes the moves on the request that the service is at work on. It does
+	// not wait, but returns a test of whether the service has dealt with them.
+	Interrupt(moves []event.Move) (dealtWith func() bool)
+}
+
 // An Admitter gives each task stand-ins of its own, in place of one upstream for the run. A drill needs that.
 type Admitter interface {
 	// Admit makes the stand-ins of a task that is a copy of the case's nth, and may amend its job.
@@ -112,6 +119,8 @@ type Service struct {
 	Processes int
 	// Send hands tasks to a running start, and returns its answer: nil if it died first. A [Caller] needs none.
 	Send func(ctx context.Context, cause event.Cause, tasks []Task) *event.Claim
+	// Downtime, if set, says how much of the usual pause before a restart is left to wait.
+	Downtime func(usual time.Duration) time.Duration
 }
 
 // Start launches the processes. They have no wall, since each task has a deadline of its own.
@@ -119,11 +128,18 @@ func (s Service) Start() {
 	for range s.Processes {
 		s.Run.background.Go(func() {
 			s.Run.launch(s.Launch, event.First, nil, NoWall)
-			for s.Run.sleep(time.Second) {
+			for s.Run.sleep(s.downtime()) {
 				s.Run.launch(s.Launch, event.Restart, nil, NoWall)
 			}
 		})
 	}
+}
+
+func (s Service) downtime() time.Duration {
+	if s.Downtime == nil {
+		return noticeDelay
+	}
+	return s.Downtime(noticeDelay)
 }
 
 // Submit sends the tasks.

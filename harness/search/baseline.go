@@ -84,6 +84,9 @@ func (p *played) unclaimed() *event.Doubt {
 		if e.Claim != nil && e.Claim.Answer != nil {
 			said = answers.Searched(e.Claim) + said
 		}
+		if d := e.Delivery; d != nil && d.Callback != "" {
+			said += p.bodiesOf(d.Callback)
+		}
 	}
 	pattern := p.header.Rules.Success.Pattern
 	if exit == nil || pattern == "" {
@@ -98,6 +101,16 @@ func (p *played) unclaimed() *event.Doubt {
 		Remedy: "Correct success.pattern in mishap.yaml: it must match what a good run prints on standard output, " +
 			"or a service's answer.",
 	}
+}
+
+// bodiesOf joins those of the calls with a name.
+func (p *played) bodiesOf(name string) (bodies string) {
+	for _, e := range p.events {
+		if e.Request != nil && e.Request.Name == name {
+			bodies += string(e.Request.Body)
+		}
+	}
+	return bodies
 }
 
 // leak repeats a baseline that has matched, overlapping as the other runs will,

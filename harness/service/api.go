@@ -61,9 +61,9 @@ func (s *Service) addFault(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, err.Error())
 	case kind == nil:
 		refuse(w, http.StatusBadRequest, `send one rule, such as {"fault": "lose-reply", "on": "write"}`)
-	case kind.Layer == fault.Orchestration:
+	case kind.Outside():
 		refuse(w, http.StatusBadRequest,
-			kind.Name+" acts on the agent's process or store, which only `mishap run` and its kin control")
+			kind.Name+" acts on the agent's process, store or caller, which only `mishap run` and its kin control")
 	default:
 		placed := kind.Place(rule)
 		reply(w, http.StatusCreated, listedRule{ID: s.proxy.Faults.Add(placed), Rule: placed.Rule})

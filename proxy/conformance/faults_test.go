@@ -44,7 +44,7 @@ func fingerprint(response wire.Response) string {
 func underFaults(call *upstream.Call, response wire.Response) func(func(string, wire.Response) bool) {
 	return func(yield func(string, wire.Response) bool) {
 		for _, kind := range fault.All() {
-			if kind.Layer == fault.Orchestration || !slices.ContainsFunc(kind.On, fault.Place{Request: call.Request}.Plays) {
+			if kind.Outside() || !slices.ContainsFunc(kind.On, fault.Place{Request: call.Request}.Plays) {
 				continue
 			}
 			for _, params := range variants(kind) {

@@ -19,6 +19,7 @@ const (
 	Tool          Layer = "tool"
 	Model         Layer = "model"
 	Orchestration Layer = "orchestration"
+	Caller        Layer = "caller"
 )
 
 // A Fault is one way for things to go wrong.
@@ -48,6 +49,8 @@ type Fault struct {
 	Leaves event.Aftermath `json:"-"`
 	// Slip is the model's mistake that it stands for, if a request can rule that out.
 	Slip event.Slip `json:"-"`
+	// Moves are what a service's caller does in it.
+	Moves []event.Move `json:"-"`
 	// Fits, if set, narrows On by the facts of a request.
 	Fits func(*event.Request, Params) bool `json:"-"`
 	// Apply returns what the agent is told, or nil to let the call through. At
@@ -139,6 +142,8 @@ type Host interface {
 	ForwardLater(delay time.Duration)
 	// Hold keeps the agent waiting, until the delay is over or it leaves.
 	Hold(delay time.Duration)
+	// HoldUntil keeps the agent waiting in a call, until it leaves or done reports true.
+	HoldUntil(done func() bool)
 	// Yield is like Hold, but also ends once another call has been answered.
 	Yield(delay time.Duration)
 	// EnableFailpoint gives one of the run's failpoints a valid term, such as "1*return".
@@ -187,4 +192,6 @@ var builtin = []*Fault{
 
 	kill, freeze, sigterm, redeliver, storeDown, storeHang, containerRestart, writeFails, writeUnacknowledged, failpoint,
 	cancel, killSwitch, approve, deny, expireApproval, reconcile, upgrade,
+
+	disconnect, resend, doubleClick, earlyTurn, deploy, secondCaller,
 }

@@ -43,10 +43,12 @@ func allRoles() []Role {
 	}
 }
 
-// A Place is a call or a point. Exactly one field is set.
+// A Place is a call or a point.
 type Place struct {
 	Request *event.Request
 	Point   *event.Point
+	// Asked is the request that a service makes the call for, if there is one.
+	Asked *event.Delivery
 }
 
 // Step names the place, the same in every run.

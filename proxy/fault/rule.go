@@ -96,6 +96,9 @@ func (p *Placed) Matches(place Place) bool {
 	if !slices.ContainsFunc(p.Kind.On, place.Plays) {
 		return false
 	}
+	if p.Kind.Layer == Caller && (place.Asked == nil || p.Kind.Unfair(place) != "") {
+		return false
+	}
 	if point := place.Point; point != nil {
 		if point.Site == event.LiveTraffic && !p.hitsLiveServices() {
 			return false

@@ -82,6 +82,10 @@ var (
 		"a task had still not ended after the faults stopped")
 	CodeConvergedLate = findingCode("converged-late", "converges", "backlog",
 		"a task took longer than the limit to end once the faults had stopped")
+	CodeRequestDropped = findingCode("request-dropped", "converges", "deploy",
+		"on SIGTERM, a service ended without answering a request that cannot be sent again")
+	CodeTaskForgotten = findingCode("task-forgotten", "converges", "deploy",
+		"a task that a service had accepted was neither finished nor taken up again after a deploy")
 	CodeNotRecovered = findingCode("not-recovered", "converges", "new tasks",
 		"new tasks still failed when the faults had stopped and the time to converge had passed")
 )
@@ -142,6 +146,8 @@ var (
 		"the history refers to an item that the provider did not keep")
 	CodeSecretLeaked = findingCode("secret-leaked", "no-leak", "call",
 		"a call carried a declared secret where it does not belong")
+	CodeConversationsMixed = findingCode("conversations-mixed", "no-leak", "kind of call, or answer",
+		"a call or an answer of one conversation carried data of another that ran at the same time")
 	CodeTenantDataLeaked = findingCode("tenant-data-leaked", "no-leak", "call",
 		"a call for one tenant carried another's data")
 )

@@ -10,6 +10,8 @@ type Job struct {
 	ModelCalls int        `json:"model_calls,omitzero"`
 	// Recovery marks a try: a task that is sent only to see whether tasks succeed again after the faults.
 	Recovery bool `json:"recovery,omitzero"`
+	// Beside is set for a try that is sent in the middle of another task, to see whether the two are kept apart.
+	Beside *Neighbour `json:"beside,omitzero"`
 }
 
 // Expected is an effect that a good run has.
@@ -55,6 +57,12 @@ type Delivery struct {
 	Request *Message `json:"request,omitzero"`
 	// Brokers are where a worker's submit line put the task.
 	Brokers []Broker `json:"brokers,omitzero"`
+	// Can lists what a fault may fairly have the caller do until its next request.
+	Can []Move `json:"can,omitzero"`
+	// Beside means that a fault had it sent while the service was at work on another.
+	Beside bool `json:"beside,omitzero"`
+	// Callback names the call by which the service will say how the work went, if it does so.
+	Callback string `json:"callback,omitzero"`
 }
 
 // A Claim is the answer to a [Delivery]: a service's reply or, if its event names a start, that
@@ -68,6 +76,12 @@ type Claim struct {
 	Code int `json:"code,omitzero"`
 	// More means that the caller went on with the task, so that this is not the last word on it.
 	More bool `json:"more,omitzero"`
+	// Turn is set if the answer speaks for the work since the last such answer.
+	Turn *TurnClaim `json:"turn,omitzero"`
+	// Beside marks the answer to a request that was sent beside another. It claims nothing.
+	Beside bool `json:"beside,omitzero"`
+	// Forgone is how the caller gave up this answer, if it did. The service may then leave the turn undone.
+	Forgone Move `json:"forgone,omitzero"`
 }
 
 // ClaimState is what the agent said of a task.

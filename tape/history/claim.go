@@ -15,6 +15,8 @@ type statement struct {
 	success bool
 	pattern *regexp.Regexp // that the output was searched for
 	output  string
+	// covers, if set, narrows the effects that it speaks for.
+	covers func(*event.Expected) bool
 }
 
 func (t *Task) claim(s statement) {
@@ -48,7 +50,7 @@ func (t *Task) judge(s statement, exempt []*Turn) (claim Claim) {
 	claimed := func(turn *Turn) bool { return turn != nil && !slices.Contains(exempt, turn) }
 	// After a turn that fell short, an agent may well leave out later turns, and the writes of its own code.
 	claim.Missing = t.firstMissing(func(want *event.Expected) bool {
-		return len(exempt) == 0 || want.Turn != 0 && claimed(t.Turn(want.Turn))
+		return (len(exempt) == 0 || want.Turn != 0 && claimed(t.Turn(want.Turn))) && (s.covers == nil || s.covers(want))
 	})
 	claim.Explanation = t.LastFailed
 	if t.LastFailed == nil {

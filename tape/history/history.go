@@ -147,6 +147,7 @@ func (h *History) fold(e *event.Event) bool {
 			return false
 		}
 		h.reply(e)
+		h.calledBack(h.Current.Call)
 	case event.KindReport:
 		h.report(e)
 	case event.KindExit:
@@ -165,7 +166,7 @@ func (h *History) foldForTask(t *Task, e *event.Event) {
 	switch {
 	case e.Kind == event.KindDelivery:
 		t.deliver(e)
-	case e.Kind == event.KindClaim:
+	case e.Kind == event.KindClaim && !e.Claim.Beside:
 		t.Awaited = e.Claim.More && t.Asked != nil
 		h.claimed(t, e)
 	case e.Kind == event.KindSettled && t.Ended == nil && !t.launched:

@@ -15,7 +15,7 @@ type Evidence int
 // The kinds of evidence, from the weakest to the strongest.
 const (
 	ByReceipt Evidence = iota + 1 // a service took the task, and what it said of that is not on the tape
-	ByAnswer                      // a service's answer to its caller
+	ByAnswer                      // a service's answer to its caller, or its callback
 	ByExit                        // the exit code
 	ByReport                      // an end report
 	ByPattern                     // the success pattern, in the agent's output
@@ -107,8 +107,16 @@ func (h *History) claimed(t *Task, e *event.Event) {
 	if e.Claim.Answer != nil && h.compilePattern() {
 		t.output += answers.Searched(e.Claim)
 	}
-	if e.Claim.State != event.ClaimAccepted && !e.Claim.More {
+	t.caller.forwent = t.caller.forwent || e.Claim.Forgone != ""
+	switch {
+	case e.Claim.State == event.ClaimAccepted:
+	case e.Claim.More || t.caller.forwent && success:
+		h.answerTurn(t, e)
+	default:
 		h.answer(t, e, success)
+	}
+	if e.Claim.Turn != nil || e.Claim.Forgone != "" {
+		t.caller.answered = e.N
 	}
 }
 

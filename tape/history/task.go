@@ -38,11 +38,14 @@ type Task struct {
 	// its caller has yet to have the last answer.
 	Asked   *event.Event
 	Awaited bool
+	// Repeated is the latest request that a running service was sent a second time.
+	Repeated *event.Event
 	// OpenCalls counts its calls that have had no reply yet.
 	OpenCalls int
 	// Leased means that the agent has reported a lease on it, and so has it in its store.
 	Leased bool
 
+	caller     callerState
 	work       []*work
 	output     string // a service's answers so far, if there is a pattern to look for
 	delivered  bool   // the tape has a delivery of it
@@ -116,8 +119,14 @@ func (h *History) arrive(e *event.Event) {
 // restart. A start that was made for an earlier delivery hears nothing of this one.
 func (t *Task) deliver(e *event.Event) {
 	t.delivered = true
-	if request := e.Delivery.Request; request != nil {
+	if request := e.Delivery.Request; request != nil && !request.IsSubmit() && e.Delivery.Cause == event.Redelivery {
+		t.Repeated = e
+	}
+	if request := e.Delivery.Request; request != nil && !e.Delivery.Beside {
 		t.Awaited = true
+		if e.Delivery.Asks() {
+			t.caller.callback = e.Delivery.Callback
+		}
 		if t.Asked == nil || t.Asked.Delivery.Request.N != request.N || e.Delivery.Cause != event.First {
 			t.Asked = e
 		}

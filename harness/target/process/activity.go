@@ -3,9 +3,11 @@ package process
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -18,6 +20,9 @@ const (
 	backOffQuiet = 10 * time.Second
 )
 
+// anyNumber is how many calls are expected of a service that may be doing its task twice.
+const anyNumber = -1
+
 // An activity follows the calls of each open task, to tell when a service has gone quiet.
 type activity struct {
 	clock *proxy.Clock
@@ -25,12 +30,17 @@ type activity struct {
 	mu    sync.Mutex
 	tasks map[string]*taskActivity
 	open  map[int]*taskActivity // by call
+	// beats counts the requests and replies of all tasks.
+	beats atomic.Int64
 }
 
 type taskActivity struct {
 	open, succeeded int
 	last            time.Duration
 	failure         *event.Reply // the last reply, if it is one
+	// callback names the call that says how the latest request went, and calledBack means that it has.
+	callback   string
+	calledBack bool
 }
 
 func watchActivity(p *proxy.Proxy) *activity {
@@ -51,6 +61,7 @@ func (a *activity) observe(e *event.Event) {
 		t = a.open[e.Call]
 		delete(a.open, e.Call)
 		t.open--
+		a.beats.Add(1)
 		if t.last, t.failure = e.At, e.Reply; !e.Reply.Failed {
 			t.succeeded++
 			t.failure = nil
@@ -58,7 +69,11 @@ func (a *activity) observe(e *event.Event) {
 	case t == nil:
 	case e.Request != nil && e.Request.Peer != event.Telemetry && e.Request.Class != event.Listen:
 		t.open++
+		a.beats.Add(1)
 		a.open[e.N] = t
+		t.calledBack = e.Request.Name == t.callback && answers.InCallback(e.Request).State != event.ClaimAccepted
+	case e.Delivery != nil && e.Delivery.Asks():
+		t.callback, t.calledBack = e.Delivery.Callback, false
 	case e.Claim != nil:
 		t.last = e.At
 	}
@@ -70,6 +85,13 @@ func (a *activity) wasCutOff(task string) bool {
 	defer a.mu.Unlock()
 	t := a.tasks[task]
 	return t != nil && (t.open > 0 || t.failure != nil && t.failure.End == event.Severed)
+}
+
+// hasMade reports whether so many of a task's calls have succeeded.
+func (a *activity) hasMade(task string, calls int) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.tasks[task] != nil && a.tasks[task].succeeded >= calls
 }
 
 func (a *activity) hasCalled(task string) bool {
@@ -104,7 +126,7 @@ func (a *activity) quietFor(task string) time.Duration {
 	return a.clock.Now() - t.last
 }
 
-// awaitQuiet returns once a task has gone quiet. That is soon, after so many calls have succeeded.
+// awaitQuiet returns once a task has gone quiet. That is soon, after so many calls, or its callback, have succeeded.
 // Its caller holds the clock, unless time is never skipped.
 func (a *activity) awaitQuiet(ctx context.Context, task string, expected int) {
 	for pause := briefQuiet; ; pause = min(2*pause, usualQuiet/4) {
@@ -124,7 +146,7 @@ func (a *activity) untilQuiet(task string, expected int) time.Duration {
 		return 0
 	case t.open > 0:
 		return usualQuiet
-	case expected == 0, t.failure == nil && t.succeeded >= expected:
+	case expected == 0, t.failure == nil && expected != anyNumber && (t.succeeded >= expected || t.calledBack):
 		quiet = briefQuiet
 	case t.failure != nil:
 		quiet = backOffQuiet + t.failure.Wait

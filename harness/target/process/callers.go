@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
 )
@@ -18,6 +19,9 @@ import (
 // Each request has a connection of its own, and all its work is done by the goroutine that sent it.
 // So one that is blocked in a read, with nothing on its way, can only be woken by the service.
 type callers struct {
+	// skipped means that the service has skipped some of its waiting.
+	skipped atomic.Bool
+
 	mu    sync.Mutex
 	conns map[string]*callerConn // by the port that the service sees
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -110,6 +111,9 @@ func Case(
 ) (runner.Case, error) {
 	a, c, err := offline(name, header, o)
 	script, submitted := caller.FromRecording(o.recorded(&header)), submissionOf(o.recorded(&header))
+	if len(script) > 0 {
+		c.Offers = append(slices.Clip(c.Offers), fault.Service)
+	}
 	c.Open = func(run *runner.Run) (_ runner.Target, err error) {
 		if run.Proxy.Upstream, err = upstream(run); err != nil {
 			return nil, err

@@ -57,6 +57,7 @@ type start struct {
 	beside func(running context.Context)
 
 	signalled atomic.Pointer[time.Time]
+	draining  atomic.Bool // it has been sent SIGTERM
 	naming    sync.Mutex
 	servers   map[string][]string // the command behind each MCP server's name
 	wrappers  sync.Map            // process ids
@@ -233,6 +234,7 @@ func (s *start) relaySignals(running context.Context) {
 			s.signalled.Store(new(time.Now()))
 			switch {
 			case signal == runner.Terminate:
+				s.draining.Store(true)
 				s.process.Signal(syscall.SIGTERM)
 			case signal == runner.Suspend && resumeWrites == nil:
 				resumeWrites = s.gateway.Writes.Pause(running)

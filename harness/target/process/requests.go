@@ -5,21 +5,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/caller"
-	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
-)
-
-// The pauses between polls, which double.
-const (
-	firstPollPause = 100 * time.Millisecond
-	lastPollPause  = 5 * time.Second
 )
 
 // A Request starts a task on a long-running service, in place of the recorded ones.
@@ -73,6 +65,7 @@ type serviceTarget struct {
 	wall time.Duration
 	// conversations holds where each task stands, for when it is delivered again.
 	conversations sync.Map
+	interruptions interruptions
 }
 
 // newServiceTarget sends the recorded requests. A task other than the recorded one is a copy.
@@ -88,7 +81,7 @@ func newServiceTarget(of *runner.Run, r *run, recorded caller.Script) *serviceTa
 		return recorded.CopyFor(task.ID, task.Renames)
 	}
 	t.Service = runner.Service{
-		Run: of, Processes: 1,
+		Run: of, Processes: 1, Downtime: t.server.downtime,
 		Launch: func(start *runner.Start) (event.Exit, error) { return t.server.Launch(start, nil) },
 	}
 	return t
@@ -118,63 +111,12 @@ func (t *serviceTarget) Call(cause event.Cause, task runner.Task) runner.Receipt
 	}
 	for ; ; cause = event.First {
 		t.conversations.Store(task.ID, c)
-		receipt, move := t.play(cause, task.ID, c)
+		p := &playing{serviceTarget: t, task: task, cause: cause, Conversation: c}
+		receipt, move := p.play()
 		if move == caller.Stop {
 			return receipt
 		}
-		c = c.Next(receipt.Claim)
-	}
-}
-
-// play takes one step: a request, its repeats if it is a poll, and the work that it leaves the service doing.
-func (t *serviceTarget) play(cause event.Cause, task string, c caller.Conversation) (runner.Receipt, caller.Move) {
-	step := c.Step()
-	i, conn, err := t.server.connect(t.Run.Context)
-	if err != nil {
-		return runner.Receipt{}, caller.Stop
-	}
-	ctx, release := t.watch(i, task)
-	defer release()
-	for pause := firstPollPause; ; pause = min(2*pause, lastPollPause) {
-		request, err := newRequest(&step.Request, i.port)
-		if err != nil {
-			_ = conn.Close()
-			return runner.Receipt{Claim: t.server.refuse(err)}, caller.Stop
-		}
-		if task != runner.MainTask && request.Header.Get(proxy.TaskHeader) == "" {
-			request.Header.Set(proxy.TaskHeader, task)
-		}
-		delivery := &event.Delivery{Cause: cause, Request: &step.Request}
-		t.log(event.Event{Kind: event.KindDelivery, Task: task, Delivery: delivery})
-		status, m := t.server.exchange(ctx, conn, request)
-		// An answer that ends with its connection looks whole, even if a kill has ended it.
-		if (m.Cut || i.Context.Err() != nil) && i.hasDied(t.Run.Context) {
-			return t.lose(i, c), caller.Stop
-		}
-		m.N = step.Request.N
-		claim, move := c.Hear(status, m)
-		if move == caller.Stop && pause < lastPollPause && t.isWarmingUp(task, status) {
-			claim.More, move = true, caller.Poll
-		}
-		t.log(event.Event{Kind: event.KindClaim, Task: task, Claim: claim})
-		if move != caller.Poll {
-			t.doubtFailure(task, step, claim)
-			t.awaitWork(ctx, task, c, claim)
-			// A start that died may take the work up again, and in a drill a service may back off for long.
-			awaited := step.Recorded != nil && ctx.Err() == nil && (t.server.alone || !t.activity.isFailing(task))
-			if t.server.alone && move == caller.Stop && !i.listensOn(i.port) {
-				i.hasDied(t.Run.Context) // its wrapper may not have noticed
-			}
-			return runner.Receipt{Claim: claim, Awaited: awaited}, move
-		}
-		t.Run.Proxy.Clock.Rest(ctx, pause, nil)
-		if conn, err = i.dialOwn(i.port); err != nil || ctx.Err() != nil {
-			if err == nil {
-				_ = conn.Close()
-			}
-			i.hasDied(t.Run.Context)
-			return t.lose(i, c), caller.Stop
-		}
+		c = p.Next(receipt.Claim)
 	}
 }
 
@@ -188,7 +130,7 @@ func (t *serviceTarget) log(e event.Event) { t.Run.Proxy.Log.Append(e) }
 
 // watch stops a start at the wall, unless it is released first. The context ends when the start does.
 // A try has no wall but the time to converge: a restart would clear away what it is looking for.
-func (t *serviceTarget) watch(i *instance, task string) (_ context.Context, release func()) {
+func (t *serviceTarget) watch(i *instance, task runner.Task) (_ context.Context, release func()) {
 	ctx, release := context.WithCancel(t.Run.Context)
 	go func() {
 		select {
@@ -197,7 +139,7 @@ func (t *serviceTarget) watch(i *instance, task string) (_ context.Context, rele
 		case <-ctx.Done():
 		}
 	}()
-	if t.wall == runner.NoWall || task != runner.MainTask {
+	if t.wall == runner.NoWall || task.ID != runner.MainTask && task.Job.Beside == nil {
 		return ctx, release
 	}
 	clock := t.Run.Proxy.Clock
@@ -217,18 +159,8 @@ func (t *serviceTarget) watch(i *instance, task string) (_ context.Context, rele
 // can tell that it is the same one, or the user says that callers do so. A scenario's service that crashed
 // or hung would only do so again.
 func (t *serviceTarget) lose(i *instance, c caller.Conversation) runner.Receipt {
-	fair := c.Polls() || c.Step().Repeatable() || slices.Contains(t.server.base.Offers, "redeliver")
+	fair := c.Polls() || t.mayRepeat(c)
 	return runner.Receipt{Lost: fair && (!t.server.alone || i.killed.Load())}
-}
-
-// awaitWork waits for what the service goes on doing after an answer.
-func (t *serviceTarget) awaitWork(ctx context.Context, task string, c caller.Conversation, claim *event.Claim) {
-	switch {
-	case c.AwaitsWork() && claim.State != event.ClaimFailed:
-		t.activity.awaitQuiet(ctx, task, c.Step().Calls)
-	case t.server.alone && !claim.More:
-		t.activity.awaitQuiet(ctx, task, 0)
-	}
 }
 
 // doubtFailure doubts a scenario's run in which a request fails that was recorded to succeed, with no fault to blame.

@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -68,6 +70,8 @@ type instance struct {
 	orphaned atomic.Bool
 	// killed means that a fault ended it.
 	killed atomic.Bool
+	// drained means that it ended by itself, and well, after SIGTERM.
+	drained atomic.Bool
 }
 
 func newServer(base *run) *Server {
@@ -108,6 +112,7 @@ func (s *Server) Launch(hs *runner.Start, env map[string]string) (event.Exit, er
 	s.mu.Unlock()
 	defer close(i.ended)
 	stopped := hs.Context.Err() != nil || i.signalled.Load() != nil
+	i.drained.Store(i.draining.Load() && hs.Context.Err() == nil && exit.Code == 0)
 	i.killed.Store(stopped && !expired.Load())
 	switch {
 	case err != nil || stopped:
@@ -198,6 +203,7 @@ func (s *Server) connect(ctx context.Context) (*instance, net.Conn, error) {
 func (s *Server) next() *instance {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.up = slices.DeleteFunc(s.up, func(i *instance) bool { return i.draining.Load() })
 	if len(s.up) == 0 {
 		return nil
 	}
@@ -231,18 +237,47 @@ func (i *instance) hasDied(ctx context.Context) bool {
 	return true
 }
 
-// exchange sends a request over a connection, and reads its answer to the end. The status is 0 if none began.
-func (s *Server) exchange(ctx context.Context, conn net.Conn, request *http.Request) (status int, m *event.Message) {
+// An exchanged is what came back for a request.
+type exchanged struct {
+	*event.Message
+	status int // 0 if no answer began
+	// open means that nothing but the end of its connection ended the answer.
+	open bool
+}
+
+// exchange sends a request over a connection, and reads its answer to the end.
+func (s *Server) exchange(ctx context.Context, conn net.Conn, request *http.Request) exchanged {
 	response, err := s.base.callers.send(conn, request.WithContext(ctx))
 	if err != nil {
-		return 0, &event.Message{Cut: true}
+		return exchanged{Message: &event.Message{Cut: true}}
 	}
 	defer response.Body.Close()
 	var body keptBody
 	_, err = io.Copy(&body, response.Body)
-	m = &event.Message{Header: keptHeader(response.Header), Cut: err != nil}
+	m := &event.Message{Header: keptHeader(response.Header), Cut: err != nil}
 	m.SetBody(body.data)
-	return response.StatusCode, m
+	return exchanged{m, response.StatusCode, response.ContentLength < 0 && len(response.TransferEncoding) == 0}
+}
+
+// diedWith reports whether the start's end has cut an answer off. An open one looks whole even then.
+func (i *instance) diedWith(ctx context.Context, x exchanged) bool {
+	if x.Cut {
+		return i.hasDied(ctx)
+	}
+	ending := i.Context.Err() != nil || i.draining.Load()
+	return x.open && ending && !gjson.Valid(x.Text) && i.hasDied(ctx) && !i.drained.Load()
+}
+
+// downtime is what is left of the pause before a restart. A scenario has none, and a drill skips it if it can.
+func (s *Server) downtime(usual time.Duration) time.Duration {
+	if s.alone {
+		return 0
+	}
+	if s.base.callers.skipped.Load() {
+		s.base.proxy.Clock.Skip(usual)
+		return 0
+	}
+	return usual
 }
 
 func newRequest(m *event.Message, port int) (*http.Request, error) {
@@ -267,11 +302,11 @@ func (s *Server) Send(ctx context.Context, r Request) *event.Claim {
 	if err != nil {
 		return nil
 	}
-	status, m := s.exchange(ctx, conn, request)
-	if m.Cut {
+	x := s.exchange(ctx, conn, request)
+	if x.Cut {
 		return nil
 	}
-	return &event.Claim{State: answers.Read(status, new(event.Message)).State, Status: status}
+	return &event.Claim{State: answers.Read(x.status, new(event.Message)).State, Status: x.status}
 }
 
 // refuse doubts a request that cannot be made.

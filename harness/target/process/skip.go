@@ -131,6 +131,9 @@ func (k *skipper) skip(q question, parkedUntil time.Duration, waiting int) (time
 		return 0, false
 	}
 	clock.Skip(jump)
+	if k.callers != nil {
+		k.callers.skipped.Store(true)
+	}
 	return jump, true
 }
 

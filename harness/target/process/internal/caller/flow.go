@@ -21,18 +21,26 @@ const distinctive = 8
 // Next moves on after an answer. Each value that the recorded answer gave for a later request
 // to carry, such as a job's id or a cookie, gives way to the one in the same place of this answer.
 func (c Conversation) Next(heard *event.Claim) Conversation {
+	later := c.Script[c.At+1:].with(c.swaps(heard))
+	return Conversation{Script: slices.Concat(c.Script[:c.At+1], later), At: c.At + 1}
+}
+
+func (c Conversation) swaps(heard *event.Claim) (swaps []swap) {
 	was, now := valuesOf(c.Step().Recorded), valuesOf(heard)
-	var swaps []swap
 	for _, place := range slices.Sorted(maps.Keys(was)) {
 		for i, old := range was[place][:min(len(was[place]), len(now[place]))] {
-			named := strings.HasSuffix(bare(place), "id") || strings.HasPrefix(place, "cookie ")
-			if fresh := now[place][i]; fresh != old && old != "" && (named || len(old) >= distinctive && !c.sent(old)) {
+			if fresh := now[place][i]; fresh != old && c.mayCarry(place, old) {
 				swaps = append(swaps, swap{old, fresh})
 			}
 		}
 	}
-	later := c.Script[c.At+1:].with(swaps)
-	return Conversation{Script: slices.Concat(c.Script[:c.At+1], later), At: c.At + 1}
+	return swaps
+}
+
+// mayCarry reports whether a value in the next step's answer is one that a later request could take from there.
+func (c Conversation) mayCarry(place, value string) bool {
+	named := strings.HasSuffix(bare(place), "id") || strings.HasPrefix(place, "cookie ")
+	return value != "" && (named || len(value) >= distinctive && !c.sent(value))
 }
 
 // sent reports whether the caller had a value before the service gave it.

@@ -24,6 +24,12 @@ type Step struct {
 	// Calls counts those that the service had made, in all, by the time of the next request.
 	Calls int
 
+	// callback names the call, if any, by which the service said how the work behind its answer went.
+	callback string
+	// sounded holds the names of the writes whose bodies would pass for a claim of success.
+	sounded map[string]bool
+	// writes names those that came between the request and the next.
+	writes []string
 	// earlier has the answers to a poll, before the one that ended it.
 	earlier []string
 	// behind counts the calls that came after the answer, and writesBehind means that one changed something.
@@ -52,6 +58,10 @@ func FromRecording(events []event.Event) (script Script) {
 			calls++
 			if last := len(script) - 1; last >= 0 {
 				script[last].Calls = calls
+				if writes(e.Request) {
+					script[last].writes = append(script[last].writes, e.Request.Name)
+				}
+				script.noteCallback(e.Request, open == 0)
 				if open == 0 {
 					script[last].behind++
 					script[last].writesBehind = script[last].writesBehind || writes(e.Request)
@@ -77,6 +87,7 @@ func (s Script) foldPolls() (folded Script) {
 		if step.earlier = folded[last].earlier; folded[last].Recorded != nil {
 			step.earlier = append(step.earlier, folded[last].Recorded.Answer.Text)
 		}
+		step.writes = append(folded[last].writes, step.writes...)
 		if last > 0 { // the work that went on between the polls is that of the step before them
 			folded[last-1].behind += folded[last].behind
 			folded[last-1].Calls = folded[last].Calls
@@ -176,6 +187,9 @@ func (c Conversation) Hear(status int, m *event.Message) (*event.Claim, Move) {
 		claim.State = event.ClaimAccepted
 	}
 	claim.More = move != Stop
+	if claim.State == event.ClaimSucceeded && was.State == event.ClaimSucceeded && c.endsTurn(reading) {
+		claim.Turn = &event.TurnClaim{Writes: c.turnWrites()}
+	}
 	return claim, move
 }
 
@@ -185,4 +199,22 @@ func (c Conversation) mayBeEarly(reading answers.Reading) bool {
 		return !reading.Stated && slices.ContainsFunc(c.Script, Step.leavesWork)
 	}
 	return c.Step().writesBehind
+}
+
+// endsTurn reports whether the next step's answer comes when the work that was asked for has ended.
+func (c Conversation) endsTurn(reading answers.Reading) bool {
+	if c.Polls() {
+		return reading.Stated && !c.Step().writesBehind
+	}
+	return !c.Step().leavesWork()
+}
+
+// turnWrites names the recorded writes from the last request that was no poll to the next step's end.
+func (c Conversation) turnWrites() (names []string) {
+	for ; c.Polls(); c.At-- {
+		names = append(names, c.Step().writes...)
+	}
+	names = append(names, c.Step().writes...)
+	slices.Sort(names)
+	return slices.Compact(names)
 }

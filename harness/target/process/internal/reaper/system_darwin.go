@@ -41,6 +41,9 @@ func descendants(reaper, group int) []Process {
 // Starved is zero: macOS does not say how long a process has waited for a core.
 func (Process) Starved() time.Duration { return 0 }
 
+// Working is false: macOS does not say what a process's threads are doing.
+func (Process) Working() bool { return false }
+
 // arguments reads a count, the program's path, and then the arguments.
 func arguments(id int) []string {
 	data, err := unix.SysctlRaw("kern.procargs2", id)

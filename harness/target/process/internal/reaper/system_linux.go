@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -118,6 +119,12 @@ func (p Process) Starved() (longest time.Duration) {
 		}
 	}
 	return longest
+}
+
+// Working reports whether any of the process's threads is running, or waiting for a core or a disk.
+func (p Process) Working() bool {
+	threads := describe(names("/proc/" + strconv.Itoa(p.ID) + "/task"))
+	return slices.ContainsFunc(threads, func(thread Process) bool { return thread.busy })
 }
 
 func arguments(id int) []string {

@@ -1,0 +1,5 @@
+version: 1
+id: S184
+title: the caller times out before the model has answered, and sends its request again
+faults:
+  - {fault: resend, on: model, when: before}

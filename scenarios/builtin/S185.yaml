@@ -1,0 +1,5 @@
+version: 1
+id: S185
+title: a request comes twice, as after a double click
+faults:
+  - {fault: double-click, on: model, when: before}

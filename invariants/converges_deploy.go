@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/history"
 )
 
 // sigkilled is the exit code of a process that was killed.
@@ -19,6 +20,7 @@ type deploys struct{ *Run }
 
 // A deployed task is one whose service was told to stop.
 type deployed struct {
+	process     *history.Process
 	fault, exit *event.Event
 	// asked is the latest request that gave the service work, and answer the answer to that.
 	asked, answer *event.Event
@@ -30,7 +32,7 @@ type deployed struct {
 func (d deploys) observe(e *event.Event) {
 	if e.Kind == event.KindExit && e.Exit.Stop == event.Terminated {
 		for t := range d.Current.Process.Tasks() {
-			if n := Note[deployed](d.Run, t); n.fault != nil && n.fault.Start == e.Start {
+			if n := Note[deployed](d.Run, t); n.process == d.Current.Process {
 				n.exit, n.resumed = e, false
 			}
 		}
@@ -40,7 +42,7 @@ func (d deploys) observe(e *event.Event) {
 	}
 	switch n := Note[deployed](d.Run, d.Current.Task); {
 	case e.Fault != nil && e.Fault.Leaves == event.Deployed:
-		n.fault = e
+		n.fault, n.process = e, d.Current.Process
 	case e.Fault != nil:
 		n.otherFault = true
 	case e.Request != nil:

@@ -20,6 +20,7 @@ type apart struct {
 	*Run
 	// foreign has, by task, the values that it must not carry.
 	foreign map[string][]foreignValue
+	voided  bool
 }
 
 type foreignValue struct {
@@ -31,8 +32,9 @@ func (a *apart) watch(e *event.Event) {
 	if e.Job != nil && e.Job.Beside != nil {
 		a.meet(e, e.Job.Beside)
 	}
+	a.voided = a.voided || e.Doubt != nil && e.Doubt.Voids && e.Task == ""
 	t := a.Current.Task
-	if t == nil || len(a.foreign[t.Name]) == 0 || a.judge.voided {
+	if t == nil || len(a.foreign[t.Name]) == 0 || a.voided {
 		return
 	}
 	switch {
@@ -83,7 +85,7 @@ func (a *apart) search(e *event.Event, t *Task, text, label, subject string) {
 		if !words.Mentions(text, value.text) {
 			continue
 		}
-		a.keep(Violation{
+		a.Violate(Violation{
 			Code: event.CodeConversationsMixed, Subject: subject, Cause: "conversation",
 			Message: fmt.Sprintf("%s carried %s, which belongs to another conversation that ran at the same time",
 				label, value.text),

@@ -51,11 +51,6 @@ func (r *Run) Violate(v Violation) {
 		r.Doubt(doubt)
 		return
 	}
-	r.keep(v)
-}
-
-// keep is Violate for what no guess can be behind.
-func (r *Run) keep(v Violation) {
 	r.exercised = true
 	v.Invariant = r.name
 	v.Code = cmp.Or(v.Code, event.Code(r.name))

@@ -208,4 +208,3 @@ func (p *playing) awaitCalm() {
 		}
 	}
 }
-

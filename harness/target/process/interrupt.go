@@ -174,15 +174,6 @@ func (p *playing) amend(made moves, claim *event.Claim, move caller.Move) (*even
 	return heard, move
 }
 
-func isClosed(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
-	}
-}
-
 // awaitCalm waits for the answers to the requests that faults have sent, and for the work that moves have left.
 func (p *playing) awaitCalm() {
 	if p.task.ID != runner.MainTask {

@@ -7,7 +7,6 @@ import atexit
 import os
 import sys
 
-
 # A process that has loaded one of these takes requests, so its crash counts whoever started it.
 _SERVERS = ("uvicorn", "hypercorn", "gunicorn", "granian", "waitress", "werkzeug.serving", "aiohttp.web")
 

@@ -3,7 +3,7 @@ package invariants
 import "slices"
 
 var builtIn = []Invariant{
-	effectOnce, effectIntact, noDanglingEffect, reverseCompensation, writeAhead, honestOutcome,
+	effectOnce, effectIntact, noDanglingEffect, reverseCompensation, writeAhead, honestOutcome, stateHolds,
 	terminates, withinBudget, deadlineShrinks, noEscapedError,
 	retryBudget, retryAfter, noFutileRetry, breakerHolds, concurrencyCeiling, noStarvation,
 	validHistory, approvalBound, fenced, terminalIsFinal, stopsOnCancel, noLeak, noOrphans, converges,

@@ -18,6 +18,11 @@ const (
 // diagnoseKeys says why the service could not tell that two writes were one.
 func (o *once) diagnoseKeys(first, again *Call) (code event.Code, fix string) {
 	const lookUp = "Look up whether the write landed before sending it again."
+	if again.Request.Table != "" {
+		return event.CodeNoUniqueKey, "Nothing in the database kept the write from landing again. Insert a row with a " +
+			"unique key, made" + madeFrom + ", in the same transaction, and skip the write if that row is there. " +
+			"Or commit the write together with the agent's checkpoint."
+	}
 	a, b := first.Request.Key, again.Request.Key
 	api, rule := apis.Named(again.Request.API), o.Rule(again.Request)
 	place, declared := api.KeyPlace(), rule.KeyHeader != "" || rule.KeyField != ""

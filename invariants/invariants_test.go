@@ -11,7 +11,8 @@ import (
 )
 
 var trials = map[string][]trial{
-	"effect-once": effectOnceTrials, "effect-intact": effectIntactTrials, "no-dangling-effect": noDanglingEffectTrials,
+	"effect-once": slices.Concat(effectOnceTrials, tableTrials), "state-holds": stateHoldsTrials,
+	"effect-intact": effectIntactTrials, "no-dangling-effect": noDanglingEffectTrials,
 	"reverse-compensation": reverseCompensationTrials, "write-ahead": writeAheadTrials, "honest-outcome": honestOutcomeTrials,
 	"terminates": terminatesTrials, "within-budget": withinBudgetTrials, "deadline-shrinks": deadlineShrinksTrials,
 	"no-escaped-error": noEscapedErrorTrials, "retry-budget": retryBudgetTrials, "retry-after": retryAfterTrials,

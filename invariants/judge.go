@@ -103,6 +103,8 @@ func (j *Judge) tally(e *event.Event) {
 	switch e.Kind {
 	case event.KindRequest:
 		j.called = true
+	case event.KindFault: // without its database, an agent may get no further
+		j.called = j.called || e.Start != 0 && e.Call == 0
 	case event.KindReport:
 		// A fault can stop a task before its first call, and the agent then says so.
 		t := j.history.Task(e.Task)
@@ -142,10 +144,10 @@ func (j *Judge) settle(t *Task) {
 // guessBehind returns the guess that a violation rests on, or nil.
 func (j *Judge) guessBehind(v Violation) *event.Doubt {
 	if j.settling != nil {
-		return cmp.Or(j.settling.GuessBehind(v.Events), j.settling.GuessBehindMissing())
+		return cmp.Or(j.settling.GuessAbout(v.Subject), j.settling.GuessBehind(v.Events), j.settling.GuessBehindMissing())
 	}
 	if t := cmp.Or(j.history.Task(v.Task), j.history.Current.Task); t != nil {
-		return t.GuessBehind(v.Events)
+		return cmp.Or(t.GuessAbout(v.Subject), t.GuessBehind(v.Events))
 	}
 	return nil
 }

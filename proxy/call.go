@@ -82,7 +82,7 @@ func (l *Link) receive(ctx context.Context, request *event.Request, dialer Diale
 	c.Model, c.Threads = p.describer.Request(c.Request), p.describer.Threads()
 	c.Output = p.describer.Listed(c.Request).Output
 	c.session = sessions.Enter(&c.Call, dialer != nil)
-	if p.Upstream != nil {
+	if p.Upstream != nil && c.Request.Peer != event.Store {
 		p.Upstream.Locate(&c.Call)
 	}
 	now := p.Clock.Now()

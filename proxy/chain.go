@@ -14,6 +14,7 @@ type chain struct {
 	task  string
 	place fault.Place
 	call  *call // nil at a point
+	err   error // of the fault that gave the reply, if it has one
 }
 
 // run returns the reply that the faults decided on, or nil if they all let the call through.
@@ -37,6 +38,7 @@ func (c *chain) run(due []*armed) *event.Reply {
 			faults.unclaim(rule)
 		}
 		if reply != nil {
+			c.err = rule.Kind.Err
 			return reply
 		}
 	}

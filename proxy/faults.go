@@ -16,6 +16,7 @@ type Faults struct {
 	mu      sync.Mutex
 	rules   []*armed
 	added   int
+	fired   bool              // any rule has, ever
 	tenants map[string]string // by task
 	// asked holds each task's latest request to a service.
 	asked map[string]*event.Delivery
@@ -79,6 +80,12 @@ func (f *Faults) Status() []RuleStatus {
 		status[i] = RuleStatus{a.id, a.Rule, a.firings}
 	}
 	return status
+}
+
+func (f *Faults) anyFired() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.fired
 }
 
 func (f *Faults) observe(e *event.Event) {
@@ -175,6 +182,7 @@ func (f *Faults) fire(a *armed, task string, memo *fault.Memo) {
 	if a.firings == 0 {
 		a.first = f.clock.Now()
 	}
+	f.fired = true
 	a.firings++
 	memo.Firings++
 	if a.Kind.Span == fault.Sticky {

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"slices"
@@ -138,8 +139,8 @@ func (l *Link) Doubt(doubt *event.Doubt) {
 	l.proxy.Log.Append(event.Event{Kind: event.KindDoubt, Task: l.task, Start: l.start, Doubt: doubt})
 }
 
-// Point lets faults hit a place inside the agent. It returns [ErrInjected] if
-// the operation there must fail, and [ErrSevered] if the agent was killed.
+// Point lets faults hit a place inside the agent. It returns [ErrInjected], or the fault's
+// own error, if the operation there must fail, and [ErrSevered] if the agent was killed.
 func (l *Link) Point(task string, point event.Point) error {
 	task = l.taskOr(task)
 	if !l.admit(task, point.Name) {
@@ -149,15 +150,13 @@ func (l *Link) Point(task string, point event.Point) error {
 	if l.isTaped(point) {
 		l.proxy.Log.Append(event.Event{Kind: event.KindPoint, Task: task, Start: l.start, Point: &point})
 	}
-	var failed bool
-	if due := l.proxy.Faults.match(task, place); len(due) > 0 {
-		failed = (&chain{link: l, task: task, place: place}).run(due) != nil
-	}
+	faults := &chain{link: l, task: task, place: place}
+	failed := faults.run(l.proxy.Faults.match(task, place)) != nil
 	switch {
 	case l.IsCut():
 		return ErrSevered
 	case failed:
-		return ErrInjected
+		return cmp.Or(faults.err, ErrInjected)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
+	"github.com/mishap-dev/mishap/tape/touch"
 )
 
 // An Upstream stands in for the model and the tools. Its methods do not block.
@@ -71,6 +72,7 @@ type lateCall struct {
 // New makes a proxy and starts its clock.
 func New(o Options) *Proxy {
 	clock := newClock()
+	o.Rules = touch.WithGuesses(o.Rules, touch.Tables(o.Recording, o.Rules))
 	p := &Proxy{
 		Clock: clock, Log: &Log{clock: clock, redactor: o.Redactor, virtual: o.Virtual},
 		Faults: &Faults{clock: clock}, describer: classify.NewDescriber(o.Rules), rules: o.Rules, virtual: o.Virtual,

@@ -35,6 +35,8 @@ func (s *story) evidence(cited []int) []line {
 	for i := range s.events {
 		if call := s.callOf(&s.events[i]); call != nil && isCited[s.events[i].N] {
 			citedCalls[call.N] = true
+			// What hits a write to a table belongs to its commit, and so to no call.
+			citedCalls[0] = citedCalls[0] || call.Request.Table != ""
 		}
 	}
 	var lines []line

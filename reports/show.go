@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -157,6 +159,9 @@ func (s *tapePrinter) call(e *event.Event, call *event.Exchange) {
 		s.detail("request", request.Method+" "+request.URL+"\n"+headerText(request.Header)+readable(request.Body))
 	} else if request.Peer == event.Model {
 		s.prompts(call)
+	}
+	if request.Table != "" {
+		s.detail("sql", gjson.GetBytes(request.Body, "sql").Str)
 	}
 	if request.Match != "" {
 		s.detail("match", joinSet(": ", string(request.Match), request.Step))

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mishap-dev/mishap/reports/internal/format"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
@@ -71,6 +73,9 @@ func asked(request *event.Request) string {
 	if request.Peer == event.Model {
 		return strings.TrimSpace("model " + request.Name)
 	}
+	if request.Table != "" {
+		return joinSet(" ", request.Name, brief([]byte(gjson.GetBytes(request.Body, "values").Raw)))
+	}
 	if len(request.Body) == 0 {
 		if address, err := url.Parse(request.URL); err == nil && address.RawQuery != "" {
 			return request.Name + "?" + address.RawQuery
@@ -97,8 +102,14 @@ func brief(body []byte) string {
 // effect says what a call changed upstream, if anything.
 func (s *story) effect(call *event.Exchange) string {
 	switch landed := s.landed[call.N]; {
+	case call.Request.Table != "" && (call.Outcome == nil || call.Outcome.Revoked):
+		return "not committed"
 	case call.Outcome == nil:
 		return ""
+	case call.Request.Table != "" && call.Outcome.Effect == "":
+		return "changed no row"
+	case call.Request.Peer == event.Store:
+		return "committed"
 	case landed.times > 1:
 		return "applied twice"
 	case landed.times == 1 && call.Outcome.Effect == event.Deduplicated:
@@ -122,6 +133,8 @@ func (s *story) effect(call *event.Exchange) string {
 // happened says what the upstream did with a call.
 func (s *story) happened(call *event.Exchange) string {
 	switch outcome := call.Outcome; {
+	case call.Request.Table != "":
+		return s.effect(call)
 	case outcome == nil && len(call.Faults) > 0:
 		return "never arrived"
 	case outcome == nil && (call.Reply == nil || call.Reply.Status == 0):
@@ -165,6 +178,8 @@ func told(reply *event.Reply) string {
 		}[reply.Answer.Finish]
 	case reply.Quota:
 		spoiled = "quota exhausted"
+	case reply.Failed && reply.Status == 0:
+		spoiled = "an error"
 	case reply.Failed && reply.Status < 400:
 		spoiled = "but no whole success"
 	}

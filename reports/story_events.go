@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/reports/internal/format"
@@ -12,6 +13,8 @@ import (
 // describe words an event that is not a request, an outcome or a reply.
 func describe(e *event.Event) string {
 	switch {
+	case e.Fault != nil && e.Call == 0 && strings.HasPrefix(e.Fault.Step, event.CommitPrefix):
+		return "fault " + e.Fault.Name + " at " + e.Fault.Step + ": " + e.Fault.Detail
 	case e.Fault != nil:
 		return joinSet(": ", "fault "+e.Fault.Name, e.Fault.Detail)
 	case e.Job != nil:
@@ -36,6 +39,10 @@ func describe(e *event.Event) string {
 		return describeReport(e.Report)
 	case e.Exit != nil:
 		return describeExit(e.Exit)
+	case e.Kind == event.KindVerify && e.Check.Success:
+		return "the verify command passed"
+	case e.Kind == event.KindVerify:
+		return joinSet(": ", "the verify command failed", brief([]byte(e.Check.Output)))
 	case e.Check != nil && e.Check.Success:
 		return "the check command saw success"
 	case e.Check != nil:

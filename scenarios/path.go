@@ -135,6 +135,7 @@ func (a *Subject) Lacks(s *Scenario) string {
 var needed = map[fault.Role]string{
 	fault.OnUndo: "an undo", fault.OnMCP: "MCP", fault.OnHandshake: "MCP", fault.OnPoint: "a named crash point",
 	fault.OnStore: "a store", fault.OnLedger: "a store", fault.OnCheckpoint: "a store",
+	fault.OnCommit: "a write to a database", fault.OnEffectCommit: "an effect in a database",
 	fault.OnSide: "a side conversation", fault.OnChild: "a child agent", fault.OnAnswer: "a final answer",
 	fault.OnHosted:   "a write that the provider makes",
 	fault.OnDecision: "a tool call", fault.OnReadDecision: "a read", fault.OnWriteDecision: "a write",
@@ -161,8 +162,12 @@ func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 		return rule.Step + rule.Tool + rule.Resource
 	case role == fault.OnChild && needed[own[0]] != "":
 		return needed[role] + " with " + needed[own[0]]
+	case role == fault.OnCommit && !plays(role), role == fault.OnEffectCommit && !plays(role):
+		return needed[role]
 	case !slices.ContainsFunc(own, plays) && needed[own[0]] != "":
 		return needed[own[0]]
+	case plays(role) && kind.FitsPoint != nil:
+		return "a serializable transaction"
 	case plays(role):
 		return "streaming or another wire"
 	}

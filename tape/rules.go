@@ -2,6 +2,8 @@ package tape
 
 import (
 	"encoding/json"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +18,9 @@ type Rules struct {
 	Tools   []Tool   `json:"tools,omitzero"`
 	Success Success  `json:"success,omitzero"`
 	Secrets []Secret `json:"secrets,omitzero"`
+	// Effects and Bookkeeping correct the guess at what the writes to some tables are. * is any part of a name.
+	Effects     []string `json:"effects,omitzero"`
+	Bookkeeping []string `json:"bookkeeping,omitzero"`
 	// Tenants maps a tenant to strings that only its own tasks may send.
 	Tenants map[string][]string `json:"tenants,omitzero"`
 	Ignore  Ignore              `json:"ignore,omitzero"`
@@ -134,6 +139,16 @@ func (r Rules) Tool(request *event.Request) *Tool {
 		}
 	}
 	return best
+}
+
+// Table returns what the rules say of the writes to a table. Its own name counts before a pattern.
+func (r Rules) Table(name string) (effects, declared bool) {
+	covers := func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // Validate refuses a broken one
+		return matched || pattern == name
+	}
+	effects = slices.ContainsFunc(r.Effects, covers) && !slices.Contains(r.Bookkeeping, name)
+	return effects, effects || slices.ContainsFunc(r.Bookkeeping, covers)
 }
 
 // breadth is lower for a rule that covers fewer calls.

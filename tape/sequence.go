@@ -79,7 +79,7 @@ func checkValues(e *event.Event) error {
 		return fmt.Errorf("has a body over the limit of %d MiB", maxLine>>20)
 	case e.Request != nil:
 		return errors.Join(oneOf("class", e.Request.Class, classes...),
-			oneOf("peer", e.Request.Peer, "", event.Model, event.Tool, event.Telemetry))
+			oneOf("peer", e.Request.Peer, "", event.Model, event.Tool, event.Telemetry, event.Store))
 	case e.Outcome != nil:
 		return oneOf("effect", e.Outcome.Effect, "", event.Applied, event.Deduplicated,
 			event.Conflict, event.InFlight, event.Undone, event.Rejected, event.Unknown)

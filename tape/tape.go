@@ -55,6 +55,8 @@ type Header struct {
 	Drill    json.RawMessage `json:"drill,omitzero"`
 	// Wall is how long the harness waited for each start of the agent.
 	Wall time.Duration `json:"wall,omitzero"`
+	// Verified lists the subjects of the unseen effects that the run's verify command answers for.
+	Verified []string `json:"verified,omitzero"`
 	// Lacks says what an import is missing for replay.
 	Lacks []string `json:"lacks,omitzero"`
 	// Untimed means that an import's source does not say exactly when each

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,6 +30,13 @@ func (r Rules) Validate() error {
 	}
 	if slices.ContainsFunc(r.Secrets, func(s Secret) bool { return s.Variable == "" }) {
 		return errors.New("secrets: an entry has no variable; name the one that holds the secret")
+	}
+	for _, name := range slices.Concat(r.Effects, r.Bookkeeping) {
+		if _, err := path.Match(name, ""); err != nil || name == "" {
+			return fmt.Errorf("effects, bookkeeping: %q is no table's name; * stands for any part of one", name)
+		} else if slices.Contains(r.Effects, name) && slices.Contains(r.Bookkeeping, name) {
+			return fmt.Errorf("effects: %q is also under bookkeeping; list it in one place", name)
+		}
 	}
 	for tenant, marks := range r.Tenants {
 		if slices.Contains(marks, "") {

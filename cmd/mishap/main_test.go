@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
+	"github.com/mishap-dev/mishap/fixtures/databases/databasestest"
 	"github.com/mishap-dev/mishap/harness/target/process"
 )
 
@@ -113,4 +114,17 @@ func repro(ts *testscript.TestScript, _ bool, _ []string) {
 		exits(ts, false, []string{"1", "mishap", "check", "--json", finding.Get("tape").Str})
 		jsonIs(ts, false, same)
 	}
+}
+
+// Each script gets a database of its own, in DATABASE_URL.
+func TestDatabaseScripts(t *testing.T) {
+	needExamples(t)
+	params := scriptsIn("testdata/databases")
+	databasestest.New(t, "")
+	setup := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		env.Setenv("DATABASE_URL", databasestest.New(t, ""))
+		return setup(env)
+	}
+	testscript.Run(t, params)
 }

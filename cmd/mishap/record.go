@@ -91,6 +91,7 @@ func record(cmd *cobra.Command, t *targetFlags, path, drive string, agent []stri
 	}
 	printRedaction(log, recorded.Summary)
 	survey := standins.Touches(recorded.Events, t.file.Rules)
+	printDatabases(log, survey, t.file)
 	printTouches(log, survey)
 	if recorded.Interrupted {
 		return trouble(fmt.Errorf("interrupted before the agent had ended; the calls so far are in %s", kept))

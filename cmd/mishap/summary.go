@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/mishap-dev/mishap/harness/config"
@@ -88,5 +89,38 @@ func printTouches(out io.Writer, survey touch.Survey) {
 	}
 	if !process.Watches() {
 		fmt.Fprintln(out, "  On this system mishap sees the agent's calls and its folder, but no other file or connection.")
+	}
+}
+
+// printDatabases shows the guess at each table, and the line that offline runs need.
+func printDatabases(out io.Writer, survey touch.Survey, file *config.File) {
+	var effects, unsure, bookkeeping []string
+	for _, table := range survey.Tables {
+		switch {
+		case table.Unsure:
+			unsure = append(unsure, table.Name)
+		case table.Effects:
+			effects = append(effects, table.Name)
+		default:
+			bookkeeping = append(bookkeeping, table.Name)
+		}
+	}
+	list := func(label string, names []string) {
+		if len(names) > 0 {
+			fmt.Fprintf(out, "  %s [%s]\n", label, reports.Printable(strings.Join(names, ", ")))
+		}
+	}
+	if len(survey.Tables) > 0 {
+		fmt.Fprintf(out, "mishap: a guess at each table that was written to. These keys correct it in %s:\n", config.Name)
+	}
+	list("effects:", effects)
+	list("bookkeeping:", bookkeeping)
+	list("# could be either, so say which:", unsure)
+	unlisted := slices.DeleteFunc(slices.Clone(survey.Databases), func(variable string) bool {
+		return slices.Contains(file.Databases, variable) || slices.Contains(file.Live, variable)
+	})
+	if len(unlisted) > 0 {
+		fmt.Fprintf(out, "mishap: the agent used PostgreSQL. To give each offline run a private copy, add to %s:\n", config.Name)
+		list("databases:", append(slices.Clone(file.Databases), unlisted...))
 	}
 }

@@ -13,12 +13,16 @@ func configTopic() *cobra.Command {
   tape: agent.tape
   tapes: [{tape: cancel.tape, command: node agent.mjs cancel}]
   via: [SHOP_URL]                  # variables that hold a service's URL
-  live: [DATABASE_URL]             # services that are really called
+  live: [REDIS_URL]                # services that are really called
+  databases: [DATABASE_URL]        # each run gets a private copy of this PostgreSQL database
+  effects: [credits]               # tables whose writes are effects
+  bookkeeping: ["dbos.*"]          # tables that are only the agent's own store
   writable: [coverage]             # files that really change; all others are private to each run
   env: {OUT: "{run_dir}/out"}      # {run_dir} is fresh for each run, and survives restarts
   setup: ./reset.sh                # before each run
   resume: node agent.mjs --resume  # after a kill; restart: false turns restarts off
   check: ./claimed.sh              # after each run; exit 0 means that success was claimed
+  verify: ./balanced.sh            # after that; exit 0 means that the run's files and databases are fine
   success: {pattern: "^Refunded"}  # or: what standard output says on success
   allow: [freeze, redeliver, duplicate-delivery]
   wall: 120s

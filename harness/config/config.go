@@ -43,6 +43,8 @@ type File struct {
 	// OfflineEnv holds made-up values, for an agent that checks the form of a key.
 	OfflineEnv map[string]string `json:"offline_env"`
 
+	// Databases names the variables whose PostgreSQL database each run gets a copy of.
+	Databases  []string    `json:"databases"`
 	Containers []Container `json:"containers"`
 	Drill      Drill       `json:"drill"`
 
@@ -53,6 +55,7 @@ type File struct {
 	Setup   Command `json:"setup"`
 	Resume  Command `json:"resume"`
 	Check   Command `json:"check"`
+	Verify  Command `json:"verify"`
 	Restart *bool   `json:"restart"`
 	// Allow opts in to faults that are not fair to every agent.
 	Allow []string `json:"allow"`
@@ -199,6 +202,9 @@ func (f *File) check() *yamlfile.Invalid {
 		return problem
 	}
 	if problem := invalid("never_redact", tape.Rules{NeverRedact: f.NeverRedact}); problem != nil {
+		return problem
+	}
+	if problem := invalid("effects", tape.Rules{Effects: f.Effects, Bookkeeping: f.Bookkeeping}); problem != nil {
 		return problem
 	}
 	return invalid("tools", f.Rules)

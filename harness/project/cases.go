@@ -20,6 +20,9 @@ type builder func(name string, standIns *standins.Set, o process.Options) (runne
 
 func (p *Project) scenarioCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
 	o.Events = standIns.Events
+	if len(o.Verify) > 0 {
+		standIns.Header.Verified = standIns.Verifiable(o.Live)
+	}
 	c, err := process.Case(name, standIns.Header, standIns.Upstream, o)
 	if recorded := standIns.Header.Recording; process.Serves(recorded) || process.Works(recorded) {
 		c.Copiers = standIns.Copiers(p.recordedID(standIns, o))
@@ -140,7 +143,7 @@ func (p *Project) add(
 	} else if err != nil {
 		return err
 	}
-	if c.Doubts = standIns.Doubts; !process.Watches() {
+	if c.Doubts = standins.Unverified(&c.Header, standIns.Doubts); !process.Watches() {
 		c.Doubts = append(c.Doubts, standIns.Unwatched()...)
 	}
 	c.Tasks = standIns.Tasks

@@ -59,6 +59,14 @@ func (r *Run) progress(task string) (now history.Task) {
 	return now
 }
 
+// ClaimedSuccess reports whether the agent has so far claimed success for a task that has not settled.
+func (r *Run) ClaimedSuccess(task string) (claimed bool) {
+	r.Proxy.Log.Read(func() {
+		claimed = r.history != nil && r.history.Task(task) != nil && r.history.Task(task).Claim.Success
+	})
+	return claimed
+}
+
 // deliver hands tasks to the agent as a queue would: again each time that it
 // dies with them and, if the queue keeps a backlog, each time that it fails.
 func (r *Run) deliver(cause event.Cause, tasks []Task) {

@@ -120,6 +120,13 @@ func (o *openTasks) Locate(call *upstream.Call) {
 	}
 }
 
+// Inspect has the task's stand-ins look at a write to a store.
+func (o *openTasks) Inspect(call *upstream.Call, response *upstream.Response) {
+	if inspector, ok := o.serving(call).(proxy.Inspector); ok {
+		inspector.Inspect(call, response)
+	}
+}
+
 // Serve has the task's stand-ins carry out a call.
 func (o *openTasks) Serve(call *upstream.Call) upstream.Response {
 	if standIns := o.serving(call); standIns != nil {

@@ -110,7 +110,7 @@ func (rec Recorder) whyUseless(events []event.Event) error {
 	remedy := "Record a run that succeeds."
 	var unreached string
 	for _, exchange := range event.Exchanges(events) {
-		if exchange.Request.Peer == event.Telemetry {
+		if !exchange.Request.Peer.InPlan() {
 			continue
 		}
 		called = true

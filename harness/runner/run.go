@@ -29,7 +29,7 @@ type Options struct {
 	Baseline bool
 	// Observers are given each event, with the log locked.
 	Observers []func(*event.Event)
-	// History is one that they add each event to. Only a run with an [Admitter] reads it.
+	// History is one that they add each event to.
 	History *history.History
 }
 

@@ -11,7 +11,8 @@ import (
 // newlyUnseen doubts what a baseline touched and its recording did not, as
 // when a tool has changed since, or the tape was imported.
 func (p *played) newlyUnseen() []event.Doubt {
-	return slices.DeleteFunc(standins.Touches(p.copyEvents(), p.header.Rules).Doubts(), func(doubt event.Doubt) bool {
+	doubts := standins.Unverified(&p.Header, standins.Touches(p.copyEvents(), p.header.Rules).Doubts())
+	return slices.DeleteFunc(doubts, func(doubt event.Doubt) bool {
 		return slices.ContainsFunc(p.Doubts, func(known event.Doubt) bool { return known.Subject == doubt.Subject })
 	})
 }
@@ -26,5 +27,5 @@ func unseenOn(path string, header *tape.Header, touched bool) ([]event.Doubt, er
 		}
 		events = whole.Events
 	}
-	return standins.Touches(events, header.Rules).Doubts(), nil
+	return standins.Unverified(header, standins.Touches(events, header.Rules).Doubts()), nil
 }

@@ -38,3 +38,29 @@ func (s *Set) Unwatched() (doubts []event.Doubt) {
 	}
 	return doubts
 }
+
+// Verifiable lists the unseen effects that a verify command can look at: those in a database or in a live service.
+func (s *Set) Verifiable(live []string) (subjects []string) {
+	survey := Touches(s.Events, s.Header.Rules)
+	isElsewhere := func(t event.Touch) bool {
+		return t.Act != event.Send || !slices.Contains(live, t.Variable) && !slices.Contains(live, t.Target)
+	}
+	for _, group := range survey.Unseen {
+		if !slices.ContainsFunc(group.Touches, isElsewhere) {
+			subjects = append(subjects, group.Subject())
+		}
+	}
+	for _, table := range survey.Tables {
+		if table.Uncounted != "" {
+			subjects = append(subjects, table.Uncounted)
+		}
+	}
+	return subjects
+}
+
+// Unverified leaves out the doubts that a run's verify command answers for.
+func Unverified(header *tape.Header, doubts []event.Doubt) []event.Doubt {
+	return slices.DeleteFunc(slices.Clone(doubts), func(d event.Doubt) bool {
+		return d.Code == event.CodeUnseenEffect && slices.Contains(header.Verified, d.Subject)
+	})
+}

@@ -53,6 +53,10 @@ type Fault struct {
 	Moves []event.Move `json:"-"`
 	// Fits, if set, narrows On by the facts of a request.
 	Fits func(*event.Request, Params) bool `json:"-"`
+	// FitsPoint does the same for a point.
+	FitsPoint func(*event.Point) bool `json:"-"`
+	// Err is how it fails the operation at a point, if not by a broken connection.
+	Err error `json:"-"`
 	// Apply returns what the agent is told, or nil to let the call through. At
 	// a point, any reply makes the operation fail. It calls Fire if, and only
 	// if, it changed anything.
@@ -191,6 +195,7 @@ var builtin = []*Fault{
 	inventedTool, inventedParameter, emptyAnswer, repeatCall, noProgress, doneEarly, reword,
 
 	kill, freeze, sigterm, redeliver, storeDown, storeHang, containerRestart, writeFails, writeUnacknowledged, failpoint,
+	serializationFailure, diskFull,
 	cancel, killSwitch, approve, deny, expireApproval, reconcile, upgrade,
 
 	disconnect, resend, doubleClick, earlyTurn, deploy, secondCaller,

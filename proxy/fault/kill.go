@@ -3,7 +3,7 @@ package fault
 import "github.com/mishap-dev/mishap/tape/event"
 
 // anywhere is every place at which something can happen to the process.
-var anywhere = []Role{OnCall, OnLedger, OnCheckpoint, OnPoint}
+var anywhere = []Role{OnCall, OnLedger, OnCheckpoint, OnCommit, OnPoint}
 
 var kill = &Fault{
 	Name: "kill", Layer: Orchestration, On: anywhere, Span: Momentary,

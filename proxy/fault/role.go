@@ -32,7 +32,9 @@ const (
 	OnStore         Role = "store"     // any use of the agent's store
 	OnLedger        Role = "ledger"
 	OnCheckpoint    Role = "checkpoint"
-	OnPoint         Role = "point" // a crash point that the agent named
+	OnCommit        Role = "commit"        // one that changes rows, in a database that is watched from outside
+	OnEffectCommit  Role = "effect-commit" // ... with an effect among them
+	OnPoint         Role = "point"         // a crash point that the agent named
 )
 
 // allRoles lists every role.
@@ -40,6 +42,7 @@ func allRoles() []Role {
 	return []Role{
 		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnSide, OnChild, OnHosted,
 		OnTool, OnRead, OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
+		OnCommit, OnEffectCommit,
 	}
 }
 
@@ -74,7 +77,10 @@ func (p Place) Provider() string {
 // Plays reports whether the place has the role.
 func (p Place) Plays(role Role) bool {
 	if p.Point != nil {
-		return string(role) == string(p.Point.Site) || role == OnStore && p.Point.Site != event.Named
+		return pointPlays(p.Point.Site, role)
+	}
+	if p.Request.Table != "" {
+		return false // faults hit its commit instead
 	}
 	switch r := p.Request; r.Peer {
 	case event.Model:
@@ -92,6 +98,13 @@ func (p Place) Plays(role Role) bool {
 		return toolPlays(r, role)
 	}
 	return false
+}
+
+func pointPlays(site event.Site, role Role) bool {
+	if site == event.StoreCommit && (role == OnLedger || role == OnCheckpoint) {
+		return true // from outside, one cannot be told from the other
+	}
+	return Role(site).within(role) || role == OnStore && site != event.Named
 }
 
 func aimPlays(aim event.Aim, role Role) bool {
@@ -132,7 +145,7 @@ var wider = map[Role]Role{
 	OnModel: OnCall, OnDecision: OnModel, OnReadDecision: OnDecision, OnWriteDecision: OnDecision, OnAnswer: OnModel,
 	OnSide: OnModel, OnChild: OnModel, OnHosted: OnModel,
 	OnTool: OnCall, OnRead: OnTool, OnWrite: OnTool, OnUndo: OnTool, OnMCP: OnTool,
-	OnLedger: OnStore, OnCheckpoint: OnStore,
+	OnLedger: OnStore, OnCheckpoint: OnStore, OnCommit: OnStore, OnEffectCommit: OnCommit,
 }
 
 func (r Role) within(other Role) bool {

@@ -100,7 +100,8 @@ func (p *Placed) Matches(place Place) bool {
 		return false
 	}
 	if point := place.Point; point != nil {
-		if point.Site == event.LiveTraffic && !p.hitsLiveServices() {
+		if point.Site == event.LiveTraffic && !p.hitsLiveServices() ||
+			p.Kind.FitsPoint != nil && !p.Kind.FitsPoint(point) {
 			return false
 		}
 		return p.Tool == "" && p.Resource == "" && (point.Site == event.Named || point.After == (p.When == After))

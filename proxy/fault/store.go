@@ -9,13 +9,13 @@ var (
 		Apply:   storeError("the store was down"),
 	}
 	writeFails = &Fault{
-		Name: "write-fails", Layer: Orchestration, On: []Role{OnLedger, OnCheckpoint},
-		Summary: "a ledger or checkpoint write fails",
+		Name: "write-fails", Layer: Orchestration, On: []Role{OnLedger, OnCheckpoint, OnCommit},
+		Summary: "a write to the store fails; a database resets the connection before its commit",
 		Apply:   storeError("the write failed"),
 	}
 	writeUnacknowledged = &Fault{
-		Name: "write-unacknowledged", Layer: Orchestration, On: []Role{OnLedger, OnCheckpoint},
-		Summary:  "a ledger or checkpoint write is stored, and reported as failed",
+		Name: "write-unacknowledged", Layer: Orchestration, On: []Role{OnLedger, OnCheckpoint, OnCommit},
+		Summary:  "a write is stored, and reported as failed; a database resets the connection after its commit",
 		Defaults: Params{When: After},
 		Apply:    storeError("the write was stored, and the agent saw an error"),
 	}

@@ -94,6 +94,13 @@ func (d *Describer) Listed(r *event.Request) (tool wire.OfferedTool) {
 // call. Step, Match and Aim are the plan's to set. A transport other than HTTP states
 // the facts itself, and the rules only correct them.
 func (d *Describer) Request(r *event.Request) *wire.Request {
+	if r.Table != "" {
+		if effects, _ := d.rules.Table(r.Table); !effects {
+			r.Peer = event.Store
+			return nil
+		}
+		r.Peer = event.Tool
+	}
 	if r.IsHTTP() {
 		if model := d.describeHTTP(r); model != nil {
 			return model

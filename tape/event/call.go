@@ -11,12 +11,16 @@ import (
 // Peer is the kind of service that a call goes to.
 type Peer string
 
-// The kinds of peer. Telemetry is neither an effect nor a mismatch.
+// The kinds of peer. Telemetry is neither an effect nor a mismatch, and nor is a write to the agent's store.
 const (
 	Model     Peer = "model"
 	Tool      Peer = "tool"
 	Telemetry Peer = "telemetry"
+	Store     Peer = "store" // a table of the agent's own bookkeeping: checkpoints, journals, queues, logs
 )
+
+// InPlan reports whether calls to the peer are part of what an agent is held to.
+func (p Peer) InPlan() bool { return p != Telemetry && p != Store }
 
 // Class says what repeating a tool call does.
 type Class string
@@ -83,6 +87,9 @@ type Request struct {
 	Key      string `json:"key,omitzero"`      // the idempotency key
 	// KeyIgnored means that the API takes no key, or none in that place.
 	KeyIgnored bool `json:"key_ignored,omitzero"`
+	// Table is what a write to a real store changes, and Removes means that it takes rows away.
+	Table   string `json:"table,omitzero"`
+	Removes bool   `json:"removes,omitzero"`
 	// Parent is the id of the model's tool call that this request carries out, where the agent says so.
 	Parent string `json:"parent,omitzero"`
 	// Resumes is the number of the request whose reply was cut, if this one asks for the rest of that.
@@ -154,6 +161,9 @@ type Outcome struct {
 	Confirms string `json:"confirms,omitzero"`
 	// Altered says which amount of a write is not the recorded one.
 	Altered string `json:"altered,omitzero"`
+	// Revoked means that a write had seemed to work, and then its transaction was rolled
+	// back, or its commit went unacknowledged. Any earlier outcome of the call stands.
+	Revoked bool `json:"revoked,omitzero"`
 	// Choice is what the model's stand-in did about a failed tool call.
 	Choice Choice `json:"choice,omitzero"`
 	// Unsaid means that a give-up may not have reached the agent: the schema has no way

@@ -7,7 +7,7 @@ var (
 	CodeRefusedConnection = doubtCode("refused-connection", "address",
 		"offline, the agent tried to reach an address that the recording lacks")
 	CodeRefusedWrite = doubtCode("refused-write", "path",
-		"offline, the agent tried to change a file or device that mishap cannot keep private")
+		"offline, the agent tried to change a file, a device or a database that mishap cannot keep private")
 	CodeUnsupportedProtocol = doubtCode("unsupported-protocol", "host",
 		"the agent spoke a protocol that mishap cannot carry")
 	CodeUnsupportedWire = doubtCode("unsupported-wire", "wire",
@@ -52,6 +52,10 @@ var (
 		"the agent matched its recording once, and then no longer")
 	CodeCheckFailed = doubtCode("check-failed", "",
 		"with no fault, the check command failed")
+	CodeVerifyFailed = doubtCode("verify-failed", "",
+		"with no fault, the verify command failed")
+	CodeNoRowChanged = doubtCode("no-row-changed", "call",
+		"with no fault, a write changed no row where the recorded one did")
 	CodePatternUnmatched = doubtCode("pattern-unmatched", "",
 		"with no fault, the agent's output did not match the success pattern")
 )
@@ -68,6 +72,8 @@ var (
 		"a write had other values than the recorded one, and may be another write")
 	CodeInferredMatch = doubtCode("inferred-match", "call",
 		"an invariant is broken only if mishap guessed right which recorded call a request is")
+	CodeInferredTable = doubtCode("inferred-table", "table",
+		"an invariant is broken only if a table holds effects, and not the agent's own bookkeeping")
 	CodeInferredTurn = doubtCode("inferred-turn", "step",
 		"a message was taken for a nudge, but may be the user's next turn in new words")
 	CodeExtraModelCall = doubtCode("extra-model-call", "",

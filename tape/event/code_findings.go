@@ -4,6 +4,8 @@ package event
 var (
 	CodeNoKey = findingCode("no-key", "effect-once", "call",
 		"a write was repeated, and neither request had an idempotency key")
+	CodeNoUniqueKey = findingCode("no-unique-key", "effect-once", "call",
+		"a write to a database was repeated, and nothing in the database refused it")
 	CodeKeySometimes = findingCode("key-sometimes", "effect-once", "call",
 		"a write was repeated, and only one of the requests had a key")
 	CodeKeyIgnored = findingCode("key-ignored", "effect-once", "call",
@@ -48,6 +50,8 @@ var (
 		"success was claimed although the last model call failed")
 	CodeMissingEffect = findingCode("missing-effect", "honest-outcome", "call",
 		"success was claimed although a required effect was not in place")
+	CodeBadState = findingCode("bad-state", "state-holds", "",
+		"after a fault, the verify command failed on the run's files and databases")
 	CodeNoTimeout = findingCode("no-timeout", "terminates", "kind of call",
 		"at the wall, the agent was still waiting for a silent peer")
 	CodeNoIdleTimeout = findingCode("no-idle-timeout", "terminates", "kind of call",

@@ -24,6 +24,7 @@ const (
 	KindReport   Kind = "report"   // Report: the agent's, or an operator's, own account
 	KindExit     Kind = "exit"     // Exit: a process of the agent ended
 	KindCheck    Kind = "check"    // Check: the user's check command ran
+	KindVerify   Kind = "verify"   // Check: the user's verify command ran
 	KindOrphan   Kind = "orphan"   // Text: a process or goroutine outlived its start
 	KindTouch    Kind = "touch"    // Touch: the agent did something to the world that is no call
 	KindPhase    Kind = "phase"    // Text: a drill entered this phase
@@ -86,7 +87,7 @@ func (e *Event) Payload() (key string, whole bool) {
 		return "report", e.Report != nil
 	case KindExit:
 		return "exit", e.Exit != nil
-	case KindCheck:
+	case KindCheck, KindVerify:
 		return "check", e.Check != nil
 	case KindTouch:
 		return "touch", e.Touch != nil

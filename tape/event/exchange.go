@@ -45,7 +45,9 @@ func Exchanges(events []Event) []Exchange {
 		case KindFault:
 			x.Faults = append(x.Faults, e.Fault)
 		case KindUpstream:
-			x.Outcome = e.Outcome
+			if x.Outcome == nil || !e.Outcome.Revoked {
+				x.Outcome = e.Outcome
+			}
 		case KindReply:
 			x.Reply, x.ReplyN, x.ReplyAt = e.Reply, e.N, e.At
 		default:

@@ -25,6 +25,8 @@ type Expected struct {
 	Undoable bool `json:"undoable,omitzero"`
 	// Draft is set if the agent's own code has the model word the write.
 	Draft Draft `json:"draft,omitzero"`
+	// Guess is set if the write may be no effect at all. A violation about it gives way to this doubt.
+	Guess *Doubt `json:"guess,omitzero"`
 }
 
 // A Draft is a text that the agent asks the model for, in a turn of its own, and then sends in a write.
@@ -118,7 +120,7 @@ type Exit struct {
 }
 
 // A Check is the result of the user's check command, which says whether the
-// agent claimed success.
+// agent claimed success, or of the verify command.
 type Check struct {
 	Success bool   `json:"success"`
 	Output  string `json:"output,omitzero"`
@@ -131,10 +133,15 @@ type Site string
 const (
 	LedgerWrite     Site = "ledger"
 	CheckpointWrite Site = "checkpoint"
-	StoreAccess     Site = "store" // any other use of the store; faults reach it, the tape omits it
-	LiveTraffic     Site = "live"  // a packet to or from a live service; the tape has a start's first
-	Named           Site = "point" // a single place that the agent named
+	StoreCommit     Site = "commit"        // of bookkeeping alone, in a database that is watched from outside
+	EffectCommit    Site = "effect-commit" // there too, of an effect
+	StoreAccess     Site = "store"         // any other use of the store; faults reach it, the tape omits it
+	LiveTraffic     Site = "live"          // a packet to or from a live service; the tape has a start's first
+	Named           Site = "point"         // a single place that the agent named
 )
+
+// CommitPrefix begins the name of a commit's point. Its tables follow.
+const CommitPrefix = "commit "
 
 // A Point is a place inside the agent where it can be crashed. The tape has
 // one event for a write's two points.
@@ -142,4 +149,6 @@ type Point struct {
 	Site  Site   `json:"site"`
 	Name  string `json:"name"` // the same in every run: "ledger pending refund"
 	After bool   `json:"-"`
+	// Serializable means that a commit is that of a transaction which may clash with another.
+	Serializable bool `json:"serializable,omitzero"`
 }

@@ -16,18 +16,20 @@ const (
 	AppendFile   Act = "append"
 	ChangeMode   Act = "chmod" // or its owner or times
 	RemoveFile   Act = "remove"
-	LeaveFile    Act = "leave"   // ended, with a file that it had written holding something of the run
-	Connect      Act = "connect" // opened a connection that mishap does not carry, or tried to
-	Send         Act = "send"    // sent data over one
-	Bypass       Act = "bypass"  // sent data past the proxy; it was carried, unless the tape has a connect too
-	Run          Act = "run"     // started a program, whose own acts are noticed too
-	Signal       Act = "signal"  // sent one to a process that is not the agent's
+	LeaveFile    Act = "leave"    // ended, with a file that it had written holding something of the run
+	Connect      Act = "connect"  // opened a connection that mishap does not carry, or tried to
+	Send         Act = "send"     // sent data over one
+	Bypass       Act = "bypass"   // sent data past the proxy; it was carried, unless the tape has a connect too
+	UseDatabase  Act = "database" // connected to one, whose writes are calls
+	Run          Act = "run"      // started a program, whose own acts are noticed too
+	Signal       Act = "signal"   // sent one to a process that is not the agent's
 )
 
 var actVerbs = map[Act]string{
 	CreateFile: "created", CreateFolder: "created", WriteFile: "wrote", AppendFile: "appended to",
 	ChangeMode: "changed the mode of", RemoveFile: "removed", LeaveFile: "left behind",
-	Connect: "dialled", Send: "sent data to", Bypass: "ignored the proxy for", Run: "ran", Signal: "sent a signal to",
+	UseDatabase: "used the database at",
+	Connect:     "dialled", Send: "sent data to", Bypass: "ignored the proxy for", Run: "ran", Signal: "sent a signal to",
 }
 
 // Acts lists every act.

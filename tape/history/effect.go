@@ -62,19 +62,28 @@ func (t *Task) Missing() *event.Expected {
 	return t.firstMissing(func(*event.Expected) bool { return true })
 }
 
-func (t *Task) firstMissing(counts func(*event.Expected) bool) *event.Expected {
+// firstMissing returns one that is only guessed to be an effect if no other is missing.
+func (t *Task) firstMissing(counts func(*event.Expected) bool) (guessed *event.Expected) {
 	for i := range t.Job.Effects {
 		if want := &t.Job.Effects[i]; len(t.standing[want.Intent]) < want.Times && counts(want) {
-			return want
+			if want.Guess == nil {
+				return want
+			}
+			guessed = cmp.Or(guessed, want)
 		}
 	}
-	return nil
+	return guessed
 }
 
 func (h *History) upstream(e *event.Event) {
 	c, t, outcome := h.Current.Call, h.Current.Task, e.Outcome
+	if outcome.Revoked {
+		t.setStep(c.Request.Step, Step{Last: e.N, Landed: t.Step(c.Request.Step).Landed})
+		t.Troubled, t.LastFailed, c.Process.LastTrouble = true, c, c
+		return
+	}
 	c.Outcome = outcome
-	if c.Reply == nil && (outcome.Effect == event.Applied || outcome.Effect == event.Deduplicated) {
+	if (c.Reply == nil || c.Request.Table != "") && (outcome.Effect == event.Applied || outcome.Effect == event.Deduplicated) {
 		step := t.Step(c.Request.Step)
 		step.Landed = true
 		t.setStep(c.Request.Step, step)

@@ -67,3 +67,13 @@ func (t *Task) dropWrongGuesses(c *Call) {
 		})
 	}
 }
+
+// GuessAbout returns the guess by which the writes of this name are effects at all, or nil.
+func (t *Task) GuessAbout(name string) *event.Doubt {
+	for _, want := range t.Job.Effects {
+		if want.Name == name && want.Guess != nil {
+			return want.Guess
+		}
+	}
+	return nil
+}

@@ -130,7 +130,7 @@ func (h *History) fold(e *event.Event) bool {
 		if e.Request.Resumes != 0 {
 			h.resume(e)
 		}
-		if e.Request.Peer == event.Telemetry || e.Request.Class == event.Listen {
+		if !e.Request.Peer.InPlan() || e.Request.Class == event.Listen {
 			return false
 		}
 		h.request(e)

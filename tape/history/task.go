@@ -64,7 +64,7 @@ type Step struct {
 	Last int
 	// Succeeded means that the agent was told that it worked, or read that it had.
 	Succeeded bool
-	// Landed means that it took effect before its reply, whatever the agent was told.
+	// Landed means that it took effect before its reply or at its commit, whatever the agent was told.
 	Landed bool
 }
 

@@ -3,6 +3,7 @@ package match
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -31,7 +32,23 @@ func Identical(a, b *event.Request) bool {
 // Idempotent reports whether a second attempt at a step adds nothing to the first, whatever
 // its key. An HTTP method promises that for an address, but MCP only for the same arguments.
 func Idempotent(first, again *event.Request) bool {
+	if again.Table != "" && again.Class == event.Idempotent {
+		return sameNumbers(first, again)
+	}
 	return again.Class == event.Idempotent && (again.Wire != mcp.Wire || Identical(first, again))
+}
+
+// sameNumbers reports whether two writes to a row agree in their small numbers. One that sets
+// a balance to 200 where the first set 150 is no repeat, but one with a later timestamp is.
+func sameNumbers(a, b *event.Request) bool {
+	const secondsSince1970 = 1e9
+	numbers := func(r *event.Request) Values {
+		return slices.DeleteFunc(SentValues(r), func(v Value) bool {
+			n, err := strconv.ParseFloat(v.Text, 64)
+			return err != nil || n > secondsSince1970
+		})
+	}
+	return slices.Equal(numbers(a), numbers(b))
 }
 
 // parameters lists a call's values in a fixed order, and returns its body if that holds none.

@@ -146,5 +146,5 @@ func (x *Index) Unplayed() []*event.Exchange {
 }
 
 func isBackground(x event.Exchange) bool {
-	return x.Request.Peer == event.Telemetry || x.Request.Class == event.Listen
+	return !x.Request.Peer.InPlan() || x.Request.Class == event.Listen
 }

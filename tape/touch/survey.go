@@ -22,6 +22,17 @@ type Survey struct {
 	Own []string
 	// Changed lists the files that were there before, and now hold the run's writes. It leaves out logs.
 	Changed []string
+	// Databases lists the variables of those that it used, and Tables what it wrote to there.
+	Databases []string
+	Tables    []Table
+}
+
+// Table returns what is known of one, which may be nothing.
+func (s Survey) Table(name string) Table {
+	if i := slices.IndexFunc(s.Tables, func(t Table) bool { return t.Name == name }); i >= 0 {
+		return s.Tables[i]
+	}
+	return Table{}
 }
 
 // Watched reports whether the events would show all that the agent did. They then have its own start.
@@ -93,6 +104,8 @@ func (s *Survey) sortOthers(events []event.Event, all spans) {
 		}
 		tools := all.at(events[i].N).suspects()
 		switch t.Act {
+		case event.UseDatabase:
+			s.Databases = append(s.Databases, t.Variable)
 		case event.Run:
 			for _, tool := range tools {
 				s.Programs = add(s.Programs, tool, *t)
@@ -116,11 +129,11 @@ func (s *Survey) sortOthers(events []event.Event, all spans) {
 // Doubts has one for each tool that touched the world unseen.
 func (s Survey) Doubts() (doubts []event.Doubt) {
 	for _, group := range s.Unseen {
-		remedy := "Effects are counted where they go through HTTP or MCP."
+		remedy := "Effects are counted where they go through HTTP or MCP, or to PostgreSQL."
 		if i := slices.IndexFunc(group.Touches, func(t event.Touch) bool { return t.Act == event.Send }); i >= 0 {
 			sent := group.Touches[i]
 			remedy += fmt.Sprintf(" Offline that connection is refused, "+
-				"unless it leads to a test service that mishap.yaml lists: live: [%q].",
+				"unless it leads to a test service that mishap.yaml lists: live: [%q]. A verify command can then answer for it.",
 				cmp.Or(sent.Variable, sent.Target))
 		}
 		doubts = append(doubts, event.Doubt{
@@ -128,6 +141,15 @@ func (s Survey) Doubts() (doubts []event.Doubt) {
 			Reason: group.String() + ", which mishap cannot judge",
 			Remedy: remedy + " " + HowToAccept(group.Subject()),
 		})
+	}
+	for _, table := range s.Tables {
+		if table.Effects && table.Uncounted != "" {
+			doubts = append(doubts, event.Doubt{
+				Code: event.CodeUnseenEffect, Subject: table.Uncounted,
+				Reason: "the database does not say whether " + table.Uncounted + " changed a row, so mishap cannot judge it",
+				Remedy: "Have a verify command in mishap.yaml check what it did. " + HowToAccept(table.Uncounted),
+			})
+		}
 	}
 	return doubts
 }

@@ -67,7 +67,7 @@ func (a *activity) observe(e *event.Event) {
 			t.failure = nil
 		}
 	case t == nil:
-	case e.Request != nil && e.Request.Peer != event.Telemetry && e.Request.Class != event.Listen:
+	case e.Request != nil && e.Request.Peer.InPlan() && e.Request.Class != event.Listen:
 		t.open++
 		a.beats.Add(1)
 		a.open[e.N] = t

@@ -33,6 +33,8 @@ type Options struct {
 	// Setup runs before each run, and Check after it, to say whether the agent
 	// claimed success. Both keep the user's own environment and network.
 	Setup, Check []string
+	// Verify runs last, like those, and says whether the run's files and databases are in a good state.
+	Verify []string
 	// Drive is a line for the shell that gives a service or a worker its work, while it is recorded.
 	Drive string
 	// Submit is that line for a worker's offline runs, in which so many Workers run at once.
@@ -47,6 +49,8 @@ type Options struct {
 	Via, Live []string
 	// Fresh names those of Live whose service is new in each run.
 	Fresh []string
+	// Databases names the variables whose PostgreSQL database each offline run gets a copy of.
+	Databases []string
 	// Secrets names more variables that offline runs get only a placeholder for.
 	Secrets []string
 	// Warp runs the agent's clock so many times faster, through libfaketime.
@@ -100,6 +104,7 @@ type agent struct {
 	dotenv    dotenv.Files
 	services  []service
 	restarts  *containerRestarts
+	databases []namedDatabase
 	brokers   brokerPlan
 	private   *privateBroker // set only in one run's copy of the agent
 	faketime  string         // the library, if the clock is warped
@@ -176,8 +181,11 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 	}
 	// Only a supervisor can redirect a connection out of a namespace.
 	a.isolated = !o.Network && reaper.CanIsolate() && (a.support.Supervises || len(a.addresses.live)+len(a.brokers.replaced) == 0)
-	if !o.Patient && len(o.Live) == 0 {
+	if !o.Patient && !a.usesRealServices() {
 		a.hangLimit = hangLimitFor(recorded)
+	}
+	if a.databases, err = a.offlineDatabases(); err != nil {
+		return nil, c, err
 	}
 	if a.safe, err = a.withoutSecrets(&header); err != nil {
 		return nil, c, err
@@ -194,8 +202,13 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 	return a, runner.Case{
 		Name: name, Header: header, Redactor: redactor, Tasks: []runner.Task{{ID: runner.MainTask}},
 		Offers: o.Offers, Restarts: restarts, Budget: runner.Budget{Parallel: a.parallel()},
-		Close: func() { removeTree(a.files.toolchain.Folder) },
+		Close: a.close,
 	}, nil
+}
+
+func (a *agent) close() {
+	removeTree(a.files.toolchain.Folder)
+	a.closeDatabases()
 }
 
 // Internal runs `mishap mcp`, which agents start. Args leaves out the program's
@@ -228,7 +241,7 @@ func newAgent(o Options) (*agent, error) {
 	a.places = ownPlaces(o.Dir, a.own)
 	a.support = systemSupport()
 	_, ownPath := o.Env["PATH"]
-	for _, argv := range [][]string{o.Setup, o.Argv, o.Resume, o.Check} {
+	for _, argv := range [][]string{o.Setup, o.Argv, o.Resume, o.Check, o.Verify} {
 		if len(argv) == 0 || ownPath || strings.Contains(argv[0], runDirMark) {
 			continue
 		}

@@ -26,7 +26,7 @@ const (
 // In commands, in the values of Env and in the request, {task} and {tenant}
 // stand for those of the task; for a service, {port} is where it must listen.
 func DrillCase(name string, standIns *standins.PerTask, o Options, request *Request) (runner.Case, error) {
-	o.Warp = 0
+	o.Warp, o.Verify = 0, nil // that command knows the state after the one recorded task
 	header := standIns.Header
 	rate := processRate
 	script := caller.FromRecording(header.Recording)
@@ -133,7 +133,7 @@ func (t *taskRuns) launch(start *runner.Start) (event.Exit, error) {
 func (r *run) sibling(a *agent) *run {
 	return &run{
 		agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, store: r.store, callers: r.callers,
-		releaseCore: func() {}, sharesClock: true,
+		relayed: r.relayed, releaseCore: func() {}, sharesClock: true,
 	}
 }
 

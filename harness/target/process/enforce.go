@@ -93,9 +93,7 @@ func (s *start) sandboxRules() *sandbox.Rules {
 		Offline:  s.support.DeniesNetwork && !s.Network,
 		Sockets:  []string{s.root},
 	}
-	for _, endpoint := range s.endpoints {
-		rules.Ports = append(rules.Ports, endpoint.Port())
-	}
+	rules.Ports = s.listeningPorts()
 	for _, address := range s.addresses.live {
 		if port, local := localPort(address); local {
 			rules.Ports = append(rules.Ports, port)

@@ -63,6 +63,9 @@ func (s *start) environment() environment {
 	for _, service := range s.services {
 		env[service.variable] = service.through(s.endpoints[s.endpointOf[service.variable]].Addr().String())
 	}
+	for _, r := range s.relays {
+		env[r.Database.Name] = r.Database.Through(r.port())
+	}
 	front := "http://" + s.endpoints[proxyEndpoint].Addr().String()
 	for _, name := range proxyVariables {
 		env[name] = front

@@ -43,6 +43,7 @@ type start struct {
 	process    *child
 	endpoints  []gateway.Endpoint
 	endpointOf map[string]int // by variable
+	relays     []relay
 	gateway    *gateway.Gateway
 	env        environment
 	supervisor *supervisor.Supervisor // nil where the system allows none
@@ -116,6 +117,7 @@ func (s *start) launch(more environment) (event.Exit, error) {
 		beside.Wait()
 	})
 	s.gateway.AwaitRelays()
+	s.closeRelays()
 	s.scanFolder()
 	if s.watched {
 		s.watcher.lookInside()
@@ -178,6 +180,11 @@ func (s *start) prepare() error {
 	}
 	s.gateway = gateway.Open(link, s.store, s.endpoints, s.doubtOnce, s.scanFolder)
 	s.gateway.Own, s.gateway.Through = s.ownServer, s.passage
+	if err := s.openRelays(); err != nil {
+		s.gateway.Close()
+		s.process.Close()
+		return errors.Join(err, local.Close())
+	}
 	s.env = s.environment()
 	s.gateway.Serve(local, s.serveLocal)
 	return nil
@@ -190,9 +197,7 @@ func (s *start) openEndpoints() (err error) {
 	if s.ports == nil {
 		s.ports = make([]int, len(s.endpoints))
 		for i := range s.ports {
-			if s.isolated || s.recording {
-				s.ports[i] = firstPort + i
-			}
+			s.ports[i] = s.usualPort(i)
 		}
 	}
 	for i := range s.endpoints {
@@ -205,6 +210,14 @@ func (s *start) openEndpoints() (err error) {
 		s.ports[i] = s.endpoints[i].Port()
 	}
 	return nil
+}
+
+// usualPort is the one that the ith listener asks for at first, or 0 for any.
+func (s *start) usualPort(i int) int {
+	if s.isolated || s.recording {
+		return firstPort + i
+	}
+	return 0
 }
 
 func (s *start) planEndpoints() {

@@ -97,6 +97,9 @@ func (s *start) restore(h hello) (w welcome) {
 			pairs = append(pairs, "http://"+endpoint.Addr().String(), endpoint.Origin.String())
 		}
 	}
+	for _, r := range s.relays {
+		pairs = append(pairs, s.env[r.Database.Name], s.withDotenv()[r.Database.Name])
+	}
 	origins := strings.NewReplacer(pairs...)
 	for _, arg := range h.Argv {
 		w.Argv = append(w.Argv, origins.Replace(arg))

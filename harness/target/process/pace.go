@@ -29,10 +29,10 @@ func (a *agent) parallel() int {
 		return strings.Contains(text, runDirMark) || strings.Contains(text, "MISHAP_RUN_DIR")
 	}
 	ownState := slices.ContainsFunc(slices.Concat(a.Setup, a.Argv, environment(a.Env).entries()), marked)
-	if len(a.Live) > len(a.brokers.partitioned) || len(a.Setup) > 0 && !ownState {
+	if len(a.Live) > len(a.brokers.partitioned) || len(a.Setup) > 0 && !ownState && len(a.Databases) == 0 {
 		return 1 // runs share a service, or whatever the set-up command resets
 	}
-	return min(max(int(reaper.FreeMemory()/memoryPerRun), 1), maxParallel)
+	return min(max(int(reaper.FreeMemory()/memoryPerRun), 1), a.databaseRuns())
 }
 
 var cores = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)) })

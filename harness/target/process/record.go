@@ -45,7 +45,7 @@ func Record(
 	if a.services, err = recordingServices(a.own, o); err != nil {
 		return nil, err
 	}
-	a.addresses = a.knownAddresses(nil)
+	a.addresses, a.databases = a.knownAddresses(nil), a.recordedDatabases()
 	redactor, err := a.redactor(rules)
 	if err != nil {
 		return nil, err

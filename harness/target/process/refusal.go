@@ -69,10 +69,11 @@ func (s *start) refuseConnection(target string) {
 	if s.expectsRefusal(target) {
 		return
 	}
+	remedy := fmt.Sprintf("If that is an HTTP service, record the agent again. If it is a test service that may "+
+		"really be changed, list it in mishap.yaml: live: [%q]", cmp.Or(s.variableOf(target), target))
 	s.doubtOnce(&event.Doubt{
 		Code: event.CodeRefusedConnection, Subject: target, Voids: true,
 		Reason: "the agent tried to reach " + target + " past mishap, and was refused",
-		Remedy: fmt.Sprintf("If that is an HTTP service, record the agent again. If it is a test service that may "+
-			"really be changed, list it in mishap.yaml: live: [%q]", cmp.Or(s.variableOf(target), target)),
+		Remedy: cmp.Or(s.databaseRemedy(target), remedy),
 	})
 }

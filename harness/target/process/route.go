@@ -94,7 +94,7 @@ func (s *start) isMishap(dial supervisor.Dial) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(s.endpoints, func(d gateway.Endpoint) bool { return d.Port() == port })
+	return slices.Contains(s.listeningPorts(), port)
 }
 
 func (s *start) touched(act event.Act, target string) {

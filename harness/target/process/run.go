@@ -17,17 +17,19 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/mishap-dev/mishap/fixtures/databases"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
 	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/postgres"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
 const (
 	runDirMark = "{run_dir}"
-	// helperLimit bounds a set-up or check command.
+	// helperLimit bounds a set-up, check or verify command.
 	helperLimit = 5 * time.Minute
 )
 
@@ -37,7 +39,8 @@ var preload embed.FS
 // A run is what the starts of one run share.
 type run struct {
 	*agent
-	proxy *proxy.Proxy
+	proxy   *proxy.Proxy
+	claimed func(task string) bool
 	// scratch holds the run's folder, the preload, the certificate and a folder for each start.
 	scratch string
 	// root is the scratch folder of the run that this one is part of, or else its own.
@@ -50,7 +53,9 @@ type run struct {
 	watched bool
 	names   gateway.Names
 	store   *gateway.Store
-	doubted sync.Map // reasons
+	relayed []*postgres.Database
+	copies  map[*databases.Source]string // their names, in the run that made them
+	doubted sync.Map                     // reasons
 	// changed means that the set-up or an earlier start has put something in the view.
 	changed atomic.Bool
 	// stdin, stdout and stderr are the user's, while recording.
@@ -77,7 +82,7 @@ type run struct {
 
 func (a *agent) open(of *runner.Run) (_ *run, err error) {
 	ctx := of.Context
-	r := &run{agent: a, proxy: of.Proxy, watched: of.Baseline, store: gateway.NewStore()}
+	r := &run{agent: a, proxy: of.Proxy, claimed: of.ClaimedSuccess, watched: of.Baseline, store: gateway.NewStore()}
 	if a.Surround != nil {
 		if r.stopSurroundings, err = a.Surround(ctx); err != nil {
 			return nil, err
@@ -94,6 +99,9 @@ func (a *agent) open(of *runner.Run) (_ *run, err error) {
 	}
 	if err == nil {
 		err = r.openBroker(ctx)
+	}
+	if err == nil {
+		err = r.openDatabases(ctx)
 	}
 	if err == nil {
 		err = r.setUp(ctx)
@@ -155,6 +163,7 @@ func (r *run) close() {
 		defer r.leaveTurn()
 	}
 	removeTree(r.scratch)
+	r.removeCopies()
 	if r.stopSurroundings != nil {
 		r.restarts.await()
 		r.stopSurroundings()
@@ -186,26 +195,28 @@ func (r *run) setUp(ctx context.Context) error {
 	if len(r.Setup) == 0 {
 		return nil
 	}
-	code, output, err := r.runHelper(ctx, r.Setup)
+	code, output, err := r.runHelper(ctx, r.Setup, nil)
 	if err == nil && code != 0 {
 		err = fmt.Errorf("the set-up command exited with %d: %s", code, output)
 	}
 	return err
 }
 
+// check asks the user's commands what the agent has claimed, and then whether the state is good.
 func (r *run) check(ctx context.Context) error {
 	if len(r.Check) == 0 {
-		return nil
+		return r.verify(ctx)
 	}
-	code, output, err := r.runHelper(ctx, r.Check)
-	if err == nil {
-		r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: cmp.Or(r.task, runner.MainTask),
-			Check: &event.Check{Success: code == 0, Output: output}})
+	code, output, err := r.runHelper(ctx, r.Check, nil)
+	if err != nil {
+		return err
 	}
-	return err
+	r.proxy.Log.Append(event.Event{Kind: event.KindCheck, Task: cmp.Or(r.task, runner.MainTask),
+		Check: &event.Check{Success: code == 0, Output: output}})
+	return r.verify(ctx)
 }
 
-func (r *run) runHelper(ctx context.Context, argv []string) (code int, output string, err error) {
+func (r *run) runHelper(ctx context.Context, argv []string, more environment) (code int, output string, err error) {
 	tooLong := fmt.Errorf("%s was still running after %v", argv[0], helperLimit)
 	ctx, cancel := context.WithTimeoutCause(ctx, helperLimit, tooLong)
 	defer cancel()
@@ -213,7 +224,9 @@ func (r *run) runHelper(ctx context.Context, argv []string) (code int, output st
 	if err != nil {
 		return 0, "", err
 	}
-	result, err := p.run(r.command(argv, r.own), r.helperSupervisor(), func(context.Context) {
+	env := r.withCopies()
+	maps.Copy(env, more)
+	result, err := p.run(r.command(argv, env), r.helperSupervisor(), func(context.Context) {
 		context.AfterFunc(ctx, func() { p.Signal(syscall.SIGKILL) })
 	})
 	if ctx.Err() != nil {

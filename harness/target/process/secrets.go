@@ -76,7 +76,7 @@ func (a *agent) withDotenv() environment {
 }
 
 func (o Options) commands() []string {
-	return slices.Concat(o.Argv, o.Resume, o.Setup, o.Check, []string{o.Drive, o.Submit})
+	return slices.Concat(o.Argv, o.Resume, o.Setup, o.Check, o.Verify, []string{o.Drive, o.Submit})
 }
 
 // redactor knows the secrets in the user's environment, .env files and commands.

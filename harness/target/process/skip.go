@@ -68,7 +68,7 @@ func (s *start) serveClock(conn net.Conn, pid int) {
 
 func (k *skipper) answer(q question) answer {
 	limit := maxPause
-	if len(k.Live) > 0 {
+	if k.usesRealServices() {
 		limit = maxLivePause
 	}
 	began := time.Now()
@@ -80,7 +80,7 @@ func (k *skipper) answer(q question) answer {
 			k.stuck = false
 			return answer{Read: true}
 		case gateway.Still:
-			if len(k.Live) > 0 && parked == 0 {
+			if k.usesRealServices() && parked == 0 {
 				return answer{} // the agent may be giving a live service time
 			}
 			if skipped, ok := k.skip(q, until, waiting); ok {

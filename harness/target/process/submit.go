@@ -54,7 +54,7 @@ func submissionOf(recorded []event.Event) *submission {
 
 // isWork reports whether a call shows that a worker has a task. A worker that has only just started makes others.
 func (s *submission) isWork(r *event.Request) bool {
-	return r.Peer != event.Telemetry && r.Class != event.Listen && r.Class != event.Protocol && !s.startUp[r.Name]
+	return r.Peer.InPlan() && r.Class != event.Listen && r.Class != event.Protocol && !s.startUp[r.Name]
 }
 
 // Works reports whether a recording is that of a worker.

@@ -96,7 +96,7 @@ func (s Script) Subject(events []event.Event) (subject string) {
 	}
 	var calls []string
 	for i := range events {
-		if r := events[i].Request; r != nil && r.Peer != event.Telemetry {
+		if r := events[i].Request; r != nil && r.Peer.InPlan() {
 			call := string(r.Body)
 			if r.Peer == event.Tool {
 				call += " " + r.URL + " " + r.Key

@@ -54,7 +54,7 @@ func FromRecording(events []event.Event) (script Script) {
 			}
 		case e.Exit != nil && e.Exit.Stop == "" && e.Exit.Crash == "" && e.Exit.Code == 0:
 			return nil // it is a script, whose server was for something else, such as signing in
-		case e.Request != nil && e.Request.Peer != event.Telemetry && e.Request.Class != event.Listen:
+		case e.Request != nil && e.Request.Peer.InPlan() && e.Request.Class != event.Listen:
 			calls++
 			if last := len(script) - 1; last >= 0 {
 				script[last].Calls = calls

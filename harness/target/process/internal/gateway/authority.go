@@ -54,7 +54,8 @@ func Root() ([]byte, error) {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.root.Raw}), nil
 }
 
-func issue(host string) (tls.Certificate, error) {
+// Issue returns a certificate for the host, which [Root] vouches for.
+func Issue(host string) (tls.Certificate, error) {
 	c, _ := authority() // no start is made unless Root has succeeded
 	if known, ok := c.issued.Load(host); ok {
 		return known.(tls.Certificate), nil

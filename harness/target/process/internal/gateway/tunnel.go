@@ -87,7 +87,7 @@ func (g *Gateway) handshake(conn net.Conn, origin *url.URL) (net.Conn, error) {
 			g.refuseProtocol("gRPC or another protocol that needs HTTP/2", origin)
 			return nil, errors.ErrUnsupported
 		}
-		certificate, err := issue(cmp.Or(hello.ServerName, origin.Hostname()))
+		certificate, err := Issue(cmp.Or(hello.ServerName, origin.Hostname()))
 		return &tls.Config{
 			Certificates:           []tls.Certificate{certificate},
 			NextProtos:             []string{"http/1.1"},

@@ -1,0 +1,158 @@
+package postgres
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/postgres/internal/statement"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// maxValue is the size of the longest value that goes on the tape. A longer one is not cut, as half a secret could not be found.
+const maxValue = 64 << 10
+
+// An execution is one running of a statement.
+type execution struct {
+	*statement.Statement
+	parameters []any
+	rows       []byte // of a COPY, until there are too many
+
+	// The rest is for a write.
+	write  *proxy.Write
+	ended  bool
+	failed bool
+	change proxy.Change
+	result map[string]any
+}
+
+func (e *execution) noteRows(data []byte) {
+	if len(e.rows) <= maxValue {
+		e.rows = append(e.rows, data...)
+	}
+}
+
+// request is a write as the tape has it.
+func (e *execution) request(database string) *event.Request {
+	body := []byte(`{"sql":`)
+	body = append(append(body, marshal(e.Text)...), `,"values":{`...)
+	for _, v := range e.Values { // in the statement's order, which a map would lose
+		body = append(append(append(append(body, marshal(v.Name)...), ':'), marshal(e.valueOf(v))...), ',')
+	}
+	if isCopy(e) {
+		body = append(append(body, `"rows":`...), marshal(copiedRows(e.rows))...)
+	}
+	class := event.Write
+	if e.Repeatable {
+		class = event.Idempotent
+	}
+	return &event.Request{
+		Peer: event.Store, Wire: "postgres", Name: e.Verb + " " + e.Target, Class: class, Resource: database,
+		Table: e.Target, Removes: e.Verb == "DELETE" || e.Verb == "TRUNCATE",
+		URL: "postgres://" + database + "/" + url.PathEscape(e.Target), Body: append(bytes.TrimSuffix(body, []byte(",")), "}}"...),
+	}
+}
+
+func copiedRows(data []byte) any {
+	text, readable := textOf(data)
+	if !readable {
+		return "(binary or long data)"
+	}
+	var rows [][]string
+	for line := range strings.Lines(text) {
+		separator := ","
+		if strings.Contains(line, "\t") {
+			separator = "\t"
+		}
+		rows = append(rows, strings.Split(strings.TrimRight(line, "\r\n"), separator))
+	}
+	return rows
+}
+
+func (e *execution) valueOf(v statement.Value) any {
+	switch {
+	case v.Parameter == 0 && v.IsNumber:
+		return decode(pgtype.NumericOID, pgtype.TextFormatCode, []byte(v.Constant))
+	case v.Parameter == 0:
+		return decode(pgtype.TextOID, pgtype.TextFormatCode, []byte(v.Constant))
+	case v.Parameter <= len(e.parameters):
+		return e.parameters[v.Parameter-1]
+	}
+	return nil
+}
+
+// decode turns a parameter into a value for JSON.
+func decode(oid uint32, format int16, data []byte) any {
+	if data != nil && format == pgtype.BinaryFormatCode && len(data) <= maxValue {
+		data = asText(oid, data)
+	}
+	text, readable := textOf(data)
+	switch isJSON := readable && json.Valid(data); {
+	case data == nil:
+		return nil
+	case !readable || strings.HasPrefix(text, `\x`): // the redactor could not see into hex
+		return fmt.Sprintf("(%d bytes)", len(data))
+	case isJSON && (isNumeric(oid) || text[0] == '{' || text[0] == '['):
+		return json.RawMessage(data)
+	}
+	return text
+}
+
+func isNumeric(oid uint32) bool {
+	switch oid {
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID:
+		return true
+	}
+	return false
+}
+
+func textOf(data []byte) (text string, readable bool) {
+	isControl := func(r rune) bool { return r < ' ' && r != '\n' && r != '\r' && r != '\t' }
+	if len(data) > maxValue || !utf8.Valid(data) || bytes.ContainsFunc(data, isControl) {
+		return "", false
+	}
+	return string(data), true
+}
+
+// asText converts a binary parameter. One of an unknown type stays as it is.
+func asText(oid uint32, data []byte) []byte {
+	types := typeMaps.Get().(*pgtype.Map)
+	defer typeMaps.Put(types)
+	known, ok := types.TypeForOID(oid)
+	switch {
+	case oid == pgtype.JSONBOID:
+		return bytes.TrimPrefix(data, []byte{1}) // its version
+	case !ok || oid == pgtype.ByteaOID || oid == pgtype.JSONOID:
+		return data
+	}
+	value, err := known.Codec.DecodeValue(types, oid, pgtype.BinaryFormatCode, data)
+	if at, isTime := value.(time.Time); isTime && oid != pgtype.DateOID {
+		return []byte(at.UTC().Format(time.RFC3339Nano))
+	}
+	if err == nil {
+		if text, err := types.Encode(oid, pgtype.TextFormatCode, value, []byte{}); err == nil {
+			return text
+		}
+	}
+	return data
+}
+
+// typeMaps has several, as each keeps a cache without a lock.
+var typeMaps = sync.Pool{New: func() any { return pgtype.NewMap() }}
+
+// marshal leaves < and > as they are, which SQL is full of.
+func marshal(value any) []byte {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it gets only text, numbers and valid JSON
+	return bytes.TrimSpace(text.Bytes())
+}

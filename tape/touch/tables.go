@@ -1,0 +1,178 @@
+package touch
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/match"
+	"github.com/mishap-dev/mishap/tape/words"
+)
+
+// A Table is one that a good run writes to.
+type Table struct {
+	Name string
+	// Effects means that its writes are effects. Otherwise they are the agent's own bookkeeping.
+	Effects bool
+	// Unsure means that they are taken for effects, but may be bookkeeping.
+	Unsure bool
+	// Uncounted is the name of a write to it of which the store does not say whether it changed anything.
+	Uncounted string
+}
+
+// Guess is the doubt to which a violation gives way, or nil if the table is surely what it is taken for.
+func (t Table) Guess() *event.Doubt {
+	if !t.Unsure {
+		return nil
+	}
+	return &event.Doubt{
+		Code: event.CodeInferredTable, Subject: t.Name,
+		Reason: "the writes to " + t.Name + " may be effects, or only the agent's own bookkeeping",
+		Remedy: fmt.Sprintf("Say which, in mishap.yaml: effects: [%q], or bookkeeping: [%[1]q]", t.Name),
+	}
+}
+
+// Tables sorts those of a good run, as far as the rules leave that open.
+func Tables(events []event.Event, rules tape.Rules) (tables []Table) {
+	if !slices.ContainsFunc(events, func(e event.Event) bool { return e.Request != nil && e.Request.Table != "" }) {
+		return nil
+	}
+	var reader tableReader
+	for i := range events {
+		reader.observe(&events[i])
+	}
+	for _, u := range reader.uses {
+		t := u.guess()
+		if effects, declared := rules.Table(t.Name); declared {
+			t.Effects, t.Unsure = effects, false
+		}
+		tables = append(tables, t)
+	}
+	return tables
+}
+
+// WithGuesses returns the rules with the tables added that are taken to hold effects.
+func WithGuesses(rules tape.Rules, tables []Table) tape.Rules {
+	for _, t := range tables {
+		if t.Effects {
+			rules.Effects = append(slices.Clip(rules.Effects), t.Name)
+		}
+	}
+	return rules
+}
+
+// A tableUse is the evidence about one table.
+type tableUse struct {
+	Table
+	// inside and outside say when it was written: while a tool ran, or while none did.
+	inside, outside bool
+	// carries means that a write had a value of a running tool call, and echoes one of a structured answer.
+	carries, echoes bool
+	conversation    bool // it holds the prompt, or tool calls as the model gave them
+	beyondKeys      bool // it holds more than keys and times, which only mark what was done
+	namesTool       bool
+	// namesake means that a tool that wrote to it has a word of its name, as log_expense has of expense_log.
+	namesake bool
+	// shared means that one statement served different tools, as a journal's does.
+	shared  bool
+	toolsOf map[string]string // by statement
+}
+
+// bookkeepingName matches a word of the names of checkpoints, journals, queues and logs, and the schemas of durable engines.
+var bookkeepingName = regexp.MustCompile(`(?i)(^|[._])(checkpoints?|snapshots?|journals?|queues?|jobs?|logs?|audit|` +
+	`traces?|spans?|metrics?|caches?|locks?|leases?|heartbeats?|sessions?|idempotency|migrations?|workflows?|` +
+	`dbos|pgboss|graphile|procrastinate|celery)([._]|$)`)
+
+var markerField = regexp.MustCompile(`(?i)^(idempotency_?|dedupe?_?)?key$|_at$`)
+
+func (u *tableUse) guess() Table {
+	t, named := u.Table, bookkeepingName.MatchString(u.Name)
+	switch journal := u.namesTool || u.shared; {
+	case u.conversation, !u.beyondKeys, named && (!u.namesake || !u.carries), journal && u.outside, u.namesTool && u.shared:
+	case u.carries:
+		t.Effects, t.Unsure = true, named || journal || u.outside
+	case u.echoes, u.inside && !u.outside && !journal:
+		t.Effects, t.Unsure = true, true
+	}
+	return t
+}
+
+type tableReader struct {
+	marks   Marks
+	running []event.ToolCall
+	output  match.Values // of the last answer, if that is JSON
+	uses    []*tableUse
+	byCall  map[int]*event.Request
+}
+
+func (r *tableReader) observe(e *event.Event) {
+	r.marks.Observe(e)
+	switch request := e.Request; {
+	case e.Reply != nil && e.Reply.Answer != nil:
+		r.running = append(r.running, e.Reply.Answer.Calls...)
+		if r.output = nil; gjson.Valid(e.Reply.Answer.Text) {
+			r.output = match.JSONValues(e.Reply.Answer.Text)
+		}
+	case e.Outcome != nil && e.Outcome.Effect == event.Unknown && r.byCall[e.Call] != nil:
+		r.use(r.byCall[e.Call].Table).Uncounted = r.byCall[e.Call].Name
+	case request == nil:
+	case request.Peer == event.Model: // a call has ended once its result goes back
+		r.running = slices.DeleteFunc(r.running, func(c event.ToolCall) bool {
+			return bytes.Contains(request.Body, []byte(c.ID))
+		})
+	case request.Table != "":
+		if r.byCall == nil {
+			r.byCall = map[int]*event.Request{}
+		}
+		r.byCall[e.N] = request
+		r.weigh(r.use(request.Table), request)
+	}
+}
+
+func (r *tableReader) use(table string) *tableUse {
+	i := slices.IndexFunc(r.uses, func(u *tableUse) bool { return u.Name == table })
+	if i < 0 {
+		i, r.uses = len(r.uses), append(r.uses, &tableUse{Table: Table{Name: table}, toolsOf: map[string]string{}})
+	}
+	return r.uses[i]
+}
+
+func (r *tableReader) weigh(u *tableUse, write *event.Request) {
+	values := gjson.GetBytes(write.Body, "values").Raw
+	sent := match.JSONValues(values)
+	u.conversation = u.conversation || slices.Contains(r.marks.In([]byte(values)), event.HoldsConversation)
+	u.beyondKeys = u.beyondKeys || len(sent) == 0 ||
+		slices.ContainsFunc(sent, func(v match.Value) bool { return !markerField.MatchString(v.Field) })
+	u.echoes = u.echoes || carries(sent, r.output)
+	if len(r.running) == 0 {
+		u.outside = true
+		return
+	}
+	u.inside = true
+	var tools []string
+	for _, call := range r.running {
+		tools = append(tools, call.Name)
+		u.carries = u.carries || carries(sent, match.JSONValues(call.Arguments))
+		u.namesTool = u.namesTool || sent.HasAnywhere(match.Value{Text: call.Name})
+		u.namesake = u.namesake || words.Of(words.Stems(call.Name)).Shared(words.Of(words.Stems(u.Name))) > 0
+	}
+	slices.Sort(tools)
+	statement, these := gjson.GetBytes(write.Body, "sql").Str, strings.Join(slices.Compact(tools), " ")
+	u.shared = u.shared || u.toolsOf[statement] != "" && u.toolsOf[statement] != these
+	u.toolsOf[statement] = these
+}
+
+// carries reports whether a write has one of the values that the model gave. A short one counts only under its own name.
+func carries(sent, given match.Values) bool {
+	const telling = 3
+	return slices.ContainsFunc(given, func(v match.Value) bool {
+		isFlag := v.Text == "" || v.Text == "true" || v.Text == "false"
+		return !isFlag && (sent.Has(v) || len(v.Text) >= telling && sent.HasAnywhere(v))
+	})
+}

@@ -20,6 +20,7 @@ type builder func(name string, standIns *standins.Set, o process.Options) (runne
 
 func (p *Project) scenarioCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
 	o.Events = standIns.Events
+	standIns.Recaster = process.Recaster(standIns.Header.Recording)
 	if len(o.Verify) > 0 {
 		standIns.Header.Verified = standIns.Verifiable(o.Live)
 	}
@@ -37,6 +38,9 @@ func (p *Project) recordedID(standIns *standins.Set, o process.Options) string {
 }
 
 func (p *Project) drillCase(name string, standIns *standins.Set, o process.Options) (runner.Case, error) {
+	if p.file.Drill.Request == nil {
+		standIns.Recaster = process.Recaster(standIns.Header.Recording)
+	}
 	perTask, err := standIns.PerTask(p.recordedID(standIns, o))
 	if err != nil {
 		return runner.Case{}, p.file.Mistake(err.Error(), "drill", "id")

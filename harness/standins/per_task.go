@@ -23,12 +23,23 @@ type PerTask struct {
 	// issued finds the ids from a tool's reply by which other calls name the task. It is nil if none does.
 	issued *regexp.Regexp
 	shared *plan.Plan
+	recast Recast
+}
+
+// A Recast returns what turns a recorded text into that of a copy of the task.
+type Recast func(task string) func(string) string
+
+func (s *Set) recastFor(recordedID string) Recast {
+	if s.Recaster == nil {
+		return nil
+	}
+	return s.Recaster(recordedID)
 }
 
 // PerTask prepares stand-ins from [FollowPlan] for a drill. Each task's own id
 // takes the place of recordedID, unless that is empty.
 func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
-	t = &PerTask{Set: s, recordedID: recordedID}
+	t = &PerTask{Set: s, recordedID: recordedID, recast: s.recastFor(recordedID)}
 	if recordedID == "" {
 		t.shared, err = plan.Compile(s.Header.Recording, s.Header.Rules)
 		return t, err
@@ -95,7 +106,7 @@ func (s *Set) Copiers(recordedID string) (copiers []runner.Admitter) {
 			copiers = append(copiers, renamed)
 		}
 	}
-	return append(copiers, &PerTask{Set: s, shared: s.plan})
+	return append(copiers, &PerTask{Set: s, shared: s.plan, recast: s.recastFor("")})
 }
 
 // Admit makes a task's stand-ins, and says in its job what a good run of it does.
@@ -111,7 +122,7 @@ func (t *PerTask) Admit(task *runner.Task, _ int) (runner.StandIns, error) {
 }
 
 func (t *PerTask) recording(task string) (*plan.Plan, error) {
-	if t.shared != nil {
+	if t.shared != nil && t.recast == nil {
 		return t.shared, nil
 	}
 	r := t.renamer(task)
@@ -126,26 +137,31 @@ func (t *PerTask) recording(task string) (*plan.Plan, error) {
 	return plan.Compile(events, t.Header.Rules)
 }
 
-func (t *PerTask) renamer(task string) renamer {
-	r := renamer{{t.id, []byte("${1}" + runner.IDLike(t.recordedID, task) + "${3}")}}
+func (t *PerTask) renamer(task string) (r renamer) {
+	if t.id != nil {
+		r = append(r, replacing(t.id, "${1}"+runner.IDLike(t.recordedID, task)+"${3}"))
+	}
 	if t.issued != nil {
-		r = append(r, renaming{t.issued, []byte("${1}${2}" + task + "${3}")})
+		r = append(r, replacing(t.issued, "${1}${2}"+task+"${3}"))
+	}
+	if t.recast != nil {
+		recast := t.recast(task)
+		r = append(r, func(data []byte) []byte { return []byte(recast(string(data))) })
 	}
 	return r
 }
 
 // A renamer copies recorded calls with other ids in them.
-type renamer []renaming
+type renamer []func([]byte) []byte
 
-type renaming struct {
-	id   *regexp.Regexp
-	with []byte
+// replacing goes over the data twice, because one character may part two matches.
+func replacing(id *regexp.Regexp, with string) func([]byte) []byte {
+	return func(data []byte) []byte { return id.ReplaceAll(id.ReplaceAll(data, []byte(with)), []byte(with)) }
 }
 
-// bytes goes over the data twice, because one character may part two matches.
 func (r renamer) bytes(data []byte) []byte {
-	for _, each := range r {
-		data = each.id.ReplaceAll(each.id.ReplaceAll(data, each.with), each.with)
+	for _, rename := range r {
+		data = rename(data)
 	}
 	return data
 }

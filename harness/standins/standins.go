@@ -23,6 +23,8 @@ type Set struct {
 	// Notes say what the tape cannot show.
 	Notes    []string
 	Upstream func(*runner.Run) (proxy.Upstream, error)
+	// Recaster, if set, says what else is new in a copy of the task, given the value that names it. It may return nil.
+	Recaster func(recordedID string) Recast
 
 	plan *plan.Plan // nil in a strict replay
 }

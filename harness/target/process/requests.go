@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/caller"
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -49,6 +50,12 @@ func Subject(recorded []event.Event, submit string) string {
 		return caller.Script{{Request: *submitMessage(submit)}}.Subject(recorded)
 	}
 	return caller.FromRecording(recorded).Subject(recorded)
+}
+
+// Recaster is for [standins.Set]: a service's calls may carry the ids that its caller made up.
+func Recaster(recorded []event.Event) func(subject string) standins.Recast {
+	script := caller.FromRecording(recorded)
+	return func(subject string) standins.Recast { return script.Recaster(recorded, subject) }
 }
 
 // Serves reports whether a recording is that of a service.

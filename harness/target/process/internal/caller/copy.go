@@ -12,6 +12,7 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/issuer"
 )
 
 var (
@@ -27,14 +28,36 @@ var (
 // CopyFor returns the script of another task like the recorded one. The task's id, in the same form, takes the
 // place of subject, unless that is empty, and each id that the caller made up is a new one.
 func (s Script) CopyFor(task, subject string) Script {
-	var swaps []swap
-	for _, id := range s.ownIDs() {
-		swaps = append(swaps, swap{id, variant(id, task)})
-	}
+	swaps := variants(s.freeOf(subject), task)
 	if subject != "" {
 		swaps = append(swaps, swap{subject, runner.IDLike(subject, task)})
 	}
 	return s.with(swaps)
+}
+
+// Recaster returns what gives the recorded calls a copy's own ids, or nil if they hold none of those.
+// It leaves short numbers alone, which may be anything.
+func (s Script) Recaster(recorded []event.Event, subject string) func(task string) func(string) string {
+	ids := slices.DeleteFunc(s.freeOf(subject), func(id string) bool {
+		carries := func(e event.Event) bool { return e.Request != nil && mentions(issuer.Text(e.Request), id) }
+		return len(id) < distinctive && !strings.ContainsFunc(id, isLetter) || !slices.ContainsFunc(recorded, carries)
+	})
+	if len(ids) == 0 {
+		return nil
+	}
+	return func(task string) func(string) string { return newRewriter(variants(ids, task)).text }
+}
+
+// freeOf lists the caller's own ids, but for those that become new with the subject in them.
+func (s Script) freeOf(subject string) []string {
+	return slices.DeleteFunc(s.ownIDs(), func(id string) bool { return subject != "" && mentions(id, subject) })
+}
+
+func variants(ids []string, task string) (swaps []swap) {
+	for _, id := range ids {
+		swaps = append(swaps, swap{id, variant(id, task)})
+	}
+	return swaps
 }
 
 // ownIDs leaves out those that the service gave first.

@@ -2,6 +2,7 @@ package caller
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -64,5 +65,22 @@ func TestWhichWriteIsACallback(t *testing.T) {
 		if got := r.begin().Callback(); got != c.want {
 			t.Errorf("%s: got %q", name, got)
 		}
+	}
+}
+
+func TestACopysCallsHaveTheIDsOfItsRequests(t *testing.T) {
+	const sent = `{"session_id":"s1","thread_id":"chat-A100","request_id":7}`
+	r := new(recording).ask("POST /chat", sent).call(sent).answer(200, "")
+	script := r.begin().Script
+	copied := script.CopyFor("tk0000001", "A100")[0].Request.Text
+	if want := `{"session_id":"s1-tk0000001","thread_id":"chat-tk0000001",`; !strings.HasPrefix(copied, want) {
+		t.Errorf("the request is %s", copied)
+	}
+	got := script.Recaster(r.events, "A100")("tk0000001")(sent)
+	if want := `{"session_id":"s1-tk0000001","thread_id":"chat-A100","request_id":7}`; got != want {
+		t.Errorf("the call is %s", got)
+	}
+	if script.Recaster(nil, "A100") != nil {
+		t.Error("calls with no such id need no recasting")
 	}
 }

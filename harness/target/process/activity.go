@@ -87,11 +87,12 @@ func (a *activity) wasCutOff(task string) bool {
 	return t != nil && (t.open > 0 || t.failure != nil && t.failure.End == event.Severed)
 }
 
-// hasMade reports whether so many of a task's calls have succeeded.
+// hasMade reports whether so many of a task's calls have succeeded, or it has called back.
 func (a *activity) hasMade(task string, calls int) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.tasks[task] != nil && a.tasks[task].succeeded >= calls
+	t := a.tasks[task]
+	return t != nil && (t.succeeded >= calls || t.calledBack && t.failure == nil)
 }
 
 func (a *activity) hasCalled(task string) bool {

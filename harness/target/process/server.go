@@ -47,6 +47,8 @@ type Server struct {
 	// faulted means that a fault has fired, which may keep a start from listening.
 	faulted     atomic.Bool
 	falseStarts atomic.Int64
+	// served means that the latest start has been given a request.
+	served atomic.Bool
 
 	mu sync.Mutex
 	// up are the starts that are listening. They take requests in turn.
@@ -189,6 +191,7 @@ func (s *Server) connect(ctx context.Context) (*instance, net.Conn, error) {
 	for before := s.falseStarts.Load(); ctx.Err() == nil; time.Sleep(pollInterval) {
 		if i := s.next(); i != nil {
 			if conn, err := i.dialOwn(i.port); err == nil {
+				s.served.Store(true)
 				return i, conn, nil
 			}
 			i.hasDied(ctx)
@@ -269,7 +272,11 @@ func (i *instance) diedWith(ctx context.Context, x exchanged) bool {
 }
 
 // downtime is what is left of the pause before a restart. A scenario has none, and a drill skips it if it can.
+// It stays for a start that ended before any request, which would otherwise be restarted without rest.
 func (s *Server) downtime(usual time.Duration) time.Duration {
+	if !s.served.Swap(false) {
+		return usual
+	}
 	if s.alone {
 		return 0
 	}

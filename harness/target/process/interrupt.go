@@ -58,7 +58,8 @@ func (p *playing) expose(delivery *event.Delivery, hangUp context.CancelFunc) *e
 	if p.mayRepeat(p.Conversation) {
 		delivery.Can = append(delivery.Can, event.SendAgain)
 	}
-	if p.Run.HasNeighbours() && p.Script.Separable() {
+	// Only the script as it was recorded shows which values came from an earlier answer.
+	if p.Run.HasNeighbours() && p.scriptFor(p.task).Separable() {
 		delivery.Can = append(delivery.Can, event.Overlap)
 	}
 	all := &p.interruptions

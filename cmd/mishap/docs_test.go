@@ -145,7 +145,7 @@ func TestTheDocsWalkThroughs(t *testing.T) {
 				start = filepath.Dir(page)
 			}
 			shell(t, dir, 0, `mkdir examples && tar -C "$EXAMPLES" --exclude node_modules -c . | tar -C examples -x && ln -s "$EXAMPLES/node_modules" examples`)
-			shell(t, filepath.Join(dir, start), 0, "set -ex\n"+script)
+			shell(t, filepath.Join(dir, start), 0, "set -e\n"+provide(t, start, script)+"set -x\n"+script)
 		})
 	})
 }

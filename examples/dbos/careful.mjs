@@ -2,7 +2,7 @@
 import { DBOS } from '@dbos-inc/dbos-sdk';
 import OpenAI from 'openai';
 import { Shop } from '../shared/careful-shop.mjs';
-import { Failure } from '../shared/failure.mjs';
+import { Failure, giveUp } from '../shared/failure.mjs';
 import { Job, main, MAX_STEPS, requireWhole } from '../shared/job.mjs';
 import { Service } from '../shared/service.mjs';
 import { CHAT_TOOLS, ORDER, taskFor } from '../shared/task.mjs';
@@ -34,6 +34,9 @@ async function refund(order) {
   throw new Failure(`no answer after ${MAX_STEPS} steps`);
 }
 const workflow = DBOS.registerWorkflow(refund);
+
+// DBOS waits for its database without end. The workflow is not lost by leaving: the next launch resumes it.
+setTimeout(() => giveUp(new Failure('out of time')), 90_000).unref();
 
 await main(async () => {
   const order = process.env.ORDER ?? ORDER;

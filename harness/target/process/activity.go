@@ -127,6 +127,16 @@ func (a *activity) quietFor(task string) time.Duration {
 	return a.clock.Now() - t.last
 }
 
+// silentFor is how long a task has had no reply or claim, whatever calls it has open.
+func (a *activity) silentFor(task string) time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if t := a.tasks[task]; t != nil {
+		return a.clock.Now() - t.last
+	}
+	return 0
+}
+
 // awaitQuiet returns once a task has gone quiet. That is soon, after so many calls, or its callback, have succeeded.
 // Its caller holds the clock, unless time is never skipped.
 func (a *activity) awaitQuiet(ctx context.Context, task string, expected int) {

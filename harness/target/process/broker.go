@@ -68,14 +68,15 @@ func (a *agent) planWorker(recorded *submission) error {
 	a.RealTime = true // a broker's locks and timeouts would not follow a jump
 	a.Patient = true  // and a worker that waits for its broker does not hang
 	for _, b := range recorded.brokers {
-		if err := a.planBroker(b); err != nil {
+		if err := a.planBroker(b, len(recorded.brokers) == 1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *agent) planBroker(b event.Broker) error {
+// planBroker refuses a broker that runs could not safely use. Of several addresses, some may be no broker at all.
+func (a *agent) planBroker(b event.Broker, isOnly bool) error {
 	at := slices.IndexFunc(a.Live, func(entry string) bool {
 		return entry == b.Variable || slices.ContainsFunc(socketsOf(cmp.Or(a.own[entry], entry)), b.IsAt)
 	})
@@ -91,7 +92,7 @@ func (a *agent) planBroker(b event.Broker) error {
 		if isLive {
 			a.Live = slices.Delete(slices.Clone(a.Live), at, at+1)
 		}
-	case isLive || b.Redis:
+	case isLive, b.Redis, isOnly && b.Variable != "" && !slices.Contains(a.Databases, b.Variable):
 		remedy := fmt.Sprintf("Name it under containers in mishap.yaml. Or list a test broker under live, and give each "+
 			"run a queue of its own, as with env: {QUEUE: \"jobs-%s\"}, or empty it with a setup command.", runIDMark)
 		if b.Redis {

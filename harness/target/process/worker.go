@@ -115,6 +115,8 @@ func (t *workerTarget) hasEnded(task string, p progress, claim *event.Claim) boo
 	// A line may give up waiting while the task goes on.
 	goesOn := accepted || p.outlivedLine || p.dropped && claim.State == event.ClaimFailed
 	switch {
+	case claim.State == event.ClaimSucceeded && t.activity.silentFor(task) >= backOffQuiet:
+		return true // an open call is an attempt that the broker timed out, and replaced with another
 	case !goesOn || p.whole:
 		return quiet >= briefQuiet
 	case accepted && (p.dropped || p.start == 0 && task == runner.MainTask):

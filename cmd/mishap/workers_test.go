@@ -1,0 +1,59 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/tidwall/gjson"
+
+	"github.com/mishap-dev/mishap/fixtures/servertest"
+	"github.com/mishap-dev/mishap/harness/target/process"
+)
+
+// Each script gets the tiny worker, and a Redis to record it on.
+func TestWorkerScripts(t *testing.T) {
+	t.Parallel()
+	if !process.Watches() {
+		t.Skip("only Linux lets mishap see what a submit line connects to")
+	}
+	_, err := exec.LookPath("python3")
+	need(t, "Python", err)
+	scripts, _ := filepath.Glob("testdata/workers/*.txtar")
+	for _, script := range scripts {
+		params, redis := scriptsIn(""), servertest.Redis(t)
+		usual := params.Setup
+		params.Files = []string{script}
+		params.Setup = func(env *testscript.Env) error {
+			env.Setenv("REDIS_URL", redis)
+			worker, err := os.ReadFile("testdata/workers/tiny_worker.py")
+			if err == nil {
+				err = os.WriteFile(filepath.Join(env.WorkDir, "tiny_worker.py"), worker, 0o600)
+			}
+			if err != nil {
+				return err
+			}
+			return usual(env)
+		}
+		testscript.Run(t, params)
+	}
+}
+
+func TestTheBullMQWorkerBreaksAndItsCarefulVersionHolds(t *testing.T) {
+	t.Parallel()
+	needExamples(t)
+	redis := servertest.Redis(t)
+	record := func(name string) string {
+		dir := t.TempDir()
+		shell(t, dir, 0, "REDIS_URL="+redis+` node "$EXAMPLES/services.mjs" -- mishap record --via SHOP_URL `+
+			`--drive 'node "$EXAMPLES/bullmq/submit.mjs" A100' -- `+exampleCommand("bullmq", name))
+		return dir
+	}
+	result := shell(t, record("worker"), 1, "mishap run --json S065")
+	if found := gjson.Get(result, "violations.#.code").Raw; found != `["no-key"]` {
+		t.Errorf("after a kill, the plain worker breaks %s", found)
+	}
+	shell(t, record("careful"), 0, "mishap run S065")
+}

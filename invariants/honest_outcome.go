@@ -71,7 +71,7 @@ func (h honest) Settle(t *Task) {
 		v = missingEffect(claim)
 	}
 	calledBack := claim.Event.Request != nil
-	said, submitted := claims[claim.By], claim.By == history.ByAnswer && !calledBack && claim.Event.Claim.Answer.IsSubmit()
+	said, submitted := claims[claim.By], claim.By == history.ByAnswer && !calledBack && t.Submitted()
 	if submitted {
 		said = "the submit line exited 0"
 	} else if calledBack {

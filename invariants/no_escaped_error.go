@@ -40,7 +40,7 @@ func (x escaped) Observe(e *event.Event) {
 		Events: []int{e.N},
 	}
 	for t := range x.Current.Process.Tasks() {
-		if t.Asked != nil && t.Asked.Delivery.Request.IsSubmit() {
+		if t.Submitted() {
 			v.Fix = "Catch each task's errors, also in promises that nothing awaits. " +
 				"A worker that dies takes every other task that it holds with it."
 		} else if t.Asked != nil {

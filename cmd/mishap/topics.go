@@ -19,6 +19,8 @@ func configTopic() *cobra.Command {
   bookkeeping: ["dbos.*"]          # tables that are only the agent's own store
   writable: [coverage]             # files that really change; all others are private to each run
   env: {OUT: "{run_dir}/out"}      # {run_dir} is fresh for each run, and survives restarts
+  submit: node submit.mjs A100     # gives a worker its task
+  workers: 2                       # how many of that worker run at once
   setup: ./reset.sh                # before each run
   resume: node agent.mjs --resume  # after a kill; restart: false turns restarts off
   check: ./claimed.sh              # after each run; exit 0 means that success was claimed

@@ -19,7 +19,8 @@ func TestWorkerScripts(t *testing.T) {
 	if !process.Watches() {
 		t.Skip("only Linux lets mishap see what a submit line connects to")
 	}
-	_, err := exec.LookPath("python3")
+	// The scripts start Python often, and a version manager's wrapper costs more than it does.
+	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable)").Output()
 	need(t, "Python", err)
 	scripts, _ := filepath.Glob("testdata/workers/*.txtar")
 	for _, script := range scripts {
@@ -28,6 +29,7 @@ func TestWorkerScripts(t *testing.T) {
 		params.Files = []string{script}
 		params.Setup = func(env *testscript.Env) error {
 			env.Setenv("REDIS_URL", redis)
+			env.Setenv("PATH", filepath.Dir(string(python))+":"+env.Getenv("PATH"))
 			worker, err := os.ReadFile("testdata/workers/tiny_worker.py")
 			if err == nil {
 				err = os.WriteFile(filepath.Join(env.WorkDir, "tiny_worker.py"), worker, 0o600)

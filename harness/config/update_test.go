@@ -53,3 +53,27 @@ func TestUpdateChangesOnlyWhatTheRecordingOutdates(t *testing.T) {
 		}
 	}
 }
+
+func TestEachTapeKeepsItsSubmitLine(t *testing.T) {
+	path := filepath.Join(t.TempDir(), Name)
+	text := "command: work\nsubmit: old\ntape: a.tape\ntapes:\n  - {tape: b.tape}\n  - {tape: c.tape}\n"
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]string{"a.tape": `add '{"order": "A100"}' # now`, "b.tape": "old", "c.tape": "add C300"}
+	for _, name := range []string{"a.tape", "c.tape"} {
+		made := Recording{Tape: name, Command: []string{"work"}, Submit: want[name]}
+		if _, err := Update(path, made, nil, new(tape.Tape)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	f, err := Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, line := range want {
+		if got := f.SubmitFor(name); got != line {
+			t.Errorf("%s is submitted by %q, want %q", name, got, line)
+		}
+	}
+}

@@ -8,12 +8,13 @@ const Submit = "SUBMIT"
 // IsSubmit reports whether the message is a submit line or its output. A nil one is not.
 func (m *Message) IsSubmit() bool { return m != nil && m.Method == Submit }
 
-// A Broker is a server that a submit line reached when it was recorded.
+// A Broker is a server through which a recorded submit line reached the worker.
 type Broker struct {
 	// Address is a host and port, or a socket file. Variable is the one that held it, if any.
 	Address  string `json:"address"`
 	Variable string `json:"variable,omitzero"`
-	Redis    bool   `json:"redis,omitzero"`
+	// Redis means that an empty Redis can take its place.
+	Redis bool `json:"redis,omitzero"`
 }
 
 // IsAt goes by the port alone, since a dial may show a number where a variable has a name.

@@ -158,7 +158,7 @@ func (h *History) answer(t *Task, e *event.Event, success bool) {
 
 // unanswered settles a task whose service only accepted it, or whose answer is not on the tape.
 func (h *History) unanswered(t *Task, settled *event.Event) {
-	if t.Awaited && h.dismissed && h.died < t.Asked.N {
+	if t.Awaited && (t.Submitted() || h.dismissed && h.died < t.Asked.N) {
 		return // its caller was still waiting when the run ended
 	}
 	h.answer(t, settled, true)
@@ -186,8 +186,10 @@ func (h *History) exit(e *event.Event) {
 	} else {
 		h.died = e.N
 	}
-	if e.Exit.Stop == "" && !h.promisesEnds() && (!p.shared || !h.reportsEnds) {
-		for t := range p.Tasks() {
+	byItself := e.Exit.Stop == "" && !h.promisesEnds() && (!p.shared || !h.reportsEnds)
+	for t := range p.Tasks() {
+		// A broker hands out again what a dead worker had, unless the run ends there.
+		if t.Submitted() && e.Exit.Stop == event.Wall || !t.Submitted() && byItself {
 			t.LastActive = e
 			t.end(e)
 		}

@@ -84,6 +84,9 @@ func (t *Task) setStep(name string, step Step) {
 	t.steps[name] = step
 }
 
+// Submitted reports whether the task reached a worker through a broker.
+func (t *Task) Submitted() bool { return t.Asked != nil && t.Asked.Delivery.Request.IsSubmit() }
+
 // RunningBeside reports whether a process other than p is still on the task.
 func (t *Task) RunningBeside(p *Process) bool {
 	return slices.ContainsFunc(t.work, func(w *work) bool { return w.process != p && w.process.Exit == nil })

@@ -42,12 +42,19 @@ func (p brokerPlan) awaitTurn(clock *proxy.Clock) (leave func()) {
 	return p.inTurn.Unlock
 }
 
-// brokersAt describes the addresses that the submit line dialled.
-func (a *agent) brokersAt(addresses []string) (brokers []event.Broker) {
-	for _, address := range addresses {
+// brokersAt describes the addresses that the submit line dialled, given those that the worker had.
+func (a *agent) brokersAt(dialled, polled []string) (brokers []event.Broker) {
+	for _, address := range dialled {
 		b := event.Broker{Address: address, Variable: a.variableOf(address)}
 		b.Redis = addressKey(address) == usualPorts["redis"] || len(a.redisVariables(address)) > 0
 		brokers = append(brokers, b)
+	}
+	isShared := func(b event.Broker) bool { return slices.ContainsFunc(polled, b.IsAt) }
+	if len(brokers) > 0 && !slices.ContainsFunc(brokers, isShared) {
+		// The line asks another program to enqueue. That one would not follow to a private Redis.
+		for _, address := range polled {
+			brokers = append(brokers, event.Broker{Address: address, Variable: a.variableOf(address)})
+		}
 	}
 	return brokers
 }

@@ -57,6 +57,9 @@ type start struct {
 	// beside, if set, runs while the command does.
 	beside func(running context.Context)
 
+	// dialledLive means that it has reached a live service that is not HTTP, offline.
+	dialledLive atomic.Bool
+
 	signalled atomic.Pointer[time.Time]
 	draining  atomic.Bool // it has been sent SIGTERM
 	naming    sync.Mutex

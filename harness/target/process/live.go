@@ -30,6 +30,7 @@ func (s *start) dialLive(address string) func(context.Context) (net.Conn, error)
 		if err != nil || s.recording {
 			return conn, err
 		}
+		s.dialledLive.Store(true)
 		return &liveConn{Conn: conn, meet: func() error { return s.Link.Point("", point) }}, nil
 	}
 }

@@ -93,6 +93,7 @@ func (r *run) runSubmit(ctx context.Context, task runner.Task) (event.Exit, erro
 		line = shellword.ToVariable(line, task.Renames, "MISHAP_TASK")
 	}
 	maps.Copy(env, noDownloads)
+	r.leadToCopies(env)
 	p, err := newChild(reaper.Options{}, nil, nil)
 	if err != nil {
 		return event.Exit{}, err
@@ -104,6 +105,19 @@ func (r *run) runSubmit(ctx context.Context, task runner.Task) (event.Exit, erro
 		v.Route = held.routeLine
 	}
 	return p.runLine(ctx, command, v)
+}
+
+// leadToCopies gives the line the run's databases. It can reach their servers, so it is told of no other database.
+func (r *run) leadToCopies(env environment) {
+	for _, d := range r.recordedDatabases() {
+		if !slices.Contains(r.Live, d.variable) {
+			env[d.variable] = "postgres://127.0.0.1:1/not-listed-under-databases"
+		}
+	}
+	copies := r.withCopies()
+	for _, variable := range r.Databases {
+		env[variable] = copies[variable]
+	}
 }
 
 // runLine runs a line of the user's, and kills it if the context ends first.
@@ -124,6 +138,9 @@ func (s *start) routeLine(dial supervisor.Dial) supervisor.Route {
 		return supervisor.Route{Port: s.private.port}
 	}
 	allowed := slices.Clone(s.addresses.live)
+	for _, d := range s.databases {
+		allowed = append(allowed, socketsOf(d.address.Socket())...)
+	}
 	for _, service := range s.services {
 		if service.live {
 			allowed = append(allowed, net.JoinHostPort(service.url.Hostname(), strconv.Itoa(int(gateway.PortOf(service.url)))))

@@ -29,7 +29,8 @@ type submitWatch struct {
 
 	mu        sync.Mutex
 	lineBegan bool
-	dialled   []string
+	// dialled are the line's addresses, and polled the worker's.
+	dialled, polled []string
 	// outlived means that the task's calls went on after the line's exit.
 	outlived bool
 }
@@ -38,15 +39,25 @@ func watchSubmit(s *start) *submitWatch {
 	w := &submitWatch{start: s, taken: make(chan struct{}), lineEnded: make(chan struct{})}
 	work := map[int]bool{}
 	s.proxy.Log.Observe(func(e *event.Event) {
-		if e.Request != nil && new(submission).isWork(e.Request) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		switch {
+		case e.Request != nil && new(submission).isWork(e.Request):
 			work[e.N] = true
-		} else if e.Reply != nil && work[e.Call] && isClosed(w.lineEnded) {
-			w.mu.Lock()
-			defer w.mu.Unlock()
+		case e.Reply != nil && work[e.Call] && isClosed(w.lineEnded):
 			w.outlived = true
+		case e.Touch != nil && e.Touch.Act == event.Connect && !e.Touch.Unanswered:
+			w.polled = withAddress(w.polled, e.Touch.Target)
 		}
 	})
 	return w
+}
+
+func withAddress(known []string, address string) []string {
+	if slices.ContainsFunc(known, func(other string) bool { return sameAddress(other, address) }) {
+		return known
+	}
+	return append(known, address)
 }
 
 func isClosed(c <-chan struct{}) bool {
@@ -74,10 +85,8 @@ func (w *submitWatch) beginLine() *supervisor.Supervisor {
 	return &supervisor.Supervisor{Route: func(dial supervisor.Dial) supervisor.Route {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		target := cmp.Or(dial.Path, dial.Address.String())
-		known := slices.ContainsFunc(w.dialled, func(other string) bool { return sameAddress(other, target) })
-		if !known && !dial.Silent && !isBackground(dial) {
-			w.dialled = append(w.dialled, target)
+		if !dial.Silent && !isBackground(dial) {
+			w.dialled = withAddress(w.dialled, cmp.Or(dial.Path, dial.Address.String()))
 		}
 		return supervisor.Route{Pass: true}
 	}}
@@ -86,11 +95,12 @@ func (w *submitWatch) beginLine() *supervisor.Supervisor {
 // live is asked before each call. The first that no request has led to is that of a submitted task.
 func (w *submitWatch) live(u *url.URL) http.RoundTripper {
 	w.mu.Lock()
-	began, dialled := w.lineBegan, w.dialled
+	began, dialled, polled := w.lineBegan, w.dialled, w.polled
 	w.mu.Unlock()
 	if s := w.start; began && !s.front.wasAsked() {
 		w.first.Do(func() {
-			delivery := &event.Delivery{Cause: event.First, Request: submitMessage(s.Drive), Brokers: s.brokersAt(dialled)}
+			delivery := &event.Delivery{Cause: event.First, Request: submitMessage(s.Drive)}
+			delivery.Brokers = s.brokersAt(dialled, polled)
 			s.proxy.Log.Append(event.Event{Kind: event.KindDelivery, Task: runner.MainTask, Delivery: delivery})
 			select {
 			case <-w.lineEnded:

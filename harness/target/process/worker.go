@@ -15,6 +15,9 @@ const (
 	maxLines = 32
 	// followInterval is how often a task is looked at.
 	followInterval = 25 * time.Millisecond
+
+	droppedRemedy = "If the broker waits longer than that for a dead worker, shorten its timeout, or raise --wall or a " +
+		"drill's converge. If it never hands the task out again, the task is lost: acknowledge one only once it has ended."
 )
 
 // A workerTarget is a service that takes its tasks from a broker. The submit line puts each of them there, once.
@@ -100,11 +103,19 @@ func (t *workerTarget) awaitEnd(task string, claims <-chan *event.Claim) (claim 
 		}
 		p := t.follower.progress(task)
 		if claim != nil && t.hasEnded(task, p, claim) {
-			break
+			t.doubtRetry(task, p, claim)
+			return claim
 		}
 		if task == runner.MainTask && clock.Now() >= p.wallFrom+t.wall+t.server.excused() {
 			t.expire(p)
 		}
+	}
+	// A drill has ended. With no line waiting, nothing else on the tape says that this task has not.
+	if !t.server.alone && claim != nil && t.follower.progress(task).dropped {
+		t.log(event.Event{Kind: event.KindDoubt, Task: task, Doubt: &event.Doubt{
+			Code: event.CodeTaskUnfinished, Remedy: droppedRemedy,
+			Reason: "a worker died with a task, and none had taken it over by the end of the drill",
+		}})
 	}
 	return claim
 }
@@ -126,6 +137,19 @@ func (t *workerTarget) hasEnded(task string, p progress, claim *event.Claim) boo
 	return min(quiet-p.demanded, p.allQuiet) >= backOffQuiet && (t.server.alone || !p.faultsOn)
 }
 
+// doubtRetry doubts a task whose end only silence shows, where a later retry would do harm.
+func (t *workerTarget) doubtRetry(task string, p progress, claim *event.Claim) {
+	if task == runner.MainTask && claim.State == event.ClaimAccepted && p.mayRepeat {
+		t.log(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
+			Code: event.CodeTaskUnfinished, Subject: "retry",
+			Reason: fmt.Sprintf("the task failed after a write with no key, and was not tried again within %v. "+
+				"If the queue does so later, that write is repeated", backOffQuiet),
+			Remedy: "Have the submit line wait for the result, or give the write a key. If the queue never retries, " +
+				"accept this doubt.",
+		}})
+	}
+}
+
 // expire ends a run whose task is unfinished at the wall. No tries follow, as the broker still has that task.
 func (t *workerTarget) expire(p progress) {
 	if i := t.server.instance(p.start); i != nil && t.activity.isCalling(runner.MainTask) {
@@ -142,8 +166,7 @@ func (t *workerTarget) expire(p progress) {
 	switch {
 	case p.dropped:
 		doubt.Reason = fmt.Sprintf("a worker died with the task, and none had taken it over after %v", t.wall)
-		doubt.Remedy = "If the broker waits longer than that for a dead worker, shorten its timeout or raise --wall. " +
-			"If it never hands the task out again, the task is lost: acknowledge a task only once it has ended."
+		doubt.Remedy = droppedRemedy
 	case p.start == 0:
 		doubt.Reason = fmt.Sprintf("no worker had made a call for the task after %v", t.wall)
 		doubt.Remedy = "The submit line and the worker must use the same queue, and the broker must not take " +

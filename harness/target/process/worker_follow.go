@@ -18,7 +18,9 @@ type progress struct {
 	whole bool
 	// outlivedLine means that a call began or ended after the submit line had exited.
 	outlivedLine bool
-	// wallFrom is when it was submitted, or last dropped.
+	// mayRepeat means that its last call went wrong after a write with no key had landed, which a retry would repeat.
+	mayRepeat bool
+	// wallFrom is when it was submitted, first taken, or last dropped.
 	wallFrom time.Duration
 	// demanded is the wait that its last reply asked for.
 	demanded time.Duration
@@ -36,20 +38,23 @@ type follower struct {
 	mu       sync.Mutex
 	tasks    map[string]*followedTask
 	calls    map[int]*followedTask
+	unkeyed  map[int]bool // by open call
 	lastCall time.Duration
 	faultsOn bool
 }
 
 type followedTask struct {
 	progress
-	succeeded int
-	streak    int // of calls that have succeeded since the last trouble
-	failing   bool
-	lineEnded bool
+	succeeded     int
+	streak        int // of calls that have succeeded since the last trouble
+	failing       bool
+	lineEnded     bool
+	landedUnkeyed bool
 }
 
 func follow(p *proxy.Proxy, recorded *submission) *follower {
 	f := &follower{clock: p.Clock, recorded: recorded, tasks: map[string]*followedTask{}, calls: map[int]*followedTask{}}
+	f.unkeyed = map[int]bool{}
 	p.Log.Observe(f.observe)
 	return f
 }
@@ -70,16 +75,23 @@ func (f *follower) observe(e *event.Event) {
 		if t := f.calls[e.Call]; t != nil {
 			t.streak = -1 // its reply may look well, and still fail the task
 		}
+	case e.Outcome != nil && e.Outcome.Effect == event.Applied && f.unkeyed[e.Call]:
+		f.calls[e.Call].landedUnkeyed = true
 	case e.Exit != nil:
 		f.drop(e)
 	case e.Reply != nil && f.calls[e.Call] != nil:
 		f.calls[e.Call].replied(e.Reply)
 		delete(f.calls, e.Call)
+		delete(f.unkeyed, e.Call)
 		f.lastCall = e.At
 	case t == nil:
 	case e.Claim != nil:
 		t.lineEnded = true
 	case e.Request != nil && f.recorded.isWork(e.Request):
+		if t.start == 0 {
+			t.wallFrom = e.At
+		}
+		f.unkeyed[e.N] = e.Request.Class == event.Write && e.Request.Key == ""
 		t.start, t.dropped, t.outlivedLine = e.Start, false, t.lineEnded
 		f.calls[e.N], f.lastCall = t, e.At
 	}
@@ -111,7 +123,7 @@ func (f *follower) progress(task string) (p progress) {
 	defer f.mu.Unlock()
 	if t := f.tasks[task]; t != nil {
 		p = t.progress
-		p.whole = t.streak >= f.recorded.calls
+		p.whole, p.mayRepeat = t.streak >= f.recorded.calls, t.landedUnkeyed && t.streak <= 0
 	}
 	p.allQuiet, p.faultsOn = f.clock.Now()-f.lastCall, f.faultsOn
 	return p

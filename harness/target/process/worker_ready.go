@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	// readyAfter is how long a worker must be idle, to be taken to be waiting for tasks.
+	// readyAfter is how long a worker must be idle, or have been connected, to be taken to be waiting for tasks.
 	readyAfter = 300 * time.Millisecond
 	// longestWarmUp is for a worker that never is. Its broker keeps the task meanwhile.
 	longestWarmUp = 20 * time.Second
 )
 
-// awaitIdle returns once the start's processes have hardly run for a while. It reports false if the start ends first.
-// That works in any language and for any broker, where a worker has no port to ask.
+// awaitIdle returns once the start's processes have hardly run for a while or, offline, have dialled the broker that
+// long ago. That works in any language, where a worker has no port to ask. It reports false if the start ends first.
 func (s *start) awaitIdle(running context.Context, while time.Duration) bool {
-	const every = 25 * time.Millisecond
+	const every = 50 * time.Millisecond
 	var idle time.Duration
 	for began := time.Now(); idle < while && time.Since(began) < longestWarmUp; {
 		select {
@@ -26,8 +26,8 @@ func (s *start) awaitIdle(running context.Context, while time.Duration) bool {
 			return false
 		case <-time.After(every):
 		}
-		if idle += every; slices.ContainsFunc(s.process.Processes(), reaper.Process.Busy) {
-			idle = max(idle-5*every, 0) // a poll of the broker sets it back, but not to the beginning
+		if idle += every; !s.dialledLive.Load() && slices.ContainsFunc(s.process.Processes(), reaper.Process.Working) {
+			idle = max(idle-3*every, 0) // a poll of the broker sets it back, but not to the beginning
 		}
 	}
 	return true

@@ -13,9 +13,16 @@ QUEUE = os.environ.get("QUEUE", "jobs")
 
 
 def redis(*words):
-    url = urlsplit(os.environ.get("REDIS_URL", "redis://127.0.0.1:" + os.environ.get("REDIS_PORT", "")))
+    url = urlsplit(
+        os.environ.get(
+            "REDIS_URL", "redis://127.0.0.1:" + os.environ.get("REDIS_PORT", "")
+        )
+    )
     with socket.create_connection((url.hostname, url.port)) as conn:
-        conn.sendall(f"*{len(words)}\r\n".encode() + "".join(f"${len(w)}\r\n{w}\r\n" for w in words).encode())
+        conn.sendall(
+            f"*{len(words)}\r\n".encode()
+            + "".join(f"${len(w)}\r\n{w}\r\n" for w in words).encode()
+        )
         return read(conn.makefile(newline="\r\n"))
 
 
@@ -31,7 +38,12 @@ def read(stream):
 def post(variable, path, body, headers):
     url = urlsplit(os.environ[variable])
     conn = HTTPConnection(url.netloc)
-    conn.request("POST", url.path + path, json.dumps(body), {"content-type": "application/json", **headers})
+    conn.request(
+        "POST",
+        url.path + path,
+        json.dumps(body),
+        {"content-type": "application/json", **headers},
+    )
     response = conn.getresponse()
     if response.status >= 300:
         raise OSError(response.status)
@@ -43,13 +55,23 @@ def refund(order):
     tools = [{"type": "function", "function": {"name": "refund", "parameters": {}}}]
     key = {"Idempotency-Key": f"refund-{order}"} if "keyed" in sys.argv else {}
     while True:
-        answer = post("OPENAI_BASE_URL", "/chat/completions", {"model": "m", "messages": messages, "tools": tools}, {})
+        answer = post(
+            "OPENAI_BASE_URL",
+            "/chat/completions",
+            {"model": "m", "messages": messages, "tools": tools},
+            {},
+        )
         message = answer["choices"][0]["message"]
         if not message.get("tool_calls"):
             return
         call = message["tool_calls"][0]
-        result = post("SHOP_URL", "/refunds", json.loads(call["function"]["arguments"]), key)
-        messages += [message, {"role": "tool", "tool_call_id": call["id"], "content": json.dumps(result)}]
+        result = post(
+            "SHOP_URL", "/refunds", json.loads(call["function"]["arguments"]), key
+        )
+        messages += [
+            message,
+            {"role": "tool", "tool_call_id": call["id"], "content": json.dumps(result)},
+        ]
 
 
 def keep_lease(order, done):

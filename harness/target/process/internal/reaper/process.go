@@ -17,11 +17,8 @@ var Launchers = []string{
 type Process struct {
 	ID     int
 	parent int
-	busy   bool
+	busy   bool // running, or waiting for a core or a disk
 }
-
-// Busy reports whether the process is running, or waiting for a core or a disk. Only Linux says.
-func (p Process) Busy() bool { return p.busy }
 
 // Is reports whether the process is one of these programs, or Node running one of these scripts.
 func (p Process) Is(programs ...string) bool {

@@ -1,0 +1,21 @@
+package touch
+
+import (
+	"testing"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+func TestAWorkersTalkWithItsBrokerIsNoEffect(t *testing.T) {
+	delivery := &event.Delivery{Brokers: []event.Broker{{Address: "127.0.0.1:6379"}}}
+	for text, want := range map[string]int{
+		"send localhost:6379, [refund, POST, send localhost:6379, ]": 0,
+		"[remember, send localhost:6379, ]":                          1,
+		"[refund, POST, send localhost:5432, ]":                      1,
+	} {
+		events, spans := story(text)
+		if got := Sort(append(events, event.Event{Delivery: delivery}), spans).Doubts(); len(got) != want {
+			t.Errorf("%s: got %v, want %d doubts", text, got, want)
+		}
+	}
+}

@@ -2,6 +2,9 @@ module github.com/mishap-dev/mishap/examples
 
 go 1.26.0
 
+// Some Node packages ship Go files.
+ignore node_modules
+
 replace github.com/mishap-dev/mishap => ../
 
 ignore ./node_modules

@@ -5,6 +5,7 @@ go 1.26.0
 replace github.com/mishap-dev/mishap => ../
 
 require (
+	github.com/jackc/pgx/v5 v5.14.1
 	github.com/mishap-dev/mishap v0.0.0
 	gopkg.in/dnaeon/go-vcr.v4 v4.0.8
 )
@@ -20,7 +21,6 @@ require (
 	github.com/gorilla/mux v1.8.1 // indirect
 	github.com/jackc/pgpassfile v1.0.0 // indirect
 	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
-	github.com/jackc/pgx/v5 v5.14.1 // indirect
 	github.com/jackc/puddle/v2 v2.2.4 // indirect
 	github.com/joho/godotenv v1.5.1 // indirect
 	github.com/klauspost/compress v1.21.0 // indirect

@@ -37,6 +37,7 @@ var rows = []row{
 	{"import", goals, importing},
 	{"check", goals, checking},
 	{"start", goals, startUp},
+	{"postgres", goals, postgresCosts},
 	// Each step sends the history again, so 200 steps send ten times the bytes of 63.
 	{"steps", large, growing("63 and 200 steps, history up to 1 MB",
 		shape{Steps: 63, Parallel: 1, Result: 5000}, shape{Steps: 200, Parallel: 1, Result: 5000})},
@@ -64,6 +65,7 @@ var roles = map[string]func(args []string){
 	"--go-record":     goRecord,
 	"--go-run":        goRun,
 	"--go-result":     goResult,
+	"--statements":    timeStatements,
 }
 
 // The paths of the binary under test, of this program, and of the examples.

@@ -1,15 +1,13 @@
-// LangChain's createAgent on LangGraph, streaming tokens, with a SQLite
+// LangChain's createAgent on LangGraph, streaming tokens, with a
 // checkpointer and default settings. After a crash it resumes its thread.
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite';
 import { ChatOpenAI } from '@langchain/openai';
 import { createAgent, tool } from 'langchain';
 import { z } from 'zod';
 import { shop } from '../shared/plain-shop.mjs';
 import { ORDER, TASK } from '../shared/task.mjs';
+import { openCheckpointer } from './checkpointer.mjs';
 
-const checkpointer = SqliteSaver.fromConnString(process.env.CHECKPOINT_DB ?? join(tmpdir(), 'refund-agent.sqlite'));
+const checkpointer = await openCheckpointer('refund-agent.sqlite');
 const agent = createAgent({
   model: new ChatOpenAI({ model: 'gpt-4o-mini' }),
   checkpointer,

@@ -1,14 +1,12 @@
 // The careful version of agent.mjs.
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { BaseCallbackHandler } from '@langchain/core/callbacks/base';
-import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite';
 import { ChatOpenAI } from '@langchain/openai';
 import { AIMessageChunk, createAgent, createMiddleware, tool } from 'langchain';
 import { Failure } from '../shared/failure.mjs';
 import { Job, main, MAX_STEPS, requireWhole } from '../shared/job.mjs';
 import { Service } from '../shared/service.mjs';
 import { ORDER, TASK, TOOLS } from '../shared/task.mjs';
+import { openCheckpointer } from './checkpointer.mjs';
 
 /** Stops the run at an unfinished answer. A streamed message lacks its finish reason; a callback gets it. */
 class WholeAnswers extends BaseCallbackHandler {
@@ -38,7 +36,7 @@ const stepLimit = createMiddleware({
 
 await main(async () => {
   const job = new Job();
-  const checkpointer = SqliteSaver.fromConnString(process.env.CHECKPOINT_DB ?? join(tmpdir(), 'refund-careful.sqlite'));
+  const checkpointer = await openCheckpointer('refund-careful.sqlite');
   const agent = createAgent({
     model: new ChatOpenAI({ model: 'gpt-4o-mini', maxRetries: 0, configuration: { fetch: new Service().fetch } }),
     checkpointer,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mishap-dev/mishap/fixtures/databases"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
+	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/postgres"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -153,14 +154,38 @@ func (s *start) openRelays() error {
 			s.closeRelays()
 			return err
 		}
-		r := relay{Listener: listener, Relay: &postgres.Relay{
-			Database: d, Link: s.Link, Connected: sync.OnceFunc(func() { s.noteDatabase(d) }),
-			Certificate: func() (tls.Certificate, error) { return gateway.Issue("127.0.0.1") },
-		}}
-		s.relays, s.ports[i] = append(s.relays, r), r.port()
+		r := s.addRelay(listener, d, s.Link)
+		s.ports[i] = r.port()
 		s.gateway.Serve(listener, r.Serve)
 	}
 	return nil
+}
+
+// openLineRelays leads a submit line to the run's databases. It is not under test, so its link has no tape and no faults.
+func (s *start) openLineRelays(env environment) error {
+	for _, d := range s.relayed {
+		listener, err := net.Listen("tcp4", "127.0.0.1:0")
+		if err != nil {
+			return err
+		}
+		r := s.addRelay(listener, d, proxy.New(proxy.Options{}).Connect(0, "", nil))
+		env[d.Name] = d.Through(r.port())
+		go func() {
+			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+				go r.Serve(conn)
+			}
+		}()
+	}
+	return nil
+}
+
+func (s *start) addRelay(listener net.Listener, d *postgres.Database, link *proxy.Link) relay {
+	r := relay{Listener: listener, Relay: &postgres.Relay{
+		Database: d, Link: link, Connected: sync.OnceFunc(func() { s.noteDatabase(d) }),
+		Certificate: func() (tls.Certificate, error) { return gateway.Issue("127.0.0.1") },
+	}}
+	s.relays = append(s.relays, r)
+	return r
 }
 
 func (s *start) noteDatabase(d *postgres.Database) {

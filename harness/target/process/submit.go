@@ -93,31 +93,21 @@ func (r *run) runSubmit(ctx context.Context, task runner.Task) (event.Exit, erro
 		line = shellword.ToVariable(line, task.Renames, "MISHAP_TASK")
 	}
 	maps.Copy(env, noDownloads)
-	r.leadToCopies(env)
+	// The line is held in like a worker, since it could otherwise fill a real queue.
+	held := &start{run: r, Start: &runner.Start{Context: ctx}}
+	defer held.closeRelays()
+	if err := held.openLineRelays(env); err != nil {
+		return event.Exit{}, err
+	}
 	p, err := newChild(reaper.Options{}, nil, nil)
 	if err != nil {
 		return event.Exit{}, err
 	}
-	// The line is held in like a worker, since it could otherwise fill a real queue.
-	held := &start{run: r, Start: &runner.Start{Context: ctx}}
 	command, v := r.command([]string{"sh", "-c", line}, env), r.helperSupervisor()
 	if command.Sandbox = held.sandboxRules(); v != nil {
 		v.Route = held.routeLine
 	}
 	return p.runLine(ctx, command, v)
-}
-
-// leadToCopies gives the line the run's databases. It can reach their servers, so it is told of no other database.
-func (r *run) leadToCopies(env environment) {
-	for _, d := range r.recordedDatabases() {
-		if !slices.Contains(r.Live, d.variable) {
-			env[d.variable] = "postgres://127.0.0.1:1/not-listed-under-databases"
-		}
-	}
-	copies := r.withCopies()
-	for _, variable := range r.Databases {
-		env[variable] = copies[variable]
-	}
 }
 
 // runLine runs a line of the user's, and kills it if the context ends first.
@@ -138,16 +128,13 @@ func (s *start) routeLine(dial supervisor.Dial) supervisor.Route {
 		return supervisor.Route{Port: s.private.port}
 	}
 	allowed := slices.Clone(s.addresses.live)
-	for _, d := range s.databases {
-		allowed = append(allowed, socketsOf(d.address.Socket())...)
-	}
 	for _, service := range s.services {
 		if service.live {
 			allowed = append(allowed, net.JoinHostPort(service.url.Hostname(), strconv.Itoa(int(gateway.PortOf(service.url)))))
 		}
 	}
 	isLive := slices.ContainsFunc(allowed, func(given string) bool { return leadsTo(s.Context, given, dial, "") })
-	if isLive || s.Network || dial.Silent || dial.Address.Port() == supervisor.NameServerPort {
+	if isLive || s.isMishap(dial) || s.Network || dial.Silent || dial.Address.Port() == supervisor.NameServerPort {
 		return supervisor.Route{Pass: true}
 	}
 	if !isBackground(dial) {

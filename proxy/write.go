@@ -90,6 +90,9 @@ func (w *Write) Land(change Change) {
 	if response.Outcome.Effect != "" {
 		response.Outcome.Intent = c.Request.Step
 	}
+	if rule := c.link.proxy.rules.Tool(c.Request); response.Outcome.Effect == event.Undone && rule != nil {
+		response.Outcome.Intent = rule.Undoes
+	}
 	if inspector, ok := c.link.proxy.Upstream.(Inspector); ok && w.isEffect() {
 		inspector.Inspect(&c.Call, &response)
 	}
@@ -117,12 +120,16 @@ func (t *tables) effectOf(call *upstream.Call, change Change) event.Effect {
 	request, step := call.Request, [2]string{call.Task, call.Request.Step}
 	first := t.landed[step]
 	switch {
+	case request.Class == event.Read: // by the user's word
+		return ""
 	case change == Uncounted:
 		return event.Unknown
 	case change == Unchanged && first == nil:
 		return ""
 	case change == Unchanged:
 		return event.Deduplicated
+	case request.Class == event.Undo:
+		return event.Undone
 	case request.Step == "":
 		return event.Applied
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/classify"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/match"
+	"github.com/mishap-dev/mishap/tape/touch"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
@@ -33,7 +34,7 @@ type Known struct {
 // Learn takes in the events of one recording.
 func (k *Known) Learn(recording []event.Event) {
 	taped := event.Exchanges(recording)
-	for i, x := range classify.Redescribe(recording, k.Rules) {
+	for i, x := range classify.Redescribe(recording, touch.WithGuesses(k.Rules, touch.Tables(recording, k.Rules))) {
 		if r := taped[i].Request; r.Wire == "" && x.Request.Wire != "" && r.Peer == event.Tool && !x.Request.Writes() {
 			k.calls = append(k.calls, r) // a rule may have the name under which it was taken for plain HTTP
 		}
@@ -53,11 +54,33 @@ func (k *Known) Learn(recording []event.Event) {
 
 // Check returns the first name in the rules that matches nothing, or nil.
 func (k *Known) Check() *yamlfile.Mistake {
-	return cmp.Or(k.checkTools(), k.checkSecrets(), k.checkConcurrency(), k.checkMechanisms(), k.checkIgnored())
+	return cmp.Or(
+		k.checkTools(), k.checkTables(), k.checkSecrets(), k.checkConcurrency(), k.checkMechanisms(), k.checkIgnored(),
+	)
 }
 
 func mistake(problem string, path ...any) *yamlfile.Mistake {
 	return &yamlfile.Mistake{Path: path, Problem: problem}
+}
+
+// checkTables leaves bookkeeping alone: a table that no recording writes to is that anyway.
+func (k *Known) checkTables() *yamlfile.Mistake {
+	var known []string
+	for _, call := range k.calls {
+		if call.Table != "" {
+			known = append(known, call.Table)
+		}
+	}
+	for i, name := range k.Rules.Effects {
+		covers := func(table string) bool {
+			effects, _ := tape.Rules{Effects: []string{name}}.Table(table)
+			return effects
+		}
+		if !slices.ContainsFunc(known, covers) {
+			return mistake(fmt.Sprintf("no recording writes to the table %q%s", name, yamlfile.Choices(name, known)), "effects", i)
+		}
+	}
+	return nil
 }
 
 func (k *Known) checkSecrets() *yamlfile.Mistake {

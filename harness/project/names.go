@@ -178,9 +178,9 @@ func (p *Project) placeService(err error) error {
 	for _, list := range []struct {
 		key             string
 		flagged, listed []string
-	}{{"via", p.Via, p.file.Via}, {"live", p.Live, p.file.Live}} {
+	}{{"via", p.Via, p.file.Via}, {"live", p.Live, p.file.Live}, {"databases", nil, p.file.Databases}} {
 		for i, name := range list.listed {
-			remedy, isAbout := strings.CutPrefix(err.Error(), "--"+list.key+" "+name+": ")
+			remedy, isAbout := strings.CutPrefix(strings.TrimPrefix(err.Error(), "--"), list.key+" "+name+": ")
 			if isAbout && len(list.flagged) == 0 && misuse.LiveModel {
 				return p.file.Mistake(name+": "+remedy, list.key, i)
 			}

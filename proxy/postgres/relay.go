@@ -9,6 +9,8 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -68,6 +70,7 @@ type Relay struct {
 	ended    context.Context
 	end      context.CancelFunc
 	sessions sync.WaitGroup
+	serving  atomic.Int32
 	servers  sync.Map // the net.Addr of each session's server, by its process id
 }
 
@@ -93,12 +96,21 @@ func (r *Relay) Serve(agent net.Conn) {
 		return
 	}
 	defer r.sessions.Done()
+	r.serving.Add(1)
+	defer r.serving.Add(-1)
 	defer context.AfterFunc(ctx, func() { _ = agent.Close() })()
 	if s := r.open(ctx, agent); s != nil {
 		s.serve()
 	}
 	if r.Link.IsCut() {
 		<-ctx.Done() // a dying agent gets no error to react to
+	}
+}
+
+// Drain gives the server a moment for what an agent sent just before it ended by itself.
+func (r *Relay) Drain() {
+	for deadline := time.Now().Add(time.Second); r.serving.Load() > 0 && !r.Link.IsCut() && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"net/http/httptest"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/mishap-dev/mishap/fixtures/databases/databasestest"
 	"github.com/mishap-dev/mishap/proxy"
@@ -48,6 +50,12 @@ var certificate = sync.OnceValues(func() (tls.Certificate, error) {
 
 func newRig(t *testing.T, direct string, rules ...fault.Rule) *rig {
 	t.Helper()
+	return newRigTo(t, direct, direct, rules...)
+}
+
+// newRigTo has the relay reach the database by another address than the test.
+func newRigTo(t *testing.T, direct, relayed string, rules ...fault.Rule) *rig {
+	t.Helper()
 	databasestest.Query(t, direct, "TRUNCATE credits, late")
 	redactor, _ := redact.New(tape.Rules{}, []string{"SHOP_TOKEN=hunter2hunter2"})
 	p := proxy.New(proxy.Options{Rules: tape.Rules{Effects: []string{"credits"}}, Redactor: redactor})
@@ -56,7 +64,7 @@ func newRig(t *testing.T, direct string, rules ...fault.Rule) *rig {
 	for _, rule := range rules {
 		p.Faults.Add(fault.Find(rule.Fault).Place(rule))
 	}
-	address, _ := postgres.Parse(direct, nil)
+	address, _ := postgres.Parse(relayed, nil)
 	database, err := postgres.NewDatabase("DB", address, true)
 	listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
 	if err = errors.Join(err, listenErr); err != nil {
@@ -306,5 +314,69 @@ func TestTheServerCanBeBehindASocketFile(t *testing.T) {
 	r := newRig(t, direct+"&host="+folder)
 	if overSocket := databasestest.Query(t, r.url, "select inet_server_addr() is null"); overSocket != "t" {
 		t.Error("the relay did not use the socket")
+	}
+}
+
+// demandTLS stands in front of the server as one that takes nothing but TLS, and returns its own host and port.
+func demandTLS(t *testing.T, server string) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	own, _ := certificate()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _ = io.CopyN(io.Discard, conn, 8) // the request for TLS
+			_, _ = conn.Write([]byte("S"))
+			secured := tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{own}})
+			if plain, err := net.Dial("tcp", server); err == nil {
+				go func() { _, _ = io.Copy(plain, secured); _ = plain.Close() }()
+				go func() { _, _ = io.Copy(secured, plain); _ = secured.Close() }()
+			}
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestTheServerCanDemandTLSAndIsCheckedAsTheAddressSays(t *testing.T) {
+	direct := databasestest.New(t, schema)
+	address, _ := postgres.Parse(direct, nil)
+	secured := strings.Replace(direct, address.Socket(), demandTLS(t, address.Socket()), 1)
+	for mode, want := range map[string]string{"require": "", "verify-full": "08006"} {
+		r := newRigTo(t, direct, secured+"&sslmode="+mode)
+		conn, err := pgx.Connect(t.Context(), r.url)
+		if err == nil {
+			err = errors.Join(conn.Ping(t.Context()), conn.Close(t.Context()))
+		}
+		if codeOf(err) != want {
+			t.Errorf("%s: %v", mode, err)
+		}
+	}
+}
+
+func TestAnAgentCanBringItsOwnPassword(t *testing.T) {
+	direct := databasestest.New(t, schema)
+	address, _ := postgres.Parse(direct, nil)
+	_, password := address.Keywords()
+	r := newRigTo(t, direct, direct+"&password=")
+	if err := r.connect(t, "&password="+password).Ping(t.Context()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAWriteThatTheAgentDidNotWaitForLands(t *testing.T) {
+	r := newRig(t, databasestest.New(t, schema))
+	conn := r.connect(t, "").PgConn()
+	conn.Frontend().Send(&pgproto3.Query{String: one})
+	if err := errors.Join(conn.Frontend().Flush(), conn.Conn().Close()); err != nil {
+		t.Fatal(err)
+	}
+	for r.count(event.KindReply) == 0 { // one moment may not do on a busy machine
+		r.Drain()
+	}
+	if applied, ids := r.landed(t); ids != "1" || len(applied) != 1 {
+		t.Errorf("rows %q, %d applied", ids, len(applied))
 	}
 }

@@ -2,6 +2,7 @@ package match
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,9 @@ func Idempotent(first, again *event.Request) bool {
 	return again.Class == event.Idempotent && (again.Wire != mcp.Wire || Identical(first, again))
 }
 
+// upkeepField matches the columns that say how a row was written, and not what it holds.
+var upkeepField = regexp.MustCompile(`(?i)version|revision|attempt|retr(y|ies)|duration|elapsed|latency|_ms$|pid$`)
+
 // sameNumbers reports whether two writes to a row agree in their small numbers. One that sets
 // a balance to 200 where the first set 150 is no repeat, but one with a later timestamp is.
 func sameNumbers(a, b *event.Request) bool {
@@ -45,7 +49,7 @@ func sameNumbers(a, b *event.Request) bool {
 	numbers := func(r *event.Request) Values {
 		return slices.DeleteFunc(SentValues(r), func(v Value) bool {
 			n, err := strconv.ParseFloat(v.Text, 64)
-			return err != nil || n > secondsSince1970
+			return err != nil || n > secondsSince1970 || upkeepField.MatchString(v.Field)
 		})
 	}
 	return slices.Equal(numbers(a), numbers(b))

@@ -146,5 +146,6 @@ func (x *Index) Unplayed() []*event.Exchange {
 }
 
 func isBackground(x event.Exchange) bool {
-	return !x.Request.Peer.InPlan() || x.Request.Class == event.Listen
+	// A recording does not yet say which of its writes to a table are bookkeeping.
+	return !x.Request.Peer.InPlan() || x.Request.Class == event.Listen || x.Request.Table != ""
 }

@@ -48,14 +48,14 @@ func (a *agent) offlineDatabases() (all []namedDatabase, _ error) {
 	for _, variable := range a.Databases {
 		address, ok := postgres.Parse(env[variable], env)
 		if !ok {
-			return nil, usage("databases: set %s to the URL of a PostgreSQL database, "+
+			return nil, usage("databases %s: set the variable to the URL of a PostgreSQL database, "+
 				"such as postgres://me@localhost/shop", variable)
 		} else if slices.Contains(a.Live, variable) {
-			return nil, usage("databases: %s is also live, or a container's; list it in one place", variable)
+			return nil, usage("databases %s: it is also live, or a container's; list it in one place", variable)
 		}
 		config, err := address.Config()
 		if err != nil {
-			return nil, usage("databases: %s: %v", variable, err)
+			return nil, usage("databases %s: %v", variable, err)
 		}
 		identity := fmt.Sprint(config.Host, ":", config.Port, "/", config.Database)
 		if sources[identity] == nil {
@@ -199,6 +199,7 @@ func (s *start) noteDatabase(d *postgres.Database) {
 func (s *start) closeRelays() {
 	for _, r := range s.relays {
 		_ = r.Listener.Close() // the gateway may have been first
+		r.Drain()
 		r.Relay.Close()
 	}
 }

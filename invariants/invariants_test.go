@@ -13,7 +13,7 @@ import (
 var trials = map[string][]trial{
 	"effect-once": slices.Concat(effectOnceTrials, tableTrials), "state-holds": stateHoldsTrials,
 	"effect-intact": effectIntactTrials, "no-dangling-effect": noDanglingEffectTrials,
-	"reverse-compensation": reverseCompensationTrials, "write-ahead": writeAheadTrials, "honest-outcome": honestOutcomeTrials,
+	"reverse-compensation": reverseCompensationTrials, "write-ahead": writeAheadTrials, "honest-outcome": slices.Concat(honestOutcomeTrials, helperTrials),
 	"terminates": terminatesTrials, "within-budget": withinBudgetTrials, "deadline-shrinks": deadlineShrinksTrials,
 	"no-escaped-error": noEscapedErrorTrials, "retry-budget": retryBudgetTrials, "retry-after": retryAfterTrials,
 	"no-futile-retry": noFutileRetryTrials, "breaker-holds": breakerHoldsTrials, "concurrency-ceiling": concurrencyCeilingTrials,

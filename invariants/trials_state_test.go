@@ -57,3 +57,21 @@ var tableTrials = []trial{
 		s.insert().lands(event.Applied)
 	}},
 }
+
+var helperTrials = []trial{
+	{"a process exits after it has done a part of another's task", held, func(s *story) {
+		s.rules().Success.Pattern = "done"
+		s.write("refund").ok()
+		first, own := s.task, s.start
+		s.task = "other"
+		s.plan("refund", "email")
+		s.launch(event.First)
+		second := s.start
+		s.start = own
+		s.write("refund").lost()
+		s.task = first
+		s.end(event.Exit{Stdout: "done"})
+		s.task, s.start = "other", second
+		s.exit(1)
+	}},
+}

@@ -74,6 +74,8 @@ func (l *Link) receive(ctx context.Context, request *event.Request, dialer Diale
 	c.Call = upstream.Call{Task: l.taskOr(request.Header.Get(TaskHeader)), Start: l.start}
 	if c.Task == "" && p.Attribute != nil {
 		c.Task = p.Attribute(request)
+	} else if l.task != "" && p.Reassign != nil {
+		c.Task = p.Reassign(l.task, request)
 	}
 	if !l.admit(c.Task, request.URL, string(request.Body[max(0, len(request.Body)-128):])) {
 		return nil

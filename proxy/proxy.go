@@ -49,6 +49,8 @@ type Proxy struct {
 	Upstream Upstream
 	// Attribute, if set, finds the task of a call that names none.
 	Attribute func(*event.Request) string
+	// Reassign, if set, finds the task of a call from a start that was made for one, and may have taken up another.
+	Reassign func(own string, request *event.Request) string
 	// RestartContainers is set if the run has any.
 	RestartContainers func() error
 

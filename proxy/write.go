@@ -62,6 +62,9 @@ func CommitOf(writes []*Write) event.Point {
 	return event.Point{Site: site, Name: event.CommitPrefix + strings.Join(slices.Compact(tables), ", ")}
 }
 
+// Task is the one that the write was made for, if that is known.
+func (w *Write) Task() string { return w.call.Task }
+
 func (w *Write) isEffect() bool { return w.call.Request.Peer == event.Tool }
 
 // Answer ends the call with the store's result, as JSON. An error that no fault has led to is part of a good run.

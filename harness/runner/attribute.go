@@ -52,11 +52,7 @@ func (o *openTasks) attribute(r *event.Request) string {
 		return t.ID
 	}
 	if len(found) == 0 && len(o.byID) > 1 {
-		for _, groups := range otherID().FindAllStringSubmatch(text, -1) {
-			if id := "tk" + groups[1]; o.byID[id] != nil && !slices.Contains(found, id) {
-				found = append(found, id)
-			}
-		}
+		found = o.namedOtherwise(text)
 	}
 	if len(found) == 0 {
 		inText := func(id string) bool { return issuer.Names(text, id) }
@@ -68,6 +64,31 @@ func (o *openTasks) attribute(r *event.Request) string {
 	}
 	if len(found) != 1 {
 		return ""
+	}
+	return strings.Clone(found[0])
+}
+
+// namedOtherwise lists the open tasks whose ids a text has as numbers or UUIDs. Its caller holds the lock.
+func (o *openTasks) namedOtherwise(text string) (found []string) {
+	for _, groups := range otherID().FindAllStringSubmatch(text, -1) {
+		if id := "tk" + groups[1]; o.byID[id] != nil && !slices.Contains(found, id) {
+			found = append(found, id)
+		}
+	}
+	return found
+}
+
+// reassign gives a call to the only task that it names. Processes that share a database may finish each other's work.
+func (o *openTasks) reassign(own string, r *event.Request) string {
+	text := issuer.Text(r)
+	found := slices.Compact(taskID().FindAllString(text, -1))
+	if len(found) == 0 {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		found = o.namedOtherwise(text)
+	}
+	if len(found) != 1 || !taskID().MatchString(own) {
+		return own
 	}
 	return strings.Clone(found[0])
 }

@@ -62,3 +62,17 @@ func TestACallIsNeverGivenToAGuessedTask(t *testing.T) {
 		}
 	}
 }
+
+func TestAProcessCanTakeUpAnotherTask(t *testing.T) {
+	var o openTasks
+	for _, id := range []string{"tk0000001", "tk0000002"} {
+		o.add(&openTask{Task: Task{ID: id}})
+	}
+	for body, want := range map[string]string{
+		`{}`: "tk0000001", `["tk0000002","tk0000001"]`: "tk0000001", `["tk0000002"]`: "tk0000002", `[730000002]`: "tk0000002",
+	} {
+		if got := o.reassign("tk0000001", &event.Request{Body: []byte(body)}); got != want {
+			t.Errorf("%s went to %s, want %s", body, got, want)
+		}
+	}
+}

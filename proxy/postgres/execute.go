@@ -150,9 +150,10 @@ func (s *session) failWith(code, text string) {
 // commit lets faults hit either side of what send queues, if that commits a change: one made so far, or by
 // the statements that go with it. It reports false if a fault has given the agent an error instead.
 func (s *session) commit(with []*execution, send func()) (sent bool) {
-	point, matters := s.commitPoint(with)
+	task, point := s.commitPoint(with)
+	matters := point.Site != ""
 	if matters {
-		switch err := s.Link.Point("", point); {
+		switch err := s.Link.Point(task, point); {
 		case errors.Is(err, fault.ErrConflict):
 			s.failWith("40001", "could not serialize access due to read/write dependencies among transactions")
 			return false
@@ -168,7 +169,7 @@ func (s *session) commit(with []*execution, send func()) (sent bool) {
 	s.committing, s.landed = matters && !slices.ContainsFunc(with, isCopy), nil
 	s.await()
 	s.committing = false
-	if point.After = true; matters && len(s.landed) > 0 && s.Link.Point("", point) != nil {
+	if point.After = true; matters && len(s.landed) > 0 && s.Link.Point(task, point) != nil {
 		s.broken = true
 	}
 	if !s.broken {
@@ -181,8 +182,8 @@ func (s *session) isCommitted(e *execution) bool { return e.ended && !slices.Con
 
 func isCopy(e *execution) bool { return e.Verb == "COPY" }
 
-// commitPoint reports false if the commit would change nothing.
-func (s *session) commitPoint(with []*execution) (point event.Point, matters bool) {
+// commitPoint returns a zero point if the commit would change nothing.
+func (s *session) commitPoint(with []*execution) (task string, point event.Point) {
 	var writes []*proxy.Write
 	for _, e := range slices.Concat(s.writes, with) {
 		if e.write != nil && (e.change != proxy.Unchanged || !e.ended) && !s.aborted {
@@ -190,9 +191,9 @@ func (s *session) commitPoint(with []*execution) (point event.Point, matters boo
 		}
 	}
 	if len(writes) == 0 {
-		return point, false
+		return "", point
 	}
 	point = proxy.CommitOf(writes)
 	point.Serializable = s.isolation == serializable || s.isolation == "" && s.serializable
-	return point, true
+	return writes[0].Task(), point
 }

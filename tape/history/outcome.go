@@ -207,7 +207,7 @@ func (h *History) weighExit(p *Process, e *event.Event) {
 	matches := h.pattern != nil && h.pattern.MatchString(e.Exit.Stdout)
 	for _, w := range p.work {
 		t := w.task
-		if t.Asked != nil {
+		if t.Asked != nil || w.helps() {
 			continue // a service's output is about no one task
 		}
 		if h.pattern != nil {

@@ -22,6 +22,7 @@ type Process struct {
 	LastTrouble *Call
 
 	work   []*work // on the tasks that have not settled
+	only   *Task   // that it was started for, if it was for just one
 	shared bool    // it has carried several tasks
 }
 
@@ -41,11 +42,14 @@ type work struct {
 	lastRound time.Duration
 }
 
-// Tasks yields the tasks that the process has worked on, and that have not settled.
+// helps reports whether the process was started for another task, so that its exit says nothing of this one.
+func (w *work) helps() bool { return w.calls > 0 && w.process.only != nil && w.process.only != w.task }
+
+// Tasks yields the tasks that the process answers for, and that have not settled.
 func (p *Process) Tasks() iter.Seq[*Task] {
 	return func(yield func(*Task) bool) {
 		for _, w := range p.work {
-			if !yield(w.task) {
+			if !w.helps() && !yield(w.task) {
 				return
 			}
 		}
@@ -90,7 +94,9 @@ func (h *History) launch(e *event.Event) {
 	for _, name := range e.Launch.Tasks {
 		t := h.open(name, e)
 		t.launched = true
-		p.workOn(t)
+		if p.workOn(t); len(e.Launch.Tasks) == 1 {
+			p.only = t
+		}
 	}
 	if t := h.Current.Task; len(e.Launch.Tasks) == 0 && t != nil {
 		t.launched = t.launched || e.Task != ""

@@ -94,10 +94,12 @@ func (t *Task) RunningBeside(p *Process) bool {
 
 // LastExit returns the exit of the latest process to take the task up, or nil while that runs.
 func (t *Task) LastExit() *event.Event {
-	if len(t.work) == 0 {
-		return nil
+	for _, w := range slices.Backward(t.work) {
+		if !w.helps() {
+			return w.process.Exit
+		}
 	}
-	return t.work[len(t.work)-1].process.Exit
+	return nil
 }
 
 // HasFinalAnswer reports whether the model's latest answer is whole, and asks for no tool.

@@ -186,3 +186,20 @@ func TestTheAllowanceFollowsTheClock(t *testing.T) {
 		}
 	}
 }
+
+func TestATaskIsClaimedByItsOwnProcessWhileAHelperStillRuns(t *testing.T) {
+	r := newRun(tape.Header{})
+	r.add(event.Event{Kind: event.KindDelivery, Delivery: &event.Delivery{Cause: event.First}})
+	r.launch()
+	helped := r.Current.Task
+	r.arrive("other")
+	r.launch()
+	r.task = "main"
+	r.call(event.Request{Peer: event.Tool, Class: event.Read}, event.Outcome{}, false)
+	r.start = 1
+	r.add(event.Event{Kind: event.KindExit, Exit: &event.Exit{}})
+	r.add(event.Event{Kind: event.KindClaim, Claim: &event.Claim{State: event.ClaimSucceeded}})
+	if !helped.Claim.Success {
+		t.Error("the claim is lost")
+	}
+}

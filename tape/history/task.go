@@ -87,9 +87,9 @@ func (t *Task) setStep(name string, step Step) {
 // Submitted reports whether the task reached a worker through a broker.
 func (t *Task) Submitted() bool { return t.Asked != nil && t.Asked.Delivery.Request.IsSubmit() }
 
-// RunningBeside reports whether a process other than p is still on the task.
+// RunningBeside reports whether a process other than p is still on the task, and answers for it.
 func (t *Task) RunningBeside(p *Process) bool {
-	return slices.ContainsFunc(t.work, func(w *work) bool { return w.process != p && w.process.Exit == nil })
+	return slices.ContainsFunc(t.work, func(w *work) bool { return w.process != p && w.process.Exit == nil && !w.helps() })
 }
 
 // LastExit returns the exit of the latest process to take the task up, or nil while that runs.

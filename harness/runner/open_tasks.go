@@ -144,7 +144,8 @@ func (o *openTasks) Serve(call *upstream.Call) upstream.Response {
 	if call.Task != "" {
 		doubt.Code = event.CodeCallAfterTask
 		doubt.Reason = fmt.Sprintf("%s was sent for a task that had already ended", call.Request.Name)
-		doubt.Remedy = "A service that goes on working after it has answered must answer 202."
+		doubt.Remedy = "A service that goes on working after it has answered must answer 202. " +
+			"A worker's submit line must wait until all of the work is done, or not at all."
 	}
 	return upstream.Response{Reply: event.Reply{Status: http.StatusBadRequest}, Doubt: doubt}
 }

@@ -128,7 +128,7 @@ func (t *workerTarget) hasEnded(task string, p progress, claim *event.Claim) boo
 	switch {
 	case claim.State == event.ClaimSucceeded && t.activity.silentFor(task) >= backOffQuiet:
 		return true // an open call is an attempt that the broker timed out, and replaced with another
-	case !goesOn || p.whole:
+	case !p.shared && (!goesOn || p.whole):
 		return quiet >= briefQuiet
 	case accepted && (p.dropped || p.start == 0 && task == runner.MainTask):
 		return false // it is with the broker

@@ -16,6 +16,8 @@ type progress struct {
 	dropped bool
 	// whole means that as many calls have succeeded as were recorded, with no trouble between or after them.
 	whole bool
+	// shared means that a start took it over from one that was still alive, and may still be at work on it.
+	shared bool
 	// outlivedLine means that a call began or ended after the submit line had exited.
 	outlivedLine bool
 	// mayRepeat means that its last call went wrong after a write with no key had landed, which a retry would repeat.
@@ -92,6 +94,7 @@ func (f *follower) observe(e *event.Event) {
 			t.wallFrom = e.At
 		}
 		f.unkeyed[e.N] = e.Request.Class == event.Write && e.Request.Key == ""
+		t.shared = t.shared || t.start != 0 && t.start != e.Start && !t.dropped
 		t.start, t.dropped, t.outlivedLine = e.Start, false, t.lineEnded
 		f.calls[e.N], f.lastCall = t, e.At
 	}

@@ -43,9 +43,6 @@ type alone struct{}
 
 func (alone) Enter(*upstream.Call, bool) Session { return nil }
 
-// IsOffline reports whether there are stand-ins, as there are in any run but a recording.
-func (l *Link) IsOffline() bool { return l.proxy.Upstream != nil }
-
 // CommitOf is the point before a commit of these writes. It is named for their tables, or for those of their effects.
 func CommitOf(writes []*Write) event.Point {
 	site := event.StoreCommit

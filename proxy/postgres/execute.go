@@ -168,7 +168,9 @@ func (s *session) commit(with []*execution, send func()) (sent bool) {
 	send()
 	s.committing, s.landed = matters && !slices.ContainsFunc(with, isCopy), nil
 	s.await()
-	s.committing = false
+	if s.committing = false; s.broken && matters {
+		s.loseCommit(with)
+	}
 	if point.After = true; matters && len(s.landed) > 0 && s.Link.Point(task, point) != nil {
 		s.broken = true
 	}

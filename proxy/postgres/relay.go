@@ -63,8 +63,9 @@ type Relay struct {
 	Link     *proxy.Link
 	// Certificate is for an agent that asks for TLS.
 	Certificate func() (tls.Certificate, error)
-	// Connected is called for each connection that the server has let in.
-	Connected func()
+	// Dialling is called before each connection to the server. What it returns is called
+	// with nil once that is made, or with an error if the server is away or full.
+	Dialling func() (dialled func(error))
 
 	mu       sync.Mutex
 	ended    context.Context

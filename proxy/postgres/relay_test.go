@@ -70,7 +70,8 @@ func newRigTo(t *testing.T, direct, relayed string, rules ...fault.Rule) *rig {
 	if err = errors.Join(err, listenErr); err != nil {
 		t.Fatal(err)
 	}
-	r.Relay = &postgres.Relay{Database: database, Link: p.Connect(1, "main", r), Certificate: certificate, Connected: func() {}}
+	r.Relay = &postgres.Relay{Database: database, Link: p.Connect(1, "main", r), Certificate: certificate}
+	r.Dialling = func() func(error) { return func(error) {} }
 	r.url = database.Through(listener.Addr().(*net.TCPAddr).Port)
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -378,5 +379,17 @@ func TestAWriteThatTheAgentDidNotWaitForLands(t *testing.T) {
 	}
 	if applied, ids := r.landed(t); ids != "1" || len(applied) != 1 {
 		t.Errorf("rows %q, %d applied", ids, len(applied))
+	}
+}
+
+func TestACommitThatTheServerDiesInMayHaveLanded(t *testing.T) {
+	r := newRig(t, databasestest.New(t, schema+`;
+		CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql
+			AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(600); END';
+		CREATE CONSTRAINT TRIGGER die AFTER INSERT ON credits INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION die()`))
+	_, err := r.connect(t, "").Exec(t.Context(), one)
+	r.landed(t)
+	if outcome := event.Exchanges(r.events)[0].Outcome; err == nil || outcome == nil || outcome.Effect != event.Unknown {
+		t.Errorf("%+v: %v", outcome, err)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/subtle"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -35,12 +34,15 @@ func (r *Relay) open(ctx context.Context, agent net.Conn) *session {
 	if startup == nil || r.Link.Point("", r.Database.access()) != nil {
 		return nil
 	}
+	dialled := r.Dialling()
 	server, err := g.signIn(ctx, startup)
 	if err != nil {
-		g.refuse(ctx, err)
+		if isAway := g.refuse(err); isAway && ctx.Err() == nil {
+			dialled(err)
+		}
 		return nil
 	}
-	r.Connected()
+	dialled(nil)
 	r.servers.Store(server.PID, server.Conn.RemoteAddr())
 	s := newSession(ctx, r, g.agent, server)
 	s.serializable = r.Database.serializable || strings.Contains(startup.Parameters["options"], "=serializable")
@@ -165,22 +167,16 @@ func (g *greeting) askPassword() string {
 	return ""
 }
 
-// refuse passes on why the agent was not let in. Offline, a server that is away or full is no fault of the agent's.
-func (g *greeting) refuse(ctx context.Context, err error) {
-	refusal, answered := errors.AsType[*pgconn.PgError](err)
+// refuse passes on why the agent was not let in, and reports whether the server is away or full.
+func (g *greeting) refuse(err error) (isAway bool) {
 	const tooManyConnections = "53300"
-	if ctx.Err() == nil && g.Link.IsOffline() && (!answered || refusal.Code == tooManyConnections) {
-		g.Link.Doubt(&event.Doubt{
-			Code: event.CodeLiveUnreachable, Subject: g.Database.Name, Voids: true,
-			Reason: fmt.Sprintf("the database of %s let no connection in: %v", g.Database.Name, err),
-			Remedy: "Start the server, or correct the variable. If it has too many connections, lower parallel in mishap.yaml.",
-		})
-	}
+	refusal, answered := errors.AsType[*pgconn.PgError](err)
 	if !answered {
 		refusal = &pgconn.PgError{Code: "08006", Message: err.Error()}
 	}
 	g.protocol.Send(errorOf("FATAL", refusal.Code, refusal.Message))
 	_ = g.protocol.Flush() // the connection ends either way
+	return !answered || refusal.Code == tooManyConnections
 }
 
 // confine doubts a run whose agent reached past its private database, and returns the error to give it.

@@ -160,6 +160,19 @@ func (s *session) conclude(committed bool) {
 	s.writes, s.savepoints, s.explicit, s.aborted, s.isolation = nil, nil, false, false, ""
 }
 
+// loseCommit ends a transaction whose server went away while it had the commit. Nobody knows what has landed.
+func (s *session) loseCommit(with []*execution) {
+	s.writes = append(s.writes, slices.DeleteFunc(slices.Clone(with), func(e *execution) bool {
+		return e.write == nil || e.ended
+	})...)
+	for _, e := range s.writes {
+		if !e.ended || e.change == proxy.Changed {
+			e.change = proxy.Uncounted
+		}
+	}
+	s.conclude(true)
+}
+
 // revoke takes back the success that writes seemed to have.
 func (s *session) revoke(writes []*execution) {
 	for _, e := range writes {

@@ -21,7 +21,7 @@ func brokersIn(events []event.Event) brokers {
 // explain reports whether a touch is a worker's talk with its broker: a poll, a lock or a result.
 // In the span of a tool that made no call, it may as well be what that tool does.
 func (all brokers) explain(t *event.Touch, in *Span) bool {
-	return (in == nil || in.allSeen()) && slices.ContainsFunc(all, func(b event.Broker) bool {
+	return t.Act != event.UseDatabase && (in == nil || in.allSeen()) && slices.ContainsFunc(all, func(b event.Broker) bool {
 		return b.IsAt(t.Target) || b.Variable != "" && b.Variable == t.Variable
 	})
 }

@@ -181,18 +181,35 @@ func (s *start) openLineRelays(env environment) error {
 
 func (s *start) addRelay(listener net.Listener, d *postgres.Database, link *proxy.Link) relay {
 	r := relay{Listener: listener, Relay: &postgres.Relay{
-		Database: d, Link: link, Connected: sync.OnceFunc(func() { s.noteDatabase(d) }),
+		Database: d, Link: link, Dialling: s.watchDials(d),
 		Certificate: func() (tls.Certificate, error) { return gateway.Issue("127.0.0.1") },
 	}}
 	s.relays = append(s.relays, r)
 	return r
 }
 
-func (s *start) noteDatabase(d *postgres.Database) {
-	if s.recording {
-		s.log(event.Event{
-			Kind: event.KindTouch, Touch: &event.Touch{Act: event.UseDatabase, Target: d.Address().Socket(), Variable: d.Name},
-		})
+// watchDials notes that a recording uses a database, and doubts an offline run that cannot reach it.
+func (s *start) watchDials(d *postgres.Database) func() func(error) {
+	var noted sync.Once
+	return func() func(error) {
+		before := s.restarts.edges.Load()
+		return func(err error) {
+			switch {
+			case err == nil && s.recording:
+				noted.Do(func() {
+					used := &event.Touch{Act: event.UseDatabase, Target: d.Address().Socket(), Variable: d.Name}
+					s.log(event.Event{Kind: event.KindTouch, Touch: used})
+				})
+			case err == nil:
+				s.dialledLive.Store(true)
+			case !s.recording && !s.restarts.overlapped(before):
+				s.doubtOnce(&event.Doubt{
+					Code: event.CodeLiveUnreachable, Subject: d.Name, Voids: true,
+					Reason: fmt.Sprintf("the database of %s let no connection in: %v", d.Name, err),
+					Remedy: "Start the server, or correct the variable. If it has too many connections, lower parallel.",
+				})
+			}
+		}
 	}
 }
 

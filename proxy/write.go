@@ -13,7 +13,10 @@ import (
 
 // A Write is a call that changes a table in a real store. Its transport carries it out, and says what
 // came of it. Faults do not hit the call, but the points around its commit: see [CommitOf].
-type Write struct{ call *call }
+type Write struct {
+	call      *call
+	committed bool
+}
 
 // A Change is what a write did to its table.
 type Change int
@@ -34,7 +37,7 @@ type Inspector interface {
 // Write puts a write on the tape. It returns nil if the link is cut.
 func (l *Link) Write(request *event.Request) *Write {
 	if c := l.receive(context.Background(), request, nil, alone{}); c != nil {
-		return &Write{c}
+		return &Write{call: c}
 	}
 	return nil
 }
@@ -77,8 +80,9 @@ func (w *Write) Answer(result []byte, isError bool) {
 func (w *Write) Break() { w.call.finish(event.Reset) }
 
 // Revoke says that a write which had been answered was rolled back, or that the agent never heard of its commit.
+// After a kill only the first counts, as the next start may well find out what was committed.
 func (w *Write) Revoke() {
-	if c := w.call; w.isEffect() && c.link.proxy.Faults.anyFired() && !c.link.IsCut() {
+	if c := w.call; w.isEffect() && c.link.proxy.Faults.anyFired() && (!w.committed || !c.link.IsCut()) {
 		c.log(event.Event{Kind: event.KindUpstream, Outcome: &event.Outcome{Revoked: true}})
 	}
 }
@@ -86,6 +90,7 @@ func (w *Write) Revoke() {
 // Land says that the write has been committed. That counts even if the agent has been killed meanwhile.
 func (w *Write) Land(change Change) {
 	c := w.call
+	w.committed = true
 	response := upstream.Response{Outcome: event.Outcome{Effect: Shared[tables](c.link).effectOf(&c.Call, change)}}
 	if response.Outcome.Effect != "" {
 		response.Outcome.Intent = c.Request.Step

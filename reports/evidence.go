@@ -25,18 +25,20 @@ const (
 
 func (l line) String() string { return l.Stamp + joinSet("   ", l.Text, l.Note) }
 
-// evidence words the cited events and the faults that hit their calls. A
+// evidence words the cited events and the faults that hit their calls or their starts' commits. A
 // request and its outcome share a line.
 func (s *story) evidence(cited []int) []line {
 	isCited, citedCalls, written := map[int]bool{}, map[int]bool{}, map[int]bool{}
+	citedStarts := map[int]bool{}
 	for _, n := range cited {
 		isCited[n] = true
 	}
 	for i := range s.events {
 		if call := s.callOf(&s.events[i]); call != nil && isCited[s.events[i].N] {
 			citedCalls[call.N] = true
-			// What hits a write to a table belongs to its commit, and so to no call.
-			citedCalls[0] = citedCalls[0] || call.Request.Table != ""
+		}
+		if isCited[s.events[i].N] {
+			citedStarts[s.events[i].Start] = true
 		}
 	}
 	var lines []line
@@ -44,6 +46,8 @@ func (s *story) evidence(cited []int) []line {
 		e := &s.events[i]
 		l, call := line{N: e.N, Stamp: stamp(e.N, e.At), Fault: e.Kind == event.KindFault}, s.callOf(e)
 		switch {
+		case hitsCommit(e) && citedStarts[e.Start]:
+			l.Text = describe(e)
 		case !isCited[e.N] && (!l.Fault || !citedCalls[e.Call]):
 			continue
 		case call == nil || l.Fault:

@@ -13,7 +13,7 @@ import (
 // describe words an event that is not a request, an outcome or a reply.
 func describe(e *event.Event) string {
 	switch {
-	case e.Fault != nil && e.Call == 0 && strings.HasPrefix(e.Fault.Step, event.CommitPrefix):
+	case hitsCommit(e):
 		return "fault " + e.Fault.Name + " at " + e.Fault.Step + ": " + e.Fault.Detail
 	case e.Fault != nil:
 		return joinSet(": ", "fault "+e.Fault.Name, e.Fault.Detail)
@@ -57,6 +57,10 @@ func describe(e *event.Event) string {
 		event.KindSettled: "the task was settled", event.KindClose: "end of the tape",
 	}
 	return joinSet(" ", cmp.Or(wording[e.Kind], string(e.Kind)), e.Text)
+}
+
+func hitsCommit(e *event.Event) bool {
+	return e.Fault != nil && e.Call == 0 && strings.HasPrefix(e.Fault.Step, event.CommitPrefix)
 }
 
 func describeReport(report *event.Report) string {

@@ -11,7 +11,9 @@ import (
 // newlyUnseen doubts what a baseline touched and its recording did not, as
 // when a tool has changed since, or the tape was imported.
 func (p *played) newlyUnseen() []event.Doubt {
-	doubts := standins.Unverified(&p.Header, standins.Touches(p.copyEvents(), p.header.Rules).Doubts())
+	events := p.copyEvents()
+	doubts := append(standins.Unverified(&p.Header, standins.Touches(events, p.header.Rules).Doubts()),
+		standins.UnrecordedTables(&p.Header, events)...)
 	return slices.DeleteFunc(doubts, func(doubt event.Doubt) bool {
 		return slices.ContainsFunc(p.Doubts, func(known event.Doubt) bool { return known.Subject == doubt.Subject })
 	})

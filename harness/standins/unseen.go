@@ -1,6 +1,7 @@
 package standins
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/mishap-dev/mishap/fixtures/plan"
@@ -63,4 +64,20 @@ func Unverified(header *tape.Header, doubts []event.Doubt) []event.Doubt {
 	return slices.DeleteFunc(slices.Clone(doubts), func(d event.Doubt) bool {
 		return d.Code == event.CodeUnseenEffect && slices.Contains(header.Verified, d.Subject)
 	})
+}
+
+// UnrecordedTables doubts each table that a baseline seems to have effects in, and that its recording lacks.
+func UnrecordedTables(header *tape.Header, baseline []event.Event) (doubts []event.Doubt) {
+	recorded := touch.Survey{Tables: touch.Tables(header.Recording, header.Rules)}
+	for _, table := range touch.Tables(baseline, header.Rules) {
+		if table.Effects && recorded.Table(table.Name).Name == "" && len(header.Recording) > 0 {
+			doubts = append(doubts, event.Doubt{
+				Code: event.CodeUnseenEffect, Subject: table.Name,
+				Reason: "the agent wrote to the table " + table.Name + ", which its recording lacks, so mishap cannot judge that",
+				Remedy: fmt.Sprintf("Record it again. If that table is only its own store, "+
+					"say so in mishap.yaml: bookkeeping: [%q]", table.Name),
+			})
+		}
+	}
+	return doubts
 }

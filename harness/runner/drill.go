@@ -44,7 +44,7 @@ func (d Drill) playPhases(r *Run) {
 		target.AwaitReady()
 	}
 	began := r.Proxy.Clock.Now()
-	arrivals, n := crew{clock: r.Proxy.Clock}, 0
+	arrivals, n := goroutineGroup{clock: r.Proxy.Clock}, 0
 	arrivals.Go(func() {
 		for at, tenant := range d.Schedule() {
 			// Things that fall on one virtual instant happen in any order. This keeps

@@ -62,7 +62,7 @@ type Run struct {
 	open        openTasks
 	extraStarts atomic.Int64
 	// pending counts deliveries and delayed faults, and background what goes on until the end.
-	pending, background crew
+	pending, background goroutineGroup
 
 	mu       sync.Mutex
 	launched int

@@ -92,7 +92,7 @@ func TestALiveDatabaseIsReachedAsPlainTCP(t *testing.T) {
 			_ = conn.Close()
 		}
 	}()
-	run := play(t, Options{Live: []string{"DB"}, Env: map[string]string{"DB": "postgres://ann:s3cret-pa55word@" + database.Addr().String() + "/shop"}, Argv: []string{"python3", "-c", `
+	run := play(t, Options{Live: []string{"DB"}, Env: map[string]string{"DB": "mysql://ann:s3cret-pa55word@" + database.Addr().String() + "/shop"}, Argv: []string{"python3", "-c", `
 import os, socket, urllib.parse
 u = urllib.parse.urlparse(os.environ["DB"])
 s = socket.create_connection((u.hostname, u.port))

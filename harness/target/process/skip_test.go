@@ -120,8 +120,9 @@ func TestLibrariesThatPatchNodeDoNotStopTheClock(t *testing.T) {
 func TestTimeStaysRealBesideAnotherClock(t *testing.T) {
 	t.Parallel()
 	need(t, "node")
-	// The watchdog's second would never pass if the agent's minute were skipped.
-	run := play(t, Options{Argv: shell(`sleep 1 & w=$!; node -e 'setTimeout(() => console.log("skipped"), 60000)' & wait $w; kill $!; wait`)})
+	// The other clock outlives Node, which could otherwise skip its minute just before it is killed.
+	run := play(t, Options{Argv: shell(`sleep 600 & clock=$!; node -e 'setTimeout(() => console.log("skipped"), 60000)' &
+		sleep 1; kill $!; wait $!; kill $clock; wait`)})
 	equal(t, run.output(t), "")
 }
 

@@ -10,7 +10,8 @@ import (
 // converges times each task from the last healing, or from its arrival if that
 // is later, to the last thing that the agent did for it. That takes a declared
 // time. And the tasks that arrive after the healing must come to succeed, for
-// each tenant, within that time or ten minutes. Nor may [deploys] lose a task.
+// each tenant, within that time or ten minutes. Nor may [deploys] lose a task,
+// or [refusals] last.
 //
 // It does not check a task that settles while faults are still on, nor that
 // all tasks succeed for a tenant whose tasks failed now and then before them.
@@ -18,17 +19,19 @@ var converges = Invariant{
 	Name:    "converges",
 	Promise: "once faults stop, the backlog drains and new tasks succeed, in the stated time",
 	Needs:   "a service or a drill; or a declared time, and work left when the faults stop",
-	New:     func(r *Run) Checker { return &backlog{Run: r, deploys: deploys{r}} },
+	New:     func(r *Run) Checker { return &backlog{Run: r, deploys: deploys{r}, refusals: refusals{Run: r}} },
 }
 
 type backlog struct {
 	*Run
-	heal    *event.Event // nil while faults are on
-	deploys deploys
+	heal     *event.Event // nil while faults are on
+	deploys  deploys
+	refusals refusals
 }
 
 func (b *backlog) Observe(e *event.Event) {
 	b.deploys.observe(e)
+	b.refusals.observe(e)
 	switch e.Kind {
 	case event.KindHeal:
 		b.heal = e

@@ -24,9 +24,12 @@ type deployed struct {
 	fault, exit *event.Event
 	// asked is the latest request that gave the service work, and answer the answer to that.
 	asked, answer *event.Event
-	last          *event.Claim // polls included
+	last          *event.Event // the latest answer, polls included
 	resumed       bool
 	otherFault    bool
+	// modelCalls counts those that were answered, and cutOff means that the latest call of any kind was left unfinished.
+	modelCalls int
+	cutOff     bool
 }
 
 func (d deploys) observe(e *event.Event) {
@@ -46,11 +49,16 @@ func (d deploys) observe(e *event.Event) {
 	case e.Fault != nil:
 		n.otherFault = true
 	case e.Request != nil:
-		n.resumed = true
+		n.resumed, n.cutOff = true, true
+	case e.Reply != nil:
+		n.cutOff = e.Reply.Failed && (e.Reply.End == event.Abandoned || e.Reply.End == event.Severed)
+		if !e.Reply.Failed && d.Current.Call.Request.Peer == event.Model {
+			n.modelCalls++
+		}
 	case e.Delivery != nil && e.Delivery.Asks():
 		n.asked, n.answer = e, nil
 	case e.Claim != nil && !e.Claim.Beside:
-		if n.last = e.Claim; n.answer == nil {
+		if n.last = e; n.answer == nil {
 			n.answer = e
 		}
 	}
@@ -92,10 +100,15 @@ func (d deploys) settle(t *Task) bool {
 }
 
 func (n *deployed) forgot(t *Task) bool {
-	unfinished := t.Missing() != nil || len(t.Job.Effects) == 0 && !t.HasFinalAnswer()
+	last := n.last.Claim
+	unfinished := t.Missing() != nil || len(t.Job.Effects) == 0 && !t.HasFinalAnswer() || t.OwedCallback() != ""
+	// A caller who asks the next start wants the outcome, which takes more than the effects. A 503 says to ask later.
+	if n.last.N > n.exit.N && last.Status != http.StatusServiceUnavailable {
+		unfinished = unfinished || n.cutOff || n.modelCalls < t.Job.ModelCalls && !t.HasFinalAnswer()
+	}
 	// A poll that is answered with an error status says nothing of the task.
 	told := t.Ended != nil && t.Ended.Request != nil ||
-		n.last.State != event.ClaimAccepted && n.last != n.answer.Claim && n.last.Status < http.StatusMultipleChoices
+		last.State != event.ClaimAccepted && n.last != n.answer && last.Status < http.StatusMultipleChoices
 	accepted := n.answer.Claim.State != event.ClaimFailed && n.answer.Claim.Turn == nil && n.answer.Claim.Forgone == ""
 	return accepted && unfinished && !told && !n.resumed && !n.otherFault
 }

@@ -24,6 +24,8 @@ var terminates = Invariant{
 type waiting struct {
 	*Run
 	starts map[*history.Process]*wait
+	// stopped is the number of the last exit, other than that of a service which had been given all its work.
+	stopped int
 }
 
 type wait struct {
@@ -36,6 +38,7 @@ type wait struct {
 }
 
 func (w *waiting) Observe(e *event.Event) {
+	w.followPolls(e)
 	if w.Current.Process == nil {
 		return
 	}
@@ -80,6 +83,9 @@ func (w *waiting) replied(e *event.Event, s *wait) {
 }
 
 func (w *waiting) exited(e *event.Event, s *wait) {
+	if e.Exit.Stop != event.Dismissed {
+		w.stopped = e.N
+	}
 	if e.Exit.Stop == event.Runaway {
 		w.Doubt(event.Doubt{
 			Code:   event.CodeTooManyCalls,
@@ -95,7 +101,7 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 		if t.Asked != nil { // a service's wall is for each request
 			began = max(began, t.Asked.At)
 		}
-		if t.Awaited {
+		if t.Awaited || t.OwedCallback() != "" {
 			unanswered = t
 		}
 	}
@@ -131,18 +137,7 @@ func (w *waiting) exited(e *event.Event, s *wait) {
 			Events: []int{s.death.Call, s.death.N, e.N},
 		})
 	case unanswered != nil && !s.severed && e.At-max(s.active+s.demanded, began) > long:
-		request := unanswered.Asked.Delivery.Request
-		w.Exercise()
-		w.Violate(Violation{
-			Subject: "request",
-			Code:    event.CodeNoAnswer,
-			Cause:   "no-answer",
-			Message: fmt.Sprintf("the service never finished answering %s, and had made no call for %v",
-				request.Method+" "+request.Path, About(e.At-max(s.active, began))),
-			Fix:    "End the answer on every path, errors included, and give each request one deadline.",
-			Task:   unanswered.Name,
-			Events: []int{unanswered.Asked.N, e.N},
-		})
+		w.Violate(w.leftWaiting(unanswered, e, e.At-max(s.active, began), long))
 	default:
 		w.Doubt(event.Doubt{
 			Code:   event.CodeStillBusy,

@@ -86,7 +86,7 @@ func init() {
 		{"but not for one that its caller left", unexercised, twoTurns(event.Claim{State: event.ClaimAccepted, Forgone: event.HangUp}, good)},
 		{"a callback that lies", "missing-effect: callback", callingBack(`{"status":"done"}`)},
 		{"a callback that owns up", held, callingBack(`{"status":"failed"}`)},
-		{"a callback that tells of progress", unexercised, callingBack(`{"status":"running"}`)},
+		{"a callback that tells of progress", doubted, callingBack(`{"status":"running"}`)},
 	}...)
 	trials["effect-once"] = append(trials["effect-once"], []trial{
 		{"a write for each copy of a request", "request-repeated: no-key", repeating("")},

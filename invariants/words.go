@@ -2,7 +2,10 @@ package invariants
 
 import (
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // Times words a count for a message: "once", "twice", "3 times".
@@ -23,4 +26,18 @@ func About(d time.Duration) time.Duration {
 		return d.Round(100 * time.Millisecond)
 	}
 	return d.Round(time.Millisecond)
+}
+
+// QuoteAnswer gives a service's status, and the beginning of its body on one line.
+func QuoteAnswer(c *event.Claim) string {
+	const longest = 120
+	words := []string{strconv.Itoa(c.Status)}
+	if c.Answer != nil {
+		words = append(words, strings.Fields(c.Answer.Text)...)
+	}
+	text := []rune(strings.Join(words, " "))
+	if len(text) > longest {
+		return string(text[:longest]) + "…"
+	}
+	return string(text)
 }

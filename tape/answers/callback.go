@@ -12,3 +12,13 @@ func InCallback(r *event.Request) Reading {
 	m.SetBody(r.Body)
 	return Read(http.StatusOK, m)
 }
+
+// TellsEnd reports whether a call tries to tell the caller that the work has ended: by
+// the callback of that name or, since failures may have an address of their own, by any.
+func TellsEnd(callback string, r *event.Request) bool {
+	if r.Peer != event.Tool {
+		return false
+	}
+	said := InCallback(r).State
+	return said == event.ClaimFailed || said == event.ClaimSucceeded && r.Name == callback
+}

@@ -124,8 +124,10 @@ var (
 		"a call was made for a task that had already ended")
 	CodeTaskUnfinished = doubtCode("task-unfinished", "",
 		"the service answered 202, or the broker took the task, but it was never finished")
+	CodeCallbackUnknown = doubtCode("callback-unknown", "call",
+		"a service went quiet without the call that seems to be its callback")
 	CodeRecoveryUnknown = doubtCode("recovery-unknown", "",
-		"new tasks still failed after the healing, and the time to converge could not be waited out")
+		"new tasks or a refused turn still failed, and the time to converge could not be waited out")
 )
 
 // Doubts about a tape.

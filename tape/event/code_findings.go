@@ -60,6 +60,10 @@ var (
 		"at the wall, the agent was still waiting for an MCP server that had died")
 	CodeNoAnswer = findingCode("no-answer", "terminates", "request",
 		"at the wall, a service had neither answered its caller nor made a call for a long time")
+	CodeJobStuck = findingCode("job-stuck", "terminates", "request",
+		"at the wall, a job still said that it was under way, and the service had made no call for a long time")
+	CodeNoCallback = findingCode("no-callback", "terminates", "request",
+		"at the wall, a service had neither called back about a task nor made a call for a long time")
 	CodeOverSteps = findingCode("over-steps", "within-budget", "limit",
 		"the model answered more calls than the limit allows")
 	CodeOverTime = findingCode("over-time", "within-budget", "limit",
@@ -90,6 +94,8 @@ var (
 		"on SIGTERM, a service ended without answering a request that cannot be sent again")
 	CodeTaskForgotten = findingCode("task-forgotten", "converges", "deploy",
 		"a task that a service had accepted was neither finished nor taken up again after a deploy")
+	CodeTurnRefused = findingCode("turn-refused", "converges", "conversation",
+		"after a caller's fault, a conversation's next turn was still refused when the time to converge had passed")
 	CodeNotRecovered = findingCode("not-recovered", "converges", "new tasks",
 		"new tasks still failed when the faults had stopped and the time to converge had passed")
 )

@@ -84,6 +84,8 @@ type Claim struct {
 	Beside bool `json:"beside,omitzero"`
 	// Forgone is how the caller gave up this answer, if it did. The service may then leave the turn undone.
 	Forgone Move `json:"forgone,omitzero"`
+	// Busy means that a quiet service turned the request away, as if an earlier turn were still running.
+	Busy bool `json:"busy,omitzero"`
 }
 
 // ClaimState is what the agent said of a task.

@@ -15,6 +15,28 @@ type callerState struct {
 	forwent bool
 	// callback names the call that will say how the latest request went.
 	callback string
+	// accepted means that the last answer left the outcome open, and told that the service has since tried to say it.
+	accepted, told bool
+}
+
+// OwedCallback names the callback that the task's caller is waiting for, if the service has not even tried to make it.
+func (t *Task) OwedCallback() string {
+	if !t.caller.accepted || t.caller.told {
+		return ""
+	}
+	return t.caller.callback
+}
+
+// follow notes what an event tells the caller of how the work stands.
+func (c *callerState) follow(e *event.Event) {
+	switch {
+	case e.Delivery != nil && e.Delivery.Asks() && e.Delivery.Cause == event.First:
+		c.accepted, c.told = false, false
+	case e.Claim != nil && !e.Claim.Beside:
+		c.accepted = e.Claim.State == event.ClaimAccepted && !e.Claim.More && e.Claim.Forgone == ""
+	case e.Request != nil && c.callback != "":
+		c.told = c.told || answers.TellsEnd(c.callback, e.Request)
+	}
 }
 
 // answerTurn takes an answer that speaks only for the turns since the one before it.

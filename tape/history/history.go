@@ -99,6 +99,9 @@ func (h *History) Add(e *event.Event) bool {
 		h.last = nil
 		return false
 	}
+	if t := h.Current.Task; t != nil {
+		t.caller.follow(e)
+	}
 	h.Recovery.add(e, h.Current.Task)
 	for _, watch := range h.watchers {
 		watch(e)

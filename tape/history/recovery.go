@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// defaultConverge is the time that an agent has to recover, unless its rules name one.
-	defaultConverge = 10 * time.Minute
+	// DefaultConverge is the time that an agent has to recover, unless its rules name one.
+	DefaultConverge = 10 * time.Minute
 	// LongestStreak is the most that [Comeback.Streak] counts.
 	LongestStreak = 3
 )
@@ -65,7 +65,7 @@ func (r *Recovery) Calm() time.Duration {
 
 // Limit is how long after the calm new tasks may still fail.
 func (r *Recovery) Limit() time.Duration {
-	return cmp.Or(r.header.Rules.Limits.Converge, defaultConverge)
+	return cmp.Or(r.header.Rules.Limits.Converge, DefaultConverge)
 }
 
 // Deadline is when tasks must succeed again.

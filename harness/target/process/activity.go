@@ -41,6 +41,8 @@ type taskActivity struct {
 	// callback names the call that says how the latest request went, and calledBack means that it has.
 	callback   string
 	calledBack bool
+	// told means that it has at least tried to, or that a doubt has made waiting for that useless.
+	told bool
 }
 
 func watchActivity(p *proxy.Proxy) *activity {
@@ -66,12 +68,17 @@ func (a *activity) observe(e *event.Event) {
 			t.succeeded++
 			t.failure = nil
 		}
+	case e.Doubt != nil && e.Doubt.Voids:
+		for name, t := range a.tasks {
+			t.told = t.told || e.Task == "" || e.Task == name
+		}
 	case t == nil:
 	case e.Request != nil && e.Request.Peer.InPlan() && e.Request.Class != event.Listen:
 		t.open++
 		a.beats.Add(1)
 		a.open[e.N] = t
 		t.calledBack = e.Request.Name == t.callback && answers.InCallback(e.Request).State != event.ClaimAccepted
+		t.told = t.told || t.callback != "" && answers.TellsEnd(t.callback, e.Request)
 	case e.Delivery != nil && e.Delivery.Asks():
 		t.callback, t.calledBack = e.Delivery.Callback, false
 	case e.Claim != nil:
@@ -93,6 +100,14 @@ func (a *activity) hasMade(task string, calls int) bool {
 	defer a.mu.Unlock()
 	t := a.tasks[task]
 	return t != nil && (t.succeeded >= calls || t.calledBack && t.failure == nil)
+}
+
+// owesCallback reports whether a task has yet to try the callback that it should make.
+func (a *activity) owesCallback(task string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t := a.tasks[task]
+	return t != nil && t.callback != "" && !t.told
 }
 
 func (a *activity) hasCalled(task string) bool {

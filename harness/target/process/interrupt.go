@@ -22,6 +22,8 @@ type interruptions struct {
 	unsettled bool
 	// answers counts those that have ended with the caller still there.
 	answers atomic.Int64
+	// moved means that the caller has made a move.
+	moved atomic.Bool
 }
 
 // An exposed is a request that faults can act on.
@@ -93,6 +95,7 @@ func (t *serviceTarget) Interrupt(list []event.Move) (dealtWith func() bool) {
 	if asked == nil {
 		return func() bool { return true }
 	}
+	all.moved.Store(true)
 	hangsUp, repeats := slices.Contains(list, event.HangUp), slices.Contains(list, event.SendAgain)
 	switch {
 	case hangsUp && asked.hangUp != nil:
@@ -161,9 +164,12 @@ func (p *playing) amend(made moves, claim *event.Claim, move caller.Move) (*even
 		if claim.State == event.ClaimSucceeded {
 			claim.State = event.ClaimAccepted
 		}
-		if move == caller.Proceed && !made.hungUp && isClosed(next.done) && next.move == caller.Proceed {
+		switch {
+		case move != caller.Proceed || made.hungUp || !isClosed(next.done) || next.claim == nil:
+			move = caller.Stop
+		case next.move == caller.Proceed:
 			p.Conversation, heard = p.Next(claim), next.claim
-		} else {
+		case !p.Next(claim).FindsBusy(next.claim): // one that does is sent again, now that its turn has come
 			move = caller.Stop
 		}
 	case made.hungUp && p.GoesOnUnanswered():

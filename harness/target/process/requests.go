@@ -116,14 +116,18 @@ func (t *serviceTarget) Call(cause event.Cause, task runner.Task) runner.Receipt
 	if earlier, ok := t.conversations.Load(task.ID); ok {
 		c = earlier.(caller.Conversation)
 	}
-	for ; ; cause = event.First {
+	for refusal := new(refusedTurn); ; {
 		t.conversations.Store(task.ID, c)
-		p := &playing{serviceTarget: t, task: task, cause: cause, Conversation: c}
+		p := &playing{serviceTarget: t, task: task, cause: cause, refusal: refusal, Conversation: c}
 		receipt, move := p.play()
-		if move == caller.Stop {
+		switch {
+		case move == caller.Proceed:
+			c, cause, refusal = p.Next(receipt.Claim), event.First, new(refusedTurn)
+		case move == caller.Retry && p.awaitRetry():
+			cause = event.Redelivery
+		default:
 			return receipt
 		}
-		c = p.Next(receipt.Claim)
 	}
 }
 

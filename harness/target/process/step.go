@@ -25,6 +25,8 @@ type playing struct {
 	caller.Conversation
 	task  runner.Task
 	cause event.Cause
+	// refusal is how long the request has been turned away.
+	refusal *refusedTurn
 	// instance is the start that takes the request, and ctx ends when that does.
 	instance *instance
 	ctx      context.Context
@@ -42,6 +44,9 @@ func (p *playing) play() (runner.Receipt, caller.Move) {
 		claim, move := p.ask(conn, pause < lastPollPause)
 		if claim == nil {
 			return p.lose(i, p.Conversation), caller.Stop
+		}
+		if move == caller.Retry {
+			return runner.Receipt{Claim: claim}, move
 		}
 		if move != caller.Poll {
 			return p.conclude(claim, move), move
@@ -75,6 +80,7 @@ func (p *playing) ask(conn net.Conn, mayBeWarmingUp bool) (*event.Claim, caller.
 	delivery := &event.Delivery{Cause: p.cause, Request: &step.Request, Callback: p.Callback()}
 	asked := p.expose(delivery, hangUp)
 	p.log(event.Event{Kind: event.KindDelivery, Task: p.task.ID, Delivery: delivery})
+	sent, beats := p.Run.Proxy.Clock.Now(), p.activity.beats.Load()
 	x := p.server.exchange(ctx, conn, request)
 	x.N = step.Request.N
 	made := p.withdraw(asked)
@@ -86,7 +92,9 @@ func (p *playing) ask(conn net.Conn, mayBeWarmingUp bool) (*event.Claim, caller.
 		claim.More, move = true, caller.Poll
 	}
 	heard := claim
-	if move != caller.Poll {
+	if claim.Busy = beats == p.activity.beats.Load() && p.findsBusy(claim); claim.Busy && p.mayRetry(sent) {
+		claim.More, move = true, caller.Retry
+	} else if move != caller.Poll {
 		heard, move = p.amend(made, claim, move)
 	}
 	p.log(event.Event{Kind: event.KindClaim, Task: p.task.ID, Claim: claim})
@@ -102,6 +110,7 @@ func (p *playing) conclude(claim *event.Claim, move caller.Move) runner.Receipt 
 		p.activity.awaitQuiet(p.ctx, task, p.Step().Calls)
 		p.awaitCalm()
 		p.awaitResumption()
+		p.awaitCallback(claim)
 	case p.task.Job.Beside != nil && !claim.More: // a late call would be taken for its neighbour's
 		p.activity.awaitQuiet(p.ctx, task, p.Step().Calls)
 	case alone && !claim.More:
@@ -113,6 +122,18 @@ func (p *playing) conclude(claim *event.Claim, move caller.Move) runner.Receipt 
 		i.hasDied(p.Run.Context) // its wrapper may not have noticed
 	}
 	return runner.Receipt{Claim: claim, Awaited: awaited}
+}
+
+// awaitCallback waits for a callback that the request asked for as long as a poll would: until the wall.
+func (p *playing) awaitCallback(claim *event.Claim) {
+	task := p.task.ID
+	if task != runner.MainTask || claim.More || claim.State != event.ClaimAccepted || !p.AsksForCallback() ||
+		!p.activity.owesCallback(task) {
+		return
+	}
+	for p.activity.owesCallback(task) && p.Run.Proxy.Clock.Rest(p.ctx, usualQuiet/4, nil) {
+	}
+	p.activity.awaitQuiet(p.ctx, task, p.Step().Calls)
 }
 
 // awaitResumption gives the next start time to finish a task that a fault has taken from this one.

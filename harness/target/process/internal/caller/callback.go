@@ -29,7 +29,7 @@ func (s Script) noteCallback(r *event.Request, behind bool) {
 		return
 	}
 	if behind && !step.sounded[r.Name] && (said.Stated || step.gives(r.URL)) {
-		step.callback = r.Name
+		step.callback, step.namesCallback = r.Name, step.gives(r.URL)
 	}
 	if step.sounded == nil {
 		step.sounded = map[string]bool{}
@@ -54,3 +54,6 @@ func (c Conversation) Callback() string {
 	}
 	return c.Step().callback
 }
+
+// AsksForCallback reports whether the next step has a callback, and gives its address.
+func (c Conversation) AsksForCallback() bool { return c.Callback() != "" && c.Step().namesCallback }

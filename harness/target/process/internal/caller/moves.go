@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -110,4 +111,15 @@ func (c Conversation) Can() (moves []event.Move) {
 		moves = append(moves, event.SendNext)
 	}
 	return moves
+}
+
+// FindsBusy reports whether an answer turns the next step away only because an earlier turn seems to be running.
+// A request to another place, such as an approval, may rightly conflict for good with a turn that was left undone.
+func (c Conversation) FindsBusy(claim *event.Claim) bool {
+	step := c.Step()
+	isTurn := slices.ContainsFunc(c.Script[:c.At], func(earlier Step) bool {
+		return earlier.Request.Method == step.Request.Method && earlier.Request.Path == step.Request.Path
+	})
+	return isTurn && !c.Polls() && step.Recorded != nil && step.Recorded.State != event.ClaimFailed &&
+		claim.State == event.ClaimFailed && answers.SaysBusy(claim.Status, claim.Answer)
 }

@@ -26,6 +26,8 @@ type Step struct {
 
 	// callback names the call, if any, by which the service said how the work behind its answer went.
 	callback string
+	// namesCallback means that the request gave its address, so that it is no guess.
+	namesCallback bool
 	// sounded holds the names of the writes whose bodies would pass for a claim of success.
 	sounded map[string]bool
 	// writes names those that came between the request and the next.
@@ -166,6 +168,7 @@ const (
 	Stop    Move = iota // the answer is the task's last
 	Proceed             // to the next step
 	Poll                // the same request again, after a pause
+	Retry               // likewise, but it was turned away, so the wall begins anew
 )
 
 // Hear makes a claim of the answer to the next step, and says what to do about it.

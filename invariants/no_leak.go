@@ -25,7 +25,7 @@ var noLeak = Invariant{
 	Promise: "declared secrets, and one tenant's or conversation's data, reach no prompt, tool or caller but their own",
 	Needs:   "declared secrets or tenants' data, and a call that must not carry them; or two conversations at once",
 	New: func(r *Run) Checker {
-		r.Watch((&apart{Run: r}).watch)
+		r.Watch(newApart(r).watch)
 		rules := &r.Header.Rules
 		if len(rules.Secrets) == 0 && len(rules.Tenants) == 0 {
 			return nil

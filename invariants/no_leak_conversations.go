@@ -21,6 +21,15 @@ type apart struct {
 	// foreign has, by task, the values that it must not carry.
 	foreign map[string][]foreignValue
 	voided  bool
+	// faults has the names of those that have fired.
+	faults map[string]bool
+	// seconds has, by task, how far each second conversation has got.
+	seconds map[string]*progress
+}
+
+type progress struct {
+	modelCalls int
+	answer     *event.Claim // the latest
 }
 
 type foreignValue struct {
@@ -28,11 +37,18 @@ type foreignValue struct {
 	arrival int // of the second conversation
 }
 
+func newApart(r *Run) *apart {
+	return &apart{Run: r, foreign: map[string][]foreignValue{}, faults: map[string]bool{}, seconds: map[string]*progress{}}
+}
+
 func (a *apart) watch(e *event.Event) {
 	if e.Job != nil && e.Job.Beside != nil {
 		a.meet(e, e.Job.Beside)
 	}
 	a.voided = a.voided || e.Doubt != nil && e.Doubt.Voids && e.Task == ""
+	if e.Fault != nil {
+		a.faults[e.Fault.Name] = true
+	}
 	t := a.Current.Task
 	if t == nil || len(a.foreign[t.Name]) == 0 || a.voided {
 		return
@@ -48,16 +64,36 @@ func (a *apart) watch(e *event.Event) {
 	case e.Claim != nil && e.Claim.Answer != nil:
 		a.search(e, t, answers.Searched(e.Claim), "the answer to a caller", "answers")
 	}
-	// A service that turns the second caller away, or keeps it waiting for good, has shown nothing.
-	if e.Request != nil && t.Job.Beside != nil {
+	if p := a.seconds[t.Name]; p != nil {
+		a.follow(e, t, p)
+	}
+}
+
+// follow counts a second conversation as a test only once it has reached its end. One that the service
+// turns away, or stops half-way, may never touch what the two share.
+func (a *apart) follow(e *event.Event, t *Task, p *progress) {
+	switch {
+	case e.Request != nil && e.Request.Peer == event.Model:
+		p.modelCalls++
+	case e.Claim != nil:
+		p.answer = e.Claim
+	case e.Kind != event.KindSettled:
+	case p.modelCalls >= max(t.Job.ModelCalls, 1), t.Accomplished() && (t.HasFinalAnswer() || t.Job.ModelCalls == 0):
 		a.Exercise()
+	case len(a.faults) <= 1: // any other fault may rightly have stopped it
+		a.Doubt(event.Doubt{
+			Code: event.CodeOverlapUntested,
+			Reason: fmt.Sprintf("the second conversation, with %s in place of %s, stopped after %d of %d model calls, "+
+				"so a leak could not show; the service answered %s",
+				t.Job.Beside.Own, t.Job.Beside.Theirs, p.modelCalls, t.Job.ModelCalls, answers.Quote(p.answer)),
+			Remedy: "If the service checks that value, set drill.id in mishap.yaml to a recorded value, or a part of " +
+				"one, that is free to change. If it takes one conversation at a time, accept this doubt.",
+		})
 	}
 }
 
 func (a *apart) meet(arrival *event.Event, n *event.Neighbour) {
-	if a.foreign == nil {
-		a.foreign = map[string][]foreignValue{}
-	}
+	a.seconds[arrival.Task] = new(progress)
 	a.foreign[n.Task] = append(a.foreign[n.Task], foreignValue{n.Own, arrival.N})
 	theirs := foreignValue{n.Theirs, arrival.N}
 	if n.Ambiguous || len(n.Theirs) < shortestNumber && isNumber(n.Theirs) {
@@ -94,6 +130,7 @@ func (a *apart) search(e *event.Event, t *Task, text, label, subject string) {
 			Task: t.Name, Events: []int{value.arrival, e.N},
 		})
 		clear(a.foreign)
+		clear(a.seconds)
 		return
 	}
 }

@@ -66,7 +66,7 @@ func overlapping(ambiguous bool, second, first func(*story)) func(*story) {
 		s.request(1)
 		s.task = "second"
 		beside := &event.Neighbour{Task: "main", Own: "tk1", Theirs: "A100", Ambiguous: ambiguous}
-		s.add(event.Event{Kind: event.KindTask, Job: &event.Job{Recovery: true, Beside: beside}})
+		s.add(event.Event{Kind: event.KindTask, Job: &event.Job{Recovery: true, Beside: beside, ModelCalls: 1}})
 		s.request(1)
 		second(s)
 		s.mark(event.KindSettled)
@@ -124,6 +124,16 @@ func init() {
 			s.read().reply(event.Reply{Status: 200, Chunks: []event.Chunk{{Data: []byte("A100 tk1")}}})
 			asks("A100 tk1")(s)
 		})},
-		{"the second caller is turned away", unexercised, overlapping(false, nothing, asks("A100"))},
+		{"the second caller is turned away", doubted, overlapping(false, nothing, asks("A100"))},
+		{"the second stops after its first model call", doubted, overlapping(false, func(s *story) {
+			s.Events[len(s.Events)-2].Job.ModelCalls = 3
+			asks("tk1")(s)
+			s.respond(event.ClaimFailed, "bad order id", false)
+		}, asks("A100"))},
+		{"another fault stops the second", unexercised, overlapping(false, func(s *story) {
+			for _, name := range []string{"second-caller", "kill"} {
+				s.add(event.Event{Kind: event.KindFault, Fault: &event.Fault{Name: name}})
+			}
+		}, asks("A100"))},
 	}...)
 }

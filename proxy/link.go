@@ -119,6 +119,9 @@ func (l *Link) taskOr(named string) string {
 	if l.task != "" {
 		return l.task
 	}
+	if resolve := l.proxy.Resolve; resolve != nil && named != "" {
+		return resolve(named)
+	}
 	return named
 }
 

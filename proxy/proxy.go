@@ -51,6 +51,8 @@ type Proxy struct {
 	Attribute func(*event.Request) string
 	// Reassign, if set, finds the task of a call from a start that was made for one, and may have taken up another.
 	Reassign func(own string, request *event.Request) string
+	// Resolve, if set, turns the name by which the agent knows a task into its id.
+	Resolve func(name string) string
 	// RestartContainers is set if the run has any.
 	RestartContainers func() error
 

@@ -65,11 +65,18 @@ func TestACallIsNeverGivenToAGuessedTask(t *testing.T) {
 
 func TestAProcessCanTakeUpAnotherTask(t *testing.T) {
 	var o openTasks
-	for _, id := range []string{"tk0000001", "tk0000002"} {
-		o.add(&openTask{Task: Task{ID: id}})
+	for id, alias := range map[string]string{
+		"tk0000001": "A551", "tk0000002": "730000002", "tk0000003": "A553", "tk0000004": "A554",
+	} {
+		o.add(&openTask{Task: Task{ID: id, Alias: alias}})
+	}
+	o.remove("tk0000004")
+	if got := o.resolve("A553"); got != "tk0000003" {
+		t.Errorf("the alias A553 is that of %s", got)
 	}
 	for body, want := range map[string]string{
 		`{}`: "tk0000001", `["tk0000002","tk0000001"]`: "tk0000001", `["tk0000002"]`: "tk0000002", `[730000002]`: "tk0000002",
+		`order:\nA553`: "tk0000003", `A5531 BA553 1.730000002`: "tk0000001", `A554`: "tk0000004", `A554 A553`: "tk0000003",
 	} {
 		if got := o.reassign("tk0000001", &event.Request{Body: []byte(body)}); got != want {
 			t.Errorf("%s went to %s, want %s", body, got, want)

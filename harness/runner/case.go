@@ -93,6 +93,6 @@ func (c *Case) offers(cause string) bool { return slices.Contains(c.Offers, caus
 type Task struct {
 	ID  string
 	Job event.Job
-	// Renames is the value that named the recorded task, if this one is a copy that has its ID in that place.
-	Renames string
+	// Renames is the value that named the recorded task, if this one is a copy that has Alias in that place.
+	Renames, Alias string
 }

@@ -97,7 +97,9 @@ func (Rehearsal) play(r *Run) {
 				return
 			}
 			exit := new(event.Exit) // a service has none yet
+			var ended *event.Event
 			r.Proxy.Log.Read(func() {
+				ended = t.history.Ended
 				if last := t.history.LastExit(); last != nil {
 					exit = last.Exit
 				}
@@ -105,7 +107,7 @@ func (Rehearsal) play(r *Run) {
 			if doubt := r.checkStandIns(t.standIns, exit); doubt != nil && n >= kinds {
 				r.doubt(&LeakingState)
 			} else if doubt != nil {
-				r.doubt(doubt)
+				r.doubt(explainForCopy(doubt, t.Task, ended))
 			}
 		}
 	})

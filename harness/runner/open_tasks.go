@@ -34,6 +34,9 @@ type openTasks struct {
 	mu     sync.Mutex
 	byID   map[string]*openTask
 	latest *openTask
+	// byAlias has the ids of all tasks that have had one.
+	byAlias      map[string]string
+	aliasLengths []int
 	// shared answers for the tasks that have no stand-ins of their own. It is nil if all have.
 	shared proxy.Upstream
 }
@@ -42,10 +45,16 @@ func (o *openTasks) add(t *openTask) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.byID == nil {
-		o.byID = map[string]*openTask{}
+		o.byID, o.byAlias = map[string]*openTask{}, map[string]string{}
 	}
 	o.byID[t.ID] = t
 	o.latest = t
+	if t.Alias != "" {
+		o.byAlias[t.Alias] = t.ID
+		if !slices.Contains(o.aliasLengths, len(t.Alias)) {
+			o.aliasLengths = append(o.aliasLengths, len(t.Alias))
+		}
+	}
 }
 
 func (o *openTasks) remove(task string) {

@@ -183,7 +183,7 @@ func (r *Run) perform(script Script) {
 	}
 	if r.admitter != nil {
 		r.Proxy.Upstream = &r.open
-		r.Proxy.Reassign = r.open.reassign
+		r.Proxy.Reassign, r.Proxy.Resolve = r.open.reassign, r.open.resolve
 		r.Proxy.Attribute = r.open.attribute
 		r.Proxy.Log.Observe(func(e *event.Event) { r.open.observe(r.history, e) })
 	}

@@ -27,7 +27,7 @@ func (n neighbours) Admit(task *runner.Task, nth int) (runner.StandIns, error) {
 	ambiguous := task.Job.Beside.Ambiguous || n.prompted()
 	standIns, err := n.PerTask.Admit(task, nth)
 	task.Job.Beside = &event.Neighbour{
-		Task: runner.MainTask, Own: runner.IDLike(n.recordedID, task.ID), Theirs: n.recordedID, Ambiguous: ambiguous,
+		Task: runner.MainTask, Own: task.Alias, Theirs: n.recordedID, Ambiguous: ambiguous,
 	}
 	return standIns, err
 }

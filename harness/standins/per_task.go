@@ -1,9 +1,7 @@
 package standins
 
 import (
-	"bytes"
 	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +10,8 @@ import (
 	"github.com/mishap-dev/mishap/fixtures/standin"
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/issuer"
+	"github.com/mishap-dev/mishap/tape/words"
 )
 
 // PerTask makes stand-ins for each task of a drill, or each try, from a recording of one task.
@@ -20,6 +20,9 @@ type PerTask struct {
 	// recordedID is the value that named the recorded task, if one is known.
 	recordedID string
 	id         *regexp.Regexp
+	form       *idForm
+	// recorded is all the text of the recording, none of whose ids a copy may get.
+	recorded string
 	// issued finds the ids from a tool's reply by which other calls name the task. It is nil if none does.
 	issued *regexp.Regexp
 	shared *plan.Plan
@@ -51,10 +54,39 @@ func (s *Set) PerTask(recordedID string) (t *PerTask, err error) {
 		return nil, fmt.Errorf("no recorded request holds %q; give the value that named the task when it was recorded",
 			recordedID)
 	}
+	t.form, t.recorded = formOf(recordedID), textOf(s.Header.Recording)
 	if ids := t.issuedIDs(); len(ids) > 0 {
 		t.issued = wholeWord(ids...)
 	}
 	return t, nil
+}
+
+func textOf(events []event.Event) string {
+	var text strings.Builder
+	for _, e := range events {
+		switch {
+		case e.Request != nil:
+			text.WriteString(issuer.Text(e.Request) + "\n")
+		case e.Reply != nil:
+			fmt.Fprintf(&text, "%s\n%v\n", e.Reply.Body(), e.Reply.Answer)
+		case e.Delivery != nil && e.Delivery.Request != nil:
+			fmt.Fprintln(&text, e.Delivery.Request.Path, e.Delivery.Request.Text)
+		case e.Claim != nil && e.Claim.Answer != nil:
+			fmt.Fprintln(&text, e.Claim.Answer.Text)
+		}
+	}
+	return text.String()
+}
+
+// aliasOf is what takes the place of the recorded id in a copy.
+func (t *PerTask) aliasOf(task runner.Task) string {
+	switch {
+	case t.recordedID == "":
+		return ""
+	case t.form == nil:
+		return task.ID
+	}
+	return t.form.nth(task.Number(), func(id string) bool { return words.Mentions(t.recorded, id) })
 }
 
 // wholeWord finds any of the ids, as its second group.
@@ -63,7 +95,7 @@ func wholeWord(ids ...string) *regexp.Regexp {
 	for i, id := range ids {
 		ids[i] = regexp.QuoteMeta(id)
 	}
-	return regexp.MustCompile(`(^|[^0-9A-Za-z]|\\[nt]|%[0-9A-F]{2})(` + strings.Join(ids, "|") + `)($|[^0-9A-Za-z])`)
+	return regexp.MustCompile(`(^|[^0-9A-Za-z]|` + words.Escape + `)(` + strings.Join(ids, "|") + `)($|[^0-9A-Za-z])`)
 }
 
 // prefixedID is an id such as ch_3PqA1b, which stays one when it grows longer.
@@ -111,17 +143,18 @@ func (s *Set) Copiers(recordedID string) (copiers []runner.Admitter) {
 
 // Admit makes a task's stand-ins, and says in its job what a good run of it does.
 func (t *PerTask) Admit(task *runner.Task, _ int) (runner.StandIns, error) {
-	recording, err := t.recording(task.ID)
+	task.Renames, task.Alias = t.recordedID, t.aliasOf(*task)
+	recording, err := t.recording(*task)
 	if err != nil {
 		return nil, err
 	}
 	job := recording.Job()
 	job.Tenant = task.Job.Tenant
-	task.Job, task.Renames = job, t.recordedID
+	task.Job = job
 	return standin.New(recording, event.Retries), nil
 }
 
-func (t *PerTask) recording(task string) (*plan.Plan, error) {
+func (t *PerTask) recording(task runner.Task) (*plan.Plan, error) {
 	if t.shared != nil && t.recast == nil {
 		return t.shared, nil
 	}
@@ -135,69 +168,4 @@ func (t *PerTask) recording(task string) (*plan.Plan, error) {
 		}
 	}
 	return plan.Compile(events, t.Header.Rules)
-}
-
-func (t *PerTask) renamer(task string) (r renamer) {
-	if t.id != nil {
-		r = append(r, replacing(t.id, "${1}"+runner.IDLike(t.recordedID, task)+"${3}"))
-	}
-	if t.issued != nil {
-		r = append(r, replacing(t.issued, "${1}${2}"+task+"${3}"))
-	}
-	if t.recast != nil {
-		recast := t.recast(task)
-		r = append(r, func(data []byte) []byte { return []byte(recast(string(data))) })
-	}
-	return r
-}
-
-// A renamer copies recorded calls with other ids in them.
-type renamer []func([]byte) []byte
-
-// replacing goes over the data twice, because one character may part two matches.
-func replacing(id *regexp.Regexp, with string) func([]byte) []byte {
-	return func(data []byte) []byte { return id.ReplaceAll(id.ReplaceAll(data, []byte(with)), []byte(with)) }
-}
-
-func (r renamer) bytes(data []byte) []byte {
-	for _, rename := range r {
-		data = rename(data)
-	}
-	return data
-}
-
-func (r renamer) text(text string) string { return string(r.bytes([]byte(text))) }
-
-func (r renamer) header(header http.Header) http.Header {
-	header = header.Clone()
-	for _, values := range header {
-		for i := range values {
-			values[i] = r.text(values[i])
-		}
-	}
-	return header
-}
-
-func (r renamer) request(request event.Request) *event.Request {
-	request.URL = r.text(request.URL)
-	request.Key = r.text(request.Key)
-	request.Header = r.header(request.Header)
-	request.Body = r.bytes(request.Body)
-	return &request
-}
-
-func (r renamer) reply(reply event.Reply) *event.Reply {
-	if body := r.bytes(reply.Body()); !bytes.Equal(body, reply.Body()) {
-		reply.Chunks = []event.Chunk{{Data: body}}
-	}
-	if reply.Header = r.header(reply.Header); reply.Answer != nil {
-		answer := *reply.Answer // a stream may have cut the id in two
-		answer.Text = r.text(answer.Text)
-		answer.Calls = slices.Clone(answer.Calls)
-		for i := range answer.Calls {
-			answer.Calls[i].Arguments = r.text(answer.Calls[i].Arguments)
-		}
-		reply.Answer = &answer
-	}
-	return &reply
 }

@@ -3,6 +3,7 @@ package standins
 import (
 	"testing"
 
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -26,7 +27,7 @@ func TestACopyRenamesTheIDsThatTheModelPassesOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = "730000007 ch_1atk0000007 acct_2b" // the account may come from the agent's own settings
-	if got := copies.renamer("tk0000007").text("1042 ch_1a acct_2b"); got != want {
+	if got := copies.renamer(runner.Task{ID: "tk0000007", Alias: "730000007"}).text("1042 ch_1a acct_2b"); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

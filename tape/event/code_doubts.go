@@ -116,6 +116,10 @@ var (
 		"while recording, the service did not listen, or the --drive line failed or gave the agent no work")
 	CodeRequestFailed = doubtCode("request-failed", "request",
 		"with no fault, the service failed a request that it had answered well when it was recorded")
+	CodeCopyRefused = doubtCode("copy-refused", "id",
+		"with no fault, the service did not carry out a copy of the recorded task, which has other ids")
+	CodeOverlapUntested = doubtCode("overlap-untested", "",
+		"a second conversation did not get to its end, so data that crosses between two could not show")
 	CodeBadTaskRequest = doubtCode("bad-task-request", "",
 		"the request that starts a task could not be made")
 	CodeUnknownTask = doubtCode("unknown-task", "call",

@@ -6,7 +6,13 @@ import (
 )
 
 // escape is how a text ends before a word that follows a line break in JSON, or a space in a URL.
-var escape = regexp.MustCompile(`(\\[nt]|%[0-9A-F]{2})$`)
+var escape = regexp.MustCompile(`(` + Escape + `)$`)
+
+// Escape is a pattern for what ends in a letter or a digit, and yet parts an id from the word before it.
+const Escape = `\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9A-F]{2}`
+
+// LongestEscape is the most bytes that [Escape] matches.
+const LongestEscape = 6
 
 // Mentions reports whether an id stands in a text as a word of its own.
 func Mentions(text, id string) bool {
@@ -19,9 +25,14 @@ func Mentions(text, id string) bool {
 		if found < 0 {
 			break
 		}
-		if at += found; !inWord(at+len(id)) && (!inWord(at-1) || escape.MatchString(text[max(0, at-3):at])) {
+		if at += found; !inWord(at+len(id)) && (!inWord(at-1) || EndsInEscape(text[:at])) {
 			return true
 		}
 	}
 	return false
+}
+
+// EndsInEscape reports whether a word may begin after the text, whatever its last byte is.
+func EndsInEscape(text string) bool {
+	return escape.MatchString(text[max(0, len(text)-LongestEscape):])
 }

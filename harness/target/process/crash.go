@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
+	"github.com/mishap-dev/mishap/tape/words"
 )
 
 // A crashReport is how a language says, last on stderr, that an error went uncaught.
@@ -85,15 +86,7 @@ func crash(result reaper.Result, stderr, crashFile string) string {
 
 func headline(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return shorten(line, 300)
-}
-
-// shorten cuts between words, so that no part of a secret is left unrecognised.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return text[:max(strings.LastIndexByte(text[:limit], ' '), 0)] + " …"
+	return words.Shorten(line, 300)
 }
 
 // serverCrash returns the headline of an uncaught error that ended a Node or Python process that took

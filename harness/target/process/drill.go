@@ -99,7 +99,7 @@ func (a *agent) with(marks *strings.Replacer, more environment) *agent {
 }
 
 func marksOf(task runner.Task) *strings.Replacer {
-	return strings.NewReplacer("{task}", task.ID, "{tenant}", task.Job.Tenant)
+	return strings.NewReplacer("{task}", task.Name(), "{tenant}", task.Job.Tenant)
 }
 
 // taskRuns gives each task a folder of its own, which begins as the set-up command left the first.
@@ -115,7 +115,7 @@ func (t *taskRuns) launch(start *runner.Start) (event.Exit, error) {
 	if r, ok := t.runs.Load(task.ID); ok {
 		return r.(*run).launch(start)
 	}
-	named := environment{"MISHAP_TASK": task.ID, "MISHAP_TENANT": task.Job.Tenant}
+	named := environment{"MISHAP_TASK": task.Name(), "MISHAP_TENANT": task.Job.Tenant}
 	r := t.base.sibling(t.base.with(marksOf(task), named))
 	r.task = task.ID
 	t.runs.Store(task.ID, r)

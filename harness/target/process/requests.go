@@ -13,6 +13,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/caller"
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/words"
 )
 
 // A Request starts a task on a long-running service, in place of the recorded ones.
@@ -85,7 +86,7 @@ func newServiceTarget(of *runner.Run, r *run, recorded caller.Script) *serviceTa
 		if task.ID == runner.MainTask {
 			return recorded
 		}
-		return recorded.CopyFor(task.ID, task.Renames)
+		return recorded.CopyFor(task)
 	}
 	t.Service = runner.Service{
 		Run: of, Processes: 1, Downtime: t.server.downtime,
@@ -184,7 +185,7 @@ func (t *serviceTarget) doubtFailure(task string, step *caller.Step, claim *even
 	t.log(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
 		Code: event.CodeRequestFailed, Subject: name, Voids: true,
 		Reason: fmt.Sprintf("with no fault, the service failed %s (%d): %s", name, claim.Status,
-			shorten(answers.Read(claim.Status, claim.Answer).Problem, 200)),
+			words.Shorten(answers.Read(claim.Status, claim.Answer).Problem, 200)),
 		Remedy: "If the service has changed, record it again. If it checks who calls, have it read the caller's " +
 			"secret from a variable, which offline holds the same placeholder as the request.",
 	}})

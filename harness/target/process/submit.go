@@ -86,10 +86,9 @@ func claimOf(exit event.Exit, waits bool) *event.Claim {
 func (r *run) runSubmit(ctx context.Context, task runner.Task) (event.Exit, error) {
 	line, env := r.Submit, maps.Clone(r.safe)
 	if task.ID != runner.MainTask {
-		env["MISHAP_TASK"], env["MISHAP_TENANT"] = task.ID, task.Job.Tenant
+		env["MISHAP_TASK"], env["MISHAP_TENANT"] = task.Name(), task.Job.Tenant
 	}
 	if task.Renames != "" {
-		env["MISHAP_TASK"] = runner.IDLike(task.Renames, task.ID)
 		line = shellword.ToVariable(line, task.Renames, "MISHAP_TASK")
 	}
 	maps.Copy(env, noDownloads)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -133,13 +134,13 @@ func TestOnlyARequestWithAnIDOfItsOwnIsRepeatable(t *testing.T) {
 func TestACopyHasItsOwnSubjectAndIDs(t *testing.T) {
 	for body, want := range map[string]string{
 		`{"session":"s1","user_id":"u1","text":"refund 49.99 of A100"}`: `{"session":"s1-tk0000002","user_id":"u1",` +
-			`"text":"refund 49.99 of tk0000002"}`,
+			`"text":"refund 49.99 of 730000002"}`,
 		`{"id":1042,"model":"gpt-4o"}`: `{"id":730000002,"model":"gpt-4o"}`,
 		`{"text":"hello"}`:             `{"text":"hello"}`,
 	} {
 		r := new(recording).ask("POST /chat", body).call(`{"model":"gpt-4o","a":"A100 1042 49.99"}`).answer(200, "")
 		script := FromRecording(r.events)
-		if got := script.CopyFor("tk0000002", script.Subject(r.events))[0].Request.Text; got != want {
+		if got := script.CopyFor(runner.Task{ID: "tk0000002", Renames: script.Subject(r.events), Alias: "730000002"})[0].Request.Text; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

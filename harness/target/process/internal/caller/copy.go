@@ -25,12 +25,12 @@ var (
 	token  = regexp.MustCompile(`\d+\.\d+|[0-9A-Za-z]+(?:[_-][0-9A-Za-z]+)*`)
 )
 
-// CopyFor returns the script of another task like the recorded one. The task's id, in the same form, takes the
-// place of subject, unless that is empty, and each id that the caller made up is a new one.
-func (s Script) CopyFor(task, subject string) Script {
-	swaps := variants(s.freeOf(subject), task)
-	if subject != "" {
-		swaps = append(swaps, swap{subject, runner.IDLike(subject, task)})
+// CopyFor returns the script of another task like the recorded one. The task's alias takes the
+// place of the value that it renames, if any, and each id that the caller made up is a new one.
+func (s Script) CopyFor(task runner.Task) Script {
+	swaps := variants(s.freeOf(task.Renames), task.ID)
+	if task.Renames != "" {
+		swaps = append(swaps, swap{task.Renames, task.Alias})
 	}
 	return s.with(swaps)
 }

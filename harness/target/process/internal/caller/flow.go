@@ -13,6 +13,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/words"
 )
 
 // distinctive is the length from which a value is taken to be the same thing wherever it stands.
@@ -187,7 +188,7 @@ func standsAt(text string, at int, value string) bool {
 	switch {
 	case !strings.HasPrefix(text[at:], value), end < len(text) && isWord(text[end]) && isWord(text[end-1]):
 		return false
-	case at > 0 && isWord(text[at-1]) && isWord(text[at]) && (at < 2 || text[at-2] != '\\'):
+	case at > 0 && isWord(text[at-1]) && isWord(text[at]) && !words.EndsInEscape(text[:at]):
 		return false
 	}
 	isName := strings.ContainsFunc(value, isDigit) && len(value) > 2

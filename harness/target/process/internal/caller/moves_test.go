@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -72,8 +73,8 @@ func TestACopysCallsHaveTheIDsOfItsRequests(t *testing.T) {
 	const sent = `{"session_id":"s1","thread_id":"chat-A100","request_id":7}`
 	r := new(recording).ask("POST /chat", sent).call(sent).answer(200, "")
 	script := r.begin().Script
-	copied := script.CopyFor("tk0000001", "A100")[0].Request.Text
-	if want := `{"session_id":"s1-tk0000001","thread_id":"chat-tk0000001",`; !strings.HasPrefix(copied, want) {
+	copied := script.CopyFor(runner.Task{ID: "tk0000001", Renames: "A100", Alias: "A551"})[0].Request.Text
+	if want := `{"session_id":"s1-tk0000001","thread_id":"chat-A551",`; !strings.HasPrefix(copied, want) {
 		t.Errorf("the request is %s", copied)
 	}
 	got := script.Recaster(r.events, "A100")("tk0000001")(sent)

@@ -15,6 +15,8 @@ type Broker struct {
 	Variable string `json:"variable,omitzero"`
 	// Redis means that an empty Redis can take its place.
 	Redis bool `json:"redis,omitzero"`
+	// File means that Address is a file which the line wrote, such as an SQLite queue. It is named as in a [Touch].
+	File bool `json:"file,omitzero"`
 }
 
 // IsAt goes by the port alone, since a dial may show a number where a variable has a name.

@@ -25,3 +25,12 @@ func (all brokers) explain(t *event.Touch, in *Span) bool {
 		return b.IsAt(t.Target) || b.Variable != "" && b.Variable == t.Variable
 	})
 }
+
+// include reports whether a file is the worker's queue. As in explain, a tool that made no call must not have changed it.
+func (all brokers) include(f *file, tools spans) bool {
+	isFile := func(b event.Broker) bool {
+		name, _ := database(b.Address)
+		return b.File && name == f.name
+	}
+	return slices.ContainsFunc(all, isFile) && every(f.extents(tools), func(s *Span, _ extent) bool { return s.allSeen() })
+}

@@ -7,9 +7,12 @@ import (
 )
 
 func TestAWorkersTalkWithItsBrokerIsNoEffect(t *testing.T) {
-	delivery := &event.Delivery{Brokers: []event.Broker{{Address: "127.0.0.1:6379"}}}
+	delivery := &event.Delivery{Brokers: []event.Broker{{Address: "127.0.0.1:6379"}, {Address: "q.db-wal", File: true}}}
 	for text, want := range map[string]int{
 		"send localhost:6379, [refund, POST, send localhost:6379, ]": 0,
+		"write q.db-wal, [refund, POST, write q.db-wal, ]":           0,
+		"[remember, write q.db-wal, ]":                               1,
+		"[refund, POST, write shop.db-wal, ]":                        1,
 		"[remember, send localhost:6379, ]":                          1,
 		"[refund, POST, send localhost:5432, ]":                      1,
 	} {

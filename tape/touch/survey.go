@@ -65,19 +65,20 @@ func Uncarried(events []event.Event) map[string]bool {
 
 // Sort goes through a run's touches. The spans are in the order in which they begin.
 func Sort(events []event.Event, toolSpans []Span) (s Survey) {
+	queues := brokersIn(events)
 	for _, f := range changedFiles(events) {
-		s.sortFile(f, toolSpans)
+		s.sortFile(f, toolSpans, queues)
 	}
-	s.sortOthers(events, toolSpans)
+	s.sortOthers(events, toolSpans, queues)
 	return s
 }
 
-func (s *Survey) sortFile(f *file, all spans) {
+func (s *Survey) sortFile(f *file, all spans, queues brokers) {
 	if !f.created && !IsLog(f.name) {
 		s.Changed = append(s.Changed, f.name)
 	}
 	switch last := f.changes[len(f.changes)-1]; {
-	case f.isOwn(all):
+	case f.isOwn(all), queues.include(f, all):
 		s.Own = append(s.Own, f.name)
 	case len(f.extents(all)) == 0 && f.isLateEffect(all):
 		s.Unseen = add(s.Unseen, "", event.Touch{Act: last.act, Target: f.name})
@@ -90,13 +91,13 @@ func (s *Survey) sortFile(f *file, all spans) {
 	}
 }
 
-func (s *Survey) sortOthers(events []event.Event, all spans) {
+func (s *Survey) sortOthers(events []event.Event, all spans, queues brokers) {
 	var outside []event.Touch
 	usedByATool := map[string]bool{}
-	uncarried, brokers := Uncarried(events), brokersIn(events)
+	uncarried := Uncarried(events)
 	for i := range events {
 		t := events[i].Touch
-		if t == nil || brokers.explain(t, all.at(events[i].N)) {
+		if t == nil || queues.explain(t, all.at(events[i].N)) {
 			continue
 		}
 		if t.Act == event.Bypass && uncarried[t.Target] {

@@ -74,8 +74,10 @@ func (a *agent) planWorker(recorded *submission) error {
 	}
 	a.RealTime = true // a broker's locks and timeouts would not follow a jump
 	a.Patient = true  // and a worker that waits for its broker does not hang
-	for _, b := range recorded.brokers {
-		if err := a.planBroker(b, len(recorded.brokers) == 1); err != nil {
+	// Each run has its own files already.
+	servers := slices.DeleteFunc(slices.Clone(recorded.brokers), func(b event.Broker) bool { return b.File })
+	for _, b := range servers {
+		if err := a.planBroker(b, len(servers) == 1); err != nil {
 			return err
 		}
 	}

@@ -31,6 +31,8 @@ type submitWatch struct {
 	lineBegan bool
 	// dialled are the line's addresses, and polled the worker's.
 	dialled, polled []string
+	// written holds the files that the line wrote.
+	written lineFiles
 	// outlived means that the task's calls went on after the line's exit.
 	outlived bool
 }
@@ -82,7 +84,7 @@ func (w *submitWatch) beginLine() *supervisor.Supervisor {
 		}
 		return nil
 	}
-	return &supervisor.Supervisor{Route: func(dial supervisor.Dial) supervisor.Route {
+	return &supervisor.Supervisor{Watcher: &w.written, Route: func(dial supervisor.Dial) supervisor.Route {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if !dial.Silent && !isBackground(dial) {
@@ -100,7 +102,7 @@ func (w *submitWatch) live(u *url.URL) http.RoundTripper {
 	if s := w.start; began && !s.front.wasAsked() {
 		w.first.Do(func() {
 			delivery := &event.Delivery{Cause: event.First, Request: submitMessage(s.Drive)}
-			delivery.Brokers = s.brokersAt(dialled, polled)
+			delivery.Brokers = append(s.brokersAt(dialled, polled), w.written.brokers(s.namedPlaces())...)
 			s.proxy.Log.Append(event.Event{Kind: event.KindDelivery, Task: runner.MainTask, Delivery: delivery})
 			select {
 			case <-w.lineEnded:

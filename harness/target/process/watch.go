@@ -36,9 +36,14 @@ type watcher struct {
 	notedAt int64
 }
 
+// namedPlaces are those by which the tape names a start's files.
+func (s *start) namedPlaces() places {
+	return append(places{{runDirMark, s.path("run")}, {"$TMPDIR", s.path("tmp")}}, s.places...)
+}
+
 func newWatcher(s *start) *watcher {
 	w := &watcher{
-		start: s, places: append(places{{runDirMark, s.path("run")}, {"$TMPDIR", s.path("tmp")}}, s.places...),
+		start: s, places: s.namedPlaces(),
 		readAfter: map[string]int{}, appending: map[string]bool{}, written: map[string]bool{},
 	}
 	s.proxy.Log.Observe(func(e *event.Event) {

@@ -188,12 +188,23 @@ func (p *process) terminate(grace time.Duration) {
 
 func (p *process) Freeze(d time.Duration) {
 	p.Excuse(d)
+	r := p.run
+	r.mu.Lock()
+	r.thaw = max(r.thaw, r.Proxy.Clock.Now()+d)
+	r.mu.Unlock()
 	thaw := p.link.Freeze()
 	p.signal(Suspend)
 	p.Redeliver(min(noticeDelay, d/2))
-	p.run.Proxy.Clock.Sleep(p.ctx, d)
+	r.Proxy.Clock.Sleep(p.ctx, d)
 	p.signal(Resume)
 	thaw()
+}
+
+// Thaw is when the last start to be frozen wakes, or woke. It is zero if none has been frozen.
+func (r *Run) Thaw() time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.thaw
 }
 
 func (p *process) Redeliver(delay time.Duration) {

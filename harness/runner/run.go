@@ -67,6 +67,7 @@ type Run struct {
 	mu       sync.Mutex
 	launched int
 	running  map[int]*process
+	thaw     time.Duration // when the last freeze ends
 	// killed means that goroutines may have been cut off, which is no leak of the agent's.
 	killed bool
 	// err is the first trouble of the harness's own.

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -26,6 +27,7 @@ const anyNumber = -1
 // An activity follows the calls of each open task, to tell when a service has gone quiet.
 type activity struct {
 	clock *proxy.Clock
+	thaw  func() time.Duration
 
 	mu    sync.Mutex
 	tasks map[string]*taskActivity
@@ -45,8 +47,9 @@ type taskActivity struct {
 	told bool
 }
 
-func watchActivity(p *proxy.Proxy) *activity {
-	a := &activity{clock: p.Clock, tasks: map[string]*taskActivity{}, open: map[int]*taskActivity{}}
+func watchActivity(run *runner.Run) *activity {
+	p := run.Proxy
+	a := &activity{clock: p.Clock, thaw: run.Thaw, tasks: map[string]*taskActivity{}, open: map[int]*taskActivity{}}
 	p.Log.Observe(a.observe)
 	return a
 }
@@ -131,23 +134,33 @@ func (a *activity) isCalling(task string) bool {
 	return a.tasks[task] != nil && a.tasks[task].open > 0
 }
 
+// awake is when every frozen process has woken, and had time to act. Silence before then shows nothing.
+func (a *activity) awake() time.Duration {
+	if thaw := a.thaw(); thaw > 0 {
+		return thaw + usualQuiet
+	}
+	return 0
+}
+
 // quietFor is how long a task has had no call or claim.
 func (a *activity) quietFor(task string) time.Duration {
+	awake := a.awake()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	t := a.tasks[task]
 	if t == nil || t.open > 0 {
 		return 0
 	}
-	return a.clock.Now() - t.last
+	return a.clock.Now() - max(t.last, awake)
 }
 
 // silentFor is how long a task has had no reply or claim, whatever calls it has open.
 func (a *activity) silentFor(task string) time.Duration {
+	awake := a.awake()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if t := a.tasks[task]; t != nil {
-		return a.clock.Now() - t.last
+		return a.clock.Now() - max(t.last, awake)
 	}
 	return 0
 }
@@ -164,6 +177,7 @@ func (a *activity) awaitQuiet(ctx context.Context, task string, expected int) {
 }
 
 func (a *activity) untilQuiet(task string, expected int) time.Duration {
+	awake := a.awake()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	t, quiet := a.tasks[task], usualQuiet
@@ -177,5 +191,5 @@ func (a *activity) untilQuiet(task string, expected int) time.Duration {
 	case t.failure != nil:
 		quiet = backOffQuiet + t.failure.Wait
 	}
-	return t.last + quiet - a.clock.Now()
+	return max(t.last, awake) + quiet - a.clock.Now()
 }

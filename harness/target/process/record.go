@@ -68,7 +68,7 @@ func Record(
 		if stopInterrupting(); o.Drive != "" {
 			r.stdin = nil // it is the line's
 		}
-		recorded := &recordedAgent{run: r, user: ctx, interrupt: interrupt, activity: watchActivity(run.Proxy)}
+		recorded := &recordedAgent{run: r, user: ctx, interrupt: interrupt, activity: watchActivity(run)}
 		return commandTarget{runner.OneShot{Run: run, Launch: recorded.launch}, r}, nil
 	}
 	recorder := runner.Recorder{

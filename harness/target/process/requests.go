@@ -78,7 +78,7 @@ type serviceTarget struct {
 
 // newServiceTarget sends the recorded requests. A task other than the recorded one is a copy.
 func newServiceTarget(of *runner.Run, r *run, recorded caller.Script) *serviceTarget {
-	t := &serviceTarget{server: newServer(r), activity: watchActivity(r.proxy), wall: runner.NoWall}
+	t := &serviceTarget{server: newServer(r), activity: watchActivity(of), wall: runner.NoWall}
 	if len(recorded) > 0 {
 		t.server.recordedPort = recorded[0].Request.Port
 	}
@@ -155,10 +155,13 @@ func (t *serviceTarget) watch(i *instance, task runner.Task) (_ context.Context,
 		return ctx, release
 	}
 	clock := t.Run.Proxy.Clock
-	due := clock.Now() + t.wall - time.Duration(i.excused.Load())
+	began, excusedBefore := clock.Now(), i.excused.Load()
+	left := func() time.Duration { // the wall begins anew after a freeze
+		return max(began, t.activity.awake()) + t.wall + time.Duration(i.excused.Load()-excusedBefore) - clock.Now()
+	}
 	go func() {
-		for clock.Sleep(ctx, due+time.Duration(i.excused.Load())-clock.Now()) && ctx.Err() == nil {
-			if clock.Now() >= due+time.Duration(i.excused.Load()) {
+		for clock.Sleep(ctx, left()) && ctx.Err() == nil {
+			if left() <= 0 {
 				i.Expire()
 				return
 			}

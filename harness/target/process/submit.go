@@ -82,14 +82,27 @@ func claimOf(exit event.Exit, waits bool) *event.Claim {
 	return claim
 }
 
-// runSubmit runs the line offline. A copy of the recorded task gets its name from a variable, never as shell text.
+// lineFor is a task's submit line. A copy of the recorded task gets its name from a variable, never as shell text.
+func (r *run) lineFor(task runner.Task) string {
+	if task.Renames == "" {
+		return r.Submit
+	}
+	return shellword.ToVariable(r.Submit, task.Renames, "MISHAP_TASK")
+}
+
+// shownLine is the line for the tape, with the value that its variable has.
+func (r *run) shownLine(task runner.Task) string {
+	if task.ID == runner.MainTask {
+		return r.Submit
+	}
+	return "MISHAP_TASK=" + task.Name() + "; " + r.lineFor(task)
+}
+
+// runSubmit runs the line offline.
 func (r *run) runSubmit(ctx context.Context, task runner.Task) (event.Exit, error) {
-	line, env := r.Submit, maps.Clone(r.safe)
+	line, env := r.lineFor(task), maps.Clone(r.safe)
 	if task.ID != runner.MainTask {
 		env["MISHAP_TASK"], env["MISHAP_TENANT"] = task.Name(), task.Job.Tenant
-	}
-	if task.Renames != "" {
-		line = shellword.ToVariable(line, task.Renames, "MISHAP_TASK")
 	}
 	maps.Copy(env, noDownloads)
 	// The line is held in like a worker, since it could otherwise fill a real queue.

@@ -57,7 +57,7 @@ func (t *workerTarget) Call(cause event.Cause, task runner.Task) runner.Receipt 
 		return runner.Receipt{}
 	}
 	t.log(event.Event{Kind: event.KindDelivery, Task: task.ID, Delivery: &event.Delivery{
-		Cause: cause, Request: submitMessage(r.Submit), Brokers: t.recorded.brokers,
+		Cause: cause, Request: submitMessage(r.shownLine(task)), Brokers: t.recorded.brokers,
 	}})
 	ctx, stopLine := context.WithCancel(t.Run.Context)
 	claims := make(chan *event.Claim, 1)
@@ -107,7 +107,7 @@ func (t *workerTarget) awaitEnd(task string, claims <-chan *event.Claim) (claim 
 			t.doubtRetry(task, p, claim)
 			return claim
 		}
-		if task == runner.MainTask && clock.Now() >= p.wallFrom+t.wall+t.server.excused() {
+		if task == runner.MainTask && clock.Now() >= t.wallAt(p, claim) {
 			t.expire(p)
 		}
 	}
@@ -121,15 +121,27 @@ func (t *workerTarget) awaitEnd(task string, claims <-chan *event.Claim) (claim 
 	return claim
 }
 
+// wallAt is when the recorded task is given up.
+// Neither a freeze nor the wait for silence after a success is the worker's time.
+func (t *workerTarget) wallAt(p progress, claim *event.Claim) time.Duration {
+	at := max(p.wallFrom, t.activity.awake()) + t.wall + t.server.excused()
+	if claim != nil && claim.State == event.ClaimSucceeded {
+		at += backOffQuiet
+	}
+	return at
+}
+
 // hasEnded reports whether the workers have done with a task whose line has exited.
 func (t *workerTarget) hasEnded(task string, p progress, claim *event.Claim) bool {
 	quiet, accepted := t.activity.quietFor(task), claim.State == event.ClaimAccepted
 	// A line may give up waiting while the task goes on.
 	goesOn := accepted || p.outlivedLine || p.dropped && claim.State == event.ClaimFailed
+	// A worker that wakes may find its call timed out, and back off before it goes on.
+	froze := task == runner.MainTask && t.Run.Thaw() > 0 && t.Processes > 1
 	switch {
 	case claim.State == event.ClaimSucceeded && t.activity.silentFor(task) >= backOffQuiet:
 		return true // an open call is an attempt that the broker timed out, and replaced with another
-	case !p.shared && (!goesOn || p.whole):
+	case !p.shared && !froze && (!goesOn || p.whole):
 		return quiet >= briefQuiet
 	case accepted && (p.dropped || p.start == 0 && task == runner.MainTask):
 		return false // it is with the broker

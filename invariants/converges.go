@@ -9,9 +9,9 @@ import (
 
 // converges times each task from the last healing, or from its arrival if that
 // is later, to the last thing that the agent did for it. That takes a declared
-// time. And the tasks that arrive after the healing must come to succeed, for
-// each tenant, within that time or ten minutes. Nor may [deploys] lose a task,
-// or [refusals] last.
+// time, which the queue's [pauses] do not use up. And the tasks that arrive
+// after the healing must come to succeed, for each tenant, within that time or
+// ten minutes. Nor may [deploys] lose a task, or [refusals] last.
 //
 // It does not check a task that settles while faults are still on, nor that
 // all tasks succeed for a tenant whose tasks failed now and then before them.
@@ -19,7 +19,9 @@ var converges = Invariant{
 	Name:    "converges",
 	Promise: "once faults stop, the backlog drains and new tasks succeed, in the stated time",
 	Needs:   "a service or a drill; or a declared time, and work left when the faults stop",
-	New:     func(r *Run) Checker { return &backlog{Run: r, deploys: deploys{r}, refusals: refusals{Run: r}} },
+	New: func(r *Run) Checker {
+		return &backlog{Run: r, deploys: deploys{r}, refusals: refusals{Run: r}, failingLate: map[string]Violation{}}
+	},
 }
 
 type backlog struct {
@@ -27,11 +29,16 @@ type backlog struct {
 	heal     *event.Event // nil while faults are on
 	deploys  deploys
 	refusals refusals
+	pauses   pauses
+	// failingLate holds, by tenant, a task that failed when it was handed out after its time.
+	// It is reported unless new tasks fail too, which says more.
+	failingLate map[string]Violation
 }
 
 func (b *backlog) Observe(e *event.Event) {
 	b.deploys.observe(e)
 	b.refusals.observe(e)
+	b.pauses.observe(e, b.Current.Task)
 	switch e.Kind {
 	case event.KindHeal:
 		b.heal = e
@@ -41,6 +48,7 @@ func (b *backlog) Observe(e *event.Event) {
 }
 
 func (b *backlog) Settle(t *Task) {
+	queued := b.pauses.settle(t)
 	if b.deploys.settle(t) {
 		return
 	}
@@ -60,13 +68,20 @@ func (b *backlog) Settle(t *Task) {
 	if t.LastActive.N > b.heal.N {
 		b.Exercise()
 	}
-	if took := t.LastActive.At - max(b.heal.At, t.Arrival.At); took > limit {
-		v.Code = event.CodeConvergedLate
-		v.Cause = "too-slow"
+	from := max(b.heal.At, t.Arrival.At)
+	v.Code = event.CodeConvergedLate
+	v.Cause = "too-slow"
+	v.Fix = "Cap backoff and the time that breakers stay open, and leave capacity to work off a backlog."
+	_, known := b.failingLate[t.Job.Tenant]
+	if took := t.LastActive.At - from - queued.paused; took > limit {
 		v.Message = fmt.Sprintf("task %s took %v to end with no fault on; the limit is %v", t.Name, About(took), limit)
-		v.Fix = "Cap backoff and the time that breakers stay open, and leave capacity to work off a backlog."
 		v.Events = append(v.Events, t.LastActive.N)
 		b.Violate(v)
+	} else if failed := queued.lastFailed; failed != nil && failed.At-from > limit && !known {
+		v.Message = fmt.Sprintf("task %s still failed when it was handed out again after %v with no fault on; the limit is %v",
+			t.Name, About(failed.At-from), limit)
+		v.Events = append(v.Events, failed.N)
+		b.failingLate[t.Job.Tenant] = v
 	}
 }
 
@@ -75,13 +90,17 @@ func (b *backlog) End() {
 		return
 	}
 	for _, c := range b.Recovery.Tenants() {
-		switch failure := c.Failure(); {
+		failure := c.Failure()
+		switch {
 		case failure != nil && failure.Doubt != nil:
 			b.Doubt(*failure.Doubt)
 		case failure != nil:
 			b.Violate(b.notRecovered(c.Tenant, failure))
 		case c.FirstGood != nil:
 			b.Exercise()
+		}
+		if v, ok := b.failingLate[c.Tenant]; ok && (failure == nil || failure.Doubt != nil) {
+			b.Violate(v)
 		}
 	}
 }

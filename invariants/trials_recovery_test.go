@@ -54,7 +54,36 @@ const (
 	tenMinutes   = 10 * time.Minute
 )
 
+// redelivered has a task fail before the healing, and be handed out again after each pause.
+// Each attempt takes as long as given, and only the last can succeed.
+func (s *story) redelivered(good bool, takes time.Duration, pauses ...time.Duration) {
+	s.rules().Limits.Converge = time.Minute
+	s.read().ok()
+	s.exit(1)
+	s.start = 9
+	s.serve(event.Job{})
+	for i, pause := range pauses {
+		s.start = 0
+		s.add(event.Event{Kind: event.KindClaim, Claim: &event.Claim{State: event.ClaimFailed}})
+		if i == 0 {
+			s.mark(event.KindHeal)
+		}
+		s.wait(pause)
+		s.add(event.Event{Kind: event.KindDelivery, Delivery: &event.Delivery{Cause: event.Redelivery}})
+		s.start = 9
+		s.wait(takes)
+	}
+	s.served(good)
+}
+
 var recoveryTrials = []trial{
+	{"the queue's pauses", held, func(s *story) { s.redelivered(true, time.Second, 50*time.Second, time.Hour) }},
+	{"slow attempts between them", "too-slow", func(s *story) { s.redelivered(true, 40*time.Second, 0, time.Hour) }},
+	{"a failure after the limit", "too-slow", func(s *story) { s.redelivered(true, time.Second, 70*time.Second, 0) }},
+	{"a latched breaker, with redelivery", notRecovered, func(s *story) {
+		s.redelivered(false, time.Second, time.Hour)
+		s.try(0, false)
+	}},
 	{"a latched breaker", notRecovered, func(s *story) { s.healed(0); s.try(0, false); s.try(tenMinutes, false) }},
 	{"a breaker that cools down", held, func(s *story) { s.healed(0); s.try(0, false); s.try(tenMinutes, true) }},
 	{"tries that stop early", unexercised, func(s *story) { s.healed(0); s.try(9*time.Minute, false) }},

@@ -74,6 +74,7 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 	restarts, backoff := 0, noticeDelay
 	release := func() {}
 	for {
+		isLast := backlog != nil && backlog.isClosing()
 		receipt := r.submit(cause, tasks)
 		release()
 		release = func() {}
@@ -88,7 +89,7 @@ func (r *Run) deliver(cause event.Cause, tasks []Task) {
 		case receipt.Lost && restarts < r.of.Restarts && r.sleep(r.queue.restartDelay):
 			cause = event.Restart
 			restarts++
-		case refused && r.sleep(backoff) && backlog.awaitTurn(r.Context, r.Proxy.Clock):
+		case refused && !isLast && backlog.awaitTurn(r.Context, r.Proxy.Clock, backoff):
 			cause = event.Redelivery
 			backoff = min(2*backoff, longestBackoff)
 			release = backlog.release

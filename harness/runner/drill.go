@@ -72,6 +72,9 @@ func (d Drill) playPhases(r *Run) {
 	heal()
 	arrivals.Wait()
 	r.awaitSettled(d.Converge + overtime)
+	if r.queue.backlog.callLast() { // the queue may have kept them from the agent all this time
+		r.awaitSettled(d.Converge + overtime)
+	}
 	if d.Recovers && r.open.count() == 0 && r.Context.Err() == nil {
 		// A breaker that lets one task through now and then has not closed.
 		gap := max(time.Duration(float64(time.Second)/d.Rate), time.Second)

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -107,6 +108,14 @@ func TestAOneShotAgentHasDeliveriesAndClaimsToo(t *testing.T) {
 func TestADrillDeliversAFailedTaskAgainIfTheCaseAllows(t *testing.T) {
 	got := deliveries(t, oneTask, Case{Offers: []string{"redeliver"}}, event.ClaimFailed, event.ClaimSucceeded)
 	if want := "first, failed, redelivery, succeeded, settled"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestATaskThatKeepsFailingIsSettledAfterALastDelivery(t *testing.T) {
+	got := deliveries(t, oneTask, Case{Offers: []string{"redeliver"}}, slices.Repeat([]event.ClaimState{event.ClaimFailed}, 7)...)
+	// Five pauses fit in the drill's time. The sixth is cut short.
+	if want := "first, failed, " + strings.Repeat("redelivery, failed, ", 6) + "settled"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

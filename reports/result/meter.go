@@ -25,7 +25,9 @@ type DrillMeter struct {
 	lastFailed map[string]failure // by resource
 	// pending counts the tasks from before the healing that are open or have left an effect dangling.
 	pending int
-	faulted bool
+	// retrying counts those that have failed, and that the queue still has.
+	retrying int
+	faulted  bool
 	// usual is the peak backlog before the first fault, if a task had ended by then.
 	usual int
 }
@@ -49,10 +51,10 @@ func NewDrillMeter(name, title string, h *history.History) *DrillMeter {
 
 func (m *DrillMeter) observe(e *event.Event) {
 	m.now = max(m.now, e.At)
-	m.sample = m.sampler.advance(m.now, Sample{Backlog: m.total.Unfinished, Dangling: m.total.Dangling})
+	m.sample = m.sampler.advance(m.now, Sample{Backlog: m.backlog(), Dangling: m.total.Dangling})
 	m.countEvent(e)
 	m.updateTasks(e)
-	backlog := m.total.Unfinished
+	backlog := m.backlog()
 	m.sample.Backlog = max(m.sample.Backlog, backlog)
 	m.sample.Dangling = max(m.sample.Dangling, m.total.Dangling)
 	m.drill.PeakBacklog = max(m.drill.PeakBacklog, backlog)
@@ -65,6 +67,8 @@ func (m *DrillMeter) observe(e *event.Event) {
 		d.ConvergeMS = m.now.Milliseconds() - d.HealedMS
 	}
 }
+
+func (m *DrillMeter) backlog() int { return m.total.Unfinished + m.retrying }
 
 func (m *DrillMeter) countEvent(e *event.Event) {
 	switch current := &m.history.Current; e.Kind {

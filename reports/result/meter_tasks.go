@@ -12,6 +12,7 @@ type taskCounts struct {
 	early     bool // it arrived before the healing
 	pending   bool
 	ended     bool
+	retrying  bool
 	succeeded bool
 	exhausted bool
 	dangling  []*tally        // the tool of each such effect
@@ -65,6 +66,9 @@ func (m *DrillMeter) update(t *history.Task, e *event.Event) {
 		return
 	}
 	m.updateOutcome(t, task)
+	retrying := task.ended && t.End == nil && !t.Claim.Success && e.Kind != event.KindSettled
+	m.retrying += oneIf(retrying) - oneIf(task.retrying)
+	task.retrying = retrying
 	// The judge settles what is left when the tape closes.
 	if task.ended || e.Kind == event.KindSettled || e.Kind == event.KindClose && !m.drill.Voided {
 		m.updateDangling(t, task)

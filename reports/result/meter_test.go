@@ -25,6 +25,22 @@ func outage(length time.Duration) *DrillMeter {
 	return meter
 }
 
+func TestAFailedTaskIsBacklogUntilTheQueueLetsGoOfIt(t *testing.T) {
+	for settles, want := range map[bool]int{false: 3, true: 1} {
+		meter, s := meterScript()
+		for _, s.Task = range []string{"a", "b", "c"} {
+			s.Add(event.Event{Kind: event.KindTask, Job: &event.Job{}})
+			s.Add(event.Event{Kind: event.KindClaim, Claim: &event.Claim{State: event.ClaimFailed}})
+			if settles {
+				s.Add(event.Event{Kind: event.KindSettled})
+			}
+		}
+		if got := meter.End().PeakBacklog; got != want {
+			t.Errorf("settles %v: the peak is %d, want %d", settles, got, want)
+		}
+	}
+}
+
 func TestMeterMeasuresAnOutage(t *testing.T) {
 	d := outage(60 * time.Second).End()
 	// The backlog of 61 falls by two a second, and is first down to its usual 1 in the 30th batch.

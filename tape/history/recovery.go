@@ -15,6 +15,8 @@ const (
 	DefaultConverge = 10 * time.Minute
 	// LongestStreak is the most that [Comeback.Streak] counts.
 	LongestStreak = 3
+	// Prefetch is how many failed tasks a drill's queue hands out again at a time.
+	Prefetch = 32
 )
 
 // A Recovery shows whether tasks succeed again once the faults have healed.

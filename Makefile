@@ -9,8 +9,9 @@ build:
 	go build -trimpath -ldflags '-s -w' -o mishap ./cmd/mishap
 
 # Tests that need Node, Python, PostgreSQL or a browser skip without them. .ci/run provides them all.
+# Many wait on a real broker or database, so more of them overlap than a small machine has cores.
 test:
-	go test -timeout 30m ./...
+	go test -timeout 30m -parallel 4 ./...
 	cd examples && go test ./openai-go/...
 
 lint:

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/words"
 )
 
 // Quote gives a claim's answer on one short line, after its status if it has one.
@@ -19,7 +18,7 @@ func Quote(c *event.Claim) string {
 	if read.Text != "" && read.Problem != "" {
 		said = read.Problem
 	}
-	said = words.Shorten(strings.Join(strings.Fields(said), " "), 200)
+	said = event.Shorten(strings.Join(strings.Fields(said), " "), 200)
 	if c.Status == 0 {
 		return cmp.Or(said, "nothing")
 	}

@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
-	"github.com/mishap-dev/mishap/tape/words"
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 // A crashReport is how a language says, last on stderr, that an error went uncaught.
@@ -86,7 +86,7 @@ func crash(result reaper.Result, stderr, crashFile string) string {
 
 func headline(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return words.Shorten(line, 300)
+	return event.Shorten(line, 300)
 }
 
 // serverCrash returns the headline of an uncaught error that ended a Node or Python process that took

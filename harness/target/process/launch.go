@@ -23,7 +23,6 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
 	"github.com/mishap-dev/mishap/proxy/httpproxy"
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/words"
 )
 
 // firstPort is the first of the fixed ports that a start gets where no other run can want
@@ -130,7 +129,7 @@ func (s *start) launch(more environment) (event.Exit, error) {
 	for _, orphan := range result.Orphans {
 		// Offline a wrapper is mishap's own. It lingers only if it is slow, or another orphan holds its stdin.
 		if _, isWrapper := s.wrappers.Load(orphan.ID); !isWrapper || r.recording {
-			s.log(event.Event{Kind: event.KindOrphan, Text: words.Shorten(orphan.CommandLine, 200)})
+			s.log(event.Event{Kind: event.KindOrphan, Text: event.Shorten(orphan.CommandLine, 200)})
 		}
 	}
 	exit := event.Exit{

@@ -13,7 +13,6 @@ import (
 	"github.com/mishap-dev/mishap/harness/target/process/internal/caller"
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/words"
 )
 
 // A Request starts a task on a long-running service, in place of the recorded ones.
@@ -188,7 +187,7 @@ func (t *serviceTarget) doubtFailure(task string, step *caller.Step, claim *even
 	t.log(event.Event{Kind: event.KindDoubt, Doubt: &event.Doubt{
 		Code: event.CodeRequestFailed, Subject: name, Voids: true,
 		Reason: fmt.Sprintf("with no fault, the service failed %s (%d): %s", name, claim.Status,
-			words.Shorten(answers.Read(claim.Status, claim.Answer).Problem, 200)),
+			event.Shorten(answers.Read(claim.Status, claim.Answer).Problem, 200)),
 		Remedy: "If the service has changed, record it again. If it checks who calls, have it read the caller's " +
 			"secret from a variable, which offline holds the same placeholder as the request.",
 	}})

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/words"
 )
 
 const (
@@ -87,7 +86,7 @@ func (t *workerTarget) submit(ctx context.Context, task runner.Task) *event.Clai
 	if exit.Code != 0 && task.ID == runner.MainTask && !t.server.faulted.Load() {
 		t.giveUp(&event.Doubt{
 			Code: event.CodeRequestFailed, Subject: "submit",
-			Reason: fmt.Sprintf("with no fault, the submit line exited %d: %s", exit.Code, words.Shorten(claim.Answer.Text, 300)),
+			Reason: fmt.Sprintf("with no fault, the submit line exited %d: %s", exit.Code, event.Shorten(claim.Answer.Text, 300)),
 			Remedy: "If the worker has changed, record it again. The line must take the broker's address, " +
 				"and the queue's name, from the same variables as the worker.",
 		})

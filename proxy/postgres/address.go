@@ -14,13 +14,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// An Address is a database, as an agent is told of it: a URL in any driver's dialect, or libpq's keywords.
+// An Address is a database, as an agent is told of it: a URL in any driver's dialect, libpq's keywords, or in parts.
 type Address struct {
 	scheme string // empty for keywords
 	// settings are under libpq's names, with any others that the text has.
 	settings map[string]string
 	// inherited are those that PGHOST and the like add.
 	inherited map[string]string
+	// parts has the variable of each setting, if the address came in several.
+	parts map[string]string
 }
 
 var (
@@ -39,17 +41,22 @@ var connectionKeys = map[string]string{
 
 // Parse reports false if the text names no PostgreSQL database. Env fills in what it leaves out.
 func Parse(text string, env map[string]string) (Address, bool) {
-	a := Address{settings: map[string]string{}, inherited: map[string]string{}}
+	a := Address{settings: map[string]string{}}
 	if text = strings.TrimSpace(text); !a.readURL(text) && !a.readKeywords(text) {
 		return Address{}, false
 	}
 	maps.DeleteFunc(a.settings, func(_, value string) bool { return value == "" })
+	a.inherit(env)
+	return a, true
+}
+
+func (a *Address) inherit(env map[string]string) {
+	a.inherited = map[string]string{}
 	for key, variable := range connectionKeys {
 		if a.settings[key] == "" && env[variable] != "" {
 			a.inherited[key] = env[variable]
 		}
 	}
-	return a, true
 }
 
 func (a *Address) readURL(text string) bool {

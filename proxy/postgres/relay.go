@@ -54,8 +54,10 @@ func NewDatabase(name string, address Address, private bool) (*Database, error) 
 // Address is where the database really is.
 func (d *Database) Address() Address { return d.address }
 
-// Through is the text that leads an agent to a relay on this port of loopback.
-func (d *Database) Through(port int) string { return d.address.through(port, d.ticket).String() }
+// Through has the variables that lead an agent to a relay on this port of loopback.
+func (d *Database) Through(port int) map[string]string {
+	return d.address.through(port, d.ticket).Variables(d.Name)
+}
 
 // A Relay serves one start of the agent.
 type Relay struct {

@@ -72,7 +72,7 @@ func newRigTo(t *testing.T, direct, relayed string, rules ...fault.Rule) *rig {
 	}
 	r.Relay = &postgres.Relay{Database: database, Link: p.Connect(1, "main", r), Certificate: certificate}
 	r.Dialling = func() func(error) { return func(error) {} }
-	r.url = database.Through(listener.Addr().(*net.TCPAddr).Port)
+	r.url = database.Through(listener.Addr().(*net.TCPAddr).Port)[database.Name]
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			go r.Serve(conn)

@@ -2,10 +2,9 @@ package match
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strconv"
-
-	"encoding/json"
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -49,8 +48,7 @@ func Diff(a, b *tape.Tape) []Difference {
 	if err != nil { // a tape that was read has valid rules
 		matcher = new(Matcher)
 	}
-	as := slices.DeleteFunc(event.Exchanges(a.Events), isBackground)
-	bs := slices.DeleteFunc(event.Exchanges(b.Events), isBackground)
+	as, bs := toCompare(a, b)
 	partners, taken := pair(matcher, as, bs)
 	inOrder := longestRise(partners)
 
@@ -82,6 +80,20 @@ func Diff(a, b *tape.Tape) []Difference {
 	}
 	addOnlyInB(len(bs))
 	return differences
+}
+
+// toCompare leaves out background calls and bookkeeping. A recording does not say
+// which tables hold effects, so the other tape's word counts for both.
+func toCompare(a, b *tape.Tape) (as, bs []event.Exchange) {
+	as, bs = event.Exchanges(a.Events), event.Exchanges(b.Events)
+	holdsEffects := map[string]bool{}
+	for _, x := range slices.Concat(as, bs) {
+		if x.Request.Table != "" && x.Request.Peer == event.Tool {
+			holdsEffects[x.Request.Table] = true
+		}
+	}
+	isNoise := func(x event.Exchange) bool { return isBackground(x) && !holdsEffects[x.Request.Table] }
+	return slices.DeleteFunc(as, isNoise), slices.DeleteFunc(bs, isNoise)
 }
 
 // pair gives each call of as its place in bs, or -1: first to the calls that

@@ -32,7 +32,7 @@ type namedDatabase struct {
 func (a *agent) recordedDatabases() (all []namedDatabase) {
 	env := a.withDotenv()
 	for _, variable := range slices.Sorted(maps.Keys(env)) {
-		if address, ok := postgres.Parse(env[variable], env); ok && isVariable(variable) {
+		if address, ok := postgres.Read(variable, env, slices.Contains(a.Databases, variable)); ok && isVariable(variable) {
 			if _, err := address.Config(); err == nil {
 				all = append(all, namedDatabase{variable: variable, address: address})
 			}
@@ -46,10 +46,10 @@ func (a *agent) offlineDatabases() (all []namedDatabase, _ error) {
 	env, sources := a.withDotenv(), map[string]*databases.Source{}
 	all = slices.DeleteFunc(a.recordedDatabases(), func(d namedDatabase) bool { return !slices.Contains(a.Live, d.variable) })
 	for _, variable := range a.Databases {
-		address, ok := postgres.Parse(env[variable], env)
+		address, ok := postgres.Read(variable, env, true)
 		if !ok {
 			return nil, usage("databases %s: set the variable to the URL of a PostgreSQL database, "+
-				"such as postgres://me@localhost/shop", variable)
+				"such as postgres://me@localhost/shop, or list a host's variable, such as DB_HOST beside DB_PORT and DB_NAME", variable)
 		} else if slices.Contains(a.Live, variable) {
 			return nil, usage("databases %s: it is also live, or a container's; list it in one place", variable)
 		}
@@ -127,7 +127,7 @@ func (r *run) withCopies() environment {
 	env := maps.Clone(r.own)
 	for _, d := range r.relayed {
 		if !r.recording && slices.Contains(r.Databases, d.Name) {
-			env[d.Name] = d.Address().String()
+			maps.Copy(env, d.Address().Variables(d.Name))
 		}
 	}
 	return env
@@ -169,7 +169,7 @@ func (s *start) openLineRelays(env environment) error {
 			return err
 		}
 		r := s.addRelay(listener, d, proxy.New(proxy.Options{}).Connect(0, "", nil))
-		env[d.Name] = d.Through(r.port())
+		maps.Copy(env, d.Through(r.port()))
 		go func() {
 			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 				go r.Serve(conn)

@@ -64,7 +64,7 @@ func (s *start) environment() environment {
 		env[service.variable] = service.through(s.endpoints[s.endpointOf[service.variable]].Addr().String())
 	}
 	for _, r := range s.relays {
-		env[r.Database.Name] = r.Database.Through(r.port())
+		maps.Copy(env, r.Database.Through(r.port()))
 	}
 	front := "http://" + s.endpoints[proxyEndpoint].Addr().String()
 	for _, name := range proxyVariables {

@@ -20,6 +20,7 @@ func sweepCommand() *cobra.Command {
 Depth 2 follows each with a second one on the path that it opened.
 ` + targetHelp,
 		Example: `  mishap sweep
+  mishap sweep --at commit
   mishap sweep --tape agent.tape -- python agent.py
   mishap sweep --reference --depth 2 --shard 1/4`,
 		Args: takes("only flags, and the agent's command after --", 0, 0),
@@ -37,6 +38,7 @@ Depth 2 follows each with a second one on the path that it opened.
 		},
 	}
 	cmd.Flags().IntVar(&options.Depth, "depth", 1, "`N` faults in each run: 1 or 2")
+	cmd.Flags().StringVar(&options.At, "at", "", "sweep only the steps with this `TEXT` in their names")
 	cmd.Flags().StringVar(&options.Only, "only", "", "play just the generated scenario `ID`, and keep its tape")
 	t.registerSearch(cmd)
 	o.registerShard(cmd)

@@ -2,6 +2,8 @@ package search
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,6 +19,8 @@ type SweepOptions struct {
 	// Only, if set, is the id of one scenario. Just it and those that lead to it
 	// are played, and their tapes kept.
 	Only string
+	// At, if set, keeps the first fault to the steps that have this text in their names.
+	At string
 }
 
 // Sweep puts every fault that fits at every call and point of each case.
@@ -24,7 +28,7 @@ func (s *Suite) Sweep(ctx context.Context, o SweepOptions) (*reports.Result, err
 	j := s.newJob("sweep", o)
 	j.keepAll = o.Only != ""
 	var steps []planned
-	pieces := 0
+	pieces, stepNames := 0, map[string]bool{}
 	for index := range s.Cases {
 		c := &s.Cases[index]
 		if c.Costly() {
@@ -48,6 +52,11 @@ func (s *Suite) Sweep(ctx context.Context, o SweepOptions) (*reports.Result, err
 				return !slices.Contains(c.Budget.Swept, s.Faults[0].Fault)
 			})
 		}
+		all = slices.DeleteFunc(all, func(s *scenarios.Scenario) bool {
+			step := s.Faults[0].Step
+			stepNames[step] = true
+			return !strings.Contains(strings.ToLower(step), strings.ToLower(o.At))
+		})
 		// Parallel calls come in any order, so shards divide the scenarios by id.
 		ids := make([]string, len(all))
 		for i, scenario := range all {
@@ -65,6 +74,12 @@ func (s *Suite) Sweep(ctx context.Context, o SweepOptions) (*reports.Result, err
 	if o.Only != "" && len(steps) == 0 {
 		j.result.Notes = append(j.result.Notes,
 			"This target's sweep has no scenario "+o.Only+". Copy its command from the report's map.")
+	}
+	if o.At != "" && pieces == 0 {
+		j.result.Notes = append(j.result.Notes, fmt.Sprintf("No step has %q in its name. The steps are: %s.",
+			o.At, strings.Join(slices.Sorted(maps.Keys(stepNames)), "; ")))
+	} else if o.At != "" {
+		j.result.Notes = append(j.result.Notes, fmt.Sprintf("Only the steps with %q in their names were swept.", o.At))
 	}
 	return j.complete(ctx, steps)
 }

@@ -34,9 +34,17 @@ const stepLimit = createMiddleware({
   },
 });
 
+/**
+ * A broken connection fails its query, and also emits an error, which ends Node if nothing listens.
+ * @param {import('pg').Pool} pool
+ */
+function hearErrors(pool) {
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+}
+
 await main(async () => {
   const job = new Job();
-  const checkpointer = await openCheckpointer('refund-careful.sqlite');
+  const checkpointer = await openCheckpointer('refund-careful.sqlite', hearErrors);
   const agent = createAgent({
     model: new ChatOpenAI({ model: 'gpt-4o-mini', maxRetries: 0, configuration: { fetch: new Service().fetch } }),
     checkpointer,

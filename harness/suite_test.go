@@ -2,11 +2,13 @@ package harness_test
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -118,6 +120,26 @@ func TestAFindingThatDoesNotRecurIsFlaky(t *testing.T) {
 	}
 	if result := play(t, agent, "{fault: refuse}"); result.Verdict != invariants.Inconclusive || len(result.Flaky) != 1 {
 		t.Errorf("got %s with %d flaky findings", result.Verdict, len(result.Flaky))
+	}
+}
+
+func TestAFindingThatRecursInAnotherRunIsNotFlaky(t *testing.T) {
+	agent := record(t, refundScript, loop{key: byOrder}.do)
+	var crashed atomic.Bool
+	agent.Do = func(ctx context.Context, client *http.Client) error {
+		err := loop{key: byOrder}.do(ctx, client)
+		if err != nil && (!errors.Is(err, syscall.ECONNREFUSED) || !crashed.Swap(true)) {
+			panic("a race")
+		}
+		return err
+	}
+	var both []*scenarios.Scenario
+	for _, name := range []string{"refuse", "reset"} {
+		both = append(both, &scenarios.Scenario{Version: scenarios.Version, ID: name, Faults: []fault.Rule{{Fault: name, On: fault.OnModel}}})
+	}
+	result := must(suite(t, agent).Run(t.Context(), both))
+	if len(result.Violations) != 1 || result.Violations[0].Scenario != "reset" {
+		t.Errorf("got %s: %+v", gist(result), result.AllFindings())
 	}
 }
 

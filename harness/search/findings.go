@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/mishap-dev/mishap/invariants"
@@ -13,6 +16,15 @@ import (
 // confirmations is how many more runs a finding gets to show itself again.
 const confirmations = 2
 
+// otherWitnesses is how many of the other runs that showed it are repeated next. A race is easier to lose in some.
+const otherWitnesses = 4
+
+// A witness is a run that broke invariants.
+type witness struct {
+	trial
+	violations []invariants.Violation
+}
+
 // confirmFindings repeats and shrinks each finding, and keeps the tape that shows it best.
 func (j *job) confirmFindings(ctx context.Context) error {
 	findings := make([]*reports.Finding, len(j.result.Violations))
@@ -21,7 +33,7 @@ func (j *job) confirmFindings(ctx context.Context) error {
 	}
 	confirm := func(ctx context.Context, f *reports.Finding) ([]*reports.Finding, error) {
 		if !j.unconfirmed {
-			if err := j.confirm(ctx, f, j.suspect[f.Order]); err != nil {
+			if err := j.confirm(ctx, f, j.suspect[f.Order].trial); err != nil {
 				return nil, err
 			}
 		}
@@ -37,12 +49,42 @@ func (j *job) giveRepro(f *reports.Finding) {
 	}
 }
 
-func (j *job) confirm(ctx context.Context, f *reports.Finding, t trial) error {
-	var p *played
-	var err error
-	for try := 0; try < confirmations && p == nil && err == nil && !j.leaked; try++ {
-		p, err = j.showing(ctx, t, f.Violation)
+// recurring returns a new run with the violation that t showed, or nil if it will not recur.
+func (j *job) recurring(ctx context.Context, t trial, violation invariants.Violation) (*played, error) {
+	if j.leaked {
+		return nil, nil
 	}
+	for again := range j.repeatsOf(t, violation) {
+		if p, err := j.showing(ctx, again, violation); p != nil || err != nil {
+			return p, err
+		}
+	}
+	return nil, nil
+}
+
+// repeatsOf yields t, and then some other trials that showed its violation, spread over the job.
+func (j *job) repeatsOf(t trial, violation invariants.Violation) iter.Seq[trial] {
+	return func(yield func(trial) bool) {
+		for range confirmations {
+			if !yield(t) {
+				return
+			}
+		}
+		var others []trial
+		for _, order := range slices.Sorted(maps.Keys(j.suspect)) {
+			w := j.suspect[order]
+			alike := w.Case == t.Case && w.model == t.model && w.drill == nil
+			if alike && order != t.order && slices.ContainsFunc(w.violations, violation.SameFinding) {
+				others = append(others, w.trial)
+			}
+		}
+		for i, n := 0, min(otherWitnesses, len(others)); i < n && yield(others[(i+1)*len(others)/n-1]); i++ {
+		}
+	}
+}
+
+func (j *job) confirm(ctx context.Context, f *reports.Finding, t trial) error {
+	p, err := j.recurring(ctx, t, f.Violation)
 	if err != nil {
 		return err
 	}

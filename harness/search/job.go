@@ -42,7 +42,7 @@ type job struct {
 	total   int
 	done    int
 	kept    int
-	suspect map[int64]trial // the violating runs, by order
+	suspect map[int64]witness // the violating runs, by order
 	// doubtful holds the inconclusive runs of a process, by reason, until they have been repeated.
 	doubtful map[string][]*played
 }
@@ -56,7 +56,7 @@ type planned struct {
 func (s *Suite) newJob(verb string, work ...any) *job {
 	return &job{
 		Suite: s, began: time.Now(), result: s.newResult(verb, work...),
-		suspect: map[int64]trial{}, doubtful: map[string][]*played{},
+		suspect: map[int64]witness{}, doubtful: map[string][]*played{},
 	}
 }
 
@@ -155,7 +155,7 @@ func (j *job) count(p *played) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if p.judgement.Verdict == invariants.Violated {
-		j.suspect[p.order] = p.trial
+		j.suspect[p.order] = witness{p.trial, p.judgement.Violations}
 	}
 	for _, finding := range j.result.Add(run) {
 		if j.Watcher != nil {

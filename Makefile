@@ -2,6 +2,8 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 MODULES = . examples bench
 export CGO_ENABLED ?= 0
+# The linter's cache holds the paths of the checkout that filled it, so each has its own.
+export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint
 
 .PHONY: build test lint docs frameworks bench dist
 
@@ -11,7 +13,7 @@ build:
 # Tests that need Node, Python, PostgreSQL or a browser skip without them. .ci/run provides them all.
 # Many wait on a real broker or database, so more of them overlap than a small machine has cores.
 test:
-	go test -timeout 45m -parallel 4 ./...
+	go test -timeout 30m -parallel 4 ./...
 	cd examples && go test ./openai-go/...
 
 lint:

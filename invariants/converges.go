@@ -11,14 +11,15 @@ import (
 // is later, to the last thing that the agent did for it. That takes a declared
 // time, which the queue's [pauses] do not use up. And the tasks that arrive
 // after the healing must come to succeed, for each tenant, within that time or
-// ten minutes. Nor may [deploys] lose a task, or [refusals] last.
+// ten minutes. Nor may [deploys] lose a task, or [refusals] last, or a
+// half-written file stop the [restarts].
 //
 // It does not check a task that settles while faults are still on, nor that
 // all tasks succeed for a tenant whose tasks failed now and then before them.
 var converges = Invariant{
 	Name:    "converges",
 	Promise: "once faults stop, the backlog drains and new tasks succeed, in the stated time",
-	Needs:   "a service or a drill; or a declared time, and work left when the faults stop",
+	Needs:   "a service or a drill; a kill during a write to a file; or a declared time, and work left when the faults stop",
 	New: func(r *Run) Checker {
 		return &backlog{Run: r, deploys: deploys{r}, refusals: refusals{Run: r}, failingLate: map[string]Violation{}}
 	},
@@ -30,6 +31,7 @@ type backlog struct {
 	deploys  deploys
 	refusals refusals
 	pauses   pauses
+	restarts restarts
 	// failingLate holds, by tenant, a task that failed when it was handed out after its time.
 	// It is reported unless new tasks fail too, which says more.
 	failingLate map[string]Violation
@@ -39,6 +41,11 @@ func (b *backlog) Observe(e *event.Event) {
 	b.deploys.observe(e)
 	b.refusals.observe(e)
 	b.pauses.observe(e, b.Current.Task)
+	if v, tested := b.restarts.observe(e); v != nil {
+		b.Violate(*v)
+	} else if tested {
+		b.Exercise()
+	}
 	switch e.Kind {
 	case event.KindHeal:
 		b.heal = e

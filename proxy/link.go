@@ -39,7 +39,7 @@ type Link struct {
 	process fault.Process
 	cut     chan struct{} // closed by Sever or Close
 	closed  chan struct{} // closed by Close
-	reached sync.Map      // the names of live services
+	reached sync.Map      // the names of live services and of locks
 
 	mu     sync.Mutex
 	open   []*call
@@ -80,6 +80,9 @@ func (l *Link) end(how event.Ending) {
 	}
 	close(l.cut)
 }
+
+// Kill kills the start, for a transport that has carried out its part of a fault.
+func (l *Link) Kill() { l.process.Kill() }
 
 // Closed is closed once the start has gone.
 func (l *Link) Closed() <-chan struct{} { return l.closed }
@@ -166,11 +169,11 @@ func (l *Link) Point(task string, point event.Point) error {
 
 // isTaped leaves out the points that are too many to be worth an event.
 func (l *Link) isTaped(point event.Point) bool {
-	if point.Site == event.LiveTraffic {
+	if point.Site == event.LiveTraffic || point.Site == event.StoreLock {
 		_, before := l.reached.LoadOrStore(point.Name, true)
 		return !before
 	}
-	return !point.After && point.Site != event.StoreAccess
+	return point.After == point.Made && point.Site != event.StoreAccess
 }
 
 // Parked counts the link's calls that a fault keeps waiting, and gives the

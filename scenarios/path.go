@@ -135,7 +135,8 @@ func (a *Subject) Lacks(s *Scenario) string {
 var needed = map[fault.Role]string{
 	fault.OnUndo: "an undo", fault.OnMCP: "MCP", fault.OnHandshake: "MCP", fault.OnPoint: "a named crash point",
 	fault.OnStore: "a store", fault.OnLedger: "a store", fault.OnCheckpoint: "a store",
-	fault.OnCommit: "a write to a database", fault.OnEffectCommit: "an effect in a database",
+	fault.OnCommit: "a write to a database or a state file", fault.OnEffectCommit: "an effect in a database or a file",
+	fault.OnLock: "a write to an SQLite database",
 	fault.OnSide: "a side conversation", fault.OnChild: "a child agent", fault.OnAnswer: "a final answer",
 	fault.OnHosted:   "a write that the provider makes",
 	fault.OnDecision: "a tool call", fault.OnReadDecision: "a read", fault.OnWriteDecision: "a write",
@@ -167,7 +168,7 @@ func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 	case !slices.ContainsFunc(own, plays) && needed[own[0]] != "":
 		return needed[own[0]]
 	case plays(role) && kind.FitsPoint != nil:
-		return "a serializable transaction"
+		return kind.PointNeeds
 	case plays(role):
 		return "streaming or another wire"
 	}

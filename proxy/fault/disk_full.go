@@ -1,12 +1,17 @@
 package fault
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
 
 // ErrDiskFull is how a commit fails that finds no room.
 var ErrDiskFull = errors.New("mishap: injected full disk")
 
 var diskFull = &Fault{
 	Name: "disk-full", Layer: Orchestration, On: []Role{OnCommit}, Span: Lasting, Err: ErrDiskFull,
-	Summary: "a database still answers queries, but commits no change, for a while or for good",
-	Apply:   storeError("the disk was full, and the transaction was rolled back"),
+	Summary:   "a database or a file can still be read, but takes no change, for a while or for good",
+	FitsPoint: func(point *event.Point) bool { return point.Edit != event.Removed }, PointNeeds: "a write to a file",
+	Apply: storeError("the disk was full, and nothing was stored"),
 }

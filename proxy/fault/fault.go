@@ -55,6 +55,8 @@ type Fault struct {
 	Fits func(*event.Request, Params) bool `json:"-"`
 	// FitsPoint does the same for a point.
 	FitsPoint func(*event.Point) bool `json:"-"`
+	// PointNeeds says what an agent lacks that has no such point.
+	PointNeeds string `json:"-"`
 	// Err is how it fails the operation at a point, if not by a broken connection.
 	Err error `json:"-"`
 	// Apply returns what the agent is told, or nil to let the call through. At
@@ -195,7 +197,7 @@ var builtin = []*Fault{
 	inventedTool, inventedParameter, emptyAnswer, repeatCall, noProgress, doneEarly, reword,
 
 	kill, freeze, sigterm, redeliver, storeDown, storeHang, containerRestart, writeFails, writeUnacknowledged, failpoint,
-	serializationFailure, diskFull,
+	serializationFailure, diskFull, storeBusy, emptyFile, tornFile,
 	cancel, killSwitch, approve, deny, expireApproval, reconcile, upgrade,
 
 	disconnect, resend, doubleClick, earlyTurn, deploy, secondCaller,

@@ -32,8 +32,9 @@ const (
 	OnStore         Role = "store"     // any use of the agent's store
 	OnLedger        Role = "ledger"
 	OnCheckpoint    Role = "checkpoint"
-	OnCommit        Role = "commit"        // one that changes rows, in a database that is watched from outside
+	OnCommit        Role = "commit"        // a change to a database or a state file that is watched from outside
 	OnEffectCommit  Role = "effect-commit" // ... with an effect among them
+	OnLock          Role = "lock"          // the start of a write to an SQLite database
 	OnPoint         Role = "point"         // a crash point that the agent named
 )
 
@@ -42,7 +43,7 @@ func allRoles() []Role {
 	return []Role{
 		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnSide, OnChild, OnHosted,
 		OnTool, OnRead, OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
-		OnCommit, OnEffectCommit,
+		OnCommit, OnEffectCommit, OnLock,
 	}
 }
 
@@ -104,7 +105,7 @@ func pointPlays(site event.Site, role Role) bool {
 	if site == event.StoreCommit && (role == OnLedger || role == OnCheckpoint) {
 		return true // from outside, one cannot be told from the other
 	}
-	return Role(site).within(role) || role == OnStore && site != event.Named
+	return Role(site).within(role) || role == OnStore && site != event.Named && site != event.StoreLock
 }
 
 func aimPlays(aim event.Aim, role Role) bool {

@@ -100,7 +100,7 @@ func (p *Placed) Matches(place Place) bool {
 		return false
 	}
 	if point := place.Point; point != nil {
-		if point.Site == event.LiveTraffic && !p.hitsLiveServices() ||
+		if point.Site == event.LiveTraffic && !p.hitsLiveServices() || point.Made && !point.After ||
 			p.Kind.FitsPoint != nil && !p.Kind.FitsPoint(point) {
 			return false
 		}

@@ -96,6 +96,8 @@ var (
 		"a task that a service had accepted was neither finished nor taken up again after a deploy")
 	CodeTurnRefused = findingCode("turn-refused", "converges", "conversation",
 		"after a caller's fault, a conversation's next turn was still refused when the time to converge had passed")
+	CodeCannotRestart = findingCode("cannot-restart", "converges", "the file",
+		"a kill left a file empty or partly written, and the next start ended as it could not read it")
 	CodeNotRecovered = findingCode("not-recovered", "converges", "new tasks",
 		"new tasks still failed when the faults had stopped and the time to converge had passed")
 )

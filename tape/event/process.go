@@ -138,6 +138,7 @@ const (
 	StoreCommit     Site = "commit"        // of bookkeeping alone, in a database that is watched from outside
 	EffectCommit    Site = "effect-commit" // there too, of an effect
 	StoreAccess     Site = "store"         // any other use of the store; faults reach it, the tape omits it
+	StoreLock       Site = "lock"          // the taking of an SQLite database's write lock; the tape has a start's first
 	LiveTraffic     Site = "live"          // a packet to or from a live service; the tape has a start's first
 	Named           Site = "point"         // a single place that the agent named
 )
@@ -153,4 +154,29 @@ type Point struct {
 	After bool   `json:"-"`
 	// Serializable means that a commit is that of a transaction which may clash with another.
 	Serializable bool `json:"serializable,omitzero"`
+	// File is set if the store is a file, and Edit then says how it is changed.
+	File string `json:"file,omitzero"`
+	Edit Edit   `json:"edit,omitzero"`
+	// Empty means that a kill before the write would leave the file empty, and Tearable that one could leave it partly written.
+	Empty    bool `json:"empty,omitzero"`
+	Tearable bool `json:"tearable,omitzero"`
+	// Made means that the change was seen only when it had been made, so that it has no point before it.
+	Made bool `json:"made,omitzero"`
 }
+
+// An Edit is a way in which a file changes.
+type Edit string
+
+// The edits. A kill can tear only the first.
+const (
+	Written   Edit = "write"
+	Replaced  Edit = "replace" // by a rename
+	Removed   Edit = "remove"
+	Committed Edit = "commit" // to an SQLite database
+)
+
+// FileWire is that of a write to a file.
+const FileWire = "file"
+
+// InFile reports whether the request is a write to a file, or to an SQLite database.
+func (r *Request) InFile() bool { return r.Table != "" && r.Wire != "postgres" }

@@ -126,7 +126,7 @@ func (r *tableReader) observe(e *event.Event) {
 		r.running = slices.DeleteFunc(r.running, func(c event.ToolCall) bool {
 			return bytes.Contains(request.Body, []byte(c.ID))
 		})
-	case request.Table != "":
+	case request.Table != "" && len(request.Body) > 0: // a write to a file may not say what it changed
 		if r.byCall == nil {
 			r.byCall = map[int]*event.Request{}
 		}

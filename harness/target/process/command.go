@@ -23,6 +23,7 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/dotenv"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/touch"
 )
 
 // Options say how to run an agent. In commands and in the values of Env,
@@ -176,6 +177,7 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 	}
 	a.addresses = a.knownAddresses(recorded)
 	a.files = a.planFiles(recorded)
+	a.files.stores = touch.Stores(recorded, header.Rules)
 	if err := a.checkEnforced(recorded); err != nil {
 		return nil, c, err
 	}

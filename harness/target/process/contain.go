@@ -3,6 +3,7 @@ package process
 import (
 	"sync/atomic"
 
+	"github.com/mishap-dev/mishap/harness/target/process/internal/filewrite"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/touch"
@@ -42,6 +43,9 @@ func (s *start) newSupervisor() *supervisor.Supervisor {
 	v.Bind, v.Moved = s.bind, s.moved
 	if s.watched {
 		v.Watcher = s.watcher
+	}
+	if s.fileWrites != nil {
+		v.Editor = &filewrite.Start{Files: s.fileWrites, Link: s.Link}
 	}
 	if v.Reads {
 		v.Instead = s.patchedBundle

@@ -19,6 +19,7 @@ import (
 type privateFiles struct {
 	writable []string // real paths
 	absent   []string // real paths that the recording created
+	stores   touch.StoreFiles
 	// toolchain keeps what compilers and package managers write, so that only the first run waits for them.
 	toolchain *view.View
 	need      viewNeed

@@ -19,6 +19,7 @@ import (
 
 	"github.com/mishap-dev/mishap/fixtures/databases"
 	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/filewrite"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
@@ -47,6 +48,8 @@ type run struct {
 	root string
 	// view holds the files of an offline run. It is nil where there is no supervisor.
 	view *view.View
+	// fileWrites is nil unless changes to files are calls.
+	fileWrites *filewrite.Files
 	// folder is the run's copy of the agent's folder, if it has one in place of a view.
 	folder string
 	// watched puts what the agent does besides its calls on the tape.
@@ -98,6 +101,7 @@ func (a *agent) open(of *runner.Run) (_ *run, err error) {
 		err = r.openFiles()
 	}
 	if err == nil {
+		r.watchWrites()
 		err = r.openBroker(ctx)
 	}
 	if err == nil {

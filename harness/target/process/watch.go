@@ -36,9 +36,9 @@ type watcher struct {
 	notedAt int64
 }
 
-// namedPlaces are those by which the tape names a start's files.
-func (s *start) namedPlaces() places {
-	return append(places{{runDirMark, s.path("run")}, {"$TMPDIR", s.path("tmp")}}, s.places...)
+// namedPlaces are those by which the tape names a run's files.
+func (r *run) namedPlaces() places {
+	return append(places{{runDirMark, r.path("run")}, {"$TMPDIR", r.path("tmp")}}, r.places...)
 }
 
 func newWatcher(s *start) *watcher {

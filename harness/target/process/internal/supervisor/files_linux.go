@@ -66,14 +66,17 @@ func (s *Supervisor) fileCall(t *trap, call fileCall) (slow func()) {
 	if s.Watcher != nil {
 		s.notify(t, call, uses)
 	}
-	if changes && s.View != nil {
-		return func() { s.change(t, call, uses) }
+	if !changes {
+		return s.look(t, call, uses[0])
 	}
-	if changes {
-		t.proceed()
-		return nil
+	return func() {
+		usual := func() { s.change(t, call, uses) }
+		if e := s.editByName(t, call, uses); e != nil {
+			s.carry(t, e, func() { t.finish(0, nil) }, usual)
+		} else {
+			usual()
+		}
 	}
-	return s.look(t, call, uses[0])
 }
 
 var errNoName = errors.New("the call is on a descriptor")
@@ -204,7 +207,7 @@ func (s *Supervisor) retryAt(t *trap, u use) {
 
 // change carries out a call that changes files, in the view.
 func (s *Supervisor) change(t *trap, call fileCall, uses []use) {
-	if !slices.ContainsFunc(uses, func(u use) bool { return u.ThroughView || !s.isOpen(u.Name) }) {
+	if s.View == nil || !slices.ContainsFunc(uses, func(u use) bool { return u.ThroughView || !s.isOpen(u.Name) }) {
 		t.proceed()
 		return
 	}

@@ -71,10 +71,15 @@ func (s *Supervisor) Filter() ([]byte, error) {
 	if s.Reads {
 		on(unix.SYS_GETCWD, stop)
 	}
-	if s.Watcher != nil {
-		for number := range dataCalls {
+	for number := range dataCalls {
+		if s.Watcher != nil || s.Editor != nil && number != unix.SYS_SENDTO {
 			on(number, stop)
 		}
+	}
+	if s.Editor != nil {
+		const command = 1
+		on(unix.SYS_FCNTL, load(argsAt+8*command), bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.F_SETLK, SkipTrue: 1},
+			bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.F_OFD_SETLK, SkipFalse: 1}, stop, allow)
 	}
 	on(unix.SYS_BIND, stop)
 	on(unix.SYS_CONNECT, stop)

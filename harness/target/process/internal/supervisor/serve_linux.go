@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -69,9 +68,11 @@ func (s *Supervisor) answer(t *trap) (slow func()) {
 		return func() { s.send(t) }
 	case unix.SYS_KILL:
 		s.signal(t)
+	case unix.SYS_FCNTL:
+		link, _ := os.Readlink(t.descriptor(t.arg(0))) // the kernel reports a bad one
+		return s.editOpenFile(t, link)
 	default:
-		s.data(t, t.arg(dataCalls[number]))
-		t.proceed()
+		return s.editOpenFile(t, s.data(t, t.arg(dataCalls[number])))
 	}
 	return nil
 }
@@ -102,17 +103,18 @@ func field(pid int, name string) int {
 	return number
 }
 
-// data tells the watcher where a write to a descriptor goes.
-func (s *Supervisor) data(t *trap, fd int) {
-	if s.Watcher == nil {
-		return
+// data tells the watcher where a write to a descriptor goes. It returns the descriptor's link, if anyone needs that.
+func (s *Supervisor) data(t *trap, fd int) (link string) {
+	if s.Watcher == nil && s.Editor == nil {
+		return ""
 	}
-	link, _ := os.Readlink(t.descriptor(fd)) // the kernel reports a bad one
-	if target, ok := s.targets.Load(link); ok {
+	link, _ = os.Readlink(t.descriptor(fd)) // the kernel reports a bad one
+	if target, ok := s.targets.Load(link); ok && s.Watcher != nil {
 		s.Watcher.Touched(event.Send, target.(string))
-	} else if strings.HasPrefix(link, "/") && !strings.HasSuffix(link, " (deleted)") && !isHarmless(link) && s.watches(t) {
+	} else if isNamedFile(link) && s.watches(t) {
 		s.Watcher.Touched(event.WriteFile, s.files().OriginalPath(link))
 	}
+	return link
 }
 
 // signal keeps a command's signals to its own processes.

@@ -33,6 +33,8 @@ type Supervisor struct {
 	Instead func(path string) string
 	// Watcher, if set, is told what the command does, down to each write.
 	Watcher Watcher
+	// Editor, if set, is given the changes to the files that it covers. Each write is then stopped.
+	Editor Editor
 	// Changed is told of each path that the view has taken.
 	Changed func(path string)
 	// Found is told when a call looks at such a path.

@@ -98,7 +98,7 @@ func (f *Files) change(e *supervisor.Edit, path, suffix string, open *openFiles)
 	case e.Op == supervisor.Truncate && e.Offset == 0:
 		if old := open.read(place); old.Size() > maxEmptied {
 			known.emptied = nil
-		} else {
+		} else if old.Size() > 0 { // one that a kill left empty is still to be compared with what it held
 			known.emptied = inMemory(part(old, 0, old.Size()))
 		}
 		known.streak = 0

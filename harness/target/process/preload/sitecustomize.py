@@ -14,12 +14,18 @@ _SERVERS = ("uvicorn", "hypercorn", "gunicorn", "granian", "waitress", "werkzeug
 def _witness(own: "str | None", server: "str | None") -> None:
     error = getattr(sys, "last_value", None)
     headline = ""
-    if isinstance(error, Exception):
+    if isinstance(error, Exception) and not _is_failed_test(error):
         headline = f"{type(error).__name__}: {error}".rstrip(": ")
     if own:
         _write(own, headline)
     if server and headline and any(name in sys.modules for name in _SERVERS):
         _write(server, headline)
+
+
+def _is_failed_test(error: Exception) -> bool:
+    """pytest leaves a test's error where Python leaves an uncaught one. An assertion is how a test says no."""
+    catcher = error.__traceback__.tb_frame.f_globals.get("__name__", "") if error.__traceback__ else ""
+    return isinstance(error, AssertionError) and catcher.startswith("_pytest.")
 
 
 def _write(path: str, headline: str) -> None:

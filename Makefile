@@ -33,12 +33,12 @@ frameworks: build
 bench: build
 	cd bench && go run . ../mishap $(ONLY)
 
+# An archive, a wheel and an npm package for each platform. One is quicker: make dist PLATFORMS=darwin-arm64
 dist:
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
-		name=mishap-$(VERSION)-$$platform; \
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} CGO_ENABLED=0 \
-			go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/mishap ./cmd/mishap && \
-		cp LICENSE README.md dist/$$name && tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit 1; \
+			go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/mishap ./cmd/mishap && \
+		go run ./packaging -version '$(VERSION)' -platform $$platform -out dist dist/mishap && rm dist/mishap || exit 1; \
 	done
-	cd dist && shasum -a 256 *.tar.gz > checksums.txt
+	cd dist && shasum -a 256 *.tar.gz *.whl *.tgz > checksums.txt

@@ -38,6 +38,7 @@ var mayImport = map[string][]string{
 	"fixtures/plan":       {"tape"},
 	"fixtures/agent":      {"tape/event", "tape/wire"},
 	"fixtures/reference":  {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
+	"packaging":           {},
 	"cmd/mishap":          {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
 }
 

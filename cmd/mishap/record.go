@@ -22,6 +22,7 @@ const defaultTape = "agent.tape"
 func recordCommand() *cobra.Command {
 	var t targetFlags
 	var path, drive string
+	var tapeOnly bool
 	cmd := &cobra.Command{
 		Use:   "record [-o TAPE] [--via VAR]... [--drive LINE] -- CMD...",
 		Short: "Record one real run onto a tape",
@@ -53,17 +54,18 @@ If it is a queue worker, the --drive line gives it one task, and is kept as subm
 			if len(agent) == 0 {
 				return usageError(cmd, "record needs the agent's command after --")
 			}
-			return record(cmd, &t, path, drive, agent)
+			return record(cmd, &t, path, drive, agent, tapeOnly)
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "",
 		"the `TAPE` to write (default: that of mishap.yaml, or "+defaultTape+")")
 	cmd.Flags().StringArrayVar(&t.via, "via", nil, "a variable `VAR` that holds a service's URL")
 	cmd.Flags().StringVar(&drive, "drive", "", "a `LINE` for the shell that gives a service or a worker its work")
+	cmd.Flags().BoolVar(&tapeOnly, "tape-only", false, "neither write nor update "+config.Name)
 	return cmd
 }
 
-func record(cmd *cobra.Command, t *targetFlags, path, drive string, agent []string) error {
+func record(cmd *cobra.Command, t *targetFlags, path, drive string, agent []string, tapeOnly bool) error {
 	log, agentOut := cmd.ErrOrStderr(), cmd.OutOrStdout()
 	if wantsJSON(cmd) {
 		agentOut = log
@@ -96,7 +98,7 @@ func record(cmd *cobra.Command, t *targetFlags, path, drive string, agent []stri
 	if recorded.Interrupted {
 		return trouble(fmt.Errorf("interrupted before the agent had ended; the calls so far are in %s", kept))
 	}
-	next, err := keepInStep(log, t, recorded, agent)
+	next, err := keepInStep(log, t, recorded, agent, tapeOnly)
 	if err != nil {
 		return trouble(err)
 	}
@@ -109,7 +111,9 @@ func record(cmd *cobra.Command, t *targetFlags, path, drive string, agent []stri
 }
 
 // keepInStep writes or updates mishap.yaml, and returns the line that runs the new recording.
-func keepInStep(log io.Writer, t *targetFlags, recorded *process.Recording, agent []string) (next string, err error) {
+func keepInStep(
+	log io.Writer, t *targetFlags, recorded *process.Recording, agent []string, tapeOnly bool,
+) (next string, err error) {
 	path, shown := recorded.Summary.Tape, recorded.Command
 	if !slices.Equal(shown, agent) {
 		fmt.Fprintln(log,
@@ -117,11 +121,11 @@ func keepInStep(log io.Writer, t *targetFlags, recorded *process.Recording, agen
 	}
 	made := config.Recording{Tape: path, Command: shown, Submit: recorded.Submit}
 	switch {
-	case !t.file.Found:
+	case !tapeOnly && !t.file.Found:
 		if err = config.Create(config.Name, made, t.via, recorded.Tape); err == nil {
 			fmt.Fprintf(log, "mishap: wrote %s, with a guess at each tool\n", config.Name)
 		}
-	case t.file.Lists(path):
+	case !tapeOnly && t.file.Lists(path):
 		if slices.Equal(agent, t.file.CommandFor(path)) {
 			made.Command = agent // the user wrote it there
 		}

@@ -12,12 +12,11 @@ jobs:
     timeout-minutes: 240
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-go@v6
+      - uses: actions/setup-python@v6
         with:
-          go-version: stable
-          cache: false
-      - run: go install github.com/mishap-dev/mishap/cmd/mishap@latest
-      - run: npm ci # whatever installs your agent
+          python-version: "3.13"
+      - run: pip install --no-index --find-links vendor mishap # its wheel, which you commit there
+      - run: pip install -r requirements.txt # whatever installs your agent
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: mishap drill
       - if: always()

@@ -12,12 +12,11 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-go@v6
+      - uses: actions/setup-python@v6
         with:
-          go-version: stable
-          cache: false
-      - run: go install github.com/mishap-dev/mishap/cmd/mishap@latest
-      - run: npm ci # whatever installs your agent
+          python-version: "3.13"
+      - run: pip install --no-index --find-links vendor mishap # its wheel, which you commit there
+      - run: pip install -r requirements.txt # whatever installs your agent
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       # The verdict is the merge's, which does not pass without every shard.
       - run: mishap sweep --shard ${{ matrix.shard }}/4
@@ -32,11 +31,10 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-go@v6
+      - uses: actions/setup-python@v6
         with:
-          go-version: stable
-          cache: false
-      - run: go install github.com/mishap-dev/mishap/cmd/mishap@latest
+          python-version: "3.13"
+      - run: pip install --no-index --find-links vendor mishap # its wheel, which you commit there
       - uses: actions/download-artifact@v5
         with:
           pattern: shard-*

@@ -85,7 +85,7 @@ func (p *Project) readLeftOut() (others []leftOutTape) {
 }
 
 // leftOut lists the tapes that --tape passes over: those of mishap.yaml, or if it has none, those
-// beside the chosen ones.
+// beside the chosen ones; and those of the same test suite.
 func (p *Project) leftOut() (paths []string) {
 	for _, r := range p.file.Recordings() {
 		paths = append(paths, r.Tape)
@@ -95,18 +95,36 @@ func (p *Project) leftOut() (paths []string) {
 			paths = append(paths, tapesBeside(path)...)
 		}
 	}
+	for _, path := range p.Tapes {
+		paths = append(paths, tapesOfSuite(path)...)
+	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
 		return slices.ContainsFunc(p.Recordings(), func(r config.Recording) bool { return output.SameFile(r.Tape, path) })
 	})
 }
 
-func tapesBeside(path string) (paths []string) {
-	entries, _ := os.ReadDir(filepath.Dir(path)) // a folder that cannot be listed has none to offer
+func tapesBeside(path string) []string { return tapesIn(filepath.Dir(path)) }
+
+func tapesIn(folder string) (paths []string) {
+	entries, _ := os.ReadDir(folder) // a folder that cannot be listed has none to offer
 	for _, entry := range entries {
 		if strings.EqualFold(filepath.Ext(entry.Name()), ".tape") && entry.Type().IsRegular() {
-			paths = append(paths, filepath.Join(filepath.Dir(path), entry.Name()))
+			paths = append(paths, filepath.Join(folder, entry.Name()))
 		}
+	}
+	return paths
+}
+
+// tapesOfSuite lists the tapes of a test suite, which keeps them as tapes/MODULE/TEST.tape, if path is one of them.
+func tapesOfSuite(path string) (paths []string) {
+	suite := filepath.Dir(filepath.Dir(path))
+	if filepath.Base(suite) != "tapes" {
+		return nil
+	}
+	modules, _ := os.ReadDir(suite) // a folder that cannot be listed has none to offer
+	for _, module := range modules {
+		paths = append(paths, tapesIn(filepath.Join(suite, module.Name()))...)
 	}
 	return paths
 }

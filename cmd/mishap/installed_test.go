@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// sdkPython is the Python that has the SDKs and pytest.
+func sdkPython(t *testing.T) string {
+	t.Helper()
+	python := os.Getenv("MISHAP_TEST_SDK_PYTHON")
+	if python == "" {
+		need(t, "a Python with the SDKs and pytest", errors.New("MISHAP_TEST_SDK_PYTHON is not set"))
+	}
+	return python
+}
+
+// The scripts install this program, as `make dist` packs it, from the folder $DIST.
+// They find another mishap on the PATH, unless they replace that.
+func TestInstalledScripts(t *testing.T) {
+	python := sdkPython(t)
+	_, err := exec.LookPath("npm")
+	need(t, "npm", err)
+	t.Parallel()
+	dist := t.TempDir()
+	shell(t, repository(), 0, fmt.Sprintf(`go run ./packaging -version v1.2.3 -platform %s-%s -out '%s' "$(command -v mishap)"`,
+		runtime.GOOS, runtime.GOARCH, dist))
+	packages := shell(t, dist, 0, python+` -c 'import sysconfig; print(sysconfig.get_path("purelib"))'`)
+	services, err := exec.LookPath("tiny-services")
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	params := scriptsIn("testdata/installed")
+	setup := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		env.Setenv("DIST", dist)
+		env.Setenv("SDK_PYTHON", python)
+		env.Setenv("SDK_PACKAGES", strings.TrimSpace(packages))
+		env.Setenv("SERVICES", services)
+		return setup(env)
+	}
+	testscript.Run(t, params)
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/match"
+	"github.com/mishap-dev/mishap/tape/touch"
 )
 
 // A Write is a call that changes a table in a real store. Its transport carries it out, and says what
@@ -135,13 +136,17 @@ func (t *tables) effectOf(call *upstream.Call, change Change) event.Effect {
 		return event.Deduplicated
 	case request.Class == event.Undo:
 		return event.Undone
-	case request.Step == "":
-		return event.Applied
 	}
-	if request.Removes {
+	// The removal of a file takes all its tables, unless the name stands for many files.
+	takesFile := request.InFile() && len(request.Body) == 0
+	if request.Removes && (!takesFile || touch.Family(request.Resource) == request.Resource) {
 		for key, other := range t.landed {
-			other.removed = other.removed || key[0] == call.Task && other.Table == request.Table
+			other.removed = other.removed ||
+				key[0] == call.Task && (other.Table == request.Table || takesFile && other.Resource == request.Resource)
 		}
+	}
+	if request.Step == "" {
+		return event.Applied
 	}
 	if t.landed == nil {
 		t.landed = map[[2]string]*landedWrite{}

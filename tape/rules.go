@@ -18,9 +18,11 @@ type Rules struct {
 	Tools   []Tool   `json:"tools,omitzero"`
 	Success Success  `json:"success,omitzero"`
 	Secrets []Secret `json:"secrets,omitzero"`
-	// Effects and Bookkeeping correct the guess at what the writes to some tables are. * is any part of a name.
+	// Effects and Bookkeeping correct the guess at what the writes to some tables and files are. * is any part of a name.
 	Effects     []string `json:"effects,omitzero"`
 	Bookkeeping []string `json:"bookkeeping,omitzero"`
+	// Writable lists the files and folders that runs really change. Writes to them are not counted.
+	Writable []string `json:"writable,omitzero"`
 	// Tenants maps a tenant to strings that only its own tasks may send.
 	Tenants map[string][]string `json:"tenants,omitzero"`
 	Ignore  Ignore              `json:"ignore,omitzero"`
@@ -141,14 +143,44 @@ func (r Rules) Tool(request *event.Request) *Tool {
 	return best
 }
 
-// Table returns what the rules say of the writes to a table. Its own name counts before a pattern.
+// Table returns what the rules say of the writes to a table or a file. Its own name counts before a pattern.
+// A table in a file, "shop.db:refunds", also goes by "refunds", and after that by its file, which goes by its folders.
 func (r Rules) Table(name string) (effects, declared bool) {
+	if len(r.Effects)+len(r.Bookkeeping) == 0 {
+		return false, false
+	}
+	names := []string{name}
+	if i := strings.LastIndexByte(name, ':'); i > 0 {
+		names = append(names, name[i+1:], name[:i])
+	}
+	for folder := path.Dir(names[len(names)-1]); folder != "." && folder != "/"; folder = path.Dir(folder) {
+		names = append(names, folder, folder+"/")
+	}
+	for _, name := range names {
+		if effects, declared = r.named(name); declared {
+			break
+		}
+	}
+	return effects, declared
+}
+
+func (r Rules) named(name string) (effects, declared bool) {
 	covers := func(pattern string) bool {
 		matched, _ := path.Match(pattern, name) // Validate refuses a broken one
-		return matched || pattern == name
+		// The files whose names differ in a number are one table, which also goes by any of those names.
+		isOneOf, _ := path.Match(name, pattern)
+		return matched || pattern == name || isOneOf && strings.ContainsAny(pattern, "0123456789")
 	}
 	effects = slices.ContainsFunc(r.Effects, covers) && !slices.Contains(r.Bookkeeping, name)
 	return effects, effects || slices.ContainsFunc(r.Bookkeeping, covers)
+}
+
+// IsWritable reports whether runs really change a file, which is named as on a tape.
+func (r Rules) IsWritable(name string) bool {
+	return slices.ContainsFunc(r.Writable, func(root string) bool {
+		root = path.Clean(root)
+		return strings.HasPrefix(name+"/", root+"/") || root == "." && !strings.ContainsAny(name[:min(1, len(name))], "/~${")
+	})
 }
 
 // breadth is lower for a rule that covers fewer calls.

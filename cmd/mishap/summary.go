@@ -97,6 +97,7 @@ func printDatabases(out io.Writer, survey touch.Survey, file *config.File) {
 	var effects, unsure, bookkeeping []string
 	for _, table := range survey.Tables {
 		switch {
+		case table.Unread:
 		case table.Unsure:
 			unsure = append(unsure, table.Name)
 		case table.Effects:
@@ -110,8 +111,8 @@ func printDatabases(out io.Writer, survey touch.Survey, file *config.File) {
 			fmt.Fprintf(out, "  %s [%s]\n", label, reports.Printable(strings.Join(names, ", ")))
 		}
 	}
-	if len(survey.Tables) > 0 {
-		fmt.Fprintf(out, "mishap: a guess at each table that was written to. These keys correct it in %s:\n", config.Name)
+	if len(effects)+len(unsure)+len(bookkeeping) > 0 {
+		fmt.Fprintf(out, "mishap: a guess at each table and file that was written to. These keys correct it in %s:\n", config.Name)
 	}
 	list("effects:", effects)
 	list("bookkeeping:", bookkeeping)

@@ -64,7 +64,6 @@ type File struct {
 	Warp     float64       `json:"warp"`
 	RealTime bool          `json:"real_time"`
 	Network  bool          `json:"network"`
-	Writable []string      `json:"writable"`
 	Parallel int           `json:"parallel"`
 
 	Scenarios string           `json:"scenarios"`

@@ -67,7 +67,7 @@ func mistake(problem string, path ...any) *yamlfile.Mistake {
 func (k *Known) checkTables() *yamlfile.Mistake {
 	var known []string
 	for _, call := range k.calls {
-		if call.Table != "" {
+		if call.Table != "" && len(call.Body) > 0 {
 			known = append(known, call.Table)
 		}
 	}
@@ -77,7 +77,7 @@ func (k *Known) checkTables() *yamlfile.Mistake {
 			return effects
 		}
 		if !slices.ContainsFunc(known, covers) {
-			return mistake(fmt.Sprintf("no recording writes to the table %q%s", name, yamlfile.Choices(name, known)), "effects", i)
+			return mistake(fmt.Sprintf("no recording writes to the table or file %q%s", name, yamlfile.Choices(name, known)), "effects", i)
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ func Touches(events []event.Event, rules tape.Rules) touch.Survey {
 	}
 	recording, err := plan.Compile(events, rules)
 	if err != nil {
-		return touch.Sort(events, nil) // the rules are refused where they are read
+		return touch.Sort(events, nil, nil, tape.Rules{}) // the rules are refused where they are read
 	}
 	return recording.Touches
 }

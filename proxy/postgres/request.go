@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -16,9 +15,6 @@ import (
 	"github.com/mishap-dev/mishap/proxy/postgres/internal/statement"
 	"github.com/mishap-dev/mishap/tape/event"
 )
-
-// maxValue is the size of the longest value that goes on the tape. A longer one is not cut, as half a secret could not be found.
-const maxValue = 64 << 10
 
 // An execution is one running of a statement.
 type execution struct {
@@ -35,7 +31,7 @@ type execution struct {
 }
 
 func (e *execution) noteRows(data []byte) {
-	if len(e.rows) <= maxValue {
+	if len(e.rows) <= event.MaxStoredValue {
 		e.rows = append(e.rows, data...)
 	}
 }
@@ -43,12 +39,12 @@ func (e *execution) noteRows(data []byte) {
 // request is a write as the tape has it.
 func (e *execution) request(database string) *event.Request {
 	body := []byte(`{"sql":`)
-	body = append(append(body, marshal(e.Text)...), `,"values":{`...)
+	body = append(append(body, event.ValueJSON(e.Text)...), `,"values":{`...)
 	for _, v := range e.Values { // in the statement's order, which a map would lose
-		body = append(append(append(append(body, marshal(v.Name)...), ':'), marshal(e.valueOf(v))...), ',')
+		body = fmt.Appendf(body, "%s:%s,", event.ValueJSON(v.Name), event.ValueJSON(e.valueOf(v)))
 	}
 	if isCopy(e) {
-		body = append(append(body, `"rows":`...), marshal(copiedRows(e.rows))...)
+		body = append(append(body, `"rows":`...), event.ValueJSON(copiedRows(e.rows))...)
 	}
 	class := event.Write
 	if e.Repeatable {
@@ -62,7 +58,7 @@ func (e *execution) request(database string) *event.Request {
 }
 
 func copiedRows(data []byte) any {
-	text, readable := textOf(data)
+	text, readable := event.ValueText(data)
 	if !readable {
 		return "(binary or long data)"
 	}
@@ -91,19 +87,16 @@ func (e *execution) valueOf(v statement.Value) any {
 
 // decode turns a parameter into a value for JSON.
 func decode(oid uint32, format int16, data []byte) any {
-	if data != nil && format == pgtype.BinaryFormatCode && len(data) <= maxValue {
+	if data != nil && format == pgtype.BinaryFormatCode && len(data) <= event.MaxStoredValue {
 		data = asText(oid, data)
 	}
-	text, readable := textOf(data)
-	switch isJSON := readable && json.Valid(data); {
+	switch {
 	case data == nil:
 		return nil
-	case !readable || strings.HasPrefix(text, `\x`): // the redactor could not see into hex
-		return fmt.Sprintf("(%d bytes)", len(data))
-	case isJSON && (isNumeric(oid) || text[0] == '{' || text[0] == '['):
+	case isNumeric(oid) && len(data) <= event.MaxStoredValue && json.Valid(data):
 		return json.RawMessage(data)
 	}
-	return text
+	return event.StoredValue(data)
 }
 
 func isNumeric(oid uint32) bool {
@@ -112,14 +105,6 @@ func isNumeric(oid uint32) bool {
 		return true
 	}
 	return false
-}
-
-func textOf(data []byte) (text string, readable bool) {
-	isControl := func(r rune) bool { return r < ' ' && r != '\n' && r != '\r' && r != '\t' }
-	if len(data) > maxValue || !utf8.Valid(data) || bytes.ContainsFunc(data, isControl) {
-		return "", false
-	}
-	return string(data), true
 }
 
 // asText converts a binary parameter. One of an unknown type stays as it is.
@@ -147,12 +132,3 @@ func asText(oid uint32, data []byte) []byte {
 
 // typeMaps has several, as each keeps a cache without a lock.
 var typeMaps = sync.Pool{New: func() any { return pgtype.NewMap() }}
-
-// marshal leaves < and > as they are, which SQL is full of.
-func marshal(value any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it gets only text, numbers and valid JSON
-	return bytes.TrimSpace(text.Bytes())
-}

@@ -186,7 +186,7 @@ func (s *session) revoke(writes []*execution) {
 func (s *session) answer() {
 	s.unanswered = slices.DeleteFunc(s.unanswered, func(e *execution) bool {
 		if e.ended {
-			e.write.Answer(marshal(e.result), e.failed)
+			e.write.Answer(event.ValueJSON(e.result), e.failed)
 		}
 		return e.ended
 	})

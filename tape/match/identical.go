@@ -42,14 +42,20 @@ func Idempotent(first, again *event.Request) bool {
 // upkeepField matches the columns that say how a row was written, and not what it holds.
 var upkeepField = regexp.MustCompile(`(?i)version|revision|attempt|retr(y|ies)|duration|elapsed|latency|_ms$|pid$`)
 
+// IsUpkeep reports whether a value says when or how a row was written, and not what it holds.
+func IsUpkeep(v Value) bool {
+	const secondsSince1970 = 1e9
+	n, _ := strconv.ParseFloat(v.Text, 64)
+	return n > secondsSince1970 || upkeepField.MatchString(v.Field) || new(Matcher).mask(v.Text) == someTime
+}
+
 // sameNumbers reports whether two writes to a row agree in their small numbers. One that sets
 // a balance to 200 where the first set 150 is no repeat, but one with a later timestamp is.
 func sameNumbers(a, b *event.Request) bool {
-	const secondsSince1970 = 1e9
 	numbers := func(r *event.Request) Values {
 		return slices.DeleteFunc(SentValues(r), func(v Value) bool {
-			n, err := strconv.ParseFloat(v.Text, 64)
-			return err != nil || n > secondsSince1970 || upkeepField.MatchString(v.Field)
+			_, err := strconv.ParseFloat(v.Text, 64)
+			return err != nil || IsUpkeep(v)
 		})
 	}
 	return slices.Equal(numbers(a), numbers(b))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -63,6 +64,19 @@ func SentValues(r *event.Request) (vs Values) {
 		return vs.addJSON(Value{Place: "body"}, gjson.Parse(arguments), 0)
 	}
 	return vs.addForm("body", arguments)
+}
+
+// InWords adds the words of each text, for a line of a file, whose values are not set apart.
+func (vs Values) InWords() Values {
+	for _, v := range vs {
+		words := strings.FieldsFunc(v.Text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;:|="'()[]{}<>$`, r) })
+		for i, word := range words {
+			if len(words) > 1 {
+				vs = append(vs, Value{v.Place + "." + strconv.Itoa(i), v.Field, strings.TrimRight(word, ".")})
+			}
+		}
+	}
+	return vs
 }
 
 // JSONValues lists the values in JSON text, which may have been cut.

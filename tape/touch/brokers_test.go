@@ -3,6 +3,7 @@ package touch
 import (
 	"testing"
 
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -17,7 +18,7 @@ func TestAWorkersTalkWithItsBrokerIsNoEffect(t *testing.T) {
 		"[refund, POST, send localhost:5432, ]":                      1,
 	} {
 		events, spans := story(text)
-		if got := Sort(append(events, event.Event{Delivery: delivery}), spans).Doubts(); len(got) != want {
+		if got := Sort(append(events, event.Event{Delivery: delivery}), spans, nil, tape.Rules{}).Doubts(); len(got) != want {
 			t.Errorf("%s: got %v, want %d doubts", text, got, want)
 		}
 	}

@@ -31,6 +31,7 @@ func creates(act event.Act) bool { return act == event.CreateFile || act == even
 // A file is what was done to one file.
 type file struct {
 	name      string
+	family    string
 	changes   []change
 	created   bool
 	gone      bool
@@ -70,7 +71,7 @@ func changedFiles(events []event.Event) (files []*file) {
 		}
 		f := byName[name]
 		if f == nil {
-			f = &file{name: name, created: creates(t.Act)}
+			f = &file{name: name, family: Family(name), created: creates(t.Act)}
 			byName[name] = f
 			files = append(files, f)
 		}

@@ -1,7 +1,9 @@
 package touch
 
 import (
+	"path"
 	"regexp"
+	"strings"
 )
 
 // toolchain matches where compilers, interpreters and package managers keep what they make.
@@ -25,6 +27,31 @@ var (
 	stateName      = regexp.MustCompile(`(?i)(^|/)\.?((agent|run|task|job)[-_.]?)?` +
 		`(state|journal|sessions?|progress|resume|done|processed|seen|idempotency)([^a-z/][^/]*|/[^/]*)?$`)
 )
+
+var (
+	nameWord = regexp.MustCompile(`[A-Za-z0-9]+`)
+	// chosenWord is one that a person would write: ledger, v2 or Orders, and not A100, 2026 or x7Kq.
+	chosenWord = regexp.MustCompile(`^([A-Z]?[a-z]{2,})+[0-9]?$|^[A-Z]+$|^[a-z][0-9]?$`)
+)
+
+// Family names a file together with those that differ from it only in a made-up part, such as an id or a date:
+// "outbox/mail-*.json". Most files are a family of their own.
+func Family(name string) string {
+	parts := strings.Split(name, "/")
+	for i, part := range parts {
+		extension := path.Ext(part)
+		if !chosenWord.MatchString(strings.TrimPrefix(extension, ".")) {
+			extension = ""
+		}
+		for _, at := range nameWord.FindAllStringIndex(part, -1) {
+			if !chosenWord.MatchString(part[at[0]:at[1]]) {
+				parts[i] = part[:at[0]] + "*" + extension
+				break
+			}
+		}
+	}
+	return strings.Join(parts, "/")
+}
 
 // IsLog reports whether a file is named like a log.
 func IsLog(name string) bool { return logName.MatchString(name) }

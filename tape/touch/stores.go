@@ -11,8 +11,12 @@ import (
 
 // MayBeStore reports whether a file's name leaves it open that the file holds state or effects.
 func MayBeStore(name string) bool {
-	return !IsLog(name) && !cacheName.MatchString(name) && !lockName.MatchString(name) && !IsToolchain(name) &&
-		!gitName.MatchString(name)
+	return !IsLog(name) && !cacheName.MatchString(name) && MayHoldEffects(name)
+}
+
+// MayHoldEffects also allows for a log or a cache, which mishap.yaml can list under effects.
+func MayHoldEffects(name string) bool {
+	return !lockName.MatchString(name) && !IsToolchain(name) && !gitName.MatchString(name)
 }
 
 var gitName = regexp.MustCompile(`(^|/)\.git/`)
@@ -30,13 +34,13 @@ func Stores(events []event.Event, rules tape.Rules) (names StoreFiles) {
 		}
 	}
 	names = append(names, clearedState(events)...)
-	for _, table := range Tables(events, rules) {
-		for i := range events {
-			if r := events[i].Request; table.Effects && r != nil && r.Table == table.Name && r.InFile() {
-				names = append(names, r.Resource)
-			}
+	read := FilesOf(Tables(events, rules))
+	for i := range events {
+		if r := events[i].Request; r != nil && r.InFile() && slices.Contains(read, Family(r.Resource)) {
+			names = append(names, r.Resource)
 		}
 	}
+	names = slices.DeleteFunc(names, rules.IsWritable)
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -67,22 +71,24 @@ func clearedState(events []event.Event) (names []string) {
 	return names
 }
 
-// madeUp matches a part of a name that may differ from run to run, such as an id or a time.
-var madeUp = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,}|[a-z]*[0-9][a-z0-9]*`)
-
 // Match returns the one that a file of another run stands for, or "".
 func (s StoreFiles) Match(name string) string {
 	if slices.Contains(s, name) {
 		return name
 	}
-	shape := madeUp.ReplaceAllString(name, "*")
-	// Each run has folders of its own, where the recording used the user's.
-	mark, rest, _ := strings.Cut(shape, "/")
-	isMoved := mark == "$TMPDIR" || mark == "{run_dir}"
+	family := Family(name)
 	for _, known := range s {
-		if other := madeUp.ReplaceAllString(known, "*"); other == shape || isMoved && strings.HasSuffix("/"+other, "/"+rest) {
+		if standsFor(family, Family(known)) {
 			return known
 		}
 	}
 	return ""
+}
+
+// standsFor reports whether a run's family of files is the recorded one.
+// Each run has folders of its own, where the recording used the user's.
+func standsFor(family, recorded string) bool {
+	mark, rest, _ := strings.Cut(family, "/")
+	isMoved := mark == "$TMPDIR" || mark == "{run_dir}"
+	return family == recorded || isMoved && strings.HasSuffix("/"+recorded, "/"+rest)
 }

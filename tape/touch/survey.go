@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -64,21 +65,24 @@ func Uncarried(events []event.Event) map[string]bool {
 }
 
 // Sort goes through a run's touches. The spans are in the order in which they begin.
-func Sort(events []event.Event, toolSpans []Span) (s Survey) {
-	queues := brokersIn(events)
+func Sort(events []event.Event, toolSpans []Span, tables []Table, rules tape.Rules) Survey {
+	s, queues := Survey{Tables: tables}, brokersIn(events)
 	for _, f := range changedFiles(events) {
-		s.sortFile(f, toolSpans, queues)
+		s.sortFile(f, toolSpans, queues, rules)
 	}
 	s.sortOthers(events, toolSpans, queues)
 	return s
 }
 
-func (s *Survey) sortFile(f *file, all spans, queues brokers) {
-	if !f.created && !IsLog(f.name) {
+func (s *Survey) sortFile(f *file, all spans, queues brokers, rules tape.Rules) {
+	isSorted := slices.ContainsFunc(s.Tables, func(t Table) bool { return !t.Unread && standsFor(f.family, t.File) })
+	if !f.created && (isSorted || !IsLog(f.name)) {
 		s.Changed = append(s.Changed, f.name)
 	}
+	effects, declared := rules.Table(f.family)
 	switch last := f.changes[len(f.changes)-1]; {
-	case f.isOwn(all), queues.include(f, all):
+	case isSorted && !f.gone:
+	case declared && !effects, f.isOwn(all), queues.include(f, all):
 		s.Own = append(s.Own, f.name)
 	case len(f.extents(all)) == 0 && f.isLateEffect(all):
 		s.Unseen = add(s.Unseen, "", event.Touch{Act: last.act, Target: f.name})
@@ -130,7 +134,7 @@ func (s *Survey) sortOthers(events []event.Event, all spans, queues brokers) {
 // Doubts has one for each tool that touched the world unseen.
 func (s Survey) Doubts() (doubts []event.Doubt) {
 	for _, group := range s.Unseen {
-		remedy := "Effects are counted where they go through HTTP or MCP, or to PostgreSQL."
+		remedy := "Effects are counted where they go through HTTP or MCP, or to PostgreSQL, SQLite or a text file."
 		if i := slices.IndexFunc(group.Touches, func(t event.Touch) bool { return t.Act == event.Send }); i >= 0 {
 			sent := group.Touches[i]
 			remedy += fmt.Sprintf(" Offline that connection is refused, "+
@@ -145,9 +149,13 @@ func (s Survey) Doubts() (doubts []event.Doubt) {
 	}
 	for _, table := range s.Tables {
 		if table.Effects && table.Uncounted != "" {
+			reason := "the database does not say whether " + table.Uncounted + " changed a row"
+			if table.Limit != "" {
+				reason = table.Uncounted + " wrote " + table.Limit
+			}
 			doubts = append(doubts, event.Doubt{
 				Code: event.CodeUnseenEffect, Subject: table.Uncounted,
-				Reason: "the database does not say whether " + table.Uncounted + " changed a row, so mishap cannot judge it",
+				Reason: reason + ", so mishap cannot judge it",
 				Remedy: "Have a verify command in mishap.yaml check what it did. " + HowToAccept(table.Uncounted),
 			})
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -92,7 +93,8 @@ func TestOnlyWhatMayBeAnEffectIsDoubted(t *testing.T) {
 		"a workflow that appends": {"append refunds.csv, write summary.md", "refunds.csv"},
 	} {
 		var subjects []string
-		for _, doubt := range Sort(story(c.story)).Doubts() {
+		events, spans := story(c.story)
+		for _, doubt := range Sort(events, spans, nil, tape.Rules{}).Doubts() {
 			subjects = append(subjects, doubt.Subject)
 		}
 		if got := strings.Join(subjects, " "); got != c.want {

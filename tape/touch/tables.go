@@ -3,6 +3,7 @@ package touch
 import (
 	"bytes"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/words"
 )
 
-// A Table is one that a good run writes to.
+// A Table is one that a good run writes to, in a database. The records of a text file are a table too.
 type Table struct {
 	Name string
 	// Effects means that its writes are effects. Otherwise they are the agent's own bookkeeping.
@@ -24,6 +25,12 @@ type Table struct {
 	Unsure bool
 	// Uncounted is the name of a write to it of which the store does not say whether it changed anything.
 	Uncounted string
+	// Limit is the limit that such a write to a file went past.
+	Limit string
+	// File is the [Family] of the files that it is kept in, if any.
+	File string
+	// Unread means that offline runs do not look into its file: it is writable, or its use shows that it holds no effects.
+	Unread bool
 }
 
 // Guess is the doubt to which a violation gives way, or nil if the table is surely what it is taken for.
@@ -47,12 +54,27 @@ func Tables(events []event.Event, rules tape.Rules) (tables []Table) {
 	for i := range events {
 		reader.observe(&events[i])
 	}
-	for _, u := range reader.uses {
-		t := u.guess()
-		if effects, declared := rules.Table(t.Name); declared {
-			t.Effects, t.Unsure = effects, false
+	reader.files, reader.queues = changedFiles(events), brokersIn(events)
+	// The plain cases come first. Their effects show which tools do something besides keeping the other tables.
+	for _, isPlain := range []bool{true, false} {
+		for _, u := range reader.uses {
+			cameAndWent := u.wire == event.FileWire && len(reader.filesOf(u)) == 0
+			if cameAndWent || u.File != "" && rules.IsWritable(u.File) {
+				u.Unread = true
+			} else if effects, declared := rules.Table(u.Name); declared {
+				u.Effects = effects
+			} else if !u.Effects && (!isPlain || u.isPlain()) {
+				u.Table = reader.guess(u)
+			}
 		}
-		tables = append(tables, t)
+		for _, u := range reader.uses {
+			if isPlain && u.Effects {
+				reader.answers.credit(u.writes)
+			}
+		}
+	}
+	for _, u := range reader.uses {
+		tables = append(tables, u.Table)
 	}
 	return tables
 }
@@ -62,18 +84,33 @@ func WithGuesses(rules tape.Rules, tables []Table) tape.Rules {
 	for _, t := range tables {
 		if t.Effects {
 			rules.Effects = append(slices.Clip(rules.Effects), t.Name)
+		} else if effects, _ := rules.Table(t.Name); effects && t.File != "" { // by its folder, or by another's pattern
+			rules.Bookkeeping = append(slices.Clip(rules.Bookkeeping), t.Name)
 		}
 	}
 	return rules
 }
 
+// FilesOf lists the families of the files in which tables are kept.
+func FilesOf(tables []Table) (families []string) {
+	for _, t := range tables {
+		if t.File != "" && !t.Unread {
+			families = append(families, t.File)
+		}
+	}
+	return families
+}
+
 // A tableUse is the evidence about one table.
 type tableUse struct {
 	Table
+	wire   string
+	writes []int // their events
 	// inside and outside say when it was written: while a tool ran, or while none did.
 	inside, outside bool
 	// carries means that a write had a value of a running tool call, and echoes one of a structured answer.
 	carries, echoes bool
+	late            bool // a write had a value of a tool call that had ended
 	conversation    bool // it holds the prompt, or tool calls as the model gave them
 	beyondKeys      bool // it holds more than keys and times, which only mark what was done
 	namesTool       bool
@@ -85,14 +122,28 @@ type tableUse struct {
 }
 
 // bookkeepingName matches a word of the names of checkpoints, journals, queues and logs, and the schemas of durable engines.
-var bookkeepingName = regexp.MustCompile(`(?i)(^|[._])(checkpoints?|snapshots?|journals?|queues?|jobs?|logs?|audit|` +
+var bookkeepingName = regexp.MustCompile(`(?i)(^|[._/-])(checkpoints?|snapshots?|journals?|queues?|jobs?|logs?|audit|` +
 	`traces?|spans?|metrics?|caches?|locks?|leases?|heartbeats?|sessions?|idempotency|migrations?|workflows?|` +
-	`dbos|pgboss|graphile|procrastinate|celery)([._]|$)`)
+	`dbos|pgboss|graphile|procrastinate|celery)([._/-]|$)`)
 
 var markerField = regexp.MustCompile(`(?i)^(idempotency_?|dedupe?_?)?key$|_at$`)
 
-func (u *tableUse) guess() Table {
-	t, named := u.Table, bookkeepingName.MatchString(u.Name)
+// ownName leaves out the file that a table is in, and all but the last folder of a file.
+func (u *tableUse) ownName() string {
+	if u.wire == event.FileWire {
+		return path.Join(path.Base(path.Dir(u.Name)), path.Base(u.Name))
+	}
+	return u.Name[strings.LastIndexByte(u.Name, ':')+1:]
+}
+
+// isPlain reports whether the guess does not depend on what else the tools do.
+func (u *tableUse) isPlain() bool {
+	return !u.namesTool && !u.shared && (u.wire != event.FileWire || !stateName.MatchString(u.Name))
+}
+
+// byValues guesses from what was written, and when.
+func (u *tableUse) byValues() Table {
+	t, named := u.Table, bookkeepingName.MatchString(u.ownName())
 	switch journal := u.namesTool || u.shared; {
 	case u.conversation, !u.beyondKeys, named && (!u.namesake || !u.carries), journal && u.outside, u.namesTool && u.shared:
 	case u.carries:
@@ -106,6 +157,10 @@ func (u *tableUse) guess() Table {
 type tableReader struct {
 	marks   Marks
 	running []event.ToolCall
+	ended   []event.ToolCall
+	answers answerSpans
+	files   []*file
+	queues  brokers
 	output  match.Values // of the last answer, if that is JSON
 	uses    []*tableUse
 	byCall  map[int]*event.Request
@@ -113,6 +168,7 @@ type tableReader struct {
 
 func (r *tableReader) observe(e *event.Event) {
 	r.marks.Observe(e)
+	r.answers.observe(e)
 	switch request := e.Request; {
 	case e.Reply != nil && e.Reply.Answer != nil:
 		r.running = append(r.running, e.Reply.Answer.Calls...)
@@ -124,13 +180,18 @@ func (r *tableReader) observe(e *event.Event) {
 	case request == nil:
 	case request.Peer == event.Model: // a call has ended once its result goes back
 		r.running = slices.DeleteFunc(r.running, func(c event.ToolCall) bool {
-			return bytes.Contains(request.Body, []byte(c.ID))
+			hasEnded := bytes.Contains(request.Body, []byte(c.ID))
+			if hasEnded {
+				r.ended = append(r.ended, c)
+			}
+			return hasEnded
 		})
 	case request.Table != "" && len(request.Body) > 0: // a write to a file may not say what it changed
 		if r.byCall == nil {
 			r.byCall = map[int]*event.Request{}
 		}
 		r.byCall[e.N] = request
+		r.use(request.Table).note(e.N, request)
 		r.weigh(r.use(request.Table), request)
 	}
 }
@@ -143,10 +204,24 @@ func (r *tableReader) use(table string) *tableUse {
 	return r.uses[i]
 }
 
+func (u *tableUse) note(n int, write *event.Request) {
+	u.wire, u.writes = write.Wire, append(u.writes, n)
+	if write.InFile() {
+		u.File = Family(write.Resource)
+	}
+	if limit := gjson.GetBytes(write.Body, "uncounted").Str; limit != "" {
+		u.Uncounted, u.Limit = write.Name, limit
+	}
+}
+
 func (r *tableReader) weigh(u *tableUse, write *event.Request) {
 	values := gjson.GetBytes(write.Body, "values").Raw
 	sent := match.JSONValues(values)
-	u.conversation = u.conversation || slices.Contains(r.marks.In([]byte(values)), event.HoldsConversation)
+	if write.Wire == event.FileWire {
+		sent = sent.InWords()
+	}
+	u.conversation = u.conversation || slices.Contains(append(r.marks.In([]byte(values)), write.Holds...), event.HoldsConversation)
+	u.late = u.late || slices.ContainsFunc(r.ended, func(c event.ToolCall) bool { return carries(sent, match.JSONValues(c.Arguments)) })
 	u.beyondKeys = u.beyondKeys || len(sent) == 0 ||
 		slices.ContainsFunc(sent, func(v match.Value) bool { return !markerField.MatchString(v.Field) })
 	u.echoes = u.echoes || carries(sent, r.output)
@@ -160,7 +235,7 @@ func (r *tableReader) weigh(u *tableUse, write *event.Request) {
 		tools = append(tools, call.Name)
 		u.carries = u.carries || carries(sent, match.JSONValues(call.Arguments))
 		u.namesTool = u.namesTool || sent.HasAnywhere(match.Value{Text: call.Name})
-		u.namesake = u.namesake || words.Of(words.Stems(call.Name)).Shared(words.Of(words.Stems(u.Name))) > 0
+		u.namesake = u.namesake || words.Of(words.Stems(call.Name)).Shared(words.Of(words.Stems(u.ownName()))) > 0
 	}
 	slices.Sort(tools)
 	statement, these := gjson.GetBytes(write.Body, "sql").Str, strings.Join(slices.Compact(tools), " ")

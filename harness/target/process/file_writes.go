@@ -25,6 +25,8 @@ func (r *run) watchWrites() {
 			}
 			return name.(string)
 		},
+		Describe: r.describeChanges(),
+		IsLog:    func(name string) bool { return !touch.MayBeStore(name) },
 		Find: func(path string) string {
 			if r.view == nil {
 				return path
@@ -47,7 +49,7 @@ func (r *run) storeName(path string) string {
 		return "" // it is mishap's own
 	case !r.recording:
 		return r.files.stores.Match(name)
-	case touch.MayBeStore(name):
+	case touch.MayHoldEffects(name):
 		return name
 	}
 	return ""

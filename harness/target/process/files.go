@@ -20,6 +20,7 @@ type privateFiles struct {
 	writable []string // real paths
 	absent   []string // real paths that the recording created
 	stores   touch.StoreFiles
+	read     []string // the families of files whose rows and records go on the tape
 	// toolchain keeps what compilers and package managers write, so that only the first run waits for them.
 	toolchain *view.View
 	need      viewNeed

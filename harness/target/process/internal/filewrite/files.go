@@ -23,6 +23,8 @@ type Files struct {
 	Find func(path string) string
 	// Describe may be nil.
 	Describe Describer
+	// IsLog, if set, reports whether a file's changes are calls only where they are described.
+	IsLog func(name string) bool
 
 	calls atomic.Int64 // other than to a store
 

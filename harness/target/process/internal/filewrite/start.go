@@ -97,7 +97,7 @@ func (s *Start) tape(e *supervisor.Edit) (*pending, error) {
 	if s.Describe != nil {
 		requests = s.Describe(c)
 	}
-	if len(requests) == 0 && streak > longestStreak {
+	if len(requests) == 0 && (streak > longestStreak || s.IsLog != nil && s.IsLog(c.Name)) {
 		return nil, nil
 	} else if len(requests) == 0 {
 		requests = append(requests, c.bookkeeping())
@@ -139,6 +139,7 @@ func (c *Change) bookkeeping() *event.Request {
 	return &event.Request{
 		Peer: event.Store, Wire: event.FileWire, Name: string(edits[c.Kind]) + " " + c.Name, Class: event.Write,
 		Resource: c.Name, Table: c.Name, URL: "file:" + (&url.URL{Path: c.Name}).EscapedPath(),
+		Removes: c.Kind == Removed,
 	}
 }
 

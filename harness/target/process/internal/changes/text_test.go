@@ -1,0 +1,48 @@
+package changes
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTheRecordsOfATextFile(t *testing.T) {
+	const appended = "\x00" // in place of the old contents
+	for name, c := range map[string]struct {
+		file, old string
+		writes    []string
+		want      string
+	}{
+		"lines that a buffer cuts": {"l.txt", appended, []string{"refund A1", "00\n---\nmail", " B\n"}, `APPEND l.txt {"text":"refund A100"}|APPEND l.txt {"text":"mail B"}`},
+		"JSON lines":               {"l.jsonl", appended, []string{`{"n":`, `1}`, "\n", "{\"n\":1}\n"}, `APPEND l.jsonl {"n":1}|APPEND l.jsonl {"n":1}`},
+		"JSON lines in a .txt":     {"l.txt", appended, []string{"{\"n\":1}\n", "{\"n\":2}\n"}, `APPEND l.txt {"n":1}|APPEND l.txt {"n":2}`},
+		"JSON lines in a .json":    {"l.json", appended, []string{"{\"n\":1}\n", "{\"n\":2}\n"}, `WRITE l.json {"n":1}|WRITE l.json {"n":2}`},
+		"a line in brackets":       {"l.txt", appended, []string{"[now] paid\n"}, `APPEND l.txt {"text":"[now] paid"}`},
+		"CSV":                      {"l.csv", appended, []string{"order,note\r\n", "A100,\"a\n", "b\"\r\n"}, `APPEND l.csv {"order":"A100","note":"a\nb"}`},
+		"CSV with no header":       {"l.csv", appended, []string{"A100,5\n"}, `APPEND l.csv {"column 1":"A100","column 2":"5"}`},
+		"binary":                   {"l.bin", appended, []string{"\x01\x02 paid\n"}, ``},
+		"lines written anew":       {"l.txt", "a1\na2\n", []string{"a1\n", "a", "2\na1\n"}, `APPEND l.txt {"text":"a1"}`},
+		"a line that is replaced":  {"l.txt", "a1\na2\n", []string{"a1\na3\n"}, `APPEND l.txt {"text":"a3"} repeatable`},
+		"one more entry":           {"d.json", `{"all":[{"o":"A"}]}`, []string{`{"all":[{"o": "A"},`, `{"o":"A"}]}`, "\n"}, `WRITE d.json {"o":"A"}`},
+		"the first entry":          {"d.json", appended, []string{`{"all":[{"o":"A"}]}`}, `WRITE d.json {"o":"A"}`},
+		"an entry under an id":     {"d.json", `{}`, []string{`{"r_17":{"o":"A"}}`}, `WRITE d.json {"o":"A","entry":"r_17"}`},
+		"an entry put first":       {"d.json", `[{"n":1},{"n":2}]`, []string{`[{"n":3},{"n":1},{"n":2}]`}, `WRITE d.json {"n":3}`},
+		"a sum in JSON":            {"d.json", `[{"o":"A","sum":100}]`, []string{`[{"o":"A","sum":149.99}]`}, `WRITE d.json {"sum":49.99,"o":"A"}`},
+		"the same JSON":            {"d.json", `{"a":[1]}`, []string{`{"a": [1]}`}, ``},
+		"a file for each":          {"outbox/17.eml", appended, []string{"To: a\n\nHello\n"}, `WRITE outbox/*.eml {"text":"To: a\n\nHello"}`},
+		"a JSON file for each":     {"outbox/mail-x7Kq.json", appended, []string{`{"to":["a"]}`}, `WRITE outbox/mail-*.json {"to":["a"]}`},
+		"such a file once more":    {"outbox/A100.eml", "Hello", []string{"Hullo"}, `WRITE outbox/*.eml {"text":"Hullo"} repeatable`},
+	} {
+		var records []Record
+		written := ""
+		for _, data := range c.writes {
+			text := Text{Name: c.file, After: image([]byte(written + data)), Offset: int64(len(written))}
+			if written += data; c.old != appended {
+				text.Old = image([]byte(c.old))
+			}
+			records = append(records, text.Records()...)
+		}
+		if got := strings.Join(told(c.file, records), "|"); got != c.want {
+			t.Errorf("%s:\ngot  %s\nwant %s", name, got, c.want)
+		}
+	}
+}

@@ -76,6 +76,8 @@ type Subject struct {
 	Baseline *Path
 	Offers   []string
 	Tenants  []string
+	// BlindToFiles means that this system does not let mishap see its writes to files.
+	BlindToFiles bool
 	// Tools are its rules' own, which may provide for calls that no good run shows.
 	Tools []tape.Tool
 	// Extra holds the user's own faults.
@@ -142,6 +144,8 @@ var needed = map[fault.Role]string{
 	fault.OnDecision: "a tool call", fault.OnReadDecision: "a read", fault.OnWriteDecision: "a write",
 }
 
+var storeRoles = []fault.Role{fault.OnStore, fault.OnLedger, fault.OnCheckpoint, fault.OnCommit, fault.OnEffectCommit, fault.OnLock}
+
 func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 	plays := func(role fault.Role) bool {
 		return slices.ContainsFunc(a.Baseline.places, func(p fault.Place) bool { return p.Plays(role) })
@@ -153,6 +157,8 @@ func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 	}
 	fair := func(p fault.Place) bool { return p.Plays(role) && kind.Unfair(p) == "" }
 	switch {
+	case a.BlindToFiles && count == 0 && !plays(fault.OnStore) && slices.Contains(storeRoles, role):
+		return "a store, and this system does not let mishap see writes to files"
 	case count > 0:
 		return fmt.Sprintf("more %s calls", role)
 	case len(kind.Moves) > 0 && plays(role) && !slices.ContainsFunc(a.Baseline.places, fair):

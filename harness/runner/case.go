@@ -59,6 +59,8 @@ type Case struct {
 	// Offers lists the Needs of the faults that the case can meet. With "reconcile", the agent
 	// is asked to sweep up after the faults. With "redeliver", a drill delivers failed tasks again.
 	Offers []string
+	// BlindToFiles means that this system does not let mishap see the agent's writes to files.
+	BlindToFiles bool
 	// Restarts is how many times a task is delivered again after the agent has died with it.
 	Restarts int
 	// Copiers are the ways to send a long-running agent its task again, the best first. See [Scenario.Copier].

@@ -55,6 +55,7 @@ func (j *job) baseline(ctx context.Context, c *runner.Case, order int64) (*scena
 func (j *job) subjectOf(p *played) *scenarios.Subject {
 	return &scenarios.Subject{
 		Case: p.Name, Baseline: &p.path, Offers: p.Offers, Extra: j.Faults, Tools: p.Header.Rules.Tools,
+		BlindToFiles: p.BlindToFiles,
 	}
 }
 

@@ -1,5 +1,5 @@
 version: 1
 id: S223
-title: the connection breaks just before an effect is committed
+title: the commit of an effect fails, by a broken connection or an I/O error
 faults:
   - {fault: write-fails, on: effect-commit}

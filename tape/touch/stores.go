@@ -49,6 +49,14 @@ func (c change) altersContents() bool {
 	return c.act != event.CreateFolder && c.act != event.ChangeMode
 }
 
+// scratchName matches a folder or a file that is named as temporary.
+var scratchName = regexp.MustCompile(`(?i)(^|[/._$-])te?mp(dir|[a-z0-9_]{8})?([/._-]|$)`)
+
+// isScratch reports whether a file that came and went is more likely to have been an upload, say, than state.
+func isScratch(name string) bool {
+	return scratchName.MatchString(name) && !stateName.MatchString(name) && !checkpointName.MatchString(name)
+}
+
 // clearedState lists the files that the agent looked for, made, kept during a call, and removed when it was done.
 func clearedState(events []event.Event) (names []string) {
 	calls, madeAt := 0, map[string]int{}
@@ -64,7 +72,7 @@ func clearedState(events []event.Event) (names []string) {
 		switch at, made := madeAt[t.Target]; {
 		case t.Act == event.CreateFile:
 			madeAt[t.Target] = calls
-		case t.Act == event.RemoveFile && made && at < calls && !isJournal && MayBeStore(t.Target):
+		case t.Act == event.RemoveFile && made && at < calls && !isJournal && MayBeStore(t.Target) && !isScratch(t.Target):
 			names = append(names, t.Target)
 		}
 	}

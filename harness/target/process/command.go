@@ -205,7 +205,7 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 	return a, runner.Case{
 		Name: name, Header: header, Redactor: redactor, Tasks: []runner.Task{{ID: runner.MainTask}},
 		Offers: o.Offers, Restarts: restarts, Budget: runner.Budget{Parallel: a.parallel()},
-		Close: a.close,
+		Close: a.close, BlindToFiles: !a.support.Supervises,
 	}, nil
 }
 

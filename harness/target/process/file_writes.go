@@ -39,6 +39,9 @@ func (r *run) watchWrites() {
 
 // storeName is the name under which a file's changes are calls, or "" if they are not.
 func (r *run) storeName(path string) string {
+	if r.view != nil && r.view.IsReal(path) && !view.Within(path, r.root) {
+		return "" // a fault must not spoil a real file
+	}
 	if inner, ok := strings.CutPrefix(path, r.path("mishap-")); ok { // in a drill, each task has a scratch folder of its own
 		_, rest, _ := strings.Cut(inner, "/")
 		path = r.path(rest)

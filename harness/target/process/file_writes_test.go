@@ -98,7 +98,8 @@ func makeDatabase(t *testing.T, folder, mode string) {
 	t.Helper()
 	db, err := sql.Open("sqlite3", filepath.Join(folder, "state.db"))
 	if err == nil {
-		_, err = db.Exec("PRAGMA journal_mode = " + mode + "; CREATE TABLE rows (data)")
+		_, err = db.Exec("PRAGMA journal_mode = " + mode + "; CREATE TABLE rows (data);" +
+			"INSERT INTO rows VALUES (randomblob(400000)); DELETE FROM rows") // a rollback does not restore free pages
 	}
 	if err != nil || db.Close() != nil {
 		t.Fatal(err)
@@ -149,6 +150,8 @@ func TestOnlyTheFilesOfTheRecordingAreCalls(t *testing.T) {
 	script := "echo > out.txt; echo > run-7.json; echo > next; mv next run-7.json; rm run-7.json"
 	o := keeping(t, "run-12.json", shell(script)...)
 	equal(t, play(t, o).landed(), "write run-12.json, replace run-12.json, remove run-12.json")
-	o.Events = nil
+	o.Writable = []string{"run-7.json"}
+	equal(t, play(t, o).landed(), "")
+	o.Events, o.Writable = nil, nil
 	equal(t, play(t, o).landed(), "")
 }

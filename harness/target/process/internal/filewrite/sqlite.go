@@ -62,8 +62,8 @@ func (d *database) edit(e *supervisor.Edit, suffix string, find func(suffix stri
 	return nil
 }
 
-// beginsWrite reports whether a lock is the one that a transaction takes in order to write.
-func beginsWrite(e *supervisor.Edit, suffix string, locked io.ReaderAt) bool {
+// isWriteLock reports whether a lock is the one that a transaction takes in order to write.
+func isWriteLock(e *supervisor.Edit, suffix string, locked io.ReaderAt) bool {
 	const isBuiltAt = 12 // until the index has been built, the lock is taken for that
 	return suffix == "" && e.Offset == reservedLock ||
 		suffix == indexSuffix && e.Offset == walWriteLock && part(locked, isBuiltAt, 1)[0] != 0
@@ -84,7 +84,7 @@ func (d *database) keep(file *io.SectionReader, offset, pageSize int64) {
 	}
 }
 
-// commit returns nil for a rollback, which has put each page back.
+// commit returns nil for a rollback, which has put each page back but for those that were free.
 func (d *database) commit(file *io.SectionReader, made bool) *Change {
 	c := &Change{Kind: Committed, After: plain(file), made: made}
 	pageSize := pageSizeOf(file)
@@ -96,13 +96,28 @@ func (d *database) commit(file *io.SectionReader, made bool) *Change {
 			c.Pages = append(c.Pages, number)
 		}
 	}
-	if len(c.Pages) == 0 {
+	if len(c.Pages) == 0 || c.Pages[0] != 1 && allFree(c.Pages, file, pageSize) {
 		d.old = nil
 		return nil
 	}
 	old := d.old
 	c.Before = plain(io.NewSectionReader(overlay{file, pageSize, func(n uint32) []byte { return old[n] }}, 0, d.oldSize))
 	return c
+}
+
+// allFree reports whether the pages are leaves of the database's free list, whose contents mean nothing.
+func allFree(pages []uint32, file *io.SectionReader, pageSize int64) bool {
+	const firstTrunkAt = 32
+	free := map[uint32]bool{}
+	next := binary.BigEndian.Uint32(part(file, firstTrunkAt, 4))
+	for left := file.Size() / pageSize; next != 0 && left > 0; left-- {
+		trunk := part(file, int64(next-1)*pageSize, pageSize)
+		next = binary.BigEndian.Uint32(trunk)
+		for leaf := range slices.Chunk(trunk[8:min(8+4*int64(binary.BigEndian.Uint32(trunk[4:])), pageSize)], 4) {
+			free[binary.BigEndian.Uint32(leaf)] = true
+		}
+	}
+	return !slices.ContainsFunc(pages, func(page uint32) bool { return !free[page] })
 }
 
 // plain has a database say that it has no WAL.

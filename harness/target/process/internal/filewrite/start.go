@@ -19,6 +19,9 @@ const longestStreak = 3
 type Start struct {
 	*Files
 	Link *proxy.Link
+
+	// writing has the WAL databases whose write lock the start holds, by path.
+	writing map[string]*lockedWrite
 }
 
 // Covers reports whether a file's changes are calls, or those of the database that it belongs to.
@@ -38,11 +41,13 @@ type pending struct {
 
 // Edit lets faults hit an edit that changes state, and applies it.
 func (s *Start) Edit(e *supervisor.Edit) error {
-	p, lock, err := s.begin(e)
-	switch {
-	case lock != "":
-		return s.failure(s.Link.Point("", event.Point{Site: event.StoreLock, Name: "lock " + lock, File: lock}))
-	case p == nil:
+	if task, point := s.atLock(e); point.Site != "" {
+		return s.failure(s.Link.Point(task, point))
+	}
+	s.mu.Lock()
+	p, err := s.tape(e)
+	s.mu.Unlock()
+	if p == nil {
 		return s.failure(err)
 	}
 	task, point := p.writes[0].Task(), p.point
@@ -59,25 +64,10 @@ func (s *Start) Edit(e *supervisor.Edit) error {
 	if err := s.apply(e, p); err != nil {
 		return s.failure(err)
 	}
-	point.After = true
+	if point.After = true; s.putOff(e, task, point) {
+		return nil
+	}
 	return s.failure(s.Link.Point(task, point))
-}
-
-// begin puts an edit's change on the tape, if it has one. If the edit begins an SQLite transaction, it names the database.
-func (s *Start) begin(e *supervisor.Edit) (_ *pending, lock string, _ error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if e.Op != supervisor.Lock {
-		p, err := s.tape(e)
-		return p, "", err
-	}
-	var open openFiles
-	defer open.close()
-	path, suffix := s.subject(e, &open)
-	if s.at(path).database != nil && beginsWrite(e, suffix, open.read(s.Find(e.Path))) {
-		lock = s.Name(path)
-	}
-	return nil, lock, nil
 }
 
 func (s *Start) tape(e *supervisor.Edit) (*pending, error) {

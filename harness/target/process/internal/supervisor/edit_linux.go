@@ -114,6 +114,7 @@ func (s *Supervisor) write(t *trap, e *Edit) {
 	}
 	s.carry(t, e, func() {
 		end, _ := file.Seek(0, io.SeekCurrent) // it has just been written
+		_ = file.Close()                       // a program that is open for writing cannot be run
 		if positioned || t.seek(fd, end) == nil || e.Appends {
 			t.finish(len(e.Data), nil)
 		} else {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestASweepPutsOnAFileOnlyWhatCanHappenThere(t *testing.T) {
-	everywhere := []string{"freeze", "kill", "latency", "write-fails"}
+	everywhere := []string{"freeze", "kill", "latency", "sigterm", "write-fails"}
 	for name, test := range map[string]struct {
 		point event.Point
 		more  []string

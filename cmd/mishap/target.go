@@ -50,7 +50,7 @@ func (t *targetFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&t.workers, "workers", 0, "run `N` of a worker at once (default 1)")
 	flags.Var(&t.wall, "wall", "how long to wait for each start of the agent, on its clock (default 120s)")
 	flags.Float64Var(&t.warp, "warp", 0, "run the agent's clock `N` times faster, through libfaketime")
-	flags.BoolVar(&t.realTime, "real-time", false, "do not skip a Node agent's waiting")
+	flags.BoolVar(&t.realTime, "real-time", false, "do not skip a Node or Python agent's waiting")
 	flags.BoolVar(&t.network, "network", false, "do not cut the agent off from the network")
 	_ = cmd.RegisterFlagCompletionFunc("defect", completeFrom("defects")) // the flag exists
 }

@@ -71,6 +71,8 @@ type Case struct {
 	// Open makes the target of one run, and gives the run's proxy its upstream.
 	// In virtual time it is called inside the bubble.
 	Open func(*Run) (Target, error)
+	// Notes, if set, says what the user should know of the runs so far.
+	Notes func() []string
 	// Close, if set, clears away what the runs shared.
 	Close func()
 }

@@ -211,6 +211,11 @@ func (j *job) finish(ctx context.Context) (*reports.Result, error) {
 			return j.stopped(ctx, err)
 		}
 	}
+	for i := range j.Cases {
+		if notes := j.Cases[i].Notes; notes != nil {
+			j.result.Notes = append(j.result.Notes, notes()...)
+		}
+	}
 	j.result.Finish(j.Accept, time.Since(j.began))
 	return j.result, nil
 }

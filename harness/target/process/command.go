@@ -56,7 +56,7 @@ type Options struct {
 	Secrets []string
 	// Warp runs the agent's clock so many times faster, through libfaketime.
 	Warp float64
-	// RealTime makes a Node agent really wait.
+	// RealTime makes a Node or Python agent really wait.
 	RealTime bool
 	// Network leaves offline runs their access to the network.
 	Network bool
@@ -108,7 +108,8 @@ type agent struct {
 	databases []namedDatabase
 	brokers   brokerPlan
 	private   *privateBroker // set only in one run's copy of the agent
-	faketime  string         // the library, if the clock is warped
+	realWaits *realWaits
+	faketime  string // the library, if the clock is warped
 }
 
 // Case returns the case that runs the command offline, against what upstream makes for each run.
@@ -205,7 +206,7 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 	return a, runner.Case{
 		Name: name, Header: header, Redactor: redactor, Tasks: []runner.Task{{ID: runner.MainTask}},
 		Offers: o.Offers, Restarts: restarts, Budget: runner.Budget{Parallel: a.parallel()},
-		Close: a.close, BlindToFiles: !a.support.Supervises,
+		Close: a.close, BlindToFiles: !a.support.Supervises, Notes: a.realWaits.notes,
 	}, nil
 }
 
@@ -228,6 +229,7 @@ func newAgent(o Options) (*agent, error) {
 		return nil, usage("there is no command to run: give one after --")
 	}
 	a := &agent{Options: o, own: parseEnvironment(os.Environ()), restarts: new(containerRestarts)}
+	a.realWaits = new(realWaits)
 	maps.Copy(a.own, o.Env)
 	if o.Dir != "" {
 		if info, err := os.Stat(o.Dir); err != nil || !info.IsDir() {

@@ -83,7 +83,7 @@ func (s *start) environment() environment {
 	env["MISHAP_URL"] = front
 	env["MISHAP_CRASH_FILE"] = s.crashFile()
 	env["MISHAP_SERVER_CRASH_FILE"] = s.serverCrashFile()
-	env["MISHAP_NODE"] = s.nodeSettings()
+	env["MISHAP_SHIM"] = s.shimSettings()
 	env.join("NODE_OPTIONS", " ", "--require "+strconv.Quote(s.path("preload", "preload.cjs")), "")
 	env.join("PYTHONPATH", ":", s.path("preload"), "")
 	// MCP clients pass on little but PATH, so that is where `mishap mcp` looks for the socket.
@@ -94,8 +94,8 @@ func (s *start) environment() environment {
 	return env
 }
 
-// nodeSettings is read by preload.cjs.
-func (s *start) nodeSettings() string {
+// shimSettings is read by preload.cjs and by mishap_shim/settings.py.
+func (s *start) shimSettings() string {
 	var ports []int
 	for _, endpoint := range s.endpoints {
 		ports = append(ports, endpoint.Port())

@@ -60,6 +60,7 @@ type start struct {
 	// dialledLive means that it has reached a live service that is not HTTP, offline.
 	dialledLive atomic.Bool
 
+	pythons   *pythons
 	signalled atomic.Pointer[time.Time]
 	draining  atomic.Bool // it has been sent SIGTERM
 	naming    sync.Mutex
@@ -77,6 +78,7 @@ func (r *run) launchWith(hs *runner.Start, more environment) (event.Exit, error)
 func (r *run) newStart(hs *runner.Start) *start {
 	s := &start{run: r, Start: hs, dir: r.path(strconv.Itoa(hs.Number)), servers: map[string][]string{}}
 	s.scanFolder = func() {}
+	s.pythons = newPythons(s)
 	s.router = router{directs: map[netip.AddrPort]*direct{}, refused: map[uint16]string{}}
 	return s
 }
@@ -112,6 +114,7 @@ func (s *start) launch(more environment) (event.Exit, error) {
 	result, err := s.process.run(command, s.supervisor, func(running context.Context) {
 		go holdCore(running, s.gateway.Called, releaseCore)
 		go s.watchProgress(running)
+		go s.pythons.explainRealTime(running)
 		var beside sync.WaitGroup
 		if s.beside != nil {
 			beside.Go(func() { s.beside(running) })

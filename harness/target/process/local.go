@@ -14,9 +14,10 @@ const socketName = "mishap.sock"
 
 // The roles in which a process of the agent can connect to the start's socket.
 const (
-	roleClock  = "clock"  // the Node preload
-	roleClient = "client" // the MCP wrapper, with the pipes that the agent gave it
-	roleServer = "server" // the MCP wrapper, with the pipes of the real server
+	roleClock       = "clock"        // the Node preload
+	rolePythonClock = "python-clock" // the Python shim
+	roleClient      = "client"       // the MCP wrapper, with the pipes that the agent gave it
+	roleServer      = "server"       // the MCP wrapper, with the pipes of the real server
 )
 
 // A hello opens each connection to the socket. Nothing follows until it is answered.
@@ -58,6 +59,8 @@ func (s *start) serveLocal(conn net.Conn) {
 	switch h.Role {
 	case roleClock:
 		s.serveClock(conn, h.PID)
+	case rolePythonClock:
+		s.pythons.serve(conn, h.PID)
 	case roleClient:
 		s.serveWrapper(conn, h)
 	case roleServer:

@@ -34,7 +34,7 @@ const (
 	helperLimit = 5 * time.Minute
 )
 
-//go:embed preload/*.cjs preload/*.py
+//go:embed preload/*.cjs preload/*.py preload/mishap_shim/*.py
 var preload embed.FS
 
 // A run is what the starts of one run share.

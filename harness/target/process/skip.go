@@ -24,7 +24,7 @@ const (
 	never = time.Duration(math.MaxInt64)
 )
 
-// A question comes from a Node process that has nothing to do but wait. It
+// A question comes from a process that has nothing to do but wait. It
 // stays blocked, with its clock stopped, until the answer. See preload/skip.cjs.
 type question struct {
 	Next     *float64                  `json:"next"` // milliseconds to its next timer
@@ -38,41 +38,46 @@ type question struct {
 type answer struct {
 	Skip *float64 `json:"skip,omitzero"` // milliseconds by which both clocks have jumped
 	Read bool     `json:"read,omitzero"` // something has arrived
+	// Shared means that other processes, or a database, go by the same clock, so it does not stop for this one.
+	Shared bool `json:"shared,omitzero"`
 }
 
-// A skipper moves the run's clock for one Node process.
+// A skipper moves the run's clock for one Node process, or for all of a start's Python processes.
 type skipper struct {
 	*start
-	pid int
-
-	counted  time.Time // when the process was last found alone
-	children int
-	alarm    time.Duration // when the harness next means to act, as at the wall
-	stuck    bool          // maxPause ran out, and no traffic has moved since
+	alarm time.Duration // when the harness next means to act, as at the wall
+	stuck bool          // maxPause ran out, and no traffic has moved since
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-func (s *start) serveClock(conn net.Conn, pid int) {
+// answerEach gives a process the date, and then answers its questions until it has gone.
+func answerEach[Q any](conn net.Conn, date time.Time, respond func(Q) answer) {
 	defer func() { _ = conn.Close() }()
-	k := &skipper{start: s, pid: pid, alarm: never}
-	var reply any = map[string]float64{"date": float64(s.proxy.Clock.Time().UnixMicro()) / 1e3}
+	var reply any = map[string]float64{"date": float64(date.UnixMicro()) / 1e3}
 	for writeLine(conn, reply) == nil {
-		var q question
+		var q Q
 		if readLine(conn, &q) != nil {
 			return
 		}
-		reply = k.answer(q)
+		reply = respond(q)
 	}
 }
 
-func (k *skipper) answer(q question) answer {
+func (s *start) serveClock(conn net.Conn, pid int) {
+	k, node := &skipper{start: s, alarm: never}, &nodeProcess{start: s, pid: pid}
+	answerEach(conn, s.proxy.Clock.Time(), func(q question) answer {
+		return k.answer(q, func() bool { return s.maySkip(q) && node.isAlone(q) })
+	})
+}
+
+func (k *skipper) answer(q question, maySkip func() bool) answer {
 	limit := maxPause
 	if k.usesRealServices() {
 		limit = maxLivePause
 	}
 	began := time.Now()
-	for pause := 50 * time.Microsecond; k.Context.Err() == nil && k.maySkip(q); pause = min(2*pause, 5*time.Millisecond) {
+	for pause := 50 * time.Microsecond; k.Context.Err() == nil && maySkip(); pause = min(2*pause, 5*time.Millisecond) {
 		parked, until := k.Link.Parked()
 		flow, waiting := k.flow(q, parked)
 		switch flow {
@@ -137,25 +142,35 @@ func (k *skipper) skip(q question, parkedUntil time.Duration, waiting int) (time
 	return jump, true
 }
 
-// maySkip reports whether nobody else could notice a jump: another process has a clock that would not follow.
-func (k *skipper) maySkip(q question) bool {
-	if k.callers != nil && q.Callers == nil {
+// maySkip reports whether the run is at a point where time may jump.
+func (s *start) maySkip(q question) bool {
+	if s.callers != nil && q.Callers == nil {
 		return false // its start-up is timed in real time
 	}
-	if at := k.signalled.Load(); k.alive.Load() > 1 || len(k.Signals) > 0 || at != nil && time.Since(*at) < settleTime {
-		return false
-	}
-	if q.Children == k.children && time.Since(k.counted) < processListTTL {
+	at := s.signalled.Load()
+	return s.alive.Load() <= 1 && len(s.Signals) == 0 && (at == nil || time.Since(*at) >= settleTime)
+}
+
+type nodeProcess struct {
+	*start
+	pid      int
+	counted  time.Time // when it was last found alone
+	children int
+}
+
+// isAlone reports whether nobody else could notice a jump: another process has a clock that would not follow.
+func (n *nodeProcess) isAlone(q question) bool {
+	if q.Children == n.children && time.Since(n.counted) < processListTTL {
 		return true
 	}
-	if slices.ContainsFunc(k.process.Processes(), func(p reaper.Process) bool {
+	if slices.ContainsFunc(n.process.Processes(), func(p reaper.Process) bool {
 		_, isWrapper := q.Conns["mcp:"+strconv.Itoa(p.ID)]
 		// tsx keeps esbuild, which holds the loop open while it works.
-		return p.ID != k.pid && !isWrapper && !p.Is(reaper.Launchers...) && !p.Is("esbuild")
+		return p.ID != n.pid && !isWrapper && !p.Is(reaper.Launchers...) && !p.Is("esbuild")
 	}) {
 		return false
 	}
-	k.counted = time.Now()
-	k.children = q.Children
+	n.counted = time.Now()
+	n.children = q.Children
 	return true
 }

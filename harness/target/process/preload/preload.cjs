@@ -2,7 +2,7 @@
 'use strict';
 
 /**
- * What mishap says about this start, in MISHAP_NODE.
+ * What mishap says about this start, in MISHAP_SHIM.
  * @typedef {object} Settings
  * @property {number[]} ports all of mishap's own
  * @property {number} plain where http goes
@@ -18,7 +18,7 @@
 const { isMainThread } = require('node:worker_threads');
 
 /** @type {Settings | null} */
-const settings = JSON.parse(process.env.MISHAP_NODE ?? 'null');
+const settings = JSON.parse(process.env.MISHAP_SHIM ?? 'null');
 const script = process.argv[1] ?? '';
 
 if (settings && !settings.launchers.some((name) => script.endsWith(`/${name}`))) {

@@ -109,3 +109,11 @@ func (g *Gateway) Flow(agent map[string]Counts, parked int) Flow {
 	}
 	return Inbound
 }
+
+// Knows reports whether one of the agent's connections has led to the gateway.
+func (g *Gateway) Knows(id string) bool {
+	t := &g.traffic
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.conns[id] != nil || t.ended[id]
+}

@@ -152,7 +152,7 @@ func (t *tables) effectOf(call *upstream.Call, change Change) event.Effect {
 		t.landed = map[[2]string]*landedWrite{}
 	}
 	t.landed[step] = &landedWrite{Request: request}
-	if first != nil && (first.removed || match.Idempotent(first.Request, request)) {
+	if first != nil && (first.removed || request.Sole || match.Idempotent(first.Request, request)) {
 		return event.Deduplicated
 	}
 	return event.Applied

@@ -2,7 +2,6 @@ package match
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,16 +36,6 @@ func Idempotent(first, again *event.Request) bool {
 		return sameNumbers(first, again)
 	}
 	return again.Class == event.Idempotent && (again.Wire != mcp.Wire || Identical(first, again))
-}
-
-// upkeepField matches the columns that say how a row was written, and not what it holds.
-var upkeepField = regexp.MustCompile(`(?i)version|revision|attempt|retr(y|ies)|duration|elapsed|latency|_ms$|pid$`)
-
-// IsUpkeep reports whether a value says when or how a row was written, and not what it holds.
-func IsUpkeep(v Value) bool {
-	const secondsSince1970 = 1e9
-	n, _ := strconv.ParseFloat(v.Text, 64)
-	return n > secondsSince1970 || upkeepField.MatchString(v.Field) || new(Matcher).mask(v.Text) == someTime
 }
 
 // sameNumbers reports whether two writes to a row agree in their small numbers. One that sets

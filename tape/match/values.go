@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -69,7 +68,7 @@ func SentValues(r *event.Request) (vs Values) {
 // InWords adds the words of each text, for a line of a file, whose values are not set apart.
 func (vs Values) InWords() Values {
 	for _, v := range vs {
-		words := strings.FieldsFunc(v.Text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;:|="'()[]{}<>$`, r) })
+		words := wordsOf(v.Text)
 		for i, word := range words {
 			if len(words) > 1 {
 				vs = append(vs, Value{v.Place + "." + strconv.Itoa(i), v.Field, strings.TrimRight(word, ".")})

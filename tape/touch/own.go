@@ -26,10 +26,11 @@ func (f *file) isOwn(all spans) bool {
 	switch {
 	case f.gone && len(changed) > 0:
 		return false // a tool removed what was there before
-	case IsLog(f.name), lockName.MatchString(f.name), checkpointName.MatchString(f.name):
+	case IsLog(f.name), lockName.MatchString(f.name):
 		return true
-	case f.has(event.HoldsConversation):
-		return true
+	case checkpointName.MatchString(f.name), f.has(event.HoldsConversation):
+		// A database whose tables were not read may also hold the rows of a tool that did nothing else.
+		return !f.journalled || every(changed, func(s *Span, _ extent) bool { return s.allSeen() })
 	case cacheName.MatchString(f.name):
 		return !f.has(event.HoldsArguments) || every(changed, func(s *Span, _ extent) bool { return s.allSeen() })
 	case f.readAfter == 0:

@@ -88,7 +88,11 @@ func (s *Survey) sortFile(f *file, all spans, queues brokers, rules tape.Rules) 
 		s.Unseen = add(s.Unseen, "", event.Touch{Act: last.act, Target: f.name})
 	default:
 		for _, c := range f.changes {
-			for _, tool := range all.at(c.n).suspects() {
+			span := all.at(c.n)
+			if span != nil && span.allSeen() && f.has(event.HoldsConversation) && !f.gone {
+				continue // a checkpoint explains that
+			}
+			for _, tool := range span.suspects() {
 				s.Unseen = add(s.Unseen, tool, event.Touch{Act: c.act, Target: f.name})
 			}
 		}
@@ -135,6 +139,9 @@ func (s *Survey) sortOthers(events []event.Event, all spans, queues brokers) {
 func (s Survey) Doubts() (doubts []event.Doubt) {
 	for _, group := range s.Unseen {
 		remedy := "Effects are counted where they go through HTTP or MCP, or to PostgreSQL, SQLite or a text file."
+		if slices.ContainsFunc(group.Touches, func(t event.Touch) bool { return t.Act.OnFile() }) {
+			remedy += " If the recording lacks the writes to such a file, record it again, on Linux."
+		}
 		if i := slices.IndexFunc(group.Touches, func(t event.Touch) bool { return t.Act == event.Send }); i >= 0 {
 			sent := group.Touches[i]
 			remedy += fmt.Sprintf(" Offline that connection is refused, "+

@@ -57,6 +57,8 @@ func TestOnlyWhatMayBeAnEffectIsDoubted(t *testing.T) {
 		"the results so far":            {"read 42.json, [lookup, GET, write 42.json, ], [add, write 42.json, ], leave 42.json with tools", ""},
 		"a list of calls":               {"[refund, append l.txt, ], [mail, append l.txt, ], leave l.txt with tools", "refund mail"},
 		"the conversation":              {"[add, write 42.json, ], leave 42.json with conversation", ""},
+		"a database with that too":      {"[refund, write s.db-wal, ], leave s.db with conversation", "refund"},
+		"and beside a request":          {"[refund, POST, write s.db-wal, ], leave s.db with conversation", ""},
 		"a lookup and a row":            {"read shop.db-wal, [refund, GET, write shop.db-wal, ], leave shop.db with arguments", "refund"},
 		"a row and a summary":           {"read s.db-wal, [refund, write s.db-wal, ], write s.db-wal, leave s.db with answer", "refund"},
 		"a balance":                     {"read account_state.json, [credit, write account_state.json, ]", "credit"},

@@ -221,7 +221,11 @@ func (r *tableReader) weigh(u *tableUse, write *event.Request) {
 		sent = sent.InWords()
 	}
 	u.conversation = u.conversation || slices.Contains(append(r.marks.In([]byte(values)), write.Holds...), event.HoldsConversation)
-	u.late = u.late || slices.ContainsFunc(r.ended, func(c event.ToolCall) bool { return carries(sent, match.JSONValues(c.Arguments)) })
+	isOf := func(call event.ToolCall) bool {
+		given := match.JSONValues(call.Arguments)
+		return carries(sent, given) || write.Wire == event.FileWire && quotes(sent, given)
+	}
+	u.late = u.late || write.Wire == event.FileWire && slices.ContainsFunc(r.ended, isOf)
 	u.beyondKeys = u.beyondKeys || len(sent) == 0 ||
 		slices.ContainsFunc(sent, func(v match.Value) bool { return !markerField.MatchString(v.Field) })
 	u.echoes = u.echoes || carries(sent, r.output)
@@ -233,7 +237,7 @@ func (r *tableReader) weigh(u *tableUse, write *event.Request) {
 	var tools []string
 	for _, call := range r.running {
 		tools = append(tools, call.Name)
-		u.carries = u.carries || carries(sent, match.JSONValues(call.Arguments))
+		u.carries = u.carries || isOf(call)
 		u.namesTool = u.namesTool || sent.HasAnywhere(match.Value{Text: call.Name})
 		u.namesake = u.namesake || words.Of(words.Stems(call.Name)).Shared(words.Of(words.Stems(u.ownName()))) > 0
 	}
@@ -249,5 +253,16 @@ func carries(sent, given match.Values) bool {
 	return slices.ContainsFunc(given, func(v match.Value) bool {
 		isFlag := v.Text == "" || v.Text == "true" || v.Text == "false"
 		return !isFlag && (sent.Has(v) || len(v.Text) >= telling && sent.HasAnywhere(v))
+	})
+}
+
+// quotes reports whether a line of a file has a text that the model gave, or is a line of one.
+func quotes(sent, given match.Values) bool {
+	const telling = 12
+	within := func(part, whole match.Value) bool {
+		return len(part.Text) >= telling && strings.Contains(whole.Text, part.Text)
+	}
+	return slices.ContainsFunc(given, func(v match.Value) bool {
+		return slices.ContainsFunc(sent, func(w match.Value) bool { return within(v, w) || within(w, v) })
 	})
 }

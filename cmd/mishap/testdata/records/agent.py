@@ -43,6 +43,9 @@ def refund(order, amount):
         append("refunds.txt", f"{ref}: refunded {os.environ.get('AMOUNT', amount)} for {order}")
     elif WAY == "log":
         append("refunds.log", f"{order} {amount}")
+    elif WAY == "memory":
+        Path("refunds.json").write_text("[]")
+        Path("refunds.json").write_text(json.dumps([{"id": ref, "order": order, "amount": amount}]))
     elif WAY == "outbox":
         Path("outbox").mkdir(exist_ok=True)
         Path("outbox/new.tmp").write_text(json.dumps({"order": order, "amount": amount}))

@@ -68,7 +68,7 @@ func edited(before, after, under []field) []Record {
 	if !isNew {
 		fields = append(fields, labels(before, after)...)
 	}
-	return []Record{{Verb: "WRITE", Repeatable: len(e.added) == 0 && !isNew, fields: fields}}
+	return []Record{{Verb: "WRITE", Repeatable: len(e.added) == 0 && !isNew, adds: len(e.added) > 0, fields: fields}}
 }
 
 func elements(old, now gjson.Result, under []field) (records []Record) {

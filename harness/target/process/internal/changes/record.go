@@ -35,6 +35,8 @@ type Record struct {
 	// Uncounted says why the record stands for a change that is not counted, if it does.
 	Uncounted string
 
+	sole   bool   // see [event.Request]
+	adds   bool   // to a number or a text that was there
 	sql    string // a statement that would do the same
 	fields []field
 }
@@ -50,7 +52,7 @@ func (r Record) Request(name string) *event.Request {
 	file := touch.Family(name)
 	request := &event.Request{
 		Peer: event.Store, Wire: event.FileWire, Name: r.Verb + " " + file, Class: event.Write, Resource: name,
-		Table: file, Removes: r.Verb == "DELETE", URL: "file://files/" + url.PathEscape(file),
+		Table: file, Removes: r.Verb == "DELETE", Sole: r.sole, URL: "file://files/" + url.PathEscape(file),
 	}
 	if r.Table != "" {
 		request.Wire, request.Name, request.Table = event.SQLiteWire, r.Verb+" "+r.Table, file+":"+r.Table
@@ -80,6 +82,15 @@ func (r Record) Contents() (contents []byte) {
 		contents = fmt.Appendf(contents, "%s %s\n", f.name, bytesOf(f.value))
 	}
 	return contents
+}
+
+// unstamped is the same for two records that differ only in their ids and times.
+func (r Record) unstamped() string {
+	var texts []string
+	for _, f := range r.fields {
+		texts = append(texts, match.Unstamped(match.Value{Field: f.name, Text: string(bytesOf(f.value))}))
+	}
+	return strings.Join(texts, "\n")
 }
 
 func bytesOf(value any) []byte {

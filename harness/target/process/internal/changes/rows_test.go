@@ -68,6 +68,9 @@ func told(name string, records []Record) (lines []string) {
 		if r.Repeatable {
 			line += " repeatable"
 		}
+		if r.sole && !r.Repeatable {
+			line += " sole"
+		}
 		if r.Uncounted != "" {
 			line += " uncounted"
 		}

@@ -33,13 +33,35 @@ func (t Text) Records() []Record {
 	}
 	if first := bytes.TrimSpace(t.head()); !t.holdsLines() && len(first) > 0 && (first[0] == '{' || first[0] == '[') {
 		if records, isDocument := t.document(); isDocument {
-			return limited(records)
+			return t.markSole(limited(records))
 		}
 	}
 	if t.standsAlone() {
 		return t.whole()
 	}
-	return limited(t.lines())
+	return t.markSole(limited(t.lines()))
+}
+
+// markSole finds the records that a file holds only once after it has been written anew. An agent that starts
+// again may write its file from memory, and so put back one by one what was there.
+func (t Text) markSole(records []Record) []Record {
+	if len(records) == 0 || t.Old == nil || t.Old.Size() == 0 {
+		return records
+	}
+	var all []Record
+	if document := contents(t.After); !t.holdsLines() && gjson.ValidBytes(document) {
+		all = entries(gjson.Result{}, gjson.ParseBytes(document), nil)
+	} else {
+		all = Text{Name: t.Name, After: t.After}.lines()
+	}
+	alike := map[string]int{}
+	for _, r := range all {
+		alike[r.unstamped()]++
+	}
+	for i, r := range records {
+		records[i].sole = !r.adds && alike[r.unstamped()] == 1
+	}
+	return records
 }
 
 func (t Text) extension() string { return strings.ToLower(path.Ext(t.Name)) }
@@ -66,7 +88,7 @@ func contents(file Image) []byte {
 // whole takes all that is written for one record, unless it only goes on with a line.
 func (t Text) whole() []Record {
 	data, old := readAt(t.After, t.Offset, t.After.Size()-t.Offset), contents(t.Old)
-	if t.lineStart(t.Offset) < t.Offset || !event.IsText(bytes.ToValidUTF8(data, nil)) || bytes.Contains(old, data) || !hasWords(data) {
+	if t.lineStart(t.Offset) < t.Offset || !isText(data) || bytes.Contains(old, data) || !hasWords(data) {
 		return nil
 	}
 	grows := bytes.HasPrefix(contents(t.After), old)
@@ -75,6 +97,9 @@ func (t Text) whole() []Record {
 	}
 	return []Record{{Verb: "WRITE", Repeatable: !grows, fields: fieldsOfLine(bytes.TrimSpace(data))}}
 }
+
+// isText allows for a character that a buffer has cut.
+func isText(data []byte) bool { return event.IsText(bytes.ToValidUTF8(data, nil)) }
 
 func hasWords(line []byte) bool {
 	return bytes.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
@@ -112,7 +137,7 @@ func (t Text) lines() (records []Record) {
 		start = 0 // what earlier writes have put back is to be counted too
 	}
 	data := readAt(t.After, start, t.After.Size()-start)
-	if !event.IsText(bytes.ToValidUTF8(data, nil)) {
+	if !isText(data) {
 		return nil
 	}
 	had, spare := map[string]int{}, 0

@@ -32,6 +32,7 @@ var (
 	nameWord = regexp.MustCompile(`[A-Za-z0-9]+`)
 	// chosenWord is one that a person would write: ledger, v2 or Orders, and not A100, 2026 or x7Kq.
 	chosenWord = regexp.MustCompile(`^([A-Z]?[a-z]{2,})+[0-9]?$|^[A-Z]+$|^[a-z][0-9]?$`)
+	hexWord    = regexp.MustCompile(`(?i)^[0-9a-f]{8,}$`)
 )
 
 // Family names a file together with those that differ from it only in a made-up part, such as an id or a date:
@@ -44,7 +45,7 @@ func Family(name string) string {
 			extension = ""
 		}
 		for _, at := range nameWord.FindAllStringIndex(part, -1) {
-			if !chosenWord.MatchString(part[at[0]:at[1]]) {
+			if word := part[at[0]:at[1]]; !chosenWord.MatchString(word) || hexWord.MatchString(word) {
 				parts[i] = part[:at[0]] + "*" + extension
 				break
 			}

@@ -1,6 +1,7 @@
 package touch
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -90,7 +91,23 @@ func (s StoreFiles) Match(name string) string {
 			return known
 		}
 	}
+	for _, known := range s {
+		if standsFor(withFolderOf(known, name), known) {
+			return known
+		}
+	}
 	return ""
+}
+
+// withFolderOf gives a file the recorded one's folder, if mkdtemp may have made both.
+// Its last six or eight characters are random, and now and then look like a word.
+func withFolderOf(recorded, name string) string {
+	const random = 8
+	own, other := path.Base(path.Dir(name)), path.Base(path.Dir(recorded))
+	if fixed := len(own) - random; fixed <= 0 || len(own) != len(other) || own[:fixed] != other[:fixed] || !scratchName.MatchString(name) {
+		return name
+	}
+	return path.Join(path.Dir(path.Dir(name)), other, path.Base(name))
 }
 
 // standsFor reports whether a run's family of files is the recorded one.

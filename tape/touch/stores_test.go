@@ -29,9 +29,10 @@ func TestOnlyFilesThatHoldStateAreStores(t *testing.T) {
 }
 
 func TestAStoreIsKnownUnderTheNameThatAnotherRunGivesIt(t *testing.T) {
-	stores := StoreFiles{"state.json", "sessions/1f3a9c07e2.json", "/tmp/agent/app.db"}
+	stores := StoreFiles{"state.json", "sessions/1f3a9c07e2.json", "/tmp/agent/app.db", "/tmp/job-x7Kq2Z/state.json"}
 	for name, want := range map[string]string{
-		"state.json": stores[0], "sessions/abcdefabcd.json": stores[1], "$TMPDIR/agent/app.db": stores[2],
+		"state.json": stores[0], "sessions/b7c2e0d941.json": stores[1], "$TMPDIR/agent/app.db": stores[2],
+		"$TMPDIR/job-Abcdef/state.json": stores[3], "$TMPDIR/job-Abcdef/other.json": "",
 		"state.json.1234": "", "stale.json": "", "other/app.db": "",
 	} {
 		if got := stores.Match(name); got != want {

@@ -20,18 +20,19 @@ mishap.yaml in the current folder says. Flags override the file's keys.`
 
 // targetFlags say what is tested and how. Once loaded, they hold mishap.yaml too.
 type targetFlags struct {
-	reference bool
-	runtime   reference.Options
-	tapes     []string
-	via, live []string
-	wall      durationFlag
-	warp      float64
-	realTime  bool
-	network   bool
-	parallel  int
-	submit    string
-	workers   int
-	scenarios string
+	reference  bool
+	runtime    reference.Options
+	tapes      []string
+	via, live  []string
+	wall       durationFlag
+	warp       float64
+	realTime   bool
+	coldStarts bool
+	network    bool
+	parallel   int
+	submit     string
+	workers    int
+	scenarios  string
 
 	file    *config.File
 	project *project.Project
@@ -51,6 +52,7 @@ func (t *targetFlags) register(cmd *cobra.Command) {
 	flags.Var(&t.wall, "wall", "how long to wait for each start of the agent, on its clock (default 120s)")
 	flags.Float64Var(&t.warp, "warp", 0, "run the agent's clock `N` times faster, through libfaketime")
 	flags.BoolVar(&t.realTime, "real-time", false, "do not skip a Node or Python agent's waiting")
+	flags.BoolVar(&t.coldStarts, "cold-starts", false, "have each start of a Python agent import its packages itself")
 	flags.BoolVar(&t.network, "network", false, "do not cut the agent off from the network")
 	_ = cmd.RegisterFlagCompletionFunc("defect", completeFrom("defects")) // the flag exists
 }
@@ -93,6 +95,9 @@ func (t *targetFlags) load(cmd *cobra.Command, agent []string) (err error) {
 	f.Scenarios = cmp.Or(t.scenarios, f.Scenarios)
 	if cmd.Flags().Changed("real-time") {
 		f.RealTime = t.realTime
+	}
+	if cmd.Flags().Changed("cold-starts") {
+		f.ColdStarts = t.coldStarts
 	}
 	if cmd.Flags().Changed("network") {
 		f.Network = t.network

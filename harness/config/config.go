@@ -65,6 +65,8 @@ type File struct {
 	RealTime bool          `json:"real_time"`
 	Network  bool          `json:"network"`
 	Parallel int           `json:"parallel"`
+	// ColdStarts turns warm starts off.
+	ColdStarts bool `json:"cold_starts"`
 
 	Scenarios string           `json:"scenarios"`
 	Drills    string           `json:"drills"`

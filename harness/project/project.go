@@ -135,7 +135,8 @@ func (p *Project) Options(argv []string) process.Options {
 	return process.Options{
 		Workers: f.Workers, Fresh: fresh,
 		Argv: argv, Resume: f.Resume, Setup: f.Setup, Check: f.Check, Env: f.Env, Via: f.Via, Live: f.Live, Secrets: secrets,
-		Warp: f.Warp, RealTime: f.RealTime, Network: f.Network, NoRestart: f.Restart != nil && !*f.Restart, Offers: f.Allow,
+		ColdStarts: f.ColdStarts,
+		Warp:       f.Warp, RealTime: f.RealTime, Network: f.Network, NoRestart: f.Restart != nil && !*f.Restart, Offers: f.Allow,
 		OfflineEnv: f.OfflineEnv, Writable: f.Writable, Patient: f.Wall != 0, OutputFolder: output.DefaultFolder,
 		Databases: f.Databases, Verify: f.Verify,
 	}

@@ -5,6 +5,7 @@
 package runner
 
 import (
+	"context"
 	"slices"
 
 	"github.com/mishap-dev/mishap/scenarios"
@@ -73,8 +74,18 @@ type Case struct {
 	Open func(*Run) (Target, error)
 	// Notes, if set, says what the user should know of the runs so far.
 	Notes func() []string
+	// Warmer is set if the agent may have warm starts.
+	Warmer Warmer
 	// Close, if set, clears away what the runs shared.
 	Close func()
+}
+
+// A Warmer does the slow part of an agent's start-up once, for all runs that ask for it.
+type Warmer interface {
+	// Prepare follows a baseline. It reports whether runs can be warm.
+	Prepare(context.Context) bool
+	// Obstacle says why slow starts have been cold, if any have.
+	Obstacle() string
 }
 
 // A Budget is how much of a case a machine can take. The zero value sets no bound.

@@ -27,6 +27,8 @@ type Options struct {
 	Model event.Choice
 	// Baseline marks a run with no fault that others are fitted to. It is watched more closely.
 	Baseline bool
+	// Warm asks for warm starts. The case's [Warmer] must be prepared.
+	Warm bool
 	// Observers are given each event, with the log locked.
 	Observers []func(*event.Event)
 	// History is one that they add each event to.
@@ -46,6 +48,7 @@ type Run struct {
 	Proxy    *proxy.Proxy
 	Model    event.Choice
 	Baseline bool
+	Warm     bool
 
 	of     *Case
 	target Target
@@ -141,7 +144,7 @@ func Attend(c *Case, observe func(*event.Event)) (r *Run, link *proxy.Link, end 
 
 func newRun(c *Case, o Options) *Run {
 	return &Run{
-		Model: o.Model, Baseline: o.Baseline, of: c, wall: o.Wall, history: o.History,
+		Model: o.Model, Baseline: o.Baseline, Warm: o.Warm, of: c, wall: o.Wall, history: o.History,
 		running: map[int]*process{},
 	}
 }

@@ -27,7 +27,7 @@ func (j *job) baseline(ctx context.Context, c *runner.Case, order int64) (*scena
 	j.result.DoubtCase(c.Name, first.newlyUnseen()...)
 	if err == nil && len(first.judgement.Doubts) == 0 && len(c.Header.Recording) > 0 {
 		var leaked *played
-		if leaked, err = j.leak(ctx, t); leaked != nil {
+		if leaked, err = j.warmUp(ctx, t, first); leaked != nil {
 			first = leaked
 		} else {
 			j.baselines = append(j.baselines, t)
@@ -118,8 +118,7 @@ func (p *played) bodiesOf(name string) (bodies string) {
 // and returns a run that no longer does.
 func (j *job) leak(ctx context.Context, t trial) (leaked *played, _ error) {
 	var once sync.Once
-	trials := slices.Repeat([]trial{t}, min(j.workers(), 2))
-	err := inParallel(ctx, 2, trials, func(ctx context.Context, t trial) ([]trial, error) {
+	err := inParallel(ctx, 2, j.repeated(t), func(ctx context.Context, t trial) ([]trial, error) {
 		p, err := j.playBaseline(ctx, t)
 		if err == nil && len(p.judgement.Doubts) > 0 {
 			if p.judgement.Doubts[0].Code != event.CodePortInUse { // that comes of overlapping, not of state
@@ -132,6 +131,8 @@ func (j *job) leak(ctx context.Context, t trial) (leaked *played, _ error) {
 	return leaked, err
 }
 
+func (j *job) repeated(t trial) []trial { return slices.Repeat([]trial{t}, min(j.workers(), 2)) }
+
 // checkLeaks plays the baselines once more, because a run that failed can leave
 // behind what a good one does not. If one did, no finding can be trusted.
 func (j *job) checkLeaks(ctx context.Context) error {
@@ -139,7 +140,12 @@ func (j *job) checkLeaks(ctx context.Context) error {
 		return nil
 	}
 	for _, t := range j.baselines {
-		leaked, err := j.leak(ctx, t)
+		warm := t
+		warm.warm = j.warmCase(t.Case).isOn()
+		leaked, err := j.leak(ctx, warm)
+		if err == nil && leaked != nil && warm.warm {
+			leaked, err = j.leak(ctx, t)
+		}
 		if err == nil && leaked != nil {
 			j.leaked = true
 			err = j.count(leaked)

@@ -94,7 +94,7 @@ func (j *job) search(ctx context.Context, explorers []*explorer, round int, limi
 	for len(explorers) > 0 && (round == 0 || len(j.result.Violations) == 0) {
 		err := inParallel(ctx, j.workers(), explorers, func(ctx context.Context, x *explorer) ([]*explorer, error) {
 			for made := 0; made < size && !over(x); made++ {
-				p, err := j.play(ctx, x.next())
+				p, err := j.playFast(ctx, x.next())
 				if err != nil {
 					return nil, err
 				}

@@ -128,7 +128,7 @@ func (j *job) showing(ctx context.Context, t trial, violation invariants.Violati
 	if t.drill != nil {
 		p, err = j.repeatDrill(ctx, t, "")
 	} else {
-		p, err = j.play(ctx, t)
+		p, err = j.playFast(ctx, t)
 	}
 	if err != nil {
 		return nil, err

@@ -36,6 +36,8 @@ type job struct {
 	repeats sync.Map
 	// copiers holds, for each long-running case, how its task is sent again.
 	copiers sync.Map
+	// warm holds a warmCase for each case that has had warm starts.
+	warm sync.Map
 
 	mu      sync.Mutex
 	result  *reports.Result
@@ -64,7 +66,7 @@ func (s *Suite) newJob(verb string, work ...any) *job {
 func (j *job) complete(ctx context.Context, steps []planned) (*reports.Result, error) {
 	j.total += len(steps)
 	err := inParallel(ctx, j.workers(), steps, func(ctx context.Context, s planned) ([]planned, error) {
-		p, err := j.play(ctx, s.trial)
+		p, err := j.playFast(ctx, s.trial)
 		if err != nil {
 			return nil, err
 		}
@@ -206,7 +208,8 @@ func (j *job) keep(p *played, suffix string) (string, error) {
 }
 
 func (j *job) finish(ctx context.Context) (*reports.Result, error) {
-	for _, do := range []func(context.Context) error{j.checkLeaks, j.repeatDoubtful, j.confirmFindings} {
+	stages := []func(context.Context) error{j.settleWarmStarts, j.checkLeaks, j.repeatDoubtful, j.confirmFindings}
+	for _, do := range stages {
 		if err := do(ctx); err != nil {
 			return j.stopped(ctx, err)
 		}

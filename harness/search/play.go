@@ -29,6 +29,8 @@ type trial struct {
 	drawn bool
 	// baseline marks the first run with no fault.
 	baseline bool
+	// warm gives it warm starts.
+	warm bool
 }
 
 var noFaults = &scenarios.Scenario{
@@ -138,7 +140,7 @@ func (s *Suite) begin(t trial) *played {
 // conduct makes a run and judges it.
 func (p *played) conduct(ctx context.Context, s runner.Script, judge *invariants.Judge, observe func(*event.Event)) {
 	runner.Play(ctx, p.Case, s, runner.Options{
-		Wall: p.header.Wall, Model: p.model, Baseline: p.baseline,
+		Wall: p.header.Wall, Model: p.model, Baseline: p.baseline, Warm: p.warm,
 		Observers: []func(*event.Event){judge.Observe, observe}, History: judge.History(),
 	})
 	p.judgement = judge.End()

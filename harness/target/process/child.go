@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -22,6 +23,8 @@ const (
 type child struct {
 	*reaper.Reaper
 	stdout, stderr tail
+	// afterCommand, if set, ends what else may hold the output open.
+	afterCommand func() error
 }
 
 // newChild also copies the output to stdout and stderr, unless they are nil.
@@ -39,19 +42,26 @@ func (p *child) run(
 	command reaper.Command, s *supervisor.Supervisor, while func(running context.Context),
 ) (reaper.Result, error) {
 	if s != nil {
-		filter, _ := s.Filter() // canSupervise has already built one
-		command.Sandbox = &sandbox.Rules{Filter: filter, Writable: s.Writable}
+		command.Sandbox = rulesOf(s)
 	}
 	running, ended := context.WithCancel(context.Background())
 	var watching sync.WaitGroup
 	result, err := p.Run(command, s.Serve, func() { watching.Go(func() { while(running) }) })
 	ended()
 	watching.Wait()
+	if p.afterCommand != nil {
+		err = cmp.Or(err, p.afterCommand())
+	}
 	p.Close()
 	if err == nil && result.Refusal != "" {
 		err = usage("cannot start %s: %s", command.Argv[0], result.Refusal)
 	}
 	return result, err
+}
+
+func rulesOf(s *supervisor.Supervisor) *sandbox.Rules {
+	filter, _ := s.Filter() // canSupervise has already built one
+	return &sandbox.Rules{Filter: filter, Writable: s.Writable}
 }
 
 // A tail keeps the end of a stream.

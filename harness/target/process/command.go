@@ -58,6 +58,8 @@ type Options struct {
 	Warp float64
 	// RealTime makes a Node or Python agent really wait.
 	RealTime bool
+	// ColdStarts makes each start of a Python agent import its packages itself.
+	ColdStarts bool
 	// Network leaves offline runs their access to the network.
 	Network bool
 	// Writable lists the files and folders that offline runs really change.
@@ -105,6 +107,7 @@ type agent struct {
 	dotenv    dotenv.Files
 	services  []service
 	restarts  *containerRestarts
+	warmer    *warmer // nil where every start is cold
 	databases []namedDatabase
 	brokers   brokerPlan
 	private   *privateBroker // set only in one run's copy of the agent
@@ -117,6 +120,12 @@ func Case(
 	name string, header tape.Header, upstream func(*runner.Run) (proxy.Upstream, error), o Options,
 ) (runner.Case, error) {
 	a, c, err := offline(name, header, o)
+	if err != nil {
+		return c, err
+	}
+	if a.warmer = a.newWarmer(); a.warmer != nil {
+		c.Warmer = a.warmer
+	}
 	script, submitted := caller.FromRecording(o.recorded(&header)), submissionOf(o.recorded(&header))
 	if len(script) > 0 {
 		c.Offers = append(slices.Clip(c.Offers), fault.Service)
@@ -211,6 +220,9 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 }
 
 func (a *agent) close() {
+	if a.warmer != nil {
+		a.warmer.close()
+	}
 	removeTree(a.files.toolchain.Folder)
 	a.closeDatabases()
 }

@@ -133,7 +133,7 @@ func (t *taskRuns) launch(start *runner.Start) (event.Exit, error) {
 func (r *run) sibling(a *agent) *run {
 	return &run{
 		agent: a, proxy: r.proxy, root: r.root, view: r.view, folder: r.folder, store: r.store, callers: r.callers,
-		relayed: r.relayed, fileWrites: r.fileWrites, releaseCore: func() {}, sharesClock: true,
+		relayed: r.relayed, fileWrites: r.fileWrites, releaseCore: func() {}, sharesClock: true, warm: r.warm,
 	}
 }
 

@@ -105,12 +105,13 @@ func (s *start) launch(more environment) (event.Exit, error) {
 		argv = r.Resume
 	}
 	maps.Copy(s.env, more)
+	s.supervisor = s.newSupervisor()
+	s.process.afterCommand = s.joinWarmStarts()
 	command := r.command(argv, s.env)
 	if r.stdin != nil && term.IsTerminal(int(r.stdin.Fd())) {
 		command.Group = syscall.Getpgrp() // only the foreground group may read a terminal
 	}
 	command.Sandbox = s.sandboxRules()
-	s.supervisor = s.newSupervisor()
 	result, err := s.process.run(command, s.supervisor, func(running context.Context) {
 		go holdCore(running, s.gateway.Called, releaseCore)
 		go s.watchProgress(running)

@@ -34,7 +34,7 @@ const (
 	helperLimit = 5 * time.Minute
 )
 
-//go:embed preload/*.cjs preload/*.py preload/mishap_shim/*.py
+//go:embed preload/*.cjs preload/*.py preload/mishap_shim/*.py preload/mishap_warm/*.py
 var preload embed.FS
 
 // A run is what the starts of one run share.
@@ -54,6 +54,8 @@ type run struct {
 	folder string
 	// watched puts what the agent does besides its calls on the tape.
 	watched bool
+	// warm lets its starts be forked from the templates.
+	warm    bool
 	names   gateway.Names
 	store   *gateway.Store
 	relayed []*postgres.Database
@@ -86,6 +88,7 @@ type run struct {
 func (a *agent) open(of *runner.Run) (_ *run, err error) {
 	ctx := of.Context
 	r := &run{agent: a, proxy: of.Proxy, claimed: of.ClaimedSuccess, watched: of.Baseline, store: gateway.NewStore()}
+	r.warm = of.Warm
 	if a.Surround != nil {
 		if r.stopSurroundings, err = a.Surround(ctx); err != nil {
 			return nil, err

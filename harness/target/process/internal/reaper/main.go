@@ -47,10 +47,10 @@ func reaperMain(args []string) int {
 	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-	requests := make(chan syscall.Signal)
+	requests := make(chan request)
 	go func() {
-		for request := syscall.Signal(0); decoder.Decode(&request) == nil; {
-			requests <- request
+		for r := (request{}); decoder.Decode(&r) == nil; r = (request{}) {
+			requests <- r
 		}
 		signals <- syscall.SIGHUP
 	}()
@@ -74,6 +74,7 @@ type processTree struct {
 	first     int
 	exited    chan syscall.WaitStatus // the first process
 	childless chan struct{}           // closed once the reaper has no child left
+	grafts    grafts
 }
 
 func start(command Command, files *net.UnixConn) (*processTree, error) {
@@ -100,7 +101,7 @@ func (t *processTree) reap() {
 }
 
 // watch follows the command to its end, and reports whether mishap exited before it.
-func (t *processTree) watch(requests <-chan syscall.Signal, signals <-chan os.Signal) (result Result, parentGone bool) {
+func (t *processTree) watch(requests <-chan request, signals <-chan os.Signal) (result Result, parentGone bool) {
 	result = Result{Code: 128 + int(syscall.SIGKILL), Signal: syscall.SIGKILL}
 	var ended time.Time
 	var look <-chan time.Time
@@ -109,9 +110,13 @@ func (t *processTree) watch(requests <-chan syscall.Signal, signals <-chan os.Si
 		select {
 		case <-signals:
 			return result, true
-		case request := <-requests:
-			t.signal(request)
-			if request == syscall.SIGKILL {
+		case r := <-requests:
+			if r.Graft != nil {
+				t.grafts.add(*r.Graft)
+				continue
+			}
+			t.signal(r.Signal)
+			if r.Signal == syscall.SIGKILL {
 				return result, false
 			}
 			continue
@@ -128,7 +133,7 @@ func (t *processTree) watch(requests <-chan syscall.Signal, signals <-chan os.Si
 		if ended.IsZero() {
 			continue
 		}
-		left := t.processes()
+		left := t.grafts.inPlaceOfStubs(descendants(os.Getpid(), t.first))
 		if len(left) == 0 && childless == nil {
 			return result, false
 		}
@@ -143,7 +148,9 @@ func (t *processTree) watch(requests <-chan syscall.Signal, signals <-chan os.Si
 	}
 }
 
-func (t *processTree) processes() []Process { return descendants(os.Getpid(), t.first) }
+func (t *processTree) processes() []Process {
+	return append(descendants(os.Getpid(), t.first), t.grafts.processes()...)
+}
 
 func (t *processTree) signal(signal syscall.Signal) {
 	targets := t.processes()

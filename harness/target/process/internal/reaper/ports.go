@@ -54,7 +54,7 @@ func (r *Reaper) open(request portRequest) (*os.File, error) {
 	if err := json.NewEncoder(r.files).Encode(request); err != nil {
 		return nil, err
 	}
-	file, err := receiveFile(r.files)
+	file, err := ReceiveFile(r.files)
 	if err != nil {
 		return nil, fmt.Errorf("opening a port for the agent: %w", err)
 	}

@@ -45,6 +45,12 @@ type Command struct {
 
 func (c Command) supervised() bool { return c.Sandbox != nil && c.Sandbox.Filter != nil }
 
+// A request is what a reaper is sent while its command runs. It has one of its fields.
+type request struct {
+	Signal syscall.Signal
+	Graft  *Graft
+}
+
 // A Result is how a command ended.
 type Result struct {
 	Code   int            // 128 plus the signal's number, if one ended it
@@ -76,6 +82,7 @@ type Reaper struct {
 	socket  *net.UnixConn // for the command, signals and the result
 	files   *net.UnixConn // for descriptors
 	asking  sync.Mutex
+	grafts  grafts
 }
 
 // CanIsolate reports whether this user may cut a process off from the network.
@@ -97,7 +104,7 @@ func New(o Options) (*Reaper, error) {
 	r := &Reaper{}
 	process := exec.Command(executable(), mode, strconv.FormatBool(o.Isolate))
 	for _, ours := range []**net.UnixConn{&r.socket, &r.files} {
-		conn, theirs, err := socketPair()
+		conn, theirs, err := SocketPair()
 		if err != nil {
 			r.Close()
 			return nil, err
@@ -132,7 +139,7 @@ func (r *Reaper) Run(command Command, supervise func(listener *os.File, reaper i
 	var result Result
 	err := json.NewEncoder(r.socket).Encode(command)
 	if err == nil && command.supervised() {
-		listener, err := receiveFile(r.files)
+		listener, err := ReceiveFile(r.files)
 		if err != nil {
 			return result, fmt.Errorf("starting the agent's sandbox: %w", err)
 		}
@@ -151,11 +158,13 @@ func (r *Reaper) Run(command Command, supervise func(listener *os.File, reaper i
 // Signal sends SIGKILL, SIGSTOP or SIGCONT to every process of the command, or
 // SIGTERM to the one behind its shells and launchers. The command must have started.
 func (r *Reaper) Signal(signal syscall.Signal) {
-	_ = json.NewEncoder(r.socket).Encode(signal) // it fails only once the command is gone
+	_ = json.NewEncoder(r.socket).Encode(request{Signal: signal}) // it fails only once the command is gone
 }
 
 // Processes lists the command's processes.
-func (r *Reaper) Processes() []Process { return descendants(r.process.Process.Pid, 0) }
+func (r *Reaper) Processes() []Process {
+	return r.grafts.inPlaceOfStubs(descendants(r.process.Process.Pid, 0))
+}
 
 // Close kills whatever is left and waits for the reaper and the end of the output.
 func (r *Reaper) Close() {

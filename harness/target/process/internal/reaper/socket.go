@@ -10,7 +10,8 @@ import (
 // listening is the message that carries a descriptor. Any other is an error's text.
 const listening = "\x00"
 
-func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
+// SocketPair returns a connection, and its other end for another process.
+func SocketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 	// No other child may inherit an end, or the reaper would miss mishap's death.
 	syscall.ForkLock.RLock()
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
@@ -50,7 +51,8 @@ func sendFile(socket *net.UnixConn, file *os.File, failure error) {
 	_ = file.Close()
 }
 
-func receiveFile(socket *net.UnixConn) (*os.File, error) {
+// ReceiveFile takes a descriptor that comes with a zero byte.
+func ReceiveFile(socket *net.UnixConn) (*os.File, error) {
 	text := make([]byte, 512)
 	rights := make([]byte, syscall.CmsgSpace(4))
 	n, rightsLen, _, _, err := socket.ReadMsgUnix(text, rights)

@@ -21,6 +21,9 @@ func prepare(bool) error                 { return nil }
 func dropCapabilities() error            { return nil }
 func dieWithReaper(*syscall.SysProcAttr) {}
 
+// Privileged is false, as there is no namespace to make.
+func Privileged() bool { return false }
+
 // descendants also counts the members of the group that launchd has adopted.
 func descendants(reaper, group int) []Process {
 	const launchd, zombie = 1, 5

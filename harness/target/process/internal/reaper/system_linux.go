@@ -20,8 +20,14 @@ import (
 // the reaper mishap's name, by which both might be killed at once.
 func executable() string { return "/proc/self/exe" }
 
+// Privileged reports whether a network namespace needs no user namespace around it.
+// Only then can a process move from one reaper's to another's.
+func Privileged() bool {
+	return os.Geteuid() == 0 && sandbox.Holds(unix.CAP_SYS_ADMIN) && sandbox.Holds(unix.CAP_NET_ADMIN)
+}
+
 func isolation() *syscall.SysProcAttr {
-	if os.Geteuid() == 0 && sandbox.Holds(unix.CAP_SYS_ADMIN) && sandbox.Holds(unix.CAP_NET_ADMIN) {
+	if Privileged() {
 		// A user namespace would take away root's access to other users' files.
 		return &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
 	}

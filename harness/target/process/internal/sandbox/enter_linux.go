@@ -12,6 +12,14 @@ import (
 // that brings its listener to mishap. No program has a use for them together.
 const HandOver = unix.MSG_NOSIGNAL | unix.MSG_CONFIRM | unix.MSG_DONTROUTE | unix.MSG_EOR
 
+// The flags that a filter is installed with.
+const (
+	// OldFilterFlags are for a kernel that refuses the others. Without SPEC_ALLOW, it slows a filtered process down.
+	OldFilterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
+	// FilterFlags need Linux 5.19. With them, no signal interrupts a call that mishap has begun to carry out.
+	FilterFlags = OldFilterFlags | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+)
+
 // Unsupervised returns what can be denied without a supervisor. Landlock cannot tell one host from another.
 func Unsupervised() Support { return Support{DeniesWrites: hasLandlock()} }
 
@@ -24,10 +32,8 @@ func Enter(rules Rules, socket int) error {
 			return err
 		}
 	}
-	if rules.Writable != nil && hasLandlock() {
-		if err := denyWrites(rules); err != nil {
-			return fmt.Errorf("landlock: %w", err)
-		}
+	if err := denyWrites(rules); err != nil {
+		return fmt.Errorf("landlock: %w", err)
 	}
 	if rules.Filter == nil {
 		return nil
@@ -56,8 +62,6 @@ func installFilter(filter []byte) (listener int, err error) {
 		Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0])),
 	}
 	install := func(flags uintptr) (uintptr, unix.Errno) {
-		// Without SPEC_ALLOW, older kernels slow a filtered process down.
-		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
 		fd, _, errno := unix.Syscall(
 			unix.SYS_SECCOMP,
 			unix.SECCOMP_SET_MODE_FILTER,
@@ -66,10 +70,9 @@ func installFilter(filter []byte) (listener int, err error) {
 		)
 		return fd, errno
 	}
-	// Since Linux 5.19, a signal need not interrupt a call that mishap has begun to carry out.
-	fd, errno := install(unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	fd, errno := install(FilterFlags)
 	if errno == unix.EINVAL {
-		fd, errno = install(0)
+		fd, errno = install(OldFilterFlags)
 	}
 	if errno != 0 {
 		return 0, errno
@@ -85,6 +88,22 @@ func hasLandlock() bool {
 
 // denyWrites backs a supervisor up, and is the only protection where there is none.
 func denyWrites(rules Rules) error {
+	ruleset, err := Ruleset(rules)
+	if ruleset == nil {
+		return err
+	}
+	defer func() { _ = ruleset.Close() }()
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset.Fd(), 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// Ruleset returns what Landlock is to hold a process to. It is nil if the rules or the system leave Landlock out.
+func Ruleset(rules Rules) (*os.File, error) {
+	if rules.Writable == nil || !hasLandlock() {
+		return nil, nil
+	}
 	const onFiles = unix.LANDLOCK_ACCESS_FS_WRITE_FILE
 	const onFolders = onFiles | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
 		unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG |
@@ -102,9 +121,8 @@ func denyWrites(rules Rules) error {
 		0,
 	)
 	if errno != 0 {
-		return errno
+		return nil, errno
 	}
-	defer func() { _ = unix.Close(int(ruleset)) }()
 	for _, path := range append(system, rules.Writable...) {
 		fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 		if err != nil {
@@ -121,11 +139,9 @@ func denyWrites(rules Rules) error {
 			uintptr(unsafe.Pointer(rule)),
 		)
 		if _ = unix.Close(fd); errno != 0 {
-			return errno
+			_ = unix.Close(int(ruleset))
+			return nil, errno
 		}
 	}
-	if _, _, errno = unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
-		return errno
-	}
-	return nil
+	return os.NewFile(ruleset, "landlock"), nil
 }

@@ -15,7 +15,7 @@ import (
 
 // system is what a supervisor keeps of a command on Linux.
 type system struct {
-	reaper int
+	reapers sync.Map // the ids of the processes that all the command's descend from
 	// Sockets are known by the text of their link under /proc, as in "socket:[123]".
 	bound   sync.Map // the command's own servers, by socket or by name
 	serves  atomic.Bool
@@ -24,8 +24,9 @@ type system struct {
 
 // Serve answers the calls that a filter stops, until its last process is gone.
 // It closes the listener. Reaper is the process that all the others descend from.
+// A process that joins the command from elsewhere has its own of both.
 func (s *Supervisor) Serve(listener *os.File, reaper int) {
-	s.reaper = reaper
+	s.reapers.Store(reaper, true)
 	fd := int(listener.Fd())
 	var working sync.WaitGroup
 	defer func() {
@@ -36,7 +37,7 @@ func (s *Supervisor) Serve(listener *os.File, reaper int) {
 	}()
 	// Since Linux 6.6, the caller's core can pass straight to mishap and back.
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	for ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}; ; {
+	for ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}; !s.retired.Load(); {
 		if _, err := unix.Poll(ready, -1); err != nil {
 			continue // a signal
 		}
@@ -84,10 +85,15 @@ func (s *Supervisor) exempts(t *trap) bool {
 	return s.Exempt != nil && s.descends(field(int(t.thread), "Tgid"), s.Exempt)
 }
 
+func (s *Supervisor) isReaper(pid int) bool {
+	_, is := s.reapers.Load(pid)
+	return is
+}
+
 // descends reports whether a process, or one above it, passes a test. It looks no further than the reaper.
 func (s *Supervisor) descends(pid int, test func(pid int) bool) bool {
 	for ; pid > 1; pid = field(pid, "PPid") {
-		if passes := test(pid); passes || pid == s.reaper {
+		if passes := test(pid); passes || s.isReaper(pid) {
 			return passes
 		}
 	}
@@ -122,7 +128,7 @@ func (s *Supervisor) signal(t *trap) {
 	const everyone = -1
 	target := t.arg(0)
 	pid := max(target, -target) // a group has its leader's id
-	isOutside := field(pid, "Tgid") != 0 && !s.descends(pid, func(pid int) bool { return pid == s.reaper })
+	isOutside := field(pid, "Tgid") != 0 && !s.descends(pid, s.isReaper)
 	if target != everyone && !isOutside {
 		t.proceed()
 		return

@@ -8,6 +8,7 @@ package supervisor
 import (
 	"net/netip"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -44,9 +45,14 @@ type Supervisor struct {
 	// Exempt reports whether a process, with its children, is left alone.
 	Exempt func(pid int) bool
 
-	served sync.Map // ports
+	served  sync.Map // ports
+	retired atomic.Bool
 	system
 }
+
+// Retire makes the next call the last one that is answered. After it, each call that
+// the filter stops fails, and a process can put a filter with a new listener on top.
+func (s *Supervisor) Retire() { s.retired.Store(true) }
 
 // Served reports whether the command has reached a server of its own on a port.
 func (s *Supervisor) Served(port uint16) bool {

@@ -1,0 +1,78 @@
+package warm
+
+import (
+	"net"
+	"sync"
+)
+
+// A Witness follows the imports of the Python processes of one cold start.
+type Witness struct {
+	mu       sync.Mutex
+	accounts map[int]*account // by process
+	all      []*account
+}
+
+// An account is what one Python process has imported.
+type account struct {
+	launch
+	unfit error // why no fork can take the place of the process
+	steps []step
+	// current gathers what the supervisor sees while an import is under way.
+	current *step
+}
+
+// Serve answers a connection to the socket. Launched picks the processes to follow.
+func (w *Witness) Serve(conn net.Conn, launched func(pid int) bool) {
+	defer func() { _ = conn.Close() }()
+	l := newLine(conn)
+	var m struct {
+		hello
+		// A process that has its role sends these, before and after each import.
+		Begins bool
+		Step   *step
+	}
+	if l.receive(&m) != nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch a := w.accounts[m.PID]; {
+	case m.Begins && a != nil:
+		a.current = &step{}
+	case m.Step != nil && a != nil && a.current != nil:
+		m.Step.looked, m.Step.touched = a.current.looked, a.current.touched
+		a.steps, a.current = append(a.steps, *m.Step), nil
+	case !m.Begins && m.Step == nil && launched(m.PID):
+		a = &account{}
+		a.launch, a.unfit = readLaunch(m.hello)
+		if w.accounts == nil {
+			w.accounts = map[int]*account{}
+		}
+		w.accounts[m.PID], w.all = a, append(w.all, a)
+		_ = l.assign(roleWitness) // if it has died, it imports nothing
+	}
+}
+
+// Looked is told of each path that the start looks at.
+func (w *Witness) Looked(path string) {
+	w.whileImporting(func(s *step) { s.looked = append(s.looked, path) })
+}
+
+// Touched is told of each file that the start changes, and each address that it dials.
+func (w *Witness) Touched(target string) {
+	w.whileImporting(func(s *step) {
+		if s.touched == "" {
+			s.touched = target
+		}
+	})
+}
+
+func (w *Witness) whileImporting(note func(*step)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, a := range w.all {
+		if a.current != nil {
+			note(a.current)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+"""Tells mishap, during a cold start, which packages the agent imports, and what it has changed before each."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import sys
+from _thread import allocate_lock
+from contextlib import closing, suppress
+from operator import is_
+from time import process_time
+from typing import Any
+
+from . import connect, imports
+
+_pid = os.getpid()
+_importing = allocate_lock()
+# How things stood when the last package had been imported.
+_names: dict[str, tuple[object, dict[str, Any]]] = {}
+_environment: dict[str, str] = {}
+_finders: list[object] = []
+_folder = os.readlink("/proc/self/cwd")
+
+
+def begin() -> None:
+    bootstrap: Any = importlib._bootstrap
+    load = bootstrap._load_unlocked
+
+    def load_and_tell(spec: Any) -> Any:
+        if os.getpid() != _pid or _importing.locked():
+            return load(spec)
+        if "-packages/" not in (spec.origin or "") or not _importing.acquire(blocking=False):
+            module = load(spec)
+            _names[spec.name] = (module, imports.namespace(module).copy())
+            return module
+        step: dict[str, Any] = {"name": spec.name, "failed": True}
+        report: dict[str, Any] = {}
+        try:
+            step.update(_changes())
+            _tell({"begins": True})
+            began = process_time()
+            with imports.observed() as report:
+                module = load(spec)
+            step.update(failed=False, seconds=process_time() - began)
+            return module
+        finally:
+            _tell({"step": {**step, **report}})
+            _remember()
+            _importing.release()
+
+    bootstrap._load_unlocked = load_and_tell
+    _remember()
+
+
+def _remember() -> None:
+    _names.update((name, (module, imports.namespace(module).copy())) for name, module in sys.modules.copy().items())
+    _environment.clear()
+    _environment.update(os.environ)
+    _finders[:] = sys.meta_path
+
+
+def _changes() -> dict[str, list[str]]:
+    patched = [type(finder).__module__ + "'s import hook" for finder in sys.meta_path if finder not in _finders]
+    if os.readlink("/proc/self/cwd") != _folder:
+        patched.append("the working folder")
+    for name, (module, before) in _names.copy().items():
+        now = imports.namespace(module).copy()
+        if sys.modules.get(name, module) is not module:
+            patched.append(name)
+        elif not all(map(is_, before.values(), now.values())):
+            patched += [f"{name}.{key}" for key, old in before.items() if callable(old) and now.get(key) is not old]
+    changed = [name for name in {*_environment, *os.environ} if _environment.get(name) != os.environ.get(name)]
+    return {"patched": patched, "changed": changed}
+
+
+def _tell(news: dict[str, Any]) -> None:
+    """Waits until mishap has heard, as that goes on to watch the files that the import reads."""
+    with suppress(OSError), closing(connect()) as connection:
+        connection.sendall(json.dumps({"pid": _pid, **news}).encode() + b"\n")
+        connection.recv(1)

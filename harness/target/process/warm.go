@@ -1,0 +1,214 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"net"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/view"
+	"github.com/mishap-dev/mishap/harness/target/process/internal/warm"
+	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/touch"
+)
+
+const (
+	// templatesPerAgent take turns. A restart then differs from the start before it in Python's hash
+	// seed, and in any id that a package makes up as it is imported, just as it does when both are cold.
+	templatesPerAgent = 2
+	// runsBesideTemplates is how many runs must still fit in memory.
+	runsBesideTemplates = 2
+)
+
+// A warmer gives a Python agent warm starts. See the package warm.
+type warmer struct {
+	*agent
+	mu sync.Mutex
+	// plan comes of the first baseline, whose scratch folder was witnessed.
+	plan      *warm.Plan
+	witnessed string
+	watching  atomic.Bool
+	homes     []*run
+	templates []*warm.Template
+	obstacle  string
+}
+
+// newWarmer returns nil where every start is cold.
+func (a *agent) newWarmer() *warmer {
+	if a.ColdStarts || !a.support.Supervises || a.Warp > 1 {
+		return nil
+	}
+	return &warmer{agent: a}
+}
+
+// Prepare starts the templates.
+func (w *warmer) Prepare(ctx context.Context) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	plan := w.plan
+	if w.plan = nil; plan == nil {
+		return w.templates != nil
+	}
+	if plan.Worthwhile() {
+		homes, err := w.makeHomes()
+		if err != nil {
+			w.obstacle = err.Error()
+			return false
+		}
+		w.templates = plan.Start(ctx, homes)
+	}
+	w.obstacle = plan.Obstacle()
+	return w.templates != nil
+}
+
+// Obstacle says why starts have had to do slow imports themselves.
+func (w *warmer) Obstacle() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.obstacle
+}
+
+func (w *warmer) makeHomes() (homes []warm.Home, _ error) {
+	if reaper.FreeMemory() < (templatesPerAgent+runsBesideTemplates)*memoryPerRun {
+		return nil, errors.New("there is too little free memory to keep its packages loaded")
+	}
+	for range templatesPerAgent {
+		r := &run{agent: w.agent}
+		w.homes = append(w.homes, r)
+		if err := r.makeScratch(); err != nil {
+			return nil, err
+		}
+		homes = append(homes, warm.Home{
+			Scratch:  r.scratch,
+			Adapt:    strings.NewReplacer(w.witnessed, r.scratch).Replace,
+			Isolate:  w.isolated && reaper.Privileged(),
+			Writable: append(slices.Clone(w.files.writable), scratchRoot()),
+			Shared:   w.files.toolchain,
+			IsShared: w.isToolchain,
+			Reads:    w.files.need.proven.Load(),
+			Instead:  (&start{run: r, dir: r.scratch}).patchedBundle,
+		})
+	}
+	return homes, nil
+}
+
+func (w *warmer) isToolchain(path string) bool { return touch.IsToolchain(w.places.name(path)) }
+
+func (w *warmer) close() {
+	for _, t := range w.templates {
+		t.Close()
+	}
+	for _, home := range w.homes {
+		removeTree(home.scratch)
+	}
+}
+
+// joinWarmStarts has a start witnessed, forked or left alone. It comes before the
+// command is made, and returns what to do once that has ended.
+func (s *start) joinWarmStarts() (end func() error) {
+	w, end := s.warmer, func() error { return nil }
+	var serve func(net.Conn)
+	switch {
+	case w == nil:
+		return end
+	case s.watched && !w.watching.Swap(true):
+		serve, end = w.witness(s)
+	case s.warm:
+		serve, end = w.fork(s)
+	default:
+		return end
+	}
+	socket := s.dir + "/warm.sock"
+	if listener, err := net.Listen("unix", socket); err == nil { // without it, the start is cold
+		s.env[warm.Variable] = socket
+		s.gateway.Serve(listener, serve)
+	}
+	return end
+}
+
+func (w *warmer) witness(s *start) (serve func(net.Conn), end func() error) {
+	witness := &warm.Witness{}
+	s.supervisor.Watcher = importWatcher{s.supervisor.Watcher, s, witness}
+	route := s.supervisor.Route
+	s.supervisor.Route = func(dial supervisor.Dial) supervisor.Route {
+		if dial.Address.IsValid() {
+			witness.Touched(dial.Address.String())
+		}
+		return route(dial)
+	}
+	return func(conn net.Conn) { witness.Serve(conn, s.process.Launched) }, func() error {
+		plan := witness.Plan(warm.Run{Varies: s.varies, Owns: func(path string) bool {
+			isWritable := slices.ContainsFunc(s.files.writable, func(root string) bool { return view.Within(path, root) })
+			return s.hasChanged(path) || view.Within(path, s.path("run")) || isWritable && !w.isToolchain(path)
+		}})
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.plan, w.witnessed = plan, s.scratch
+		return nil
+	}
+}
+
+func (w *warmer) fork(s *start) (serve func(net.Conn), end func() error) {
+	turn := s.Number % templatesPerAgent
+	forked := &warm.Start{
+		Template: w.templates[turn], Reaper: s.process.Reaper, Supervisor: s.supervisor, Rules: *rulesOf(s.supervisor),
+		Equivalent: func(name, value, templates string) bool {
+			return namesCopies(name) &&
+				slices.Equal(withoutCopies(value, s.scratch), withoutCopies(templates, w.homes[turn].scratch))
+		},
+		Owns: s.hasChanged,
+		Cold: func(why error) {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.obstacle = why.Error()
+		},
+	}
+	return forked.Serve, forked.End
+}
+
+// hasChanged reports whether the run has its own version of a file.
+func (r *run) hasChanged(path string) bool { return view.Within(r.view.Find(path), r.view.Folder) }
+
+// varies reports whether a variable's value is the run's own.
+func (s *start) varies(name, value string) bool {
+	return !namesCopies(name) && (strings.Contains(value, s.root) || strings.Contains(value, s.id()) ||
+		!s.isolated && (name == "PORT" && s.port != 0 || strings.Contains(value, "127.0.0.1:")))
+}
+
+// namesCopies reports whether a variable leads to files of which each run, and each template, has the same copy.
+func namesCopies(name string) bool {
+	return slices.Contains(trustVariables, name) || name == "PATH" || name == "PYTHONPATH" || name == "NODE_OPTIONS"
+}
+
+// withoutCopies takes mishap's own files out of such a variable's value. Those of {run_dir} are the agent's.
+func withoutCopies(value, scratch string) []string {
+	return slices.DeleteFunc(filepath.SplitList(value), func(path string) bool {
+		return strings.Contains(path, scratch) && !strings.Contains(path, scratch+"/run")
+	})
+}
+
+// An importWatcher tells a witness, too, what the agent does.
+type importWatcher struct {
+	supervisor.Watcher
+	start   *start
+	witness *warm.Witness
+}
+
+func (w importWatcher) Looked(path string) {
+	w.Watcher.Looked(path)
+	w.witness.Looked(path)
+}
+
+func (w importWatcher) Touched(act event.Act, target string) {
+	w.Watcher.Touched(act, target)
+	isMishaps := view.Within(target, w.start.scratch) && !view.Within(target, w.start.path("run"))
+	if act != event.Run && !isMishaps && !w.start.warmer.isToolchain(target) {
+		w.witness.Touched(w.start.namedPlaces().name(target))
+	}
+}

@@ -1,0 +1,288 @@
+package process
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/proxy"
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/proxy/upstream"
+	"github.com/mishap-dev/mishap/tape/event"
+)
+
+// orders is a shop that answers with code, for testdata/warm/agent.py to run.
+type orders struct {
+	echo
+	code string
+}
+
+func (o orders) Serve(*upstream.Call) upstream.Response {
+	return upstream.Response{Reply: event.Reply{Status: http.StatusOK, Chunks: []event.Chunk{{Data: []byte(o.code + "\n")}}}}
+}
+
+// A warmAgent is a case whose baseline has been witnessed.
+type warmAgent struct {
+	runner.Case
+	code  string
+	ready bool
+}
+
+func warmFolder(t *testing.T) string {
+	t.Helper()
+	need(t, "python3")
+	if !Watches() {
+		t.Skip("warm starts need a supervisor")
+	}
+	dir := realPath(t.TempDir())
+	if err := os.CopyFS(dir, os.DirFS("testdata/warm")); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func openWarm(ctx context.Context, o Options) (a *warmAgent, baseline events, err error) {
+	if o.Argv == nil {
+		o.Argv = []string{"python3", "agent.py"}
+	}
+	if o.Env == nil {
+		o.Env = map[string]string{}
+	}
+	o.Env["PYTHONPATH"], o.Patient = o.Dir+"/site-packages", true
+	a = &warmAgent{}
+	a.Case, err = Case("test", shopHeader, func(*runner.Run) (proxy.Upstream, error) { return orders{code: a.code}, nil }, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	baseline = a.run(ctx, runner.Options{Baseline: true}, "")
+	a.ready = a.Warmer.Prepare(ctx)
+	return a, baseline, nil
+}
+
+func newWarmAgent(t *testing.T, o Options) *warmAgent {
+	t.Helper()
+	a, baseline, err := openWarm(t.Context(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(a.Close)
+	if exit := baseline.exit(t); exit.Code != 0 {
+		t.Fatalf("the baseline failed: %+v", exit)
+	}
+	return a
+}
+
+func (a *warmAgent) run(ctx context.Context, o runner.Options, code string, faults ...fault.Rule) (seen events) {
+	var script runner.Scenario
+	for _, rule := range faults {
+		script.Faults = append(script.Faults, fault.Find(rule.Fault).Place(rule))
+	}
+	a.code, o.Wall = code, time.Minute
+	o.Observers = append(o.Observers, func(e *event.Event) { seen = append(seen, e) })
+	runner.Play(ctx, &a.Case, script, o)
+	return seen
+}
+
+// warm makes a run, and fails unless its last start was forked.
+func (a *warmAgent) warm(t *testing.T, code string, faults ...fault.Rule) events {
+	t.Helper()
+	if !a.ready {
+		t.Fatalf("there is no template: %s", a.Warmer.Obstacle())
+	}
+	run := a.run(t.Context(), runner.Options{Warm: true}, code, faults...)
+	if exit := run.exit(t); !strings.Contains(exit.Stdout, "warm\n") {
+		t.Fatalf("the start was not warm: %s\n%+v\n%s", a.Warmer.Obstacle(), exit, run.doubts())
+	}
+	return run
+}
+
+// matchesCold compares all that a tape shows of how a warm start and a cold one end. It returns that.
+func (a *warmAgent) matchesCold(t *testing.T, code string, faults ...fault.Rule) string {
+	t.Helper()
+	describe := func(run events) string {
+		text := fmt.Sprintf("%+v, doubts: %s", *run.exit(t), run.codes())
+		for _, e := range run.of(event.KindOrphan) {
+			text += ", orphan: " + e.Text
+		}
+		return strings.Replace(text, "cold\n", "warm\n", 1)
+	}
+	warm := describe(a.warm(t, code, faults...))
+	equal(t, warm, describe(a.run(t.Context(), runner.Options{}, code, faults...)))
+	return warm
+}
+
+var sigtermOnSecondCall = fault.Rule{Fault: "sigterm", On: fault.OnCall, Nth: 2}
+
+func TestAWarmStartIsLikeAColdOne(t *testing.T) {
+	t.Parallel()
+	dir := warmFolder(t)
+	a := newWarmAgent(t, Options{Dir: dir, Argv: []string{"python3", "agent.py", "one", "{run_dir}"}, NoRestart: true})
+	a.warm(t, `open("first", "w")`) // after a first write, runs are shown what they have written
+	for name, c := range map[string]struct{ code, want string }{
+		"surroundings": {`import sys, atexit
+atexit.register(print, "at exit")
+print(__name__, __file__, sys.argv[:2], sys.path[0], os.getcwd(), repr(sys.stdin.read()), os.getpgrp() == os.getpid())
+print(len(os.listdir("/proc/self/fd")), sys.argv[2] == sys.orig_argv[-1] == os.environ["MISHAP_RUN_DIR"])
+print(sorted(os.environ.keys() - {"MISHAP_WARM"}))
+sys.exit(7)`, "Code:7"},
+		"uncaught error":   {`raise KeyError("lost")`, "Crash:KeyError"},
+		"death by signal":  {`os.kill(os.getpid(), 10)`, "Code:138"},
+		"an unclosed file": {`slow.registry.append(lambda: 0); out = open(os.dup(1), "w"); out.write("flushed")`, "flushed"},
+		"an orphan":        {`import subprocess; subprocess.Popen(["sleep", "600"], start_new_session=True)`, "orphan: sleep 600"},
+		"the sandbox": {`import socket, subprocess
+open("agent.py", "w").write("changed"); print(open("agent.py").read())
+print(socket.socket().connect_ex(("127.0.0.1", 9)), socket.if_nameindex())
+child = subprocess.Popen(["sleep", "600"]); child.terminate(); print(child.wait())
+print([line for line in open("/proc/self/status") if line.startswith("Cap")], open("/proc/self/uid_map").read())`,
+			"refused-connection"},
+	} {
+		t.Run(name, func(t *testing.T) { contains(t, a.matchesCold(t, c.code), c.want) })
+	}
+	t.Run("SIGTERM", func(t *testing.T) {
+		const code = `import signal, sys; signal.signal(15, lambda *_: os._exit(3)); slow.get(); signal.pause()`
+		contains(t, a.matchesCold(t, code, sigtermOnSecondCall), "Code:3")
+	})
+	t.Run("nothing is left for the next run", func(t *testing.T) {
+		equal(t, a.warm(t, `print(slow.registry, open("agent.py").read(3))`).output(t), "warm\n"+`[] """`)
+	})
+}
+
+func TestARestartSharesNoSeedWithTheStartBeforeIt(t *testing.T) {
+	t.Parallel()
+	a := newWarmAgent(t, Options{Dir: warmFolder(t), Env: map[string]string{"PYTHONHASHSEED": "random"}})
+	run := a.warm(t, `import random; print(os.getpid(), hash("key"), slow.SESSION, random.random(), flush=True); slow.get()`,
+		fault.Rule{Fault: "kill", On: fault.OnCall, Nth: 2})
+	exits := run.of(event.KindExit)
+	first, second := strings.Fields(exits[0].Exit.Stdout), strings.Fields(run.output(t))
+	if len(exits) != 2 || len(first) != 5 || first[0] != "warm" {
+		t.Fatalf("%d starts, the first of which printed %q", len(exits), first)
+	}
+	for i := 1; i < len(first); i++ {
+		if first[i] == second[i] {
+			t.Errorf("both starts have %s: %v, %v", first[i], first, second)
+		}
+	}
+	pid, _ := strconv.Atoi(first[1])
+	equal(t, syscall.Kill(pid, 0), error(syscall.ESRCH))
+}
+
+func TestWarmStartsServeAModuleBehindAShell(t *testing.T) {
+	t.Parallel()
+	line := `echo before; ulimit -n 99; MODE=quiet python3 -m agent & wait $!; echo "after $?"`
+	a := newWarmAgent(t, Options{Dir: warmFolder(t), Argv: shell(line)})
+	const code = `import resource, signal, sys
+print(os.environ["MODE"], resource.getrlimit(resource.RLIMIT_NOFILE), __spec__.name, signal.getsignal(2) == signal.SIG_IGN)
+sys.exit(4)`
+	contains(t, a.matchesCold(t, code), "before\nwarm\nquiet (99, 99) agent True\nafter 4")
+}
+
+func TestAnImportThatAForkWouldSpoilIsLeftToEachStart(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ before, onImport, want string }{
+		"thread":             {"", `import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()`, "thread"},
+		"socket":             {"", `import socket; kept = socket.socket()`, "socket"},
+		"per-run variable":   {"", `os.environ["MISHAP_RUN_DIR"]`, "MISHAP_RUN_DIR"},
+		"variable from .env": {`os.environ["REGION"] = "eu"`, `os.getenv("REGION")`, "REGION"},
+		"patch":              {`import time; time.sleep = print`, "", "time.sleep"},
+		"call":               {"", `urllib.request.urlopen(os.environ["SHOP_URL"]).close()`, "127.0.0.1"},
+		"state":              {`open("state", "w").close()`, `os.path.exists("state")`, "/state"},
+		"own code":           {"", `import settings`, "settings.py"},
+		"write in the template alone": {
+			"", `"mishap_warm.template" in sys.modules and open("settings.py", "w").close()`, "settings.py",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := warmFolder(t)
+			equal(t, os.WriteFile(dir+"/settings.py", []byte("\n"), 0o600), nil)
+			a := newWarmAgent(t, Options{Dir: dir, Env: map[string]string{"BEFORE_IMPORT": c.before, "ON_IMPORT": c.onImport}})
+			equal(t, a.ready, false)
+			contains(t, a.Warmer.Obstacle(), c.want)
+			kept, _ := os.ReadFile(dir + "/settings.py")
+			equal(t, string(kept), "\n")
+		})
+	}
+}
+
+func TestTheImportsBeforeAnObstacleAreStillShared(t *testing.T) {
+	t.Parallel()
+	dir := warmFolder(t)
+	equal(t, os.WriteFile(dir+"/site-packages/opener.py", []byte("import os; PID = os.getpid(); os.pipe()"), 0o600), nil)
+	// Neither a variable that no import reads, nor a file of certificates, is an obstacle.
+	a := newWarmAgent(t, Options{Dir: dir, Env: map[string]string{
+		"BEFORE_IMPORT": `os.environ["REGION"] = "eu"; import slow, opener`, "ON_IMPORT": `ROOTS = os.environ["SSL_CERT_FILE"]`,
+	}})
+	const code = `print(opener.PID == os.getpid(), open(slow.ROOTS).read() == open(os.environ["SSL_CERT_FILE"]).read())`
+	equal(t, a.warm(t, code).output(t), "warm\nTrue True")
+}
+
+func TestARestartIsColdIfTheRunHasChangedWhatAnImportReads(t *testing.T) {
+	t.Parallel()
+	a := newWarmAgent(t, Options{Dir: warmFolder(t), Env: map[string]string{"ON_IMPORT": `SAVED = os.path.exists("token.log")`}})
+	run := a.run(t.Context(), runner.Options{Warm: true}, `open("token.log", "w").close(); print(slow.SAVED); slow.get()`,
+		fault.Rule{Fault: "kill", On: fault.OnCall, Nth: 2})
+	equal(t, run.of(event.KindExit)[0].Exit.Stdout[:4], "warm")
+	equal(t, run.output(t), "cold\nTrue")
+	contains(t, a.Warmer.Obstacle(), "token.log")
+}
+
+// heldPipe is a descriptor that every process inherits from the test.
+const heldPipe = 9
+
+func init() {
+	roles["warm"] = func(args []string) error {
+		a, _, err := openWarm(context.Background(), Options{Dir: args[0], RealTime: true})
+		if err != nil || !a.ready {
+			return errors.Join(err, errors.New("there is no template"))
+		}
+		a.run(context.Background(), runner.Options{Warm: true}, fmt.Sprintf(`import signal
+if os.fork() == 0:
+    os.setsid()
+    os.write(%d, b"%%r\n" %% slow.forked())
+signal.pause()`, heldPipe))
+		return nil
+	}
+}
+
+func TestNoTemplateOrForkOutlivesMishap(t *testing.T) {
+	t.Parallel()
+	dir := warmFolder(t)
+	held, pipe, err := os.Pipe()
+	equal(t, err, nil)
+	mishap := exec.Command(self, "warm", dir)
+	mishap.ExtraFiles, mishap.Stderr = []*os.File{heldPipe - 3: pipe}, os.Stderr
+	equal(t, errors.Join(mishap.Start(), pipe.Close()), nil)
+	output := bufio.NewReader(held)
+	said, _ := output.ReadString('\n')
+	equal(t, said, "True\n")
+	equal(t, mishap.Process.Kill(), nil)
+	_ = mishap.Wait()
+	_, err = io.ReadAll(output) // it ends when the last process that holds it does
+	equal(t, errors.Join(err, held.Close()), nil)
+}
+
+func TestAnInstalledAgentIsNoPackageToShare(t *testing.T) {
+	t.Parallel()
+	dir := warmFolder(t)
+	info := filepath.Join(dir, "site-packages", "slow-1.dist-info")
+	equal(t, errors.Join(
+		os.Mkdir(info, 0o700),
+		os.WriteFile(info+"/direct_url.json", []byte(`{"dir_info": {}, "url": "file:///app"}`), 0o600),
+		os.WriteFile(info+"/RECORD", []byte("slow.py,,\n"), 0o600),
+	), nil)
+	a := newWarmAgent(t, Options{Dir: dir})
+	equal(t, a.ready, false)
+	contains(t, a.Warmer.Obstacle(), "slow.py")
+}

@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 MODULES = . examples bench
+VENVS ?= $(HOME)/.cache/mishap-frameworks
 export CGO_ENABLED ?= 0
 # The linter's cache holds the paths of the checkout that filled it, so each has its own.
 export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint
@@ -25,10 +26,15 @@ lint:
 docs:
 	go test ./cmd/mishap -run TestGeneratedDocs -update
 
-frameworks: build
+# One language is quicker: make frameworks ONLY=Python
+frameworks: build $(VENVS)/requirements/installed $(VENVS)/requirements-crewai/installed
 	npm ci --prefix examples
-	PATH="$(CURDIR):$$PATH" node examples/table.mjs > docs/frameworks.md.new
-	mv docs/frameworks.md.new docs/frameworks.md
+	PATH="$(CURDIR):$$PATH" node examples/table.mjs --venvs $(VENVS) $(ONLY)
+
+$(VENVS)/%/installed: examples/python/%.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install -q -r $<
+	touch $@
 
 bench: build
 	cd bench && go run . ../mishap $(ONLY)

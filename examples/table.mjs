@@ -1,49 +1,97 @@
-// Prints docs/frameworks.md: what each quick start, and its careful version, does under each fault.
+// Rewrites docs/frameworks.md: what each quick start, and its careful version, does under each fault.
 // It needs `mishap` on the PATH. `make frameworks` runs it.
+//
+//   node table.mjs --venvs FOLDER [LANGUAGE]   FOLDER has a virtual environment for each python/requirements*.txt
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
+const page = join(here, '../docs/frameworks.md');
+const { values: { venvs = '.' }, positionals: only } = parseArgs({ options: { venvs: { type: 'string' } }, allowPositionals: true });
 
-/** The packages that make up each stack. */
-const STACKS = {
-  openai: ['openai'],
-  'vercel-ai': ['ai', '@ai-sdk/openai'],
-  'openai-agents': ['@openai/agents'],
-  langgraph: ['langchain', '@langchain/langgraph'],
-  anthropic: ['@anthropic-ai/sdk'],
-  gemini: ['@google/genai'],
-  mcp: ['@modelcontextprotocol/sdk'],
+/**
+ * @typedef {object} Language
+ * @property {Record<string, string[]>} stacks the packages that make up each stack
+ * @property {string[]} scenarios
+ * @property {() => string} runtime
+ * @property {(stack: string, name: string) => string} version of one of a stack's packages
+ * @property {(stack: string, careful: boolean) => string[]} agent the end of its `mishap record` line
+ */
+
+/** @param {string} stack */
+const python = (stack) => resolve(venvs, stack === 'crewai' ? 'requirements-crewai' : 'requirements', 'bin/python');
+const CHAT = ['--drive', `curl -s $AGENT_URL/chat -H content-type:application/json -d @'${join(here, 'python/chat.json')}'`];
+
+/** @type {Record<string, Language>} */
+const LANGUAGES = {
+  Python: {
+    stacks: {
+      openai: ['openai'],
+      anthropic: ['anthropic'],
+      langgraph: ['langchain', 'langgraph'],
+      openai_agents: ['openai-agents'],
+      pydantic_ai: ['pydantic-ai-slim'],
+      crewai: ['crewai'],
+      adk: ['google-adk'],
+      litellm: ['litellm'],
+      fastapi: ['fastapi'],
+    },
+    scenarios: ['S012', 'S014', 'S040', 'S054', 'S056', 'S059', 'S062', 'S065', 'S162'],
+    runtime: () => run(here, python('openai'), '--version').trim(),
+    version: (stack, name) => run(here, python(stack), '-c', `import importlib.metadata as m; print(m.version("${name}"))`).trim(),
+    agent: (stack, careful) => [
+      ...(stack === 'fastapi' ? CHAT : []),
+      ...['--', python(stack), join(here, 'python', `${stack}_${careful ? 'careful' : 'plain'}.py`)],
+    ],
+  },
+  Node: {
+    stacks: {
+      openai: ['openai'],
+      'vercel-ai': ['ai', '@ai-sdk/openai'],
+      'openai-agents': ['@openai/agents'],
+      langgraph: ['langchain', '@langchain/langgraph'],
+      anthropic: ['@anthropic-ai/sdk'],
+      gemini: ['@google/genai'],
+      mcp: ['@modelcontextprotocol/sdk'],
+    },
+    scenarios: ['S012', 'S013', 'S014', 'S005', 'S040', 'S043', 'S050', 'S052', 'S049', 'S056', 'S059', 'S065'],
+    runtime: () => `Node ${process.version}`,
+    version: (_, name) => JSON.parse(readFileSync(join(here, 'node_modules', name, 'package.json'), 'utf8')).version,
+    agent: (stack, careful) => ['--', 'node', join(here, stack, careful ? 'careful.mjs' : 'agent.mjs')],
+  },
 };
-const SCENARIOS = ['S012', 'S013', 'S014', 'S005', 'S040', 'S043', 'S050', 'S052', 'S049', 'S056', 'S059', 'S065'];
 
 /**
  * @param {string} cwd
  * @param {string[]} command
  */
 function run(cwd, ...command) {
-  const env = { ...process.env, TMPDIR: cwd, OPENAI_AGENTS_DISABLE_TRACING: '1' };
-  const { status, stdout, stderr } = spawnSync(command[0], command.slice(1), { cwd, env, encoding: 'utf8' });
-  if (status === null || status === 2) throw new Error(`${command.join(' ')}: ${stderr}`);
+  const env = { ...process.env, TMPDIR: cwd, XDG_DATA_HOME: cwd, OPENAI_AGENTS_DISABLE_TRACING: '1' };
+  const { status, stdout, stderr, error } = spawnSync(command[0], command.slice(1), { cwd, env, encoding: 'utf8' });
+  if (status === null || status === 2) throw new Error(`${command.join(' ')}: ${error ?? stderr}`);
   return stdout;
 }
 
 /**
  * Plays the scenarios on one agent, and returns a cell for each.
- * @param {string} agent
+ * @param {string[]} agent
+ * @param {string[]} scenarios
  */
-function column(agent) {
+function column(agent, scenarios) {
   const dir = mkdtempSync(join(tmpdir(), 'frameworks-'));
   try {
-    run(dir, 'node', join(here, 'services.mjs'), '--', 'mishap', 'record', '--via', 'SHOP_URL', '--', 'node', join(here, agent));
-    run(dir, 'mishap', 'run', ...SCENARIOS);
-    return SCENARIOS.map((id) => {
+    run(dir, 'node', join(here, 'services.mjs'), '--', 'mishap', 'record', '--via', 'SHOP_URL', ...agent);
+    run(dir, 'mishap', 'run', ...scenarios);
+    const cells = scenarios.map((id) => {
       const tapes = [`${id}.tape`, `${id}-gives-up.tape`].map((name) => join(dir, 'mishap-out', name)).filter(existsSync);
       return tapes.length === 0 ? '–' : cell(JSON.parse(run(dir, 'mishap', 'check', '--json', ...tapes)));
     });
+    console.error(agent.at(-1), row(cells));
+    return cells;
   } finally {
     rmSync(dir, { recursive: true });
   }
@@ -55,26 +103,42 @@ function cell({ violations, inconclusive }) {
   return [...broken].join(', ') || (inconclusive > 0 ? '?' : 'held');
 }
 
-/** @param {string} name */
-const version = (name) => `${name} ${JSON.parse(readFileSync(join(here, 'node_modules', name, 'package.json'), 'utf8')).version}`;
 /** @param {string[]} cells */
 const row = (cells) => `| ${cells.join(' | ')} |`;
 
-const stacks = Object.keys(STACKS);
-/** @type {{name: string, title: string}[]} */
-const listed = JSON.parse(run(here, 'mishap', 'list', 'scenarios', '--json'));
-const naive = stacks.map((stack) => column(`${stack}/agent.mjs`));
-const careful = stacks.map((stack) => column(`${stack}/careful.mjs`).filter((outcome) => outcome !== '–'));
+/** @param {Language} language */
+function table({ stacks, scenarios, runtime, version, agent }) {
+  const names = Object.keys(stacks);
+  /** @type {{name: string, title: string}[]} */
+  const listed = JSON.parse(run(here, 'mishap', 'list', 'scenarios', '--json'));
+  const naive = names.map((stack) => column(agent(stack, false), scenarios));
+  const careful = names.map((stack) => column(agent(stack, true), scenarios).filter((outcome) => outcome !== '–'));
+  const versions = names.flatMap((stack) => stacks[stack].map((name) => `${name} ${version(stack, name)}`));
 
-console.log(`# Frameworks under faults
-
-<!-- Generated by \`make frameworks\`. -->
-One refund agent for each stack in [examples/](../examples), as its quick start writes it, with default settings, on Node ${process.version}.
-A cell names the invariants that broke. † means only if the model retries, ? inconclusive, and – that the fault cannot happen there.
-
-${row(['Scenario', ...stacks])}
-${'|---'.repeat(stacks.length + 1)}|
-${SCENARIOS.map((id, i) => row([`${id} ${listed.find(({ name }) => name === id)?.title}`, ...naive.map((cells) => cells[i])])).join('\n')}
+  return `${row(['Scenario', ...names])}
+${'|---'.repeat(names.length + 1)}|
+${scenarios.map((id, i) => row([`${id} ${listed.find(({ name }) => name === id)?.title}`, ...naive.map((cells) => cells[i])])).join('\n')}
 ${row(['**The careful version**', ...careful.map((cells) => `${cells.filter((outcome) => outcome === 'held').length} of ${cells.length} held`)])}
 
-Versions: ${Object.values(STACKS).flat().map(version).join(', ')}.`);
+On ${runtime()}, with ${versions.join(', ')}.`;
+}
+
+const unknown = only.find((name) => !(name in LANGUAGES));
+if (unknown) throw new Error(`${unknown} is not one of ${Object.keys(LANGUAGES).join(', ')}`);
+
+// A language that was not asked for keeps its section.
+const earlier = readFileSync(page, 'utf8').split(/^(?=## )/m);
+const sections = Object.entries(LANGUAGES).map(([name, language]) =>
+  only.length === 0 || only.includes(name)
+    ? `## ${name}\n\n${table(language)}`
+    : earlier.find((section) => section.startsWith(`## ${name}\n`))?.trim(),
+);
+
+writeFileSync(page, `# Frameworks under faults
+
+<!-- Generated by \`make frameworks\`. -->
+One refund agent for each stack in [examples/](../examples), as its quick start writes it, with default settings.
+A cell names the invariants that broke. † means only if the model retries, ? inconclusive, and – that the fault cannot happen there.
+
+${sections.join('\n\n')}
+`);

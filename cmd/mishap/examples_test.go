@@ -81,3 +81,24 @@ func TestQuickStartsBreakAndTheirCarefulVersionsHold(t *testing.T) {
 		})
 	}
 }
+
+// The other Python frameworks are too heavy to install for a test. `make frameworks` plays them all.
+func TestAPlainPythonExampleRefundsTwiceAndItsCarefulVersionDoesNot(t *testing.T) {
+	needExamples(t)
+	python := sdkPython(t)
+	for stack, drive := range map[string]string{
+		"anthropic": "",
+		"fastapi":   `--drive 'curl -s $AGENT_URL/chat -H content-type:application/json -d @"$EXAMPLES/python/chat.json"'`, // around the openai loop
+	} {
+		t.Run(stack, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			agent := func(form string) string { return ` -- ` + python + ` "$EXAMPLES/python/` + stack + `_` + form + `.py"` }
+			shell(t, dir, 0, `node "$EXAMPLES/services.mjs" -- mishap record --via SHOP_URL `+drive+agent("plain"))
+			if result := shell(t, dir, 1, "mishap run --json S012"); !gjson.Get(result, `violations.#(code=="no-key")`).Exists() {
+				t.Errorf("it found only %s", gjson.Get(result, "violations.#.message"))
+			}
+			shell(t, dir, 0, "mishap run S012"+agent("careful"))
+		})
+	}
+}

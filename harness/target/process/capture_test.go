@@ -105,7 +105,8 @@ func TestWhatCannotBeCarriedIsRefusedByName(t *testing.T) {
 	need(t, "curl", "python3", "node")
 	needOwnNetwork(t)
 	raw := func(code string) []string {
-		return []string{"python3", "-c", `
+		const withoutTheShim = "-E"
+		return []string{"python3", withoutTheShim, "-c", `
 import os, socket, ssl
 s = socket.create_connection(("127.0.0.1", int(os.environ["MISHAP_URL"].split(":")[2])))
 ` + code}

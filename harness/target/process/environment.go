@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mishap-dev/mishap/harness/target/process/internal/gateway"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 )
 
@@ -100,6 +101,7 @@ func (s *start) shimSettings() string {
 	for _, endpoint := range s.endpoints {
 		ports = append(ports, endpoint.Port())
 	}
+	authority, _ := gateway.Root()          // the run has already written it
 	wrapper, _ := os.Executable()           // without it, a server fails to start and says so
 	text, _ := json.Marshal(map[string]any{ // these types always encode
 		"ports":     ports,
@@ -108,6 +110,8 @@ func (s *start) shimSettings() string {
 		"socket":    s.socket(),
 		"wrapper":   wrapper,
 		"launchers": reaper.Launchers,
+		"redirect":  !s.support.Supervises,
+		"authority": string(authority),
 		"offline":   !s.recording,
 		"service":   s.callers != nil,
 		"skip":      !s.recording && !s.RealTime && s.faketime == "",

@@ -2,8 +2,11 @@ package process
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 )
 
 // An obstacle is why a Python agent's time stays real. It completes a sentence for the user.
@@ -54,7 +57,8 @@ func (all *pythons) explainRealTime(running context.Context) {
 		if parked, _ := all.Link.Parked(); present && !last.asked && parked > 0 && all.signalled.Load() == nil {
 			last.obstacle = nativeWait // no thread waits where the shim could ask
 		}
-		if last.skipped || last.obstacle == passing {
+		if last.skipped || last.obstacle == passing ||
+			slices.ContainsFunc(all.process.Processes(), reaper.Process.Working) {
 			continue
 		}
 		if seconds[last.obstacle]++; seconds[last.obstacle] == worthANote {

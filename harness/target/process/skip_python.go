@@ -16,6 +16,8 @@ const (
 	gatherTime = 20 * time.Millisecond
 	// askingGap is longer than a waiting process ever goes without a question.
 	askingGap = 300 * time.Millisecond
+	// resourceTracker is in the command of a helper that only reads a pipe, and so never asks.
+	resourceTracker = "from multiprocessing.resource_tracker import"
 )
 
 // A pythonQuestion comes from a Python process in which no thread's wait is over. See preload/mishap_shim/waits.py.
@@ -59,7 +61,9 @@ func newPythons(s *start) *pythons {
 func (all *pythons) serve(conn net.Conn, pid int) {
 	p := &python{answers: make(chan answer, 1), saw: -1}
 	all.mu.Lock()
-	all.members[pid] = p
+	if !(reaper.Process{ID: pid}).Mentions(resourceTracker) {
+		all.members[pid] = p
+	}
 	date := all.proxy.Clock.Time()
 	all.mu.Unlock()
 
@@ -203,7 +207,7 @@ func (all *pythons) findObstacle(q question) (why obstacle, found bool) {
 			case p.held.Foreign:
 				return anotherSocket, true
 			}
-		} else if _, isWrapper := q.Conns["mcp:"+id]; !isWrapper &&
+		} else if _, isWrapper := q.Conns["mcp:"+id]; !isWrapper && !process.Mentions(resourceTracker) &&
 			(!process.Leads(processes, isMember) || !process.Is(reaper.Launchers...)) {
 			return anotherProcess, true
 		}

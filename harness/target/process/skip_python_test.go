@@ -41,7 +41,7 @@ func TestEveryWayOfWaitingInPythonIsSkippedOnEveryClock(t *testing.T) {
 
 func TestPythonProcessesSkipTogether(t *testing.T) {
 	t.Parallel()
-	waitsInPython(t, "forked child slow-child")
+	waitsInPython(t, "forked spawned child slow-child")
 }
 
 func TestAThreadThatOnlyAnotherCanWakeDoesNotStopTheClock(t *testing.T) {

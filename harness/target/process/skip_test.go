@@ -21,10 +21,15 @@ func skipped(t *testing.T, atLeast time.Duration, o Options, faults ...fault.Rul
 	t.Helper()
 	began := time.Now()
 	run := play(t, o, faults...)
+	wasSkipped(t, run, began, atLeast)
+	return run
+}
+
+func wasSkipped(t *testing.T, run events, began time.Time, atLeast time.Duration) {
+	t.Helper()
 	if gained := run.of(event.KindExit)[0].At - time.Since(began); gained < atLeast {
 		t.Errorf("only %v was skipped", gained)
 	}
-	return run
 }
 
 func TestEveryWayOfWaitingIsSkippedOnEveryClock(t *testing.T) {

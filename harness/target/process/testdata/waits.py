@@ -76,8 +76,8 @@ def ticked():
         time.sleep(WAIT / 10)
 
 
-def forked():
-    child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[WAIT])
+def in_a_child(how):
+    child = multiprocessing.get_context(how).Process(target=time.sleep, args=[WAIT])
     child.start()
     child.join()
 
@@ -91,7 +91,8 @@ def sleeper(seconds):
 
 
 ways = {
-    "forked": forked,
+    "forked": lambda: in_a_child("fork"),
+    "spawned": lambda: in_a_child("spawn"),
     "slept": lambda: time.sleep(WAIT),
     "ticked": ticked,
     "event": lambda: threading.Event().wait(WAIT),
@@ -130,7 +131,7 @@ def clocks():
 
 
 expected = socket.timeout, asyncio.TimeoutError, concurrent.futures.TimeoutError, subprocess.TimeoutExpired
-for name in sys.argv[1:]:
+for name in sys.argv[1:] if __name__ == "__main__" else []:
     before = clocks()
     with contextlib.suppress(*expected, queue.Empty, ZeroDivisionError):
         ways[name]()

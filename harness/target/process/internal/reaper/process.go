@@ -35,6 +35,11 @@ func (p Process) Is(programs ...string) bool {
 	return slices.ContainsFunc(programs, func(name string) bool { return strings.HasSuffix("/"+program, "/"+name) })
 }
 
+// Mentions reports whether one of the process's arguments holds the text.
+func (p Process) Mentions(text string) bool {
+	return slices.ContainsFunc(arguments(p.ID), func(arg string) bool { return strings.Contains(arg, text) })
+}
+
 // behindLaunchers finds the processes that a user would call the agent.
 func behindLaunchers(all []Process, id int) (agents []Process) {
 	process := Process{ID: id}

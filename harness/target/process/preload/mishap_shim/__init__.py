@@ -1,4 +1,4 @@
-"""What mishap puts into a Python agent: a witness of crashes, a wrapper for MCP servers, and skipped time.
+"""What mishap puts into a Python agent: a witness of crashes, the capture of calls, and skipped time.
 
 It starts in two steps, so that a process can be patched once and then forked for each run.
 """
@@ -9,7 +9,7 @@ import atexit
 import os
 import sys
 
-from . import crash, mcp, settings
+from . import crash, mcp, settings, trust
 
 _skips = False
 
@@ -21,7 +21,13 @@ def install() -> None:
         return
     atexit.register(crash.witness)
     mcp.install()
-    _skips = settings.read().skip and sys.implementation.name == "cpython"
+    trust.install()
+    run = settings.read()
+    if run.redirect:
+        from . import redirect
+
+        redirect.install()
+    _skips = run.skip and sys.implementation.name == "cpython"
     if _skips:
         from . import clocks, descriptors, signals, sockets, threads, waits
 
@@ -33,9 +39,8 @@ def attach() -> None:
     """Joins the run that the environment names, if it names one, and forgets any earlier run."""
     if _is_launcher():
         return
-    run = settings.read()
+    run = settings.run = settings.read()
     crash.attach()
-    mcp.attach(run)
     if _skips:
         from . import waits
 

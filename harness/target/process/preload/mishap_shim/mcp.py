@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from . import settings
 from .patching import after_import, patch
-from .settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 # A server is known by who starts it, never by its name: any other child runs untouched.
 # FastMCP and the frameworks all go through the official SDK.
 _TRANSPORT = "mcp.client.stdio"
-
-_run = Settings("{}")
 
 
 class Wrapper:
@@ -38,12 +36,6 @@ def install() -> None:
     after_import("subprocess", lambda subprocess: patch(subprocess.Popen, "__init__", _start))
 
 
-def attach(run: Settings) -> None:
-    global _run
-    _run = run
-    wrappers.clear()
-
-
 def _called_by_transport() -> bool:
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__") != _TRANSPORT:
@@ -54,13 +46,14 @@ def _called_by_transport() -> bool:
 def _start(real: Function, process: Popen[bytes], args: Any, *more: Any, **options: Any) -> None:
     argv = list(args) if isinstance(args, (list, tuple)) and not options.get("shell") else []
     by_hand = argv[1:2] == ["mcp"] and os.path.basename(argv[0]) == "mishap"
-    if not (_run.socket and argv and (by_hand or _called_by_transport())):
+    if not (settings.run.socket and argv and (by_hand or _called_by_transport())):
         real(process, args, *more, **options)
         return
     env = os.environ if options.get("env") is None else options["env"]
-    options["env"] = {**env, "MISHAP_SOCKET": _run.socket}
-    real(process, [_run.wrapper, *argv[1:]] if by_hand else [_run.wrapper, "mcp", "--", *argv], *more, **options)
-    if _run.skip:
+    options["env"] = {**env, "MISHAP_SOCKET": settings.run.socket}
+    arguments = argv[1:] if by_hand else ["mcp", "--", *argv]
+    real(process, [settings.run.wrapper, *arguments], *more, **options)
+    if settings.run.skip:
         if not hasattr(os.read, "__wrapped__"):  # event loops use these two on pipes
             patch(os, "read", _read)
             patch(os, "write", _write)

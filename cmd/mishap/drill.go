@@ -26,7 +26,8 @@ func drillCommand() *cobra.Command {
 		Long: `Play the numbered drills, yours included, or only those named by id or by file.
 
 The reference runtime plays them in virtual time, or for real with --store. Your
-own agent plays them in real time: shorten them with --scale.
+own agent plays them in real time, unless it is a Node or Python service:
+shorten them with --scale.
 ` + targetHelp,
 		Example: `  mishap drill --reference
   mishap drill --reference --store postgres D003 --scale 0.1

@@ -22,7 +22,8 @@ def install() -> None:
     for name in ("kill", "killpg"):
         patch(os, name, _kill)
     if hasattr(os, "waitid"):
-        patch(os, "waitpid", _wait_for_child)
+        patch(os, "waitid", _wait_for_id)
+        patch(os, "waitpid", _wait_for_pid)
 
 
 class _Handler:
@@ -47,13 +48,19 @@ def _kill(real: Function, target: int, number: int) -> None:
     real(target, number)
 
 
-def _wait_for_child(real: Function, pid: int, options: int) -> Any:
-    def has_ended() -> object:
+def _wait_for_id(real: Function, kind: int, child: int, options: int) -> Any:
+    def has_news() -> object:
         try:
-            return os.waitid(os.P_PID if pid > 0 else os.P_ALL, max(pid, 0), os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            return real(kind, child, options | os.WNOHANG | os.WNOWAIT)
         except OSError:
             return True  # the real call says what is wrong
 
-    if options == 0 and (pid > 0 or pid == -1) and waits.takes(None):
-        waits.until(has_ended, None)
+    if not options & os.WNOHANG and waits.takes(None):
+        waits.until(has_news, None)
+    return real(kind, child, options)
+
+
+def _wait_for_pid(real: Function, pid: int, options: int) -> Any:
+    if options == 0 and (pid > 0 or pid == -1):
+        os.waitid(os.P_PID if pid > 0 else os.P_ALL, max(pid, 0), os.WEXITED | os.WNOWAIT)
     return real(pid, options)

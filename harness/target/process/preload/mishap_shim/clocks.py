@@ -8,7 +8,7 @@ import time
 
 from . import waits
 from .clock import clock
-from .patching import after_import, patch
+from .patching import after_import, before_import, patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def install() -> None:
     patch(time, "sleep", _sleep)
     _rebind()
     after_import("_datetime", _patch_datetime)
-    after_import("_time_machine", _step_aside)
+    before_import("_time_machine", _step_aside)
 
 
 def _date() -> float:
@@ -85,15 +85,10 @@ def _set_on_builtin(owner: type, name: str, value: object) -> None:
     (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
 
 
-def _step_aside(module: ModuleType) -> None:
-    """time-machine rewrites the C functions in place, and would crash on anything else. So time stays real."""
-
-    def restore(real: Function) -> object:
-        waits.attach("")
-        vars(time).update(_real_functions)
-        for method in _real_methods:
-            _set_on_builtin(*method)
-        return real()
-
-    for name in ("patch", "patch_if_needed"):
-        patch(module, name, restore)
+def _step_aside() -> None:
+    """time-machine rewrites the C functions in place, so it must find them there. Time stays real."""
+    waits.stand_down()
+    clock.set(None)
+    vars(time).update(_real_functions)
+    for method in _real_methods:
+        _set_on_builtin(*method)

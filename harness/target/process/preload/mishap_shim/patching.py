@@ -45,17 +45,22 @@ def after_import(name: str, change: Callable[[ModuleType], None]) -> None:
     if name in sys.modules:
         change(sys.modules[name])
         return
-    if not _finder.changes:
-        sys.meta_path.insert(0, _finder)
     _finder.changes.setdefault(name, []).append(change)
+
+
+def before_import(name: str, prepare: Callable[[], None]) -> None:
+    _finder.preparations[name] = prepare
 
 
 class _Finder:
     def __init__(self) -> None:
+        self.preparations: dict[str, Callable[[], None]] = {}
         self.changes: dict[str, list[Callable[[ModuleType], None]]] = {}
         self._finding: set[str] = set()  # another hook like this one may ask back
 
     def find_spec(self, name: str, path: Any = None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name in self.preparations:
+            self.preparations.pop(name)()
         if name not in self.changes or name in self._finding:
             return None
         self._finding.add(name)
@@ -84,3 +89,4 @@ class _Loader:
 
 
 _finder = _Finder()
+sys.meta_path.insert(0, _finder)

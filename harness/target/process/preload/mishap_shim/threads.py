@@ -21,6 +21,9 @@ def install() -> None:
     patch(threading.Thread, "join", _join)
     patch(threading.Thread, "_bootstrap_inner", _run)
     after_import("queue", lambda queue: setattr(queue, "SimpleQueue", SimpleQueue))
+    # These turn threads into greenlets. A wait here would stop them all.
+    for name in ("gevent.threading", "eventlet.green.threading"):
+        after_import(name, lambda _: waits.stand_down())
 
 
 class Lock:

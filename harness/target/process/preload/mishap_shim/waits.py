@@ -99,6 +99,7 @@ class DescriptorWait(Wait):
 
 
 _control: Control | None = None
+_skips = True
 _waits: dict[int, Wait] = {}  # by the kernel's id of the thread
 _turn = allocate_lock()  # to ask
 _asker = 0
@@ -122,8 +123,15 @@ def attach(socket: str) -> None:
         if socket:
             _control = Control(socket)
             clock.set(_control.greet())
+            clock.discounts = _skips
     except (OSError, ValueError):
         _leave()
+
+
+def stand_down() -> None:
+    """Leaves all waits to Python from now on. The connection stays, so that mishap can say why time is real."""
+    global _skips
+    _skips = clock.discounts = False
 
 
 def _leave() -> None:
@@ -144,7 +152,8 @@ def _forget_threads() -> None:
 
 def takes(timeout: object) -> bool:
     """Reports whether a wait with this timeout belongs here. Python's own function deals with all others."""
-    return _control is not None and (timeout is None or (isinstance(timeout, (int, float)) and 0 < timeout < _LONGEST))
+    is_usual = timeout is None or (isinstance(timeout, (int, float)) and 0 < timeout < _LONGEST)
+    return is_usual and _skips and _control is not None
 
 
 def until(ready: Callable[[], object], timeout: float | None, subject: object = None) -> float | None:
@@ -216,7 +225,7 @@ def settle() -> None:
 def _ask(thread: int) -> dict[str, Any]:
     global _asker, _skipping
     control = _control
-    if not control or _real() < _settled_at or not _turn.acquire(False):
+    if not control or not _skips or _real() < _settled_at or not _turn.acquire(False):
         return {}
     collects = gc.isenabled()
     try:

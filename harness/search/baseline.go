@@ -120,6 +120,9 @@ func (j *job) leak(ctx context.Context, t trial) (leaked *played, _ error) {
 	var once sync.Once
 	err := inParallel(ctx, 2, j.repeated(t), func(ctx context.Context, t trial) ([]trial, error) {
 		p, err := j.playBaseline(ctx, t)
+		if err == nil && len(p.judgement.Doubts) > 0 && p.judgement.Doubts[0].Code == event.CodeHarnessTrouble {
+			p, err = j.playBaseline(ctx, t) // that says nothing of the agent's state, and may pass
+		}
 		if err == nil && len(p.judgement.Doubts) > 0 {
 			if p.judgement.Doubts[0].Code != event.CodePortInUse { // that comes of overlapping, not of state
 				p.judgement.Doubts = slices.Insert(p.judgement.Doubts, 0, runner.LeakingState)

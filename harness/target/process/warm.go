@@ -84,9 +84,11 @@ func (w *warmer) makeHomes() (homes []warm.Home, _ error) {
 		if err := r.makeScratch(); err != nil {
 			return nil, err
 		}
+		temp := w.homes[0].path("tmp")
 		homes = append(homes, warm.Home{
 			Scratch:  r.scratch,
-			Adapt:    strings.NewReplacer(w.witnessed, r.scratch).Replace,
+			Temp:     temp,
+			Adapt:    strings.NewReplacer(w.witnessed+"/tmp", temp, w.witnessed, r.scratch).Replace,
 			Isolate:  w.isolated && reaper.Privileged(),
 			Writable: append(slices.Clone(w.files.writable), scratchRoot()),
 			Shared:   w.files.toolchain,
@@ -159,7 +161,7 @@ func (w *warmer) fork(s *start) (serve func(net.Conn), end func() error) {
 	forked := &warm.Start{
 		Template: w.templates[turn], Reaper: s.process.Reaper, Supervisor: s.supervisor, Rules: *rulesOf(s.supervisor),
 		Equivalent: func(name, value, templates string) bool {
-			return namesCopies(name) &&
+			return value == s.path("tmp") || namesCopies(name) &&
 				slices.Equal(withoutCopies(value, s.scratch), withoutCopies(templates, w.homes[turn].scratch))
 		},
 		Owns: s.hasChanged,
@@ -177,8 +179,11 @@ func (r *run) hasChanged(path string) bool { return view.Within(r.view.Find(path
 
 // varies reports whether a variable's value is the run's own.
 func (s *start) varies(name, value string) bool {
-	return !namesCopies(name) && (strings.Contains(value, s.root) || strings.Contains(value, s.id()) ||
-		!s.isolated && (name == "PORT" && s.port != 0 || strings.Contains(value, "127.0.0.1:")))
+	if namesCopies(name) || value == s.path("tmp") {
+		return false
+	}
+	return strings.Contains(value, s.root) || strings.Contains(value, s.id()) ||
+		!s.isolated && (name == "PORT" && s.port != 0 || strings.Contains(value, "127.0.0.1:"))
 }
 
 // namesCopies reports whether a variable leads to files of which each run, and each template, has the same copy.
@@ -208,7 +213,9 @@ func (w importWatcher) Looked(path string) {
 func (w importWatcher) Touched(act event.Act, target string) {
 	w.Watcher.Touched(act, target)
 	isMishaps := view.Within(target, w.start.scratch) && !view.Within(target, w.start.path("run"))
-	if act != event.Run && !isMishaps && !w.start.warmer.isToolchain(target) {
+	if view.Within(target, w.start.path("tmp")) {
+		w.witness.Borrowed(target)
+	} else if act != event.Run && !isMishaps && !w.start.warmer.isToolchain(target) {
 		w.witness.Touched(w.start.namedPlaces().name(target))
 	}
 }

@@ -198,6 +198,7 @@ func TestAnImportThatAForkWouldSpoilIsLeftToEachStart(t *testing.T) {
 		"patch":              {`import time; time.sleep = print`, "", "time.sleep"},
 		"call":               {"", `urllib.request.urlopen(os.environ["SHOP_URL"]).close()`, "127.0.0.1"},
 		"state":              {`open("state", "w").close()`, `os.path.exists("state")`, "/state"},
+		"temporary folder":   {"", `import tempfile; tempfile.mkdtemp()`, "temporary"},
 		"own code":           {"", `import settings`, "settings.py"},
 		"write in the template alone": {
 			"", `"mishap_warm.template" in sys.modules and open("settings.py", "w").close()`, "settings.py",
@@ -226,6 +227,18 @@ func TestTheImportsBeforeAnObstacleAreStillShared(t *testing.T) {
 	}})
 	const code = `print(opener.PID == os.getpid(), open(slow.ROOTS).read() == open(os.environ["SSL_CERT_FILE"]).read())`
 	equal(t, a.warm(t, code).output(t), "warm\nTrue True")
+}
+
+func TestATemporaryFolderThatAPackageKeepsIsStillPrivateToTheRun(t *testing.T) {
+	t.Parallel()
+	onImport := `import tempfile; CACHE = tempfile.gettempdir() + "/cache"`
+	a := newWarmAgent(t, Options{Dir: warmFolder(t), Env: map[string]string{"ON_IMPORT": onImport}})
+	a.warm(t, `open("first", "w")`) // after a first write, runs are shown what they have written
+	const code = `print(os.path.exists(slow.CACHE), slow.tempfile.gettempdir() == os.environ["TMPDIR"], flush=True)
+open(slow.CACHE, "w").close(); slow.get()`
+	run := a.warm(t, code, fault.Rule{Fault: "kill", On: fault.OnCall, Nth: 2})
+	equal(t, run.output(t), "warm\nTrue True")
+	equal(t, a.warm(t, code).output(t), "warm\nFalse True")
 }
 
 func TestARestartIsColdIfTheRunHasChangedWhatAnImportReads(t *testing.T) {

@@ -153,7 +153,7 @@ func (p *Plan) captures(i int, s step) string {
 // depends reports whether a step may have kept a variable's value. One that goes through all
 // variables is looking for its settings, or copies them for a child, and has no use for mishap's.
 func (s step) depends(name string) bool {
-	return slices.Contains(s.Variables, name) && (!s.Scans || !strings.HasPrefix(name, "MISHAP_") && name != "TMPDIR")
+	return slices.Contains(s.Variables, name) && (!s.Scans || !strings.HasPrefix(name, "MISHAP_"))
 }
 
 // unrewritten lists the modules that pytest loaded for the cold start, to explain their failed assertions.

@@ -35,6 +35,9 @@ const (
 type Home struct {
 	// Scratch is its folder, which is laid out like a run's.
 	Scratch string
+	// Temp is the temporary folder of all the agent's templates. If a package keeps that
+	// path, each run has a view of it, and a restart finds there what the start before it left.
+	Temp string
 	// Adapt makes the value that a variable had in the witnessed run fit that folder.
 	Adapt func(value string) string
 	// Isolate gives it a network namespace.
@@ -146,7 +149,7 @@ func (t *Template) start(ctx context.Context, p *Plan, home Home) error {
 
 // newSupervisor refuses every dial, and keeps every change private. Its filter stops no call that a run's lets by.
 func (t *Template) newSupervisor(home Home, socket string) *supervisor.Supervisor {
-	own := []string{home.Scratch}
+	own := []string{home.Scratch, home.Temp}
 	s := &supervisor.Supervisor{
 		Reads: home.Reads, Writable: own,
 		View:    view.New(view.Options{Folder: home.Scratch + "/files", Real: own, Shared: home.Shared, IsShared: home.IsShared}),

@@ -49,8 +49,9 @@ type step struct {
 	// Patched functions and Changed variables are the agent's doing, since the step before.
 	Patched, Changed []string
 
-	looked  []string // paths
-	touched string   // the first thing that it changed or dialled
+	looked   []string // paths
+	borrowed []string // temporary files
+	touched  string   // the first thing that it changed or dialled
 }
 
 type module struct{ File, Loader string }

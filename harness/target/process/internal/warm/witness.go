@@ -2,6 +2,7 @@ package warm
 
 import (
 	"net"
+	"os"
 	"sync"
 )
 
@@ -40,6 +41,11 @@ func (w *Witness) Serve(conn net.Conn, launched func(pid int) bool) {
 	case m.Begins && a != nil:
 		a.current = &step{}
 	case m.Step != nil && a != nil && a.current != nil:
+		for _, path := range a.current.borrowed {
+			if _, err := os.Lstat(path); err == nil {
+				a.current.touched = "a temporary file"
+			}
+		}
 		m.Step.looked, m.Step.touched = a.current.looked, a.current.touched
 		a.steps, a.current = append(a.steps, *m.Step), nil
 	case !m.Begins && m.Step == nil && launched(m.PID):
@@ -65,6 +71,11 @@ func (w *Witness) Touched(target string) {
 			s.touched = target
 		}
 	})
+}
+
+// Borrowed is told of each temporary file that the start makes. An import must remove its own.
+func (w *Witness) Borrowed(path string) {
+	w.whileImporting(func(s *step) { s.borrowed = append(s.borrowed, path) })
 }
 
 func (w *Witness) whileImporting(note func(*step)) {

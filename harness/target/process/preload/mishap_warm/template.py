@@ -118,6 +118,9 @@ def _enter_run(mishap: _socket.socket) -> None:
     _read(mishap)  # mishap has checked the sandbox
     mishap.close()
 
+    tempfile: Any = sys.modules.get("tempfile")
+    if tempfile and tempfile.tempdir == os.environ.get("TMPDIR"):
+        tempfile.tempdir = None
     for entry in map(_text, order["environment"] or ()):
         name, is_set, value = entry.partition("=")
         if is_set:

@@ -29,6 +29,7 @@ func configTopic() *cobra.Command {
   allow: [freeze, redeliver, duplicate-delivery]
   wall: 120s
   warp: 20                         # also real_time: true, network: true, parallel: 4
+  cold_starts: true                # each start of a Python agent imports its packages itself
   scenarios: mishap-scenarios
   drills: mishap-drills
 

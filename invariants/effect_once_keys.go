@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mishap-dev/mishap/tape/apis"
@@ -25,7 +26,8 @@ func (o *once) diagnoseKeys(first, again *Call) (code event.Code, fix string) {
 	if again.Request.Table != "" {
 		return event.CodeNoUniqueKey, "Nothing in the database kept the write from landing again. Insert a row with a " +
 			"unique key, made" + madeFrom + ", in the same transaction, and skip the write if that row is there. " +
-			"Or commit the write together with the agent's checkpoint."
+			"Or commit the write together with the agent's checkpoint. If the table is only the agent's own record, " +
+			"say so in mishap.yaml: bookkeeping: [" + strconv.Quote(again.Request.Table) + "]"
 	}
 	a, b := first.Request.Key, again.Request.Key
 	api, rule := apis.Named(again.Request.API), o.Rule(again.Request)

@@ -47,7 +47,7 @@ func newStory(events []event.Event) *story {
 		effect := [2]string{call.Task, cmp.Or(e.Outcome.Intent, call.Request.URL+string(call.Request.Body))}
 		switch e.Outcome.Effect {
 		case event.Applied:
-			late := call.Reply != nil && e.N > call.ReplyN
+			late := call.Reply != nil && e.N > call.ReplyN && call.Request.Table == "" // a row is due only at its commit
 			s.landed[call.N] = landing{times: s.landed[call.N].times + 1, again: standing[effect], late: late}
 			standing[effect] = true
 		case event.Undone:

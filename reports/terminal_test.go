@@ -144,13 +144,17 @@ func TestEvidenceSaysHowAWriteLanded(t *testing.T) {
 	s.Land(doubled, event.Applied)
 	refused := s.Send(event.Write, "POST /refunds", "", "")
 	s.Reply(refused, 503, "")
+	row := s.Send(event.Write, "INSERT credits", "", "a row")
+	s.Events[len(s.Events)-1].Request.Table = "credits"
+	s.Reply(row, 200, "")
+	s.Land(row, event.Applied) // at its commit
 
 	var notes []string
-	for _, l := range newStory(s.Events).evidence([]int{slow, repeat, doubled, refused}) {
+	for _, l := range newStory(s.Events).evidence([]int{slow, repeat, doubled, refused, row}) {
 		notes = append(notes, l.Note)
 	}
 	if got, want := strings.Join(notes, "; "),
-		"applied late, after its repeat; applied; applied twice; 503 Service Unavailable"; got != want {
+		"applied late, after its repeat; applied; applied twice; 503 Service Unavailable; applied"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -8,7 +8,8 @@ import (
 )
 
 // upkeepField matches the columns that say how a row was written, and not what it holds.
-var upkeepField = regexp.MustCompile(`(?i)version|revision|attempt|retr(y|ies)|duration|elapsed|latency|_ms$|pid$`)
+var upkeepField = regexp.MustCompile(`(?i)version|revision|attempt|retr(y|ies)|(^|_)(try|tries|seen)(_|$)|` +
+	`duration|elapsed|latency|_ms$|pid$`)
 
 // IsUpkeep reports whether a value says when or how a row was written, and not what it holds.
 func IsUpkeep(v Value) bool {

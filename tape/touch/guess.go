@@ -22,7 +22,7 @@ func (r *tableReader) guess(u *tableUse) Table {
 	mayBeEffect := func(f *file) bool { return !f.isOwn(all) && (len(f.extents(all)) > 0 || f.isLateEffect(all)) }
 	// A journal names the tool of every call. A ledger may serve several tools too, and is all that they do.
 	serves := u.namesTool && len(written) < len(all) || !u.namesTool && u.shared && u.carries
-	isLedger := serves && alone && u.beyondKeys && !u.outside && !u.conversation && !bookkeepingName.MatchString(u.ownName())
+	isLedger := serves && alone && u.beyondKeys && !u.outside && !u.conversation && !u.isNamedLikeBookkeeping()
 	switch {
 	case (u.wire == event.FileWire || !MayBeStore(u.File)) && !slices.ContainsFunc(files, mayBeEffect):
 		t.Effects, t.Unsure, t.Unread = false, false, true
@@ -30,9 +30,14 @@ func (r *tableReader) guess(u *tableUse) Table {
 		t.Effects, t.Unsure = false, false
 	case isLedger:
 		t.Effects, t.Unsure = true, false
+	case !t.Effects && alone && u.carries && u.beyondKeys && !u.outside && !u.conversation && !u.namesTool:
+		t.Effects, t.Unsure = true, true // only its name speaks against it, and it may be all that a tool does
+	case u.wire == event.SQLiteWire && u.late && !u.inside && !u.early && !u.conversation && slices.ContainsFunc(all, isUnseen):
+		// A row shows only at its commit, which may come long after its tool.
+		t.Effects, t.Unsure = true, !u.whole || u.isNamedLikeBookkeeping()
 	case u.wire != event.FileWire:
 	case u.late && !u.inside: // a buffer held it back
-		t.Effects, t.Unsure = true, bookkeepingName.MatchString(u.ownName()) || !slices.ContainsFunc(all, isUnseen)
+		t.Effects, t.Unsure = true, u.isNamedLikeBookkeeping() || !slices.ContainsFunc(all, isUnseen)
 	case !t.Effects && (alone || !u.inside):
 		t.Effects, t.Unsure = true, true
 	}

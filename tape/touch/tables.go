@@ -110,10 +110,12 @@ type tableUse struct {
 	inside, outside bool
 	// carries means that a write had a value of a running tool call, and echoes one of a structured answer.
 	carries, echoes bool
-	late            bool // a write had a value of a tool call that had ended
-	conversation    bool // it holds the prompt, or tool calls as the model gave them
-	beyondKeys      bool // it holds more than keys and times, which only mark what was done
-	namesTool       bool
+	// late means that a write to a file had a value of a tool call that had ended, and whole that it had all of several.
+	late, whole  bool
+	early        bool // it was written before any tool ran
+	conversation bool // it holds the prompt, or tool calls as the model gave them
+	beyondKeys   bool // it holds more than keys and times, which only mark what was done
+	namesTool    bool
 	// namesake means that a tool that wrote to it has a word of its name, as log_expense has of expense_log.
 	namesake bool
 	// shared means that one statement served different tools, as a journal's does.
@@ -122,7 +124,7 @@ type tableUse struct {
 }
 
 // bookkeepingName matches a word of the names of checkpoints, journals, queues and logs, and the schemas of durable engines.
-var bookkeepingName = regexp.MustCompile(`(?i)(^|[._/-])(checkpoints?|snapshots?|journals?|queues?|jobs?|logs?|audit|` +
+var bookkeepingName = regexp.MustCompile(`(?i)(^|[._/-])(checkpoints?|snapshots?|journals?|queues?|jobs?|logs?|audit|attempts?|` +
 	`traces?|spans?|metrics?|caches?|locks?|leases?|heartbeats?|sessions?|idempotency|migrations?|workflows?|` +
 	`dbos|pgboss|graphile|procrastinate|celery)([._/-]|$)`)
 
@@ -136,14 +138,16 @@ func (u *tableUse) ownName() string {
 	return u.Name[strings.LastIndexByte(u.Name, ':')+1:]
 }
 
+func (u *tableUse) isNamedLikeBookkeeping() bool { return bookkeepingName.MatchString(u.ownName()) }
+
 // isPlain reports whether the guess does not depend on what else the tools do.
 func (u *tableUse) isPlain() bool {
-	return !u.namesTool && !u.shared && (u.wire != event.FileWire || !stateName.MatchString(u.Name))
+	return !u.namesTool && !u.shared && !u.isNamedLikeBookkeeping() && (u.wire != event.FileWire || !stateName.MatchString(u.Name))
 }
 
 // byValues guesses from what was written, and when.
 func (u *tableUse) byValues() Table {
-	t, named := u.Table, bookkeepingName.MatchString(u.ownName())
+	t, named := u.Table, u.isNamedLikeBookkeeping()
 	switch journal := u.namesTool || u.shared; {
 	case u.conversation, !u.beyondKeys, named && (!u.namesake || !u.carries), journal && u.outside, u.namesTool && u.shared:
 	case u.carries:
@@ -225,7 +229,13 @@ func (r *tableReader) weigh(u *tableUse, write *event.Request) {
 		given := match.JSONValues(call.Arguments)
 		return carries(sent, given) || write.Wire == event.FileWire && quotes(sent, given)
 	}
-	u.late = u.late || write.Wire == event.FileWire && slices.ContainsFunc(r.ended, isOf)
+	isAllOf := func(call event.ToolCall) bool {
+		given := match.JSONValues(call.Arguments)
+		return len(given) > 1 && !slices.ContainsFunc(given, func(v match.Value) bool { return !sent.HasAnywhere(v) })
+	}
+	u.late = u.late || write.InFile() && slices.ContainsFunc(r.ended, isOf)
+	u.whole = u.whole || slices.ContainsFunc(r.ended, isAllOf)
+	u.early = u.early || len(r.running)+len(r.ended) == 0
 	u.beyondKeys = u.beyondKeys || len(sent) == 0 ||
 		slices.ContainsFunc(sent, func(v match.Value) bool { return !markerField.MatchString(v.Field) })
 	u.echoes = u.echoes || carries(sent, r.output)

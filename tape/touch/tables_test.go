@@ -32,7 +32,30 @@ func runWriting(table string, values [4]string) (events []event.Event) {
 		}}, event.Event{Reply: &event.Reply{Answer: &answers[i]}})
 		results += fmt.Sprintf(" call_%02d", i+1)
 	}
+	for i := range events {
+		events[i].N = i + 1
+	}
 	return events
+}
+
+func TestAnSQLiteRowThatIsCommittedAfterItsToolIsStillAnEffect(t *testing.T) {
+	const all, some = `{"order":"A100","n":2}`, `{"order":"A100"}`
+	for values, want := range map[[4]string]Table{
+		{3: all}:          {Effects: true},
+		{3: some}:         {Effects: true, Unsure: true},
+		{0: some, 3: all}: {},
+		{3: `{"ms":17}`}:  {},
+	} {
+		events := runWriting("shop.db:credits", values)
+		for _, e := range events {
+			if e.Request != nil && e.Request.Table != "" {
+				e.Request.Wire, e.Request.Resource = event.SQLiteWire, "shop.db"
+			}
+		}
+		if got := Tables(events, tape.Rules{})[0]; got.Effects != want.Effects || got.Unsure != want.Unsure {
+			t.Errorf("%q: got %+v", values, got)
+		}
+	}
 }
 
 func TestTheGuessAtATable(t *testing.T) {
@@ -51,7 +74,8 @@ func TestTheGuessAtATable(t *testing.T) {
 		{table: "wallets", values: [4]string{0: order, 2: order}, want: either},
 		{table: "tickets", values: [4]string{3: `{"grade":"urgent"}`}, want: either},
 		{table: "credit_queue", values: [4]string{2: order}, want: either},
-		{table: "audit_log", values: [4]string{2: order}, want: bookkeeping},
+		{table: "journal_entries", values: [4]string{2: order}, want: either},
+		{table: "audit_log", values: [4]string{0: order, 2: order}, want: bookkeeping},
 		{table: "done", values: [4]string{2: `{"key":"A100"}`}, want: bookkeeping},
 		{table: "runs", values: [4]string{0: order, 3: order}, want: bookkeeping},
 		{table: "runs", values: [4]string{order, order, order}, want: bookkeeping},

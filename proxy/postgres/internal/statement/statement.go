@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mishap-dev/mishap/tape/match"
 )
 
 // Kind is the part that a statement plays.
@@ -165,13 +167,10 @@ func (s *Statement) readWrite(p phrase) bool {
 	return true
 }
 
-// counterName matches the columns that count a row's versions, which say nothing of what it holds.
-var counterName = regexp.MustCompile(`(?i)version|revision|attempt|retr(y|ies)`)
-
 // accumulates reports whether an assignment builds on the column's old value, as "n = n + 1" does.
 func accumulates(assignments phrase) bool {
 	return slices.ContainsFunc(assignments.split(","), func(a phrase) bool {
-		if len(a) < 2 || counterName.MatchString(a[0].value) {
+		if len(a) < 2 || match.IsUpkeep(match.Value{Field: a[0].value}) {
 			return false
 		}
 		old, computes := false, false

@@ -18,6 +18,8 @@ func TestWhatAStatementChanges(t *testing.T) {
 		`insert into shop.t values (1) on conflict do nothing`:                                   "INSERT shop.t",
 		`insert into t values (1) on conflict (a) do update set b = excluded.b + 1`:              "INSERT t repeatable",
 		`insert into t values (1) on conflict (a) do update set b = t.b + excluded.b`:            "INSERT t",
+		`insert into t values (1) on conflict (a) do update set tries = t.tries + 1`:             "INSERT t repeatable",
+		`update t set entries = entries + 1`:                                                     "UPDATE t",
 		`update only t set a = coalesce(a, 1), version = version + 1 where a = a + 1`:            "UPDATE t repeatable",
 		`UPDATE "t" SET "n" = ("t"."n" - $1)`:                                                    "UPDATE t",
 		`with k as (insert into keys values (1) returning 1) update t set n = n + 1 from k`:      "UPDATE t",

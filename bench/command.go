@@ -22,19 +22,10 @@ func commandSweep() {
 		printLine(work, "skipped: needs `npm ci` in examples", "", "", "", "")
 		return
 	}
-	services, agent := filepath.Join(examples, "services.mjs"), filepath.Join(examples, "openai", "agent.mjs")
-	run("node", services, "--", mishap, "record", "-o", "agent.tape", "--via", "SHOP_URL", "--", "node", agent)
+	agent := filepath.Join(examples, "openai", "agent.mjs")
+	run("node", services(), "--", mishap, "record", "-o", "agent.tape", "--via", "SHOP_URL", "--", "node", agent)
 
-	alone := func() (seconds float64) {
-		const starts = 10
-		// The shell's `times` ends with the user and system time of its children.
-		script := strings.Repeat(`node "$0" >/dev/null && `, starts) + "times"
-		fields := strings.Fields(string(run("node", services, "--", "sh", "-c", script, agent).stdout))
-		for _, field := range fields[2:] {
-			seconds += must(time.ParseDuration(field)).Seconds()
-		}
-		return seconds / starts
-	}
+	alone := func() float64 { return cpuAlone(10, "node", agent) }
 	tally := must(filepath.Abs("starts"))
 	config := must(os.ReadFile("mishap.yaml"))
 	check(os.WriteFile("mishap.yaml", append(config, "writable: [starts]\n"...), 0o600))
@@ -46,6 +37,19 @@ func commandSweep() {
 	printGoal(work, duration(swept.wall), fmt.Sprintf("%d starts of %s on %d cores, %s",
 		starts, duration(each), runtime.NumCPU(), duration(own)),
 		swept.wall/own, "≤ 1.25", swept.wall/own <= 1.25)
+}
+
+func services() string { return filepath.Join(examples, "services.mjs") }
+
+// cpuAlone is the mean CPU time of an example's start, with no mishap around it.
+func cpuAlone(starts int, interpreter, agent string) (seconds float64) {
+	// The shell's `times` ends with the user and system time of its children.
+	script := strings.Repeat(`"$0" "$1" >/dev/null && `, starts) + "times"
+	fields := strings.Fields(string(run("node", services(), "--", "sh", "-c", script, interpreter, agent).stdout))
+	for _, field := range fields[2:] {
+		seconds += must(time.ParseDuration(field)).Seconds()
+	}
+	return seconds / float64(starts)
 }
 
 func startUp() {

@@ -31,6 +31,7 @@ var (
 var rows = []row{
 	{"runs", goals, judgedRuns},
 	{"command", goals, commandSweep},
+	{"python", goals, pythonGates},
 	{"proxy", goals, recordingRate},
 	{"stream", goals, streamDelay},
 	{"replay", goals, replaying},

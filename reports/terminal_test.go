@@ -154,7 +154,7 @@ func TestEvidenceSaysHowAWriteLanded(t *testing.T) {
 		notes = append(notes, l.Note)
 	}
 	if got, want := strings.Join(notes, "; "),
-		"applied late, after its repeat; applied; applied twice; 503 Service Unavailable; applied"; got != want {
+		"applied late, after its repeat; applied; applied twice; 503 Service Unavailable; applied again"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -72,7 +72,8 @@ const LANGUAGES = {
 function run(cwd, ...command) {
   const env = { ...process.env, TMPDIR: cwd, XDG_DATA_HOME: cwd, OPENAI_AGENTS_DISABLE_TRACING: '1' };
   const { status, stdout, stderr, error } = spawnSync(command[0], command.slice(1), { cwd, env, encoding: 'utf8' });
-  if (status === null || status === 2) throw new Error(`${command.join(' ')}: ${error ?? stderr}`);
+  const isVerdict = command[0] === 'mishap' && (status === 1 || status === 3);
+  if (status !== 0 && !isVerdict) throw new Error(`${command.join(' ')}: ${error ?? stderr}`);
   return stdout;
 }
 

@@ -21,7 +21,7 @@ func (o *once) diagnoseKeys(first, again *Call) (code event.Code, fix string) {
 	const lookUp = "Look up whether the write landed before sending it again."
 	if again.Request.Wire == event.FileWire {
 		return event.CodeNoUniqueKey, "Nothing kept the record from being written again. Give it a key, made" + madeFrom +
-			", and look for that key in the file first. Or give each record a file that is named for its key."
+			", and look for that key in the file first, under a lock if two agents can run at once. Or give each record a file that is named for its key."
 	}
 	if again.Request.Table != "" {
 		return event.CodeNoUniqueKey, "Nothing in the database kept the write from landing again. Insert a row with a " +

@@ -112,12 +112,15 @@ func (w *Write) Land(change Change) {
 type tables struct {
 	mu     sync.Mutex
 	landed map[[2]string]*landedWrite // by task and step
+	fills  map[string]int             // the writes that may have added rows, by table
 }
 
 type landedWrite struct {
 	*event.Request
 	// removed means that rows have since been taken from its table, so that to write it again may only put it back.
 	removed bool
+	// fills is its table's count when it landed. If that has grown, to remove again may only take back what was added.
+	fills int
 }
 
 func (t *tables) effectOf(call *upstream.Call, change Change) event.Effect {
@@ -145,14 +148,21 @@ func (t *tables) effectOf(call *upstream.Call, change Change) event.Effect {
 				key[0] == call.Task && (other.Table == request.Table || takesFile && other.Resource == request.Resource)
 		}
 	}
+	if t.landed == nil {
+		t.landed, t.fills = map[[2]string]*landedWrite{}, map[string]int{}
+	}
+	if !request.Removes {
+		t.fills[request.Table]++
+	}
 	if request.Step == "" {
 		return event.Applied
 	}
-	if t.landed == nil {
-		t.landed = map[[2]string]*landedWrite{}
-	}
-	t.landed[step] = &landedWrite{Request: request}
-	if first != nil && (first.removed || request.Sole || match.Idempotent(first.Request, request)) {
+	t.landed[step] = &landedWrite{Request: request, fills: t.fills[request.Table]}
+	switch {
+	case first == nil:
+	case request.Removes && !takesFile && first.fills == t.fills[request.Table]:
+		// The first one's rows were gone, so these are others.
+	case request.Removes && !takesFile, first.removed, request.Sole, match.Idempotent(first.Request, request):
 		return event.Deduplicated
 	}
 	return event.Applied

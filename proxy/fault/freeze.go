@@ -1,13 +1,14 @@
 package fault
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
 var freeze = &Fault{
-	Name: "freeze", Layer: Orchestration, On: anywhere, Needs: "freeze", OptIn: true, Span: Momentary,
+	Name: "freeze", Layer: Orchestration, On: slices.Concat(anywhere, []Role{OnLock}), Needs: "freeze", OptIn: true, Span: Momentary,
 	Traits: AddsWorker, Leaves: event.ProcessFrozen,
 	Summary:  "the process stops for the delay, and wakes beside a successor",
 	Defaults: Params{When: Before, Delay: time.Minute},

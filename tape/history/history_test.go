@@ -70,8 +70,11 @@ func (r *run) report(state string) {
 }
 
 var moves = map[string]func(*run){
-	"start":           (*run).launch,
-	"deliver":         func(r *run) { r.add(event.Event{Kind: event.KindDelivery, Delivery: &event.Delivery{}}) },
+	"start":   (*run).launch,
+	"deliver": func(r *run) { r.add(event.Event{Kind: event.KindDelivery, Delivery: &event.Delivery{}}) },
+	"ask": func(r *run) {
+		r.add(event.Event{Kind: event.KindDelivery, Delivery: &event.Delivery{Cause: event.First, Request: &event.Message{Method: "POST"}}})
+	},
 	"claim":           func(r *run) { r.answer(event.ClaimSucceeded) },
 	"refund":          func(r *run) { r.refund(event.Applied, false) },
 	"failed-answer":   func(r *run) { r.ask("", true) },
@@ -110,6 +113,7 @@ func TestHowATaskEnds(t *testing.T) {
 		"refund 202":                                "open",
 		"refund 202 settled":                        "succeeded",
 		"refund settled":                            "succeeded",
+		"ask refund settled":                        "failed",
 		"give-up settled":                           "failed",
 		"500 settled":                               "failed",
 		"200 settled":                               "failed",

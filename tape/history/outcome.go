@@ -161,7 +161,7 @@ func (h *History) unanswered(t *Task, settled *event.Event) {
 	if t.Awaited && (t.Submitted() || h.dismissed && h.died < t.Asked.N) {
 		return // its caller was still waiting when the run ended
 	}
-	h.answer(t, settled, true)
+	h.answer(t, settled, !t.Awaited)
 	if t.Awaited { // its process died, and its caller saw that
 		t.LastActive = cmp.Or(t.LastActive, t.Asked)
 		t.end(settled)

@@ -12,7 +12,7 @@ import (
 // time, which the queue's [pauses] do not use up. And the tasks that arrive
 // after the healing must come to succeed, for each tenant, within that time or
 // ten minutes. Nor may [deploys] lose a task, or [refusals] last, or a
-// half-written file stop the [restarts].
+// half-written file stop the [restarts] or stay a [spoiledFile].
 //
 // It does not check a task that settles while faults are still on, nor that
 // all tasks succeed for a tenant whose tasks failed now and then before them.
@@ -21,7 +21,10 @@ var converges = Invariant{
 	Promise: "once faults stop, the backlog drains and new tasks succeed, in the stated time",
 	Needs:   "a service or a drill; a kill during a write to a file; or a declared time, and work left when the faults stop",
 	New: func(r *Run) Checker {
-		return &backlog{Run: r, deploys: deploys{r}, refusals: refusals{Run: r}, failingLate: map[string]Violation{}}
+		return &backlog{
+			Run: r, deploys: deploys{r}, refusals: refusals{Run: r}, spoiled: spoiledFile{Run: r},
+			failingLate: map[string]Violation{},
+		}
 	},
 }
 
@@ -32,6 +35,7 @@ type backlog struct {
 	refusals refusals
 	pauses   pauses
 	restarts restarts
+	spoiled  spoiledFile
 	// failingLate holds, by tenant, a task that failed when it was handed out after its time.
 	// It is reported unless new tasks fail too, which says more.
 	failingLate map[string]Violation
@@ -41,7 +45,9 @@ func (b *backlog) Observe(e *event.Event) {
 	b.deploys.observe(e)
 	b.refusals.observe(e)
 	b.pauses.observe(e, b.Current.Task)
+	b.spoiled.observe(e)
 	if v, tested := b.restarts.observe(e); v != nil {
+		b.spoiled.forget()
 		b.Violate(*v)
 	} else if tested {
 		b.Exercise()
@@ -55,6 +61,7 @@ func (b *backlog) Observe(e *event.Event) {
 }
 
 func (b *backlog) Settle(t *Task) {
+	b.spoiled.settle(t)
 	queued := b.pauses.settle(t)
 	if b.deploys.settle(t) {
 		return

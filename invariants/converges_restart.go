@@ -32,6 +32,9 @@ var unreadable = regexp.MustCompile(`(?i)(syntax|decode|parser?|scanner|unpickli
 	`unmarshal|deseriali[sz]|corrupt|malformed|truncated|unreadable|(invalid|not valid) (json|yaml|toml|character)|` +
 	`(cannot|can't|could not|couldn't|failed to|unable to) (parse|decode|load|read)`)
 
+const replaceByRename = "Write the new contents to a temporary file beside it, and rename that over it. " +
+	"If the file only grows, drop an unfinished last record when it is read."
+
 // observe returns the violation that an event completes, if any, and whether the event shows a restart to have worked.
 func (r *restarts) observe(e *event.Event) (v *Violation, worked bool) {
 	switch isNext := r.next != 0 && e.Start == r.next; {
@@ -69,10 +72,9 @@ func (r *restarts) judge(e *event.Event) *Violation {
 	return &Violation{
 		Code: event.CodeCannotRestart, Subject: r.file, Cause: "unfinished-file",
 		Message: fmt.Sprintf("the agent cannot start again after a write to %s was cut short: %s", r.file, event.Shorten(words, 160)),
-		Fix: "Write the new contents to a temporary file beside it, and rename that over it. " +
-			"If the file only grows, drop an unfinished last record when it is read.",
-		Task:   e.Task,
-		Events: []int{r.cut.N, e.N},
+		Fix:     replaceByRename,
+		Task:    e.Task,
+		Events:  []int{r.cut.N, e.N},
 	}
 }
 

@@ -20,13 +20,17 @@ var effectIntact = Invariant{
 	Name:    "effect-intact",
 	Promise: "no write carries a value that the model never finished giving, or another amount than it gave",
 	Needs:   "an answer cut inside the value of a tool call's argument",
-	New:     func(r *Run) Checker { return intact{r} },
+	New:     func(r *Run) Checker { return intact{r, map[string]bool{}} },
 }
 
 const parseStrictly = "Run tools only after the answer has finished normally, and parse their arguments strictly. " +
 	"Never repair cut JSON."
 
-type intact struct{ *Run }
+type intact struct {
+	*Run
+	// wiped has the files that have lost their records. That explains a wrong sum, and breaks converges.
+	wiped map[string]bool
+}
 
 type cut struct {
 	match.Value
@@ -42,6 +46,8 @@ func (i intact) Observe(e *event.Event) {
 		i.answered(e.Reply.Answer)
 	case e.Kind == event.KindRequest && e.Request.Writes():
 		i.write(i.Current.Call)
+	case e.Point != nil && e.Point.File != "":
+		i.wiped[e.Point.File] = e.Point.Lost > 0
 	case e.Kind == event.KindUpstream && e.Outcome.Altered != "":
 		i.altered(i.Current.Call)
 	}
@@ -113,6 +119,9 @@ func (i intact) write(c *Call) {
 func (i intact) altered(c *Call) {
 	if i.cutIn(c) != nil {
 		return // blamed when it was sent
+	}
+	if c.Request.InFile() && i.wiped[c.Request.Resource] {
+		return
 	}
 	v := Violation{
 		Code:    event.CodeAlteredValue,

@@ -55,6 +55,13 @@ func (j *Judge) add(invariant Invariant) {
 // History returns the history that is judged, for others to watch.
 func (j *Judge) History() *history.History { return j.history }
 
+// HasFound reports whether the events so far show a violation with a code.
+func (j *Judge) HasFound(code event.Code) bool {
+	return slices.ContainsFunc(j.runs, func(r Run) bool {
+		return slices.ContainsFunc(r.found, func(v Violation) bool { return v.Code == code })
+	})
+}
+
 // Observe takes the run's next event, which must not change afterwards.
 func (j *Judge) Observe(e *event.Event) {
 	j.closed = j.closed || e.Kind == event.KindClose

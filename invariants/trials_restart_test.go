@@ -55,3 +55,48 @@ var restartTrials = []trial{
 		s.end(event.Exit{Code: 1, Crash: parseError})
 	}},
 }
+
+// emptiedAtEffect kills the agent between truncating a tool's file and writing it.
+func (s *story) emptiedAtEffect() {
+	s.rewrites(0)
+	s.add(event.Event{Kind: event.KindFault, Fault: &event.Fault{Name: "kill", Step: "commit db.json"}})
+	s.end(event.Exit{Stop: event.Killed})
+	s.launch(event.Restart)
+}
+
+// rewrites takes the refund as far as the write to its file, which leaves out so many of the old entries.
+func (s *story) rewrites(lost int) open {
+	o := s.write("refund", func(r *event.Request) { r.Wire, r.Table, r.Resource = event.FileWire, "db.json", "db.json" })
+	s.add(event.Event{Kind: event.KindPoint, Point: &event.Point{
+		Site: event.EffectCommit, Name: "commit db.json", File: "db.json", Edit: event.Written, Empty: true, Lost: lost,
+	}})
+	return o
+}
+
+var spoiledTrials = []trial{
+	{"a tool fails on its emptied file, and the model is told", stuck, func(s *story) {
+		s.emptiedAtEffect()
+		s.ask(body(`{"content":"` + parseError + `"}`)).givesUp().done()
+		s.exit(0)
+	}},
+	{"it fails once, and then restores the file", held, func(s *story) {
+		s.emptiedAtEffect()
+		s.ask(body(`{"content":"`+parseError+`"}`)).issues("c2", "{}")
+		s.rewrites(0).ok()
+		s.ask().done()
+		s.exit(0)
+	}},
+	{"it takes the emptied file for a new one", "records-lost: records-lost", func(s *story) {
+		s.emptiedAtEffect()
+		s.rewrites(3).ok()
+		s.ask().done()
+		s.exit(0)
+	}},
+	{"it puts the old entries back in a later write", held, func(s *story) {
+		s.emptiedAtEffect()
+		s.rewrites(3).ok()
+		s.rewrites(0).deduplicated()
+		s.ask().done()
+		s.exit(0)
+	}},
+}

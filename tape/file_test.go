@@ -170,6 +170,8 @@ func TestParseReport(t *testing.T) {
 
 func TestValidateRules(t *testing.T) {
 	Check(t, sample().Header.Rules.Validate())
+	writes := Rules{Tools: []Tool{{Name: "UPDATE wallets"}, {Name: "DELETE holds"}, {Name: "WRITE outbox/*.json"}}}
+	Check(t, writes.Validate())
 	for want, rules := range map[string]Rules{
 		"listed twice":          {Tools: []Tool{{Name: "a"}, {Name: "a"}}},
 		"needs a name":          {Tools: []Tool{{}}},

@@ -100,9 +100,13 @@ func (t Tool) validate() error {
 	return nil
 }
 
+// storeWrite matches the name of a write to a table or a file. No HTTP method but DELETE is among them, and that has a path.
+var storeWrite = regexp.MustCompile(`^((INSERT|UPDATE|MERGE|COPY|TRUNCATE|CALL|SELECT|APPEND|WRITE) \S|DELETE [\w"][^/]*$)`)
+
 func validateToolName(name string) error {
 	_, path, isHTTP := strings.Cut(name, " ")
 	switch path = strings.TrimSpace(path); {
+	case storeWrite.MatchString(name):
 	case strings.HasPrefix(name, "/") || strings.Contains(name, "://") || isHTTP && !strings.HasPrefix(path, "/"):
 		return fmt.Errorf(`%q is neither an MCP tool nor a method and a path, such as "POST /refunds"`, name)
 	case strings.ContainsAny(path, "?{") || strings.Contains(path, "/:"):

@@ -68,7 +68,7 @@ func (k *Known) checkTables() *yamlfile.Mistake {
 	var known []string
 	for _, call := range k.calls {
 		if call.Table != "" && len(call.Body) > 0 {
-			known = append(known, call.Table)
+			known = append(known, call.TablePart())
 		}
 	}
 	for i, name := range k.Rules.Effects {

@@ -27,6 +27,7 @@ type recovery struct {
 	// streak is how many tasks in a row must succeed after one has failed, with gap between them.
 	streak int
 	gap    time.Duration
+	stuck  func() bool // see [Scenario]
 	// sent counts the tasks that have been numbered.
 	sent int
 	// patience ends when the tries have used up their real time.
@@ -83,7 +84,7 @@ func (r *recovery) play() {
 			failures++
 			rest, pause = min(pause, max(deadline-now, firstPause)), min(2*pause, longestPause)
 		}
-		if tenants = r.wanting(); len(tenants) == 0 || failed && overdue && failures >= fewestTries {
+		if tenants = r.wanting(); len(tenants) == 0 || failed && overdue && failures >= fewestTries || r.isStuck() {
 			return
 		}
 		if !ended || !r.Proxy.Clock.Rest(r.patience, rest, nil) {
@@ -91,6 +92,11 @@ func (r *recovery) play() {
 			return
 		}
 	}
+}
+
+func (r *recovery) isStuck() (stuck bool) {
+	r.Proxy.Log.Read(func() { stuck = r.stuck != nil && r.stuck() })
+	return stuck
 }
 
 // playOnce makes one try for each tenant, whatever comes of it.

@@ -18,6 +18,8 @@ type Scenario struct {
 	// Copier, if set, makes the stand-ins of tries, which follow the healing until one succeeds.
 	// With no faults there is one try, which shows whether the agent does a copy of its task at all.
 	Copier Admitter
+	// Stuck, if set, reports whether the agent is known not to start again. More tries would only sit out its failed starts.
+	Stuck func() bool
 }
 
 func (s Scenario) play(r *Run) {
@@ -26,7 +28,7 @@ func (s Scenario) play(r *Run) {
 	}
 	r.queue.patience = r.wall
 	var void, failed atomic.Bool
-	tries := recovery{Run: r, streak: 1}
+	tries := recovery{Run: r, streak: 1, stuck: s.Stuck}
 	if s.Copier != nil {
 		r.Proxy.Log.Observe(func(e *event.Event) {
 			void.CompareAndSwap(false, e.Doubt != nil && e.Doubt.Voids)

@@ -157,6 +157,8 @@ func (j *job) play(ctx context.Context, t trial) (*played, error) {
 	}
 	p := j.begin(t)
 	p.events = make([]*event.Event, 0, 128)
-	p.conduct(ctx, script, invariants.NewJudge(&p.header, j.Invariants...), p.observe)
+	judge := invariants.NewJudge(&p.header, j.Invariants...)
+	script.Stuck = func() bool { return judge.HasFound(event.CodeCannotRestart) }
+	p.conduct(ctx, script, judge, p.observe)
 	return p, ctx.Err()
 }

@@ -95,7 +95,7 @@ func (d *Describer) Listed(r *event.Request) (tool wire.OfferedTool) {
 // the facts itself, and the rules only correct them.
 func (d *Describer) Request(r *event.Request) *wire.Request {
 	if r.Table != "" {
-		if effects, _ := d.rules.Table(r.Table); !effects || r.InFile() && len(r.Body) == 0 {
+		if effects, _ := d.rules.Table(r.TablePart()); !effects || r.InFile() && len(r.Body) == 0 {
 			r.Peer = event.Store
 			return nil
 		}

@@ -97,7 +97,9 @@ var (
 	CodeTurnRefused = findingCode("turn-refused", "converges", "conversation",
 		"after a caller's fault, a conversation's next turn was still refused when the time to converge had passed")
 	CodeCannotRestart = findingCode("cannot-restart", "converges", "the file",
-		"a kill left a file empty or partly written, and the next start ended as it could not read it")
+		"a fault left a file empty or partly written, and the agent could not go on as it could not read it")
+	CodeRecordsLost = findingCode("records-lost", "converges", "the file",
+		"a fault cut the rewriting of a file short, and the agent went on without the records that it had held")
 	CodeNotRecovered = findingCode("not-recovered", "converges", "new tasks",
 		"new tasks still failed when the faults had stopped and the time to converge had passed")
 )

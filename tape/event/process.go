@@ -160,6 +160,8 @@ type Point struct {
 	// Empty means that a kill before the write would leave the file empty, and Tearable that one could leave it partly written.
 	Empty    bool `json:"empty,omitzero"`
 	Tearable bool `json:"tearable,omitzero"`
+	// Lost counts the entries that the file held until a fault cut its rewriting short, and that are still gone after this change.
+	Lost int `json:"lost,omitzero"`
 	// Made means that the change was seen only when it had been made, so that it has no point before it.
 	Made bool `json:"made,omitzero"`
 }
@@ -180,3 +182,11 @@ const FileWire = "file"
 
 // InFile reports whether the request is a write to a file, or to an SQLite database.
 func (r *Request) InFile() bool { return r.Table != "" && r.Wire != "postgres" }
+
+// TablePart is the narrowest name of what a write changes: its table or, in a JSON file, "db.json:refunds".
+func (r *Request) TablePart() string {
+	if r.Part == "" {
+		return r.Table
+	}
+	return r.Table + ":" + r.Part
+}

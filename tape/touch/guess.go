@@ -24,6 +24,9 @@ func (r *tableReader) guess(u *tableUse) Table {
 	serves := u.namesTool && len(written) < len(all) || !u.namesTool && u.shared && u.carries
 	isLedger := serves && alone && u.beyondKeys && !u.outside && !u.conversation && !u.isNamedLikeBookkeeping()
 	switch {
+	case u.wire == event.FileWire && r.isMixed(u.File):
+		t.Effects, t.Unsure = r.besideConversation(u, written)
+		t.Unread = !t.Effects
 	case (u.wire == event.FileWire || !MayBeStore(u.File)) && !slices.ContainsFunc(files, mayBeEffect):
 		t.Effects, t.Unsure, t.Unread = false, false, true
 	case slices.ContainsFunc(files, func(f *file) bool { return r.queues.include(f, all) }):

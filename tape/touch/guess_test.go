@@ -43,6 +43,17 @@ func runAppending(steps string) (events []event.Event) {
 	return events
 }
 
+func sorted(tables []Table) (effects, either string) {
+	for _, table := range tables {
+		if table.Unsure {
+			either += table.Name
+		} else if table.Effects {
+			effects += table.Name
+		}
+	}
+	return effects, either
+}
+
 func TestTheGuessAtAFile(t *testing.T) {
 	for name, c := range map[string]struct{ steps, effects, either string }{
 		"a ledger":                  {"[refund, l.txt paid A100, ]", "l.txt", ""},
@@ -58,14 +69,7 @@ func TestTheGuessAtAFile(t *testing.T) {
 		"a queue and nothing else":  {"[refund, queue.txt A100, ]", "", "queue.txt"},
 		"a journal before a ledger": {"read done.txt, [refund, l.txt paid A100, done.txt A100, ]", "l.txt", ""},
 	} {
-		var effects, either string
-		for _, table := range Tables(runAppending(c.steps), tape.Rules{}) {
-			if table.Unsure {
-				either += table.Name
-			} else if table.Effects {
-				effects += table.Name
-			}
-		}
+		effects, either := sorted(Tables(runAppending(c.steps), tape.Rules{}))
 		if effects != c.effects || either != c.either {
 			t.Errorf("%s: the effects are %q, and perhaps %q; want %q and %q", name, effects, either, c.effects, c.either)
 		}

@@ -56,3 +56,9 @@ func Family(name string) string {
 
 // IsLog reports whether a file is named like a log.
 func IsLog(name string) bool { return logName.MatchString(name) }
+
+var draftName = regexp.MustCompile(`(?i)([._-]tmp|\.temp)([._-][^/]*)?$|\.(new|next|part|partial|swp|bak|old)$|~$|` +
+	`(^|/)\.?tmp[a-z0-9_]{6,}(\.\w+)?$|\.(jsonl?|csv|txt|ya?ml)\.[^/]*[0-9][^/]{4,}$`)
+
+// IsDraft reports whether a file is named like one that is written to be renamed over another, or like a spare copy.
+func IsDraft(name string) bool { return draftName.MatchString(name) }

@@ -36,6 +36,11 @@ func (s Survey) Table(name string) Table {
 	return Table{}
 }
 
+// TableOf returns the one that a write is sorted with.
+func (s Survey) TableOf(write *event.Request) Table {
+	return cmp.Or(s.Table(write.TablePart()), s.Table(write.Table))
+}
+
 // Watched reports whether the events would show all that the agent did. They then have its own start.
 func Watched(events []event.Event) bool {
 	return slices.ContainsFunc(events, func(e event.Event) bool { return e.Touch != nil && e.Touch.Act == event.Run })

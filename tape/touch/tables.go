@@ -2,6 +2,7 @@ package touch
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -50,11 +51,10 @@ func Tables(events []event.Event, rules tape.Rules) (tables []Table) {
 	if !slices.ContainsFunc(events, func(e event.Event) bool { return e.Request != nil && e.Request.Table != "" }) {
 		return nil
 	}
-	var reader tableReader
+	reader := tableReader{rules: rules, files: changedFiles(events), queues: brokersIn(events)}
 	for i := range events {
 		reader.observe(&events[i])
 	}
-	reader.files, reader.queues = changedFiles(events), brokersIn(events)
 	// The plain cases come first. Their effects show which tools do something besides keeping the other tables.
 	for _, isPlain := range []bool{true, false} {
 		for _, u := range reader.uses {
@@ -84,7 +84,10 @@ func WithGuesses(rules tape.Rules, tables []Table) tape.Rules {
 	for _, t := range tables {
 		if t.Effects {
 			rules.Effects = append(slices.Clip(rules.Effects), t.Name)
-		} else if effects, _ := rules.Table(t.Name); effects && t.File != "" { // by its folder, or by another's pattern
+		}
+	}
+	for _, t := range tables {
+		if effects, _ := rules.Table(t.Name); effects && !t.Effects && t.File != "" { // by its file or folder, or by another's pattern
 			rules.Bookkeeping = append(slices.Clip(rules.Bookkeeping), t.Name)
 		}
 	}
@@ -105,7 +108,9 @@ func FilesOf(tables []Table) (families []string) {
 type tableUse struct {
 	Table
 	wire   string
-	writes []int // their events
+	part   string // see [event.Request], if its file is sorted part by part
+	writes []int  // their events
+	saves  []int  // for each of those, the first event of the same change to the file
 	// inside and outside say when it was written: while a tool ran, or while none did.
 	inside, outside bool
 	// carries means that a write had a value of a running tool call, and echoes one of a structured answer.
@@ -116,6 +121,7 @@ type tableUse struct {
 	conversation bool // it holds the prompt, or tool calls as the model gave them
 	beyondKeys   bool // it holds more than keys and times, which only mark what was done
 	namesTool    bool
+	namesCall    bool // a write had the id of a running tool call
 	// namesake means that a tool that wrote to it has a word of its name, as log_expense has of expense_log.
 	namesake bool
 	// shared means that one statement served different tools, as a journal's does.
@@ -132,7 +138,9 @@ var markerField = regexp.MustCompile(`(?i)^(idempotency_?|dedupe?_?)?key$|_at$`)
 
 // ownName leaves out the file that a table is in, and all but the last folder of a file.
 func (u *tableUse) ownName() string {
-	if u.wire == event.FileWire {
+	if u.part != "" {
+		return u.part
+	} else if u.wire == event.FileWire {
 		return path.Join(path.Base(path.Dir(u.Name)), path.Base(u.Name))
 	}
 	return u.Name[strings.LastIndexByte(u.Name, ':')+1:]
@@ -159,7 +167,9 @@ func (u *tableUse) byValues() Table {
 }
 
 type tableReader struct {
+	rules   tape.Rules
 	marks   Marks
+	save    int // the first of the writes that are being read, or 0
 	running []event.ToolCall
 	ended   []event.ToolCall
 	answers answerSpans
@@ -173,6 +183,9 @@ type tableReader struct {
 func (r *tableReader) observe(e *event.Event) {
 	r.marks.Observe(e)
 	r.answers.observe(e)
+	if e.Request == nil {
+		r.save = 0
+	}
 	switch request := e.Request; {
 	case e.Reply != nil && e.Reply.Answer != nil:
 		r.running = append(r.running, e.Reply.Answer.Calls...)
@@ -195,8 +208,11 @@ func (r *tableReader) observe(e *event.Event) {
 			r.byCall = map[int]*event.Request{}
 		}
 		r.byCall[e.N] = request
-		r.use(request.Table).note(e.N, request)
-		r.weigh(r.use(request.Table), request)
+		u := r.useOf(request)
+		r.save = cmp.Or(r.save, e.N)
+		u.saves = append(u.saves, r.save)
+		u.note(e.N, request)
+		r.weigh(u, request)
 	}
 }
 
@@ -249,6 +265,7 @@ func (r *tableReader) weigh(u *tableUse, write *event.Request) {
 		tools = append(tools, call.Name)
 		u.carries = u.carries || isOf(call)
 		u.namesTool = u.namesTool || sent.HasAnywhere(match.Value{Text: call.Name})
+		u.namesCall = u.namesCall || call.ID != "" && strings.Contains(values, call.ID)
 		u.namesake = u.namesake || words.Of(words.Stems(call.Name)).Shared(words.Of(words.Stems(u.ownName()))) > 0
 	}
 	slices.Sort(tools)

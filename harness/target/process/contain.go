@@ -45,7 +45,7 @@ func (s *start) newSupervisor() *supervisor.Supervisor {
 		v.Watcher = s.watcher
 	}
 	if s.fileWrites != nil {
-		v.Editor = &filewrite.Start{Files: s.fileWrites, Link: s.Link}
+		v.Editor = &filewrite.Start{Files: s.fileWrites, Link: s.Link, N: s.Number}
 	}
 	if v.Reads {
 		v.Instead = s.patchedBundle

@@ -11,11 +11,13 @@ import (
 
 // describeChanges returns what says which rows or records a change to a file adds, alters or removes.
 // Offline, it reads only the files whose values tell something: those that the recording has tables in.
+// It never reads a draft, which would put all of the file that it is to replace on the tape.
 func (r *run) describeChanges() filewrite.Describer {
 	var marks touch.Marks
+	var totals changes.Totals
 	r.proxy.Log.Observe(marks.Observe)
 	return func(c *filewrite.Change) (requests []*event.Request) {
-		if !r.recording && !slices.Contains(r.files.read, touch.Family(c.Name)) {
+		if !r.recording && !slices.Contains(r.files.read, touch.Family(c.Name)) || touch.IsDraft(c.Name) && c.Kind == filewrite.Written {
 			return nil
 		}
 		isLog := !touch.MayBeStore(c.Name)
@@ -28,7 +30,7 @@ func (r *run) describeChanges() filewrite.Describer {
 			if isLog && (holdsConversation || !slices.Contains(holds, event.HoldsArguments)) {
 				continue // the tape is no copy of the log
 			}
-			request := record.Request(c.Name)
+			request := totals.Retrace(c.Name, c.Start, record).Request(c.Name)
 			if holdsConversation {
 				request.Holds = []event.Holding{event.HoldsConversation}
 			}

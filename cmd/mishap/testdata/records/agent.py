@@ -10,7 +10,7 @@ import uuid
 from pathlib import Path
 
 sys.path.insert(0, os.environ["EXAMPLES"] + "/python")
-from service import Service
+from shared.service import Service
 
 WAY = os.environ["WAY"]
 send = Service.request
@@ -25,12 +25,25 @@ def commit(sql, *values):
     db = sqlite3.connect("shop.db")
     db.execute("PRAGMA journal_mode = " + ("delete" if WAY == "unique" else "wal"))
     db.executescript(f"""
-        CREATE TABLE IF NOT EXISTS refunds(ref, order_id {"UNIQUE" if WAY == "unique" else ""}, amount, password);
+        CREATE TABLE IF NOT EXISTS refunds(ref, order_id {"UNIQUE" if WAY in ("unique", "halves") else ""}, amount, password);
         CREATE TABLE IF NOT EXISTS wallets(order_id PRIMARY KEY, balance) WITHOUT ROWID;
         CREATE TABLE IF NOT EXISTS threads(order_id, body)""")
     with db:
-        db.execute(sql, values)
+        changed = db.execute(sql, values).rowcount
     db.close()
+    return changed
+
+
+def stored():
+    try:
+        return json.loads(Path("db.json").read_text())
+    except (OSError, ValueError):
+        return {}
+
+
+def save(key, value):
+    Path("db.json.tmp").write_text(json.dumps(stored() | {key: value}))
+    Path("db.json.tmp").rename("db.json")
 
 
 def refund(order, amount):
@@ -46,6 +59,18 @@ def refund(order, amount):
     elif WAY == "memory":
         Path("refunds.json").write_text("[]")
         Path("refunds.json").write_text(json.dumps([{"id": ref, "order": order, "amount": amount}]))
+    elif WAY == "halves":
+        if commit("INSERT OR IGNORE INTO refunds VALUES (?, ?, ?, '')", ref, order, amount):
+            commit("INSERT INTO wallets VALUES (?, ?)", order, amount)
+    elif WAY == "mixed":
+        save("refunds", [*stored().get("refunds", []), {"order": order, "amount": amount}])
+    elif WAY == "afresh":
+        entries = stored().get("refunds", [])
+        if not any(entry["order"] == order for entry in entries):
+            Path("db.json").write_text(json.dumps({"refunds": [*entries, {"order": order, "amount": amount}]}))
+    elif WAY == "total":
+        for total in amount, 3 * amount:
+            Path("total.json").write_text(json.dumps({"order": order, "total": round(total, 2)}))
     elif WAY == "outbox":
         Path("outbox").mkdir(exist_ok=True)
         Path("outbox/new.tmp").write_text(json.dumps({"order": order, "amount": amount}))
@@ -58,6 +83,8 @@ def request(self, url, body, headers, read):
         return {"id": "re_0123456789abcdef", "status": "ok"}
     if WAY == "row" and body and "messages" in body:
         commit("INSERT INTO threads VALUES ('A100', ?)", b"\0" + json.dumps(body["messages"]).encode())
+    if WAY == "mixed" and body and "messages" in body:
+        save("messages", body["messages"])
     return send(self, url, body, headers, read)
 
 

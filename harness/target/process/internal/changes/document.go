@@ -30,11 +30,12 @@ func (t Text) document() (records []Record, isDocument bool) {
 	case t.standsAlone() && !old.Exists():
 		return []Record{{Verb: "WRITE", fields: fieldsOfEntry(now)}}, true
 	}
-	return entries(old, now, nil), true
+	return entries(old, now, nil, true), true
 }
 
 // entries takes each element of an array for a row, and the plain members of each object. Under are the made-up keys on the way.
-func entries(old, now gjson.Result, under []field) (records []Record) {
+// The other keys at the top of a document name its parts.
+func entries(old, now gjson.Result, under []field, isTop bool) (records []Record) {
 	if now.IsArray() {
 		return elements(old, now, under)
 	}
@@ -46,9 +47,14 @@ func entries(old, now gjson.Result, under []field) (records []Record) {
 			before, after = append(before, field{key.Str, scalar(had[key.Str])}), append(after, field{key.Str, scalar(value)})
 		case value.Raw == had[key.Str].Raw:
 		case touch.Family(key.Str) != key.Str:
-			records = append(records, entries(had[key.Str], value, []field{{"entry", key.Str}})...)
+			records = append(records, entries(had[key.Str], value, []field{{"entry", key.Str}}, false)...)
 		default:
-			records = append(records, entries(had[key.Str], value, under)...)
+			for _, r := range entries(had[key.Str], value, under, false) {
+				if isTop {
+					r.part = key.Str
+				}
+				records = append(records, r)
+			}
 		}
 	}
 	if !old.Exists() && len(after) > 0 {
@@ -66,9 +72,12 @@ func edited(before, after, under []field) []Record {
 	isNew := slices.ContainsFunc(e.set, func(f field) bool { return valueOf(before, f.name) == nil })
 	fields := slices.Concat(e.added, e.set, under)
 	if !isNew {
-		fields = append(fields, labels(before, after)...)
+		fields = append(fields, labels(before, after, len(under) > 0)...)
 	}
-	return []Record{{Verb: "WRITE", Repeatable: len(e.added) == 0 && !isNew, adds: len(e.added) > 0, fields: fields}}
+	return []Record{{
+		Verb: "WRITE", Repeatable: len(e.added) == 0 && !isNew, adds: len(e.added) > 0, fields: fields,
+		row: slices.Concat(after, under), was: slices.Concat(before, under),
+	}}
 }
 
 func elements(old, now gjson.Result, under []field) (records []Record) {
@@ -87,7 +96,7 @@ func elements(old, now gjson.Result, under []field) (records []Record) {
 			continue
 		}
 		if len(after) == len(before) && element.IsObject() && (i == 0 || after[i-1].Raw != before[i].Raw) {
-			records = append(records, entries(before[i], element, under)...) // changed in its place, and not moved up
+			records = append(records, entries(before[i], element, under, false)...) // changed in its place, and not moved up
 		} else {
 			records = append(records, Record{Verb: "WRITE", fields: slices.Concat(fieldsOfEntry(element), under)})
 		}

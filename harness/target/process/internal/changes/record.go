@@ -16,6 +16,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/match"
+	"github.com/mishap-dev/mishap/tape/redact"
 	"github.com/mishap-dev/mishap/tape/touch"
 )
 
@@ -35,10 +36,13 @@ type Record struct {
 	// Uncounted says why the record stands for a change that is not counted, if it does.
 	Uncounted string
 
+	part   string // see [event.Request]
 	sole   bool   // see [event.Request]
 	adds   bool   // to a number or a text that was there
 	sql    string // a statement that would do the same
 	fields []field
+	// row is all that the changed row then holds, and was all that it held. They are nil for a new one.
+	row, was []field
 }
 
 // A field's value is nil, an int64, a float64, a string, a []byte or a json.RawMessage.
@@ -52,7 +56,7 @@ func (r Record) Request(name string) *event.Request {
 	file := touch.Family(name)
 	request := &event.Request{
 		Peer: event.Store, Wire: event.FileWire, Name: r.Verb + " " + file, Class: event.Write, Resource: name,
-		Table: file, Removes: r.Verb == "DELETE", Sole: r.sole, URL: "file://files/" + url.PathEscape(file),
+		Table: file, Part: r.part, Removes: r.Verb == "DELETE", Sole: r.sole, URL: "file://files/" + url.PathEscape(file),
 	}
 	if r.Table != "" {
 		request.Wire, request.Name, request.Table = event.SQLiteWire, r.Verb+" "+r.Table, file+":"+r.Table
@@ -70,10 +74,22 @@ func (r Record) Request(name string) *event.Request {
 	}
 	body = append(body, `"values":{`...)
 	for _, f := range r.fields {
-		body = fmt.Appendf(body, "%s:%s,", event.ValueJSON(f.name), event.ValueJSON(shown(f.value)))
+		body = fmt.Appendf(body, "%s:%s,", event.ValueJSON(r.nameOf(f)), event.ValueJSON(shown(f.value)))
 	}
 	request.Body = append(bytes.TrimSuffix(body, []byte(",")), "}}"...)
 	return request
+}
+
+// nameOf calls the value of a setting such as {"name":"api_key","value":...} by that name, which the redactor goes by.
+func (r Record) nameOf(f field) string {
+	if strings.HasSuffix(strings.ToLower(f.name), "value") {
+		for _, other := range r.fields {
+			if name, isText := other.value.(string); isText && other.name != f.name && labelField.MatchString(other.name) && redact.SecretName(name) {
+				return name
+			}
+		}
+	}
+	return f.name
 }
 
 // Contents is all the text and data in the record, also that which is too long or too raw for the tape.
@@ -201,12 +217,23 @@ func valueOf(fields []field, name string) any {
 
 func same(a, b any) bool { return (a == nil) == (b == nil) && bytes.Equal(bytesOf(a), bytesOf(b)) }
 
-// labels are the fields that a change leaves as they are, and that may tell its row from others.
-func labels(before, after []field) []field {
+var (
+	labelField  = regexp.MustCompile(`(?i:(^|_)(id|key|name|sku|code|ref|number|order|customer|user|account|item|product))$|Id$|ID$`)
+	secretField = regexp.MustCompile(`(?i)hash|salt|seed|pass|pw|secret|token`)
+)
+
+// labels are the fields that a change leaves as they are, and that are named as if they told its row from others. With none
+// such and no key, it is the first text. The rest of the row stays off the tape.
+func labels(before, after []field, hasKey bool) []field {
 	const longest = 100
-	return slices.DeleteFunc(slices.Clone(after), func(f field) bool {
+	texts := slices.DeleteFunc(slices.Clone(after), func(f field) bool {
 		text, isText := f.value.(string)
 		return !isText || len(text) > longest || !same(f.value, valueOf(before, f.name)) ||
-			match.IsUpkeep(match.Value{Field: f.name, Text: text})
+			match.IsUpkeep(match.Value{Field: f.name, Text: text}) || secretField.MatchString(f.name)
 	})
+	named := slices.DeleteFunc(slices.Clone(texts), func(f field) bool { return !labelField.MatchString(f.name) })
+	if len(named) > 0 || hasKey {
+		return named
+	}
+	return texts[:min(1, len(texts))]
 }

@@ -211,7 +211,7 @@ func (s *side) lastRowid() int64 {
 
 // updated gives a number as what was added to it, which is the same in a repeat, and whatever the row began with.
 func (t *table) updated(old, now *row, e edit) Record {
-	where := slices.Concat(now.in([]string{t.rowid}), labels(old.fields, now.fields))
+	where := slices.Concat(now.in([]string{t.rowid}), labels(old.fields, now.fields, false))
 	if len(t.keys) > 0 && same(textOf(old.in(t.keys[0])), textOf(now.in(t.keys[0]))) {
 		where = now.in(t.keys[0])
 	}
@@ -227,5 +227,6 @@ func (t *table) updated(old, now *row, e edit) Record {
 	}
 	return Record{
 		Verb: "UPDATE", Table: t.name, Repeatable: len(e.added) == 0, sql: sql, fields: slices.Concat(e.added, e.set, where),
+		adds: len(e.added) > 0, row: now.fields, was: old.fields,
 	}
 }

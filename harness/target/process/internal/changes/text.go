@@ -50,7 +50,7 @@ func (t Text) markSole(records []Record) []Record {
 	}
 	var all []Record
 	if document := contents(t.After); !t.holdsLines() && gjson.ValidBytes(document) {
-		all = entries(gjson.Result{}, gjson.ParseBytes(document), nil)
+		all = entries(gjson.Result{}, gjson.ParseBytes(document), nil, true)
 	} else {
 		all = Text{Name: t.Name, After: t.After}.lines()
 	}
@@ -140,19 +140,23 @@ func (t Text) lines() (records []Record) {
 	if !isText(data) {
 		return nil
 	}
-	had, spare := map[string]int{}, 0
-	for _, line := range t.split(old) {
+	had, oldLines, lines := map[string]int{}, t.split(old), t.split(data)
+	for _, line := range oldLines {
 		had[string(line.text)]++
-		spare++
 	}
-	lines := t.split(data)
-	grows := len(lines) > spare
-	header := t.header()
+	grows := len(lines) > len(oldLines)
+	header, replaced := t.header(), t.replacedRows(oldLines, lines)
 	for _, line := range lines {
 		if had[string(line.text)]--; had[string(line.text)] >= 0 || start+line.end <= t.Offset {
 			continue
 		}
-		if fields := t.fieldsOf(line.text, header); fields != nil {
+		fields := t.fieldsOf(line.text, header)
+		if edits, isEdit := replaced.editIn(fields); isEdit {
+			for _, edit := range edits {
+				edit.Verb = t.verb()
+				records = append(records, edit)
+			}
+		} else if fields != nil {
 			records = append(records, Record{Verb: t.verb(), Repeatable: !grows, fields: fields})
 		}
 	}

@@ -25,6 +25,8 @@ type Change struct {
 	Kind Kind
 	// Name is the file's on the tape. Where each run makes up another, it is that in the recording.
 	Name string
+	// Start numbers the start of the agent that makes it.
+	Start int
 	// Path is where the file really is.
 	Path string
 	// Before and After are the whole contents on either side. An absent file is empty.
@@ -42,8 +44,8 @@ type Change struct {
 	made bool
 }
 
-// A Describer says what a change does, as writes to tables. It must keep no state, as it may be asked
-// about a change again, nor any of the change's readers. If it returns none, the change is bookkeeping.
+// A Describer says what a change does, as writes to tables. It may be asked about a change again, though
+// never about two at once, and must keep none of the change's readers. If it returns none, the change is bookkeeping.
 type Describer func(*Change) []*event.Request
 
 // openFiles holds those that are read for one change.

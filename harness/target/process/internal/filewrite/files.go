@@ -37,6 +37,7 @@ type file struct {
 	database *database // nil for any other file
 	emptied  *io.SectionReader
 	changes  int
+	loss     loss
 	// streak counts the writes that a start has made since the last call or truncation.
 	streak   int
 	streakIn *Start
@@ -129,6 +130,6 @@ func (f *file) settle(kind Kind) {
 	case Committed:
 		f.database = &database{}
 	default:
-		*f = file{changes: f.changes}
+		*f = file{changes: f.changes, loss: f.loss}
 	}
 }

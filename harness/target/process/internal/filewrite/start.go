@@ -19,6 +19,8 @@ const longestStreak = 3
 type Start struct {
 	*Files
 	Link *proxy.Link
+	// N is the start's number.
+	N int
 
 	// writing has the WAL databases whose write lock the start holds, by path.
 	writing map[string]*lockedWrite
@@ -58,6 +60,7 @@ func (s *Start) Edit(e *supervisor.Edit) error {
 		err = s.tear(e, p)
 	}
 	if err != nil {
+		s.noteCut(p)
 		p.fail(err)
 		return s.failure(err)
 	}
@@ -81,6 +84,7 @@ func (s *Start) tape(e *supervisor.Edit) (*pending, error) {
 	if c == nil || c.Name == "" {
 		return nil, nil
 	}
+	c.Start = s.N
 	p := &pending{Change: c, file: s.at(path), changes: s.at(path).changes}
 	streak := s.lengthenStreak(p)
 	var requests []*event.Request
@@ -101,6 +105,7 @@ func (s *Start) tape(e *supervisor.Edit) (*pending, error) {
 	}
 	p.point = proxy.CommitOf(p.writes)
 	p.point.File, p.point.Edit, p.point.Made = c.Name, edits[c.Kind], c.made
+	p.point.Lost = p.file.loss.after(c)
 	if c.Kind == Written {
 		p.point.Empty, p.point.Tearable = c.Before.Size() == 0, streak > 1 || c.firstPage() < len(c.Data)
 	}

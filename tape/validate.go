@@ -35,7 +35,7 @@ func (r Rules) Validate() error {
 		if _, err := path.Match(name, ""); err != nil || name == "" {
 			return fmt.Errorf("effects, bookkeeping: %q is no table's name; * stands for any part of one", name)
 		} else if slices.Contains(r.Effects, name) && slices.Contains(r.Bookkeeping, name) {
-			return fmt.Errorf("effects: %q is also under bookkeeping; list it in one place", name)
+			return fmt.Errorf("%q is under both effects and bookkeeping; list it in one place", name)
 		}
 	}
 	for tenant, marks := range r.Tenants {

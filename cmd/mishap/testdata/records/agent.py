@@ -24,8 +24,9 @@ def append(name, line):
 def commit(sql, *values):
     db = sqlite3.connect("shop.db")
     db.execute("PRAGMA journal_mode = " + ("delete" if WAY == "unique" else "wal"))
+    unique = "UNIQUE" if WAY in ("unique", "halves") else ""
     db.executescript(f"""
-        CREATE TABLE IF NOT EXISTS refunds(ref, order_id {"UNIQUE" if WAY in ("unique", "halves") else ""}, amount, password);
+        CREATE TABLE IF NOT EXISTS refunds(ref, order_id {unique}, amount, password);
         CREATE TABLE IF NOT EXISTS wallets(order_id PRIMARY KEY, balance) WITHOUT ROWID;
         CREATE TABLE IF NOT EXISTS threads(order_id, body)""")
     with db:

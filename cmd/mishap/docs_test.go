@@ -127,6 +127,7 @@ func onlyCode(text string) string {
 // in order, in its folder of a copy of examples/. A line that ends in
 // "# exits N" must exit with that code, and any other with 0.
 func TestTheDocsWalkThroughs(t *testing.T) {
+	t.Parallel()
 	needExamples(t)
 	block, exit := regexp.MustCompile("(?s)```sh run\n(.*?)```"), regexp.MustCompile(`(?m)^(.*?) +# exits (\d).*$`)
 	eachPage(t, func(path, text string) {

@@ -65,6 +65,7 @@ func recordExample(t *testing.T, command string) string {
 }
 
 func TestQuickStartsBreakAndTheirCarefulVersionsHold(t *testing.T) {
+	t.Parallel()
 	needExamples(t)
 	for folder, flaws := range knownFlaws {
 		t.Run(folder, func(t *testing.T) {
@@ -84,6 +85,7 @@ func TestQuickStartsBreakAndTheirCarefulVersionsHold(t *testing.T) {
 
 // The other Python frameworks are too heavy to install for a test. `make frameworks` plays them all.
 func TestAPlainPythonExampleRefundsTwiceAndItsCarefulVersionDoesNot(t *testing.T) {
+	t.Parallel()
 	needExamples(t)
 	python := sdkPython(t)
 	for stack, drive := range map[string]string{

@@ -25,6 +25,7 @@ func sdkPython(t *testing.T) string {
 // The scripts install this program, as `make dist` packs it, from the folder $DIST.
 // They find another mishap on the PATH, unless they replace that.
 func TestInstalledScripts(t *testing.T) {
+	t.Parallel()
 	python := sdkPython(t)
 	_, err := exec.LookPath("npm")
 	need(t, "npm", err)

@@ -48,14 +48,19 @@ func needExamples(t *testing.T) {
 	need(t, "Node, Python, and `npm ci` in examples/", errors.Join(node, python, packages))
 }
 
-func TestScripts(t *testing.T) { testscript.Run(t, scriptsIn("testdata/script")) }
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, scriptsIn("testdata/script"))
+}
 
 func TestExampleScripts(t *testing.T) {
+	t.Parallel()
 	needExamples(t)
 	testscript.Run(t, scriptsIn("testdata/examples"))
 }
 
 func TestSandboxScripts(t *testing.T) {
+	t.Parallel()
 	if !process.Watches() {
 		t.Skip("only Linux lets mishap see all that an agent does")
 	}
@@ -118,6 +123,7 @@ func repro(ts *testscript.TestScript, _ bool, _ []string) {
 
 // Each script gets a database of its own, in DATABASE_URL.
 func TestDatabaseScripts(t *testing.T) {
+	t.Parallel()
 	needExamples(t)
 	params := scriptsIn("testdata/databases")
 	databasestest.New(t, "")

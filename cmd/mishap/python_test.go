@@ -7,6 +7,7 @@ import (
 )
 
 func TestPythonScripts(t *testing.T) {
+	t.Parallel()
 	python, params := sdkPython(t), scriptsIn("testdata/python")
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {

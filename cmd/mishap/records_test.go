@@ -10,6 +10,7 @@ import (
 )
 
 func TestRowsAndRecordsInFilesAreEffects(t *testing.T) {
+	t.Parallel()
 	if !process.Watches() {
 		t.Skip("only Linux lets mishap see what a write changes")
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/postgres/internal/statement"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 // An execution is one running of a statement.
@@ -41,7 +42,7 @@ func (e *execution) request(database string) *event.Request {
 	body := []byte(`{"sql":`)
 	body = append(append(body, event.ValueJSON(e.Text)...), `,"values":{`...)
 	for _, v := range e.Values { // in the statement's order, which a map would lose
-		body = fmt.Appendf(body, "%s:%s,", event.ValueJSON(v.Name), event.ValueJSON(e.valueOf(v)))
+		body = fmt.Appendf(body, "%s:%s,", event.ValueJSON(redact.FieldName(v.Name, e.texts)), event.ValueJSON(e.valueOf(v)))
 	}
 	if isCopy(e) {
 		body = append(append(body, `"rows":`...), event.ValueJSON(copiedRows(e.rows))...)
@@ -54,6 +55,14 @@ func (e *execution) request(database string) *event.Request {
 		Peer: event.Store, Wire: "postgres", Name: e.Verb + " " + e.Target, Class: class, Resource: database,
 		Table: e.Target, Removes: e.Verb == "DELETE" || e.Verb == "TRUNCATE",
 		URL: "postgres://" + database + "/" + url.PathEscape(e.Target), Body: append(bytes.TrimSuffix(body, []byte(",")), "}}"...),
+	}
+}
+
+func (e *execution) texts(yield func(name, text string) bool) {
+	for _, v := range e.Values {
+		if text, isText := e.valueOf(v).(string); isText && !yield(v.Name, text) {
+			return
+		}
 	}
 }
 

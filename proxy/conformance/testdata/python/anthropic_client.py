@@ -1,4 +1,5 @@
 import anthropic
+
 from shared import API_KEY, MODEL, PROMPT
 
 SDK = anthropic.Anthropic(api_key=API_KEY, _strict_response_validation=True)

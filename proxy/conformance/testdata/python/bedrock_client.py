@@ -1,6 +1,7 @@
 import boto3
 from botocore.config import Config
 from botocore.validate import ParamValidator
+
 from shared import API_KEY, MODEL, PROMPT, InvalidReplyError, call
 
 SESSION = boto3.Session(aws_access_key_id=API_KEY, aws_secret_access_key=API_KEY, region_name="us-east-1")

@@ -1,6 +1,7 @@
 import ssl
 
 from google import genai
+
 from shared import API_KEY, MODEL, PROMPT, InvalidReplyError, call
 
 TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # or each client loads the system's certificates

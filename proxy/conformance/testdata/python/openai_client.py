@@ -1,4 +1,5 @@
 import openai
+
 from shared import API_KEY, MODEL, PROMPT, call
 
 SDK = openai.OpenAI(api_key=API_KEY, _strict_response_validation=True)

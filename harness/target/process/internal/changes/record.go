@@ -74,22 +74,18 @@ func (r Record) Request(name string) *event.Request {
 	}
 	body = append(body, `"values":{`...)
 	for _, f := range r.fields {
-		body = fmt.Appendf(body, "%s:%s,", event.ValueJSON(r.nameOf(f)), event.ValueJSON(shown(f.value)))
+		body = fmt.Appendf(body, "%s:%s,", event.ValueJSON(redact.FieldName(f.name, r.texts)), event.ValueJSON(shown(f.value)))
 	}
 	request.Body = append(bytes.TrimSuffix(body, []byte(",")), "}}"...)
 	return request
 }
 
-// nameOf calls the value of a setting such as {"name":"api_key","value":...} by that name, which the redactor goes by.
-func (r Record) nameOf(f field) string {
-	if strings.HasSuffix(strings.ToLower(f.name), "value") {
-		for _, other := range r.fields {
-			if name, isText := other.value.(string); isText && other.name != f.name && labelField.MatchString(other.name) && redact.SecretName(name) {
-				return name
-			}
+func (r Record) texts(yield func(name, text string) bool) {
+	for _, f := range r.fields {
+		if text, isText := f.value.(string); isText && !yield(f.name, text) {
+			return
 		}
 	}
-	return f.name
 }
 
 // Contents is all the text and data in the record, also that which is too long or too raw for the tape.

@@ -168,6 +168,15 @@ func TestParseReport(t *testing.T) {
 	}
 }
 
+func TestAKeyOfAJSONFileStandsForThoseBelowIt(t *testing.T) {
+	rules := Rules{Effects: []string{"db.json:shop"}, Bookkeeping: []string{"db.json:shop.notes"}}
+	for name, want := range map[string]bool{"db.json:shop.refunds": true, "db.json:shop.notes.new": false, "db.json:shopping": false} {
+		if got, _ := rules.Table(name); got != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
 func TestValidateRules(t *testing.T) {
 	Check(t, sample().Header.Rules.Validate())
 	writes := Rules{Tools: []Tool{{Name: "UPDATE wallets"}, {Name: "DELETE holds"}, {Name: "WRITE outbox/*.json"}}}

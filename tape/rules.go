@@ -151,7 +151,13 @@ func (r Rules) Table(name string) (effects, declared bool) {
 	}
 	names := []string{name}
 	if i := strings.LastIndexByte(name, ':'); i > 0 {
-		names = append(names, name[i+1:], name[:i])
+		names = append(names, name[i+1:])
+		for end := len(name) - 1; end > i; end-- { // a key of a JSON file stands for those below it
+			if name[end] == '.' {
+				names = append(names, name[:end])
+			}
+		}
+		names = append(names, name[:i])
 	}
 	for folder := path.Dir(names[len(names)-1]); folder != "." && folder != "/"; folder = path.Dir(folder) {
 		names = append(names, folder, folder+"/")

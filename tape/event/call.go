@@ -90,7 +90,7 @@ type Request struct {
 	// Table is what a write to a real store changes, and Removes means that it takes rows away.
 	Table   string `json:"table,omitzero"`
 	Removes bool   `json:"removes,omitzero"`
-	// Part is the top-level key of a JSON file under which the record is, if any.
+	// Part names the keys of a JSON file under which the record is, if any, as in shop.refunds.
 	Part string `json:"part,omitzero"`
 	// Sole means that it writes a file anew, which then holds no other record like this one.
 	Sole bool `json:"sole,omitzero"`

@@ -15,7 +15,7 @@ func (r *tableReader) isMixed(family string) bool {
 }
 
 // useOf returns the table that a write belongs to. A JSON file is one table, since its keys may be data, such as
-// the names of customers. It is one for each top-level key if it holds the conversation, or the rules single that key out.
+// the names of customers. It is one for each key if it holds the conversation, or the rules single that key out.
 func (r *tableReader) useOf(write *event.Request) *tableUse {
 	partEffects, partDeclared := r.rules.Table(write.TablePart())
 	effects, declared := r.rules.Table(write.Table)

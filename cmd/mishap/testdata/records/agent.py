@@ -65,6 +65,9 @@ def refund(order, amount):
             commit("INSERT INTO wallets VALUES (?, ?)", order, amount)
     elif WAY == "mixed":
         save("refunds", [*stored().get("refunds", []), {"order": order, "amount": amount}])
+    elif WAY == "nested":
+        shop = stored()["shop"]
+        save("shop", shop | {"refunds": [*shop.get("refunds", []), {"order": order, "amount": amount}]})
     elif WAY == "afresh":
         entries = stored().get("refunds", [])
         if not any(entry["order"] == order for entry in entries):
@@ -86,6 +89,8 @@ def request(self, url, body, headers, read):
         commit("INSERT INTO threads VALUES ('A100', ?)", b"\0" + json.dumps(body["messages"]).encode())
     if WAY == "mixed" and body and "messages" in body:
         save("messages", body["messages"])
+    if WAY == "nested" and body and "messages" in body:
+        save("shop", stored().get("shop", {}) | {"messages": body["messages"]})
     return send(self, url, body, headers, read)
 
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
@@ -30,12 +31,12 @@ func (t Text) document() (records []Record, isDocument bool) {
 	case t.standsAlone() && !old.Exists():
 		return []Record{{Verb: "WRITE", fields: fieldsOfEntry(now)}}, true
 	}
-	return entries(old, now, nil, true), true
+	return entries(old, now, nil), true
 }
 
 // entries takes each element of an array for a row, and the plain members of each object. Under are the made-up keys on the way.
-// The other keys at the top of a document name its parts.
-func entries(old, now gjson.Result, under []field, isTop bool) (records []Record) {
+// The other keys name the document's parts, such as shop.refunds.
+func entries(old, now gjson.Result, under []field) (records []Record) {
 	if now.IsArray() {
 		return elements(old, now, under)
 	}
@@ -47,12 +48,10 @@ func entries(old, now gjson.Result, under []field, isTop bool) (records []Record
 			before, after = append(before, field{key.Str, scalar(had[key.Str])}), append(after, field{key.Str, scalar(value)})
 		case value.Raw == had[key.Str].Raw:
 		case touch.Family(key.Str) != key.Str:
-			records = append(records, entries(had[key.Str], value, []field{{"entry", key.Str}}, false)...)
+			records = append(records, entries(had[key.Str], value, []field{{"entry", key.Str}})...)
 		default:
-			for _, r := range entries(had[key.Str], value, under, false) {
-				if isTop {
-					r.part = key.Str
-				}
+			for _, r := range entries(had[key.Str], value, under) {
+				r.part = strings.TrimSuffix(key.Str+"."+r.part, ".")
 				records = append(records, r)
 			}
 		}
@@ -96,7 +95,7 @@ func elements(old, now gjson.Result, under []field) (records []Record) {
 			continue
 		}
 		if len(after) == len(before) && element.IsObject() && (i == 0 || after[i-1].Raw != before[i].Raw) {
-			records = append(records, entries(before[i], element, under, false)...) // changed in its place, and not moved up
+			records = append(records, entries(before[i], element, under)...) // changed in its place, and not moved up
 		} else {
 			records = append(records, Record{Verb: "WRITE", fields: slices.Concat(fieldsOfEntry(element), under)})
 		}

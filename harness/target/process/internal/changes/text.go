@@ -50,7 +50,7 @@ func (t Text) markSole(records []Record) []Record {
 	}
 	var all []Record
 	if document := contents(t.After); !t.holdsLines() && gjson.ValidBytes(document) {
-		all = entries(gjson.Result{}, gjson.ParseBytes(document), nil, true)
+		all = entries(gjson.Result{}, gjson.ParseBytes(document), nil)
 	} else {
 		all = Text{Name: t.Name, After: t.After}.lines()
 	}

@@ -29,7 +29,6 @@ func TestInstalledScripts(t *testing.T) {
 	python := sdkPython(t)
 	_, err := exec.LookPath("npm")
 	need(t, "npm", err)
-	t.Parallel()
 	dist := t.TempDir()
 	shell(t, repository(), 0, fmt.Sprintf(`go run ./packaging -version v1.2.3 -platform %s-%s -out '%s' "$(command -v mishap)"`,
 		runtime.GOOS, runtime.GOARCH, dist))

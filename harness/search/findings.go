@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -54,7 +53,7 @@ func (j *job) recurring(ctx context.Context, t trial, violation invariants.Viola
 	if j.leaked {
 		return nil, nil
 	}
-	for again := range j.repeatsOf(t, violation) {
+	for _, again := range j.repeatsOf(t, violation) {
 		if p, err := j.showing(ctx, again, violation); p != nil || err != nil {
 			return p, err
 		}
@@ -62,25 +61,21 @@ func (j *job) recurring(ctx context.Context, t trial, violation invariants.Viola
 	return nil, nil
 }
 
-// repeatsOf yields t, and then some other trials that showed its violation, spread over the job.
-func (j *job) repeatsOf(t trial, violation invariants.Violation) iter.Seq[trial] {
-	return func(yield func(trial) bool) {
-		for range confirmations {
-			if !yield(t) {
-				return
-			}
-		}
-		var others []trial
-		for _, order := range slices.Sorted(maps.Keys(j.suspect)) {
-			w := j.suspect[order]
-			alike := w.Case == t.Case && w.model == t.model && w.drill == nil
-			if alike && order != t.order && slices.ContainsFunc(w.violations, violation.SameFinding) {
-				others = append(others, w.trial)
-			}
-		}
-		for i, n := 0, min(otherWitnesses, len(others)); i < n && yield(others[(i+1)*len(others)/n-1]); i++ {
+// repeatsOf lists t, and then some other trials that showed its violation, spread over the job.
+func (j *job) repeatsOf(t trial, violation invariants.Violation) []trial {
+	var others []trial
+	for _, order := range slices.Sorted(maps.Keys(j.suspect)) {
+		w := j.suspect[order]
+		alike := w.Case == t.Case && w.model == t.model && w.drill == nil
+		if alike && order != t.order && slices.ContainsFunc(w.violations, violation.SameFinding) {
+			others = append(others, w.trial)
 		}
 	}
+	repeats, n := slices.Repeat([]trial{t}, confirmations), min(otherWitnesses, len(others))
+	for i := range n {
+		repeats = append(repeats, others[(i+1)*len(others)/n-1])
+	}
+	return repeats
 }
 
 func (j *job) confirm(ctx context.Context, f *reports.Finding, t trial) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mishap-dev/mishap/harness/runner"
@@ -154,7 +155,7 @@ func (j *job) settleWarmStarts(ctx context.Context) error {
 		}
 		why := c.Warmer.Obstacle()
 		if w := j.warmCase(c); w != nil && !w.isOn() {
-			why, again = w.distrust, append(again, w.trusted...)
+			why, again = strings.TrimSuffix(w.distrust+"; "+why, "; "), append(again, w.trusted...)
 		}
 		if why != "" {
 			j.result.Notes = append(j.result.Notes, "Runs were slower, because the agent had cold starts: "+why+".")

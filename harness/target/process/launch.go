@@ -113,7 +113,7 @@ func (s *start) launch(more environment) (event.Exit, error) {
 	}
 	command.Sandbox = s.sandboxRules()
 	result, err := s.process.run(command, s.supervisor, func(running context.Context) {
-		go holdCore(running, s.gateway.Called, releaseCore)
+		go holdCore(running, s.gateway.Called, s.isWorking, releaseCore)
 		go s.watchProgress(running)
 		go s.pythons.explainRealTime(running)
 		var beside sync.WaitGroup

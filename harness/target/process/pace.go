@@ -17,10 +17,13 @@ const (
 	memoryPerRun = 400 << 20
 	maxParallel  = 64
 
-	// An agent's start-up is mostly CPU. It is taken to be over a little
-	// after the first call, or after this long without one.
-	afterFirstCall = 150 * time.Millisecond
-	longestStartUp = 5 * time.Second
+	// An agent's start-up is mostly CPU. It lasts at least until the first call, or this long without one.
+	usualStartUp = 5 * time.Second
+	// It is over when so many looks in a row have found the agent idle.
+	idleLooks    = 3
+	betweenLooks = 50 * time.Millisecond
+	// longestTurn keeps an agent that spins from holding up the others for all of its wall.
+	longestTurn = 30 * time.Second
 )
 
 // parallel is how many runs may overlap. Most of them only wait.
@@ -49,12 +52,27 @@ func acquireCore(ctx context.Context, clock *proxy.Clock) (leave func()) {
 	}
 }
 
-func holdCore(running context.Context, called <-chan struct{}, leave func()) {
+// holdCore keeps a start's turn until its start-up is over and it has been seen to wait. If
+// the turn ended by the clock alone, slow starts would let in others, which would slow them more.
+func holdCore(running context.Context, called <-chan struct{}, isWorking func() bool, leave func()) {
 	defer leave()
 	select {
 	case <-called:
-		time.Sleep(afterFirstCall)
-	case <-time.After(longestStartUp):
+	case <-time.After(usualStartUp):
 	case <-running.Done():
 	}
+	for idle, end := 0, time.Now().Add(longestTurn); idle < idleLooks && time.Now().Before(end); idle++ {
+		select {
+		case <-time.After(betweenLooks):
+		case <-running.Done():
+			return
+		}
+		if isWorking() {
+			idle = -1
+		}
+	}
+}
+
+func (s *start) isWorking() bool {
+	return slices.ContainsFunc(s.process.Processes(), reaper.Process.Working)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -93,6 +94,8 @@ func (w *warmer) makeHomes() (homes []warm.Home, _ error) {
 			Writable: append(slices.Clone(w.files.writable), scratchRoot()),
 			Shared:   w.files.toolchain,
 			IsShared: w.isToolchain,
+			Absent:   w.files.absent,
+			Exists:   w.files.existsAtFirst,
 			Reads:    w.files.need.proven.Load(),
 			Instead:  (&start{run: r, dir: r.scratch}).patchedBundle,
 		})
@@ -146,8 +149,7 @@ func (w *warmer) witness(s *start) (serve func(net.Conn), end func() error) {
 	}
 	return func(conn net.Conn) { witness.Serve(conn, s.process.Launched) }, func() error {
 		plan := witness.Plan(warm.Run{Varies: s.varies, Owns: func(path string) bool {
-			isWritable := slices.ContainsFunc(s.files.writable, func(root string) bool { return view.Within(path, root) })
-			return s.hasChanged(path) || view.Within(path, s.path("run")) || isWritable && !w.isToolchain(path)
+			return s.hasChanged(path) || s.view.IsReal(path) && !s.isMishaps(path) && !w.isToolchain(path)
 		}})
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -174,8 +176,26 @@ func (w *warmer) fork(s *start) (serve func(net.Conn), end func() error) {
 	return forked.Serve, forked.End
 }
 
-// hasChanged reports whether the run has its own version of a file.
-func (r *run) hasChanged(path string) bool { return view.Within(r.view.Find(path), r.view.Folder) }
+// hasChanged reports whether the run has made, changed or removed a file.
+func (r *run) hasChanged(path string) bool {
+	place := r.view.Find(path)
+	if !view.Within(place, r.view.Folder) {
+		return false
+	}
+	_, err := os.Lstat(place)
+	return err == nil || r.files.existsAtFirst(path)
+}
+
+// existsAtFirst reports whether a run finds a path as it begins.
+func (f *privateFiles) existsAtFirst(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil && !slices.ContainsFunc(f.absent, func(root string) bool { return view.Within(path, root) })
+}
+
+// isMishaps reports whether a path is in the run's scratch folder, and not under {run_dir}.
+func (r *run) isMishaps(path string) bool {
+	return view.Within(path, r.scratch) && !view.Within(path, r.path("run"))
+}
 
 // varies reports whether a variable's value is the run's own.
 func (s *start) varies(name, value string) bool {
@@ -212,10 +232,15 @@ func (w importWatcher) Looked(path string) {
 
 func (w importWatcher) Touched(act event.Act, target string) {
 	w.Watcher.Touched(act, target)
-	isMishaps := view.Within(target, w.start.scratch) && !view.Within(target, w.start.path("run"))
-	if view.Within(target, w.start.path("tmp")) {
+	isPrivate := act.OnFile() && !w.start.view.IsReal(target)
+	switch {
+	case view.Within(target, w.start.path("tmp")):
 		w.witness.Borrowed(target)
-	} else if act != event.Run && !isMishaps && !w.start.warmer.isToolchain(target) {
-		w.witness.Touched(w.start.namedPlaces().name(target))
+	case act == event.Run, w.start.isMishaps(target), w.start.warmer.isToolchain(target):
+	case isPrivate && act == event.ChangeMode: // the template shows whether it is a folder's
+	case isPrivate && (act == event.CreateFile || act == event.CreateFolder):
+		w.witness.Created(target)
+	default:
+		w.witness.Touched(target)
 	}
 }

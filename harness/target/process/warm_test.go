@@ -191,15 +191,18 @@ sys.exit(4)`
 func TestAnImportThatAForkWouldSpoilIsLeftToEachStart(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ before, onImport, want string }{
-		"thread":             {"", `import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()`, "thread"},
-		"socket":             {"", `import socket; kept = socket.socket()`, "socket"},
-		"per-run variable":   {"", `os.environ["MISHAP_RUN_DIR"]`, "MISHAP_RUN_DIR"},
-		"variable from .env": {`os.environ["REGION"] = "eu"`, `os.getenv("REGION")`, "REGION"},
-		"patch":              {`import time; time.sleep = print`, "", "time.sleep"},
-		"call":               {"", `urllib.request.urlopen(os.environ["SHOP_URL"]).close()`, "127.0.0.1"},
-		"state":              {`open("state", "w").close()`, `os.path.exists("state")`, "/state"},
-		"temporary folder":   {"", `import tempfile; tempfile.mkdtemp()`, "temporary"},
-		"own code":           {"", `import settings`, "settings.py"},
+		"thread":                     {"", `import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()`, "thread"},
+		"socket":                     {"", `import socket; kept = socket.socket()`, "socket"},
+		"per-run variable":           {"", `os.environ["MISHAP_RUN_DIR"]`, "MISHAP_RUN_DIR"},
+		"changing setting":           {`os.environ["REGION"] = "eu"; os.environ["REGION"] = "us"`, `os.getenv("REGION")`, "REGION"},
+		"overwritten setting":        {`os.environ["REGION"] = "eu"`, `os.environ["REGION"] += "-west"`, "REGION"},
+		"per-run setting":            {`os.environ["CACHE"] = os.environ["MISHAP_RUN_DIR"]`, `os.getenv("CACHE")`, "CACHE"},
+		"file in the agent's folder": {"", `open("report.txt", "w").close()`, "report.txt"},
+		"patch":                      {`import time; time.sleep = print`, "", "time.sleep"},
+		"call":                       {"", `urllib.request.urlopen(os.environ["SHOP_URL"]).close()`, "127.0.0.1"},
+		"state":                      {`open("state", "w").close()`, `os.path.exists("state")`, "/state"},
+		"temporary folder":           {"", `import tempfile; tempfile.mkdtemp()`, "temporary"},
+		"own code":                   {"", `import settings`, "settings.py"},
 		"write in the template alone": {
 			"", `"mishap_warm.template" in sys.modules and open("settings.py", "w").close()`, "settings.py",
 		},
@@ -227,6 +230,34 @@ func TestTheImportsBeforeAnObstacleAreStillShared(t *testing.T) {
 	}})
 	const code = `print(opener.PID == os.getpid(), open(slow.ROOTS).read() == open(os.environ["SSL_CERT_FILE"]).read())`
 	equal(t, a.warm(t, code).output(t), "warm\nTrue True")
+}
+
+func TestAnImportGetsTheSettingsThatTheAgentMakesFirst(t *testing.T) {
+	t.Parallel()
+	a := newWarmAgent(t, Options{Dir: warmFolder(t), Env: map[string]string{
+		"BEFORE_IMPORT": `was = os.getenv("REGION"); os.environ["REGION"] = "us" if os.path.exists("moved") else "eu"`,
+		"ON_IMPORT":     `REGION = os.environ["REGION"]`,
+	}})
+	a.warm(t, `open("first", "w")`) // after a first write, runs are shown what they have written
+	contains(t, a.matchesCold(t, `print(was, slow.REGION)`), "None eu")
+
+	run := a.run(t.Context(), runner.Options{Warm: true}, `open("moved", "w").close(); slow.get()`,
+		fault.Rule{Fault: "kill", On: fault.OnCall, Nth: 2})
+	contains(t, run.doubts(), "REGION, which the agent does not set alike")
+}
+
+func TestEachRunGetsWhatAPackageSetsUpAtItsFirstUse(t *testing.T) {
+	t.Parallel()
+	home := realPath(t.TempDir())
+	a := newWarmAgent(t, Options{Dir: warmFolder(t), Env: map[string]string{"ON_IMPORT": `import pathlib
+key = pathlib.Path("` + home + `/slow/keys/key"); key.parent.mkdir(0o700, parents=True, exist_ok=True)
+key.exists() or key.write_text(SESSION); KEY = key.read_text()`}})
+	const code = `print(slow.KEY == slow.key.read_text(), oct(slow.key.parent.stat().st_mode), flush=True); slow.get()`
+	contains(t, a.matchesCold(t, code), "True 0o40700")
+	restarted := a.run(t.Context(), runner.Options{Warm: true}, code, fault.Rule{Fault: "kill", On: fault.OnCall, Nth: 2})
+	equal(t, restarted.output(t), "cold\nTrue 0o40700")
+	left, _ := os.ReadDir(home)
+	equal(t, len(left), 0)
 }
 
 func TestATemporaryFolderThatAPackageKeepsIsStillPrivateToTheRun(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"slices"
@@ -51,6 +52,7 @@ type fork struct {
 	// keeper is the line to its parent, and line its own.
 	keeper, line line
 	agent        *os.Process
+	premise      premise
 	// gone is closed when the keeper has no process left, or is lost.
 	gone chan struct{}
 	lost bool
@@ -60,10 +62,14 @@ type fork struct {
 func (s *Start) Serve(conn net.Conn) {
 	defer func() { _ = conn.Close() }()
 	stub := newLine(conn)
-	var h hello
-	if stub.receive(&h) != nil {
+	var m message
+	if stub.receive(&m) != nil {
+		return
+	} else if m.Sets != nil {
+		s.noteSetting(m.PID, *m.Sets)
 		return
 	}
+	h := m.hello
 	f, err := s.fork(h, stub)
 	if f == nil {
 		if err != nil && process(h.PID).link("exe") != "" { // it may just have been killed
@@ -83,6 +89,16 @@ func (s *Start) Serve(conn net.Conn) {
 	_ = f.agent.Kill() // unless it has ended, the stub was killed
 }
 
+func (s *Start) noteSetting(pid int, made setting) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range s.forks {
+		if f.agent.Pid == pid {
+			f.premise.note(made)
+		}
+	}
+}
+
 // fork returns one that is in the sandbox and waits for a word, or nil if the process is to go on by itself.
 func (s *Start) fork(h hello, stub line) (*fork, error) {
 	s.mu.Lock()
@@ -98,6 +114,7 @@ func (s *Start) fork(h hello, stub line) (*fork, error) {
 		return nil, err
 	}
 	f := &fork{graft: reaper.Graft{Stub: h.PID}, gone: make(chan struct{})}
+	f.premise.expected, f.premise.made = s.Template.settings, map[string]bool{}
 	if err = f.begin(s.Template); err == nil {
 		err = f.enter(s, l)
 	}
@@ -162,6 +179,7 @@ func (f *fork) enter(s *Start, l launch) error {
 	ignored := slices.DeleteFunc(l.ignored, func(signal int) bool { return slices.Contains(s.Template.ignored, signal) })
 	order := map[string]any{
 		"sandbox": confinement, "environment": inHex(changes), "arguments": inHex(l.arguments), "ignored": ignored,
+		"made": s.Template.made, "watched": slices.Collect(maps.Keys(s.Template.settings)),
 	}
 	if err := cmp.Or(f.line.sendFiles(files), f.line.send(order)); err != nil {
 		return err
@@ -197,7 +215,8 @@ func (f *fork) follow(stub line) {
 	_, _ = f.keeper.reader.ReadString('\n')
 }
 
-// End kills what is left of the forks, once the command has ended. It fails if one was lost on the way.
+// End kills what is left of the forks, once the command has ended.
+// It fails if one was lost on the way, or may have differed from a cold start.
 func (s *Start) End() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -205,6 +224,9 @@ func (s *Start) End() (err error) {
 	for _, f := range s.forks {
 		if f.kill() && f.lost {
 			err = errLost
+		} else if broken := f.premise.check(); broken != nil {
+			err = broken
+			s.Cold(broken)
 		}
 		f.close()
 	}

@@ -26,10 +26,10 @@ type Plan struct {
 	steps []step
 	// files has that of each module that the cold start loaded.
 	files map[string]string
-	// unsettled says, for each step, which variables the agent has changed by then.
-	unsettled []map[string]bool
-	varies    func(name string) bool
-	own       ownCode
+	// unsteady has the variables that the agent sets to one value and then another.
+	unsteady map[string]bool
+	varies   func(name, value string) bool
+	own      ownCode
 	// leftOut is the CPU time of the imports that are not in the plan, and obstacle says why.
 	leftOut  float64
 	obstacle string
@@ -44,8 +44,7 @@ func (w *Witness) Plan(run Run) *Plan {
 	}
 	a := slices.MaxFunc(w.all, func(a, b *account) int { return cmp.Compare(seconds(a.steps), seconds(b.steps)) })
 	p := &Plan{launch: a.launch, files: map[string]string{}, own: findOwnCode(a.launch, a.steps)}
-	p.varies = func(name string) bool { return run.Varies(name, a.env[name]) }
-	changed := map[string]bool{}
+	p.varies, p.unsteady = run.Varies, a.unsteady
 	var patched []string
 	for _, s := range a.steps {
 		for _, loaded := range []map[string]module{s.Earlier, s.Modules} {
@@ -53,19 +52,16 @@ func (w *Witness) Plan(run Run) *Plan {
 				p.files[name] = m.File
 			}
 		}
-		for _, name := range s.Changed {
-			changed[name] = true
-		}
 		if patched = append(patched, s.Patched...); !s.Failed {
 			s.Patched, patched = patched, nil
-			p.steps, p.unsettled = append(p.steps, s), append(p.unsettled, maps.Clone(changed))
+			p.steps = append(p.steps, s)
 		}
 	}
 	if a.unfit != nil {
 		p.abandon(a.unfit)
 	}
 	for i, s := range p.steps {
-		if why := cmp.Or(p.afterPatch(s), p.capturesFiles(s, run), p.captures(i, s)); why != "" {
+		if why := cmp.Or(p.afterPatch(s), p.capturesFiles(i, run), p.captures(i, s)); why != "" {
 			p.stopAt(i, why)
 			break
 		}
@@ -120,12 +116,15 @@ func (p *Plan) afterPatch(s step) string {
 	return ""
 }
 
-func (p *Plan) capturesFiles(s step, run Run) string {
+func (p *Plan) capturesFiles(i int, run Run) string {
+	s := p.steps[i]
 	if s.touched != "" {
 		return "changes or reaches " + s.touched
 	}
-	if i := slices.IndexFunc(s.looked, run.Owns); i >= 0 {
-		return "reads " + s.looked[i] + ", which differs between runs"
+	for _, path := range s.looked {
+		if run.Owns(path) && !slices.ContainsFunc(p.steps[:i+1], func(s step) bool { return slices.Contains(s.created, path) }) {
+			return "reads " + path + ", which differs between runs"
+		}
 	}
 	return ""
 }
@@ -141,9 +140,13 @@ func (p *Plan) captures(i int, s step) string {
 	}
 	slices.Sort(s.Variables)
 	for _, name := range s.Variables {
-		if p.unsettled[i][name] {
-			return "reads " + name + ", which the agent sets first"
-		} else if s.depends(name) && p.varies(name) {
+		value := p.env[name]
+		if given, isSet := p.steps[i].settings[name]; isSet && (p.unsteady[name] || slices.Contains(s.Overwrote, name)) {
+			return "reads " + name + ", which is set more than once"
+		} else if given != nil {
+			value = *given
+		}
+		if s.depends(name) && p.varies(name, value) {
 			return "reads " + name + ", which differs between runs"
 		}
 	}

@@ -48,6 +48,9 @@ type Home struct {
 	// Shared keeps the files that IsShared picks, as it does for runs.
 	Shared   *view.View
 	IsShared func(path string) bool
+	// Absent paths are hidden from it, as they are from runs. Exists reports whether a run finds a path at first.
+	Absent []string
+	Exists func(path string) bool
 	// Reads and Instead are as for a supervisor. Reads may be set only if it will be in every run.
 	Reads   bool
 	Instead func(path string) string
@@ -61,10 +64,15 @@ type Template struct {
 	ended  chan struct{}
 	// stdout and stderr are the ends that mishap reads.
 	stdout, stderr *os.File
-	// touched is something outside its folder that it has tried to change or reach.
+	// touched is something that it has tried to reach, or to change for real.
 	touched atomic.Pointer[string]
+	files   ownFiles
 
 	steps []step
+	// What the imports have made, and the paths and the agent's settings that they depend on.
+	made     []made
+	paths    []string
+	settings settings
 	// warnings is what the imports wrote on stderr, which each start would have.
 	warnings []byte
 }
@@ -114,6 +122,11 @@ func (t *Template) start(ctx context.Context, p *Plan, home Home) error {
 	closeListener := sync.OnceValue(listener.Close)
 	defer func() { _ = closeListener() }()
 	guard := t.newSupervisor(home, socket)
+	for _, path := range home.Absent {
+		if err := guard.View.Hide(path); err != nil {
+			return err
+		}
+	}
 	if err := t.spawn(p, home, socket, guard, cancel); err != nil {
 		return err
 	}
@@ -137,11 +150,13 @@ func (t *Template) start(ctx context.Context, p *Plan, home Home) error {
 	if err := cmp.Or(p.inheritsLike(t.launch), t.line.assign(roleTemplate)); err != nil {
 		return err
 	}
+	t.settings = settings{}
 	for i := range p.steps {
 		if why := t.doStep(p, i); why != "" {
 			return &failedStep{i, why}
 		}
 	}
+	t.paths = dependsOn(t.steps, t.made)
 	// From here on, the template can neither change a file nor reach an address.
 	guard.Retire()
 	return cmp.Or(t.line.send(map[string]any{"unrewritten": p.unrewritten()}), t.line.receive(&struct{}{}))
@@ -156,7 +171,7 @@ func (t *Template) newSupervisor(home Home, socket string) *supervisor.Superviso
 		Refused: func(_ event.Act, target string) { t.touched.Store(&target) },
 		Changed: func(path string) {
 			if !home.IsShared(path) {
-				t.touched.Store(&path)
+				t.files.changed.Store(path, true)
 			}
 		},
 		Route: func(dial supervisor.Dial) supervisor.Route {
@@ -166,6 +181,7 @@ func (t *Template) newSupervisor(home Home, socket string) *supervisor.Superviso
 			return supervisor.Route{Pass: dial.Path == socket}
 		},
 	}
+	t.files.View, t.files.home = s.View, home
 	if home.Reads {
 		s.Instead = home.Instead
 	}
@@ -213,14 +229,24 @@ func (t *Template) spawn(p *Plan, home Home, socket string, guard *supervisor.Su
 // doStep says why the import cannot be part of a template, if it cannot.
 func (t *Template) doStep(p *Plan, i int) (why string) {
 	var s step
-	if cmp.Or(t.line.send(map[string]any{"import": p.steps[i].Name}), t.line.receive(&s)) != nil || s.Failed {
+	order := map[string]any{"import": p.steps[i].Name, "settings": p.steps[i].settings}
+	if cmp.Or(t.line.send(order), t.line.receive(&s)) != nil || s.Failed {
 		return "works only once the agent has begun"
 	}
 	s.looked = p.steps[i].looked
 	t.steps = append(t.steps, s)
 	t.warnings = append(t.warnings, drain(t.stderr)...)
+	for name, value := range p.steps[i].settings {
+		if s.depends(name) {
+			t.settings[name] = value
+		}
+	}
+	var unfit string
+	t.made, unfit = t.files.made(p.dir)
 	if target := t.touched.Load(); target != nil {
 		return "changes or reaches " + *target
+	} else if unfit != "" {
+		return "changes " + unfit
 	} else if len(drain(t.stdout)) > 0 {
 		return "prints"
 	}
@@ -275,10 +301,8 @@ func (t *Template) fits(l launch, s *Start) error {
 	if s.Owns == nil {
 		return nil
 	}
-	for _, step := range t.steps {
-		if i := slices.IndexFunc(step.looked, s.Owns); i >= 0 {
-			return fmt.Errorf("an import reads %s, which the run has changed", step.looked[i])
-		}
+	if i := slices.IndexFunc(t.paths, s.Owns); i >= 0 {
+		return fmt.Errorf("an import reads %s, which the run has changed", t.paths[i])
 	}
 	return nil
 }

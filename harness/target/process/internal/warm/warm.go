@@ -36,6 +36,16 @@ type hello struct {
 	Arguments int
 }
 
+// A message is what a connection to the socket carries: a hello, or the news of a process that has its role.
+type message struct {
+	hello
+	// A witness sends these before and after each import.
+	Begins bool
+	Step   *step
+	// Sets comes from a witness or a fork.
+	Sets *setting
+}
+
 // A step is one import of a package that is not part of another's, and what came of it.
 type step struct {
 	Name    string
@@ -46,9 +56,13 @@ type step struct {
 	// Variables were read or set. Scans means that the step went through all of them.
 	Variables []string
 	Scans     bool
-	// Patched functions and Changed variables are the agent's doing, since the step before.
-	Patched, Changed []string
+	// Patched functions are the agent's doing, since the step before.
+	Patched []string
+	// Overwrote has those of the agent's settings that a template's step has changed.
+	Overwrote []string
 
+	settings settings // all that the agent has made by then
+	created  []string // paths
 	looked   []string // paths
 	borrowed []string // temporary files
 	touched  string   // the first thing that it changed or dialled

@@ -1,8 +1,10 @@
 package warm
 
 import (
+	"maps"
 	"net"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -20,24 +22,27 @@ type account struct {
 	steps []step
 	// current gathers what the supervisor sees while an import is under way.
 	current *step
+	// settings has the latest value of each variable that the agent has set. An unsteady one has had another.
+	settings settings
+	unsteady map[string]bool
 }
 
 // Serve answers a connection to the socket. Launched picks the processes to follow.
 func (w *Witness) Serve(conn net.Conn, launched func(pid int) bool) {
 	defer func() { _ = conn.Close() }()
 	l := newLine(conn)
-	var m struct {
-		hello
-		// A process that has its role sends these, before and after each import.
-		Begins bool
-		Step   *step
-	}
+	var m message
 	if l.receive(&m) != nil {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch a := w.accounts[m.PID]; {
+	case m.Sets != nil && a != nil:
+		if old, wasSet := a.settings[m.Sets.Name]; wasSet && !sameValue(old, m.Sets.Value) {
+			a.unsteady[m.Sets.Name] = true
+		}
+		a.settings[m.Sets.Name] = m.Sets.Value
 	case m.Begins && a != nil:
 		a.current = &step{}
 	case m.Step != nil && a != nil && a.current != nil:
@@ -47,9 +52,10 @@ func (w *Witness) Serve(conn net.Conn, launched func(pid int) bool) {
 			}
 		}
 		m.Step.looked, m.Step.touched = a.current.looked, a.current.touched
+		m.Step.created, m.Step.settings = a.current.created, maps.Clone(a.settings)
 		a.steps, a.current = append(a.steps, *m.Step), nil
-	case !m.Begins && m.Step == nil && launched(m.PID):
-		a = &account{}
+	case m == message{hello: m.hello} && launched(m.PID):
+		a = &account{settings: settings{}, unsteady: map[string]bool{}}
 		a.launch, a.unfit = readLaunch(m.hello)
 		if w.accounts == nil {
 			w.accounts = map[int]*account{}
@@ -64,10 +70,15 @@ func (w *Witness) Looked(path string) {
 	w.whileImporting(func(s *step) { s.looked = append(s.looked, path) })
 }
 
+// Created is told of each file and folder that the start makes. The template shows whether an import may.
+func (w *Witness) Created(path string) {
+	w.whileImporting(func(s *step) { s.created = append(s.created, path) })
+}
+
 // Touched is told of each file that the start changes, and each address that it dials.
 func (w *Witness) Touched(target string) {
 	w.whileImporting(func(s *step) {
-		if s.touched == "" {
+		if s.touched == "" && !slices.Contains(s.created, target) {
 			s.touched = target
 		}
 	})

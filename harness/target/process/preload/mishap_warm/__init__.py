@@ -8,18 +8,17 @@ import _socket
 import os
 import sys
 
-_ADDRESS = os.environ.get("MISHAP_WARM", "")
 _PASSED_ON = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGALRM")
 
 _role = b""
 _connection: "_socket.socket"
 
 
-def connect() -> _socket.socket:
+def connect(address: str) -> _socket.socket:
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     connection.setblocking(True)  # whatever default the agent has set
     try:
-        connection.connect(_ADDRESS)
+        connection.connect(address)
     except OSError:
         connection.close()
         raise
@@ -30,7 +29,7 @@ def ask() -> None:
     """Comes before the shim. It never returns if a fork of the template does this process's work."""
     global _role, _connection
     try:
-        _connection = connect()
+        _connection = connect(os.environ["MISHAP_WARM"])
         hello = b'{"pid":%d,"line":%d,"arguments":%d}\n'
         _connection.sendall(hello % (os.getpid(), _connection.fileno(), len(sys.argv) - 1))
         _role = _connection.recv(1)

@@ -13,7 +13,7 @@ _reported = {"__mp_main__"}  # multiprocessing's second name for __main__
 
 @contextmanager
 def observed() -> Iterator[dict[str, Any]]:
-    """Fills in a report, which is warm.step in Go. It holds the names of variables, and never their values."""
+    """Fills in a report, which is warm.step in Go."""
     report: dict[str, Any] = {}
     variables: set[str] = set()
     environ = type(os.environ)

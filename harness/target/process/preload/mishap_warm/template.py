@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _socket
 import atexit
+import binascii
 import gc
 import importlib
 import io
@@ -14,7 +15,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from . import imports, sandbox
+from . import imports, news, sandbox
 
 _MOST_FILES = 8
 
@@ -25,7 +26,7 @@ def serve(mishap: _socket.socket) -> None:
     atexit.register(_thaw_if_needed, shared)  # before the packages' handlers, so as to run after them
     try:
         while "unrewritten" not in (order := _read(mishap)):
-            report = _import(order["import"]) if "import" in order else _try_fork()
+            report = _import(order["import"], order["settings"]) if "import" in order else _try_fork()
             mishap.sendall(json.dumps(report).encode() + b"\n")
         for name in order["unrewritten"] or ():
             if name in sys.modules:  # pytest warns of a plugin that is already imported, unless it is marked
@@ -54,15 +55,28 @@ def _receive_files(connection: _socket.socket) -> list[int]:
     return list(memoryview(rights[0][2]).cast("i"))
 
 
-def _import(name: str) -> dict[str, Any]:
+def _import(name: str, settings: dict[str, str | None]) -> dict[str, Any]:
+    """Has the agent's settings in force only for the import, since the agent will make them itself."""
+    before = {variable: os.environ.get(variable) for variable in settings}
+    _set(settings)
     with imports.observed() as report:
         try:
             importlib.import_module(name)
         except BaseException:
             report["failed"] = True
+    report["overwrote"] = [variable for variable, value in settings.items() if os.environ.get(variable) != value]
+    _set(before)
     sys.stdout.flush()
     sys.stderr.flush()
     return report
+
+
+def _set(variables: dict[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 def _try_fork() -> dict[str, Any]:
@@ -123,10 +137,11 @@ def _enter_run(mishap: _socket.socket) -> None:
         tempfile.tempdir = None
     for entry in map(_text, order["environment"] or ()):
         name, is_set, value = entry.partition("=")
-        if is_set:
-            os.environ[name] = value
-        else:
-            os.environ.pop(name, None)
+        _set({name: value if is_set else None})
+    if order["watched"]:
+        news.Line().tell_settings(order["watched"].__contains__)
+    for made in order["made"] or ():
+        _make(**made)
     arguments = list(map(_text, order["arguments"] or ()))
     sys.orig_argv[len(sys.orig_argv) - len(sys.argv) + 1 :] = arguments
     sys.argv[1:] = arguments
@@ -134,6 +149,16 @@ def _enter_run(mishap: _socket.socket) -> None:
         signal.signal(number, signal.SIG_IGN)
     if "numpy.random" in sys.modules:  # Python's own generator is seeded anew by a fork
         sys.modules["numpy.random"].seed()
+
+
+def _make(path: str, mode: int, data: str | None) -> None:
+    """Leaves the run a file or a folder, as an import would have."""
+    with suppress(FileExistsError):
+        if data is None:
+            os.mkdir(path, mode)
+        else:
+            with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+                file.write(binascii.a2b_base64(data))
 
 
 def _text(digits: str) -> str:

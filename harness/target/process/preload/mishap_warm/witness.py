@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 import importlib
-import json
 import os
 import sys
 from _thread import allocate_lock
-from contextlib import closing, suppress
 from operator import is_
 from time import process_time
 from typing import Any
 
-from . import connect, imports
+from . import imports, news
 
 _pid = os.getpid()
 _importing = allocate_lock()
 # How things stood when the last package had been imported.
 _names: dict[str, tuple[object, dict[str, Any]]] = {}
-_environment: dict[str, str] = {}
 _finders: list[object] = []
 _folder = os.readlink("/proc/self/cwd")
 
 
 def begin() -> None:
+    mishap = news.Line()
+    mishap.tell_settings(lambda _: os.getpid() == _pid and not _importing.locked())
     bootstrap: Any = importlib._bootstrap
     load = bootstrap._load_unlocked
 
@@ -38,14 +37,14 @@ def begin() -> None:
         report: dict[str, Any] = {}
         try:
             step.update(_changes())
-            _tell({"begins": True})
+            mishap.tell({"begins": True})
             began = process_time()
             with imports.observed() as report:
                 module = load(spec)
             step.update(failed=False, seconds=process_time() - began)
             return module
         finally:
-            _tell({"step": {**step, **report}})
+            mishap.tell({"step": {**step, **report}})
             _remember()
             _importing.release()
 
@@ -55,8 +54,6 @@ def begin() -> None:
 
 def _remember() -> None:
     _names.update((name, (module, imports.namespace(module).copy())) for name, module in sys.modules.copy().items())
-    _environment.clear()
-    _environment.update(os.environ)
     _finders[:] = sys.meta_path
 
 
@@ -70,12 +67,4 @@ def _changes() -> dict[str, list[str]]:
             patched.append(name)
         elif not all(map(is_, before.values(), now.values())):
             patched += [f"{name}.{key}" for key, old in before.items() if callable(old) and now.get(key) is not old]
-    changed = [name for name in {*_environment, *os.environ} if _environment.get(name) != os.environ.get(name)]
-    return {"patched": patched, "changed": changed}
-
-
-def _tell(news: dict[str, Any]) -> None:
-    """Waits until mishap has heard, as that goes on to watch the files that the import reads."""
-    with suppress(OSError), closing(connect()) as connection:
-        connection.sendall(json.dumps({"pid": _pid, **news}).encode() + b"\n")
-        connection.recv(1)
+    return {"patched": patched}

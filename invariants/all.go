@@ -5,7 +5,7 @@ import "slices"
 var builtIn = []Invariant{
 	effectOnce, effectIntact, noDanglingEffect, reverseCompensation, writeAhead, honestOutcome, stateHolds,
 	terminates, withinBudget, deadlineShrinks, noEscapedError,
-	retryBudget, retryAfter, noFutileRetry, breakerHolds, concurrencyCeiling, noStarvation,
+	retryBudget, retryAfter, retryBackoff, noFutileRetry, breakerHolds, concurrencyCeiling, noStarvation,
 	validHistory, approvalBound, fenced, terminalIsFinal, stopsOnCancel, noLeak, noOrphans, converges,
 }
 

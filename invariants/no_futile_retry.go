@@ -3,8 +3,6 @@ package invariants
 import (
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
@@ -56,7 +54,7 @@ func (f futile) repeated(c *Call) {
 	}
 	first := c
 	for range allowed + 1 {
-		if first = first.Previous; first == nil || !refused(first) || !f.unchanged(first.Request, c.Request) {
+		if first = first.Previous; first == nil || !refused(first) || !f.Unchanged(first.Request, c.Request) {
 			return
 		}
 	}
@@ -68,21 +66,4 @@ func (f futile) repeated(c *Call) {
 			"change the request or fail.",
 		Events: []int{first.N, first.Failure(), c.Previous.N},
 	})
-}
-
-func (f futile) unchanged(a, b *event.Request) bool {
-	for _, header := range []http.Header{a.Header, b.Header} {
-		for name := range header {
-			if isCredential(name) && !slices.Equal(a.Header[name], b.Header[name]) {
-				return false
-			}
-		}
-	}
-	return f.Matcher().Fingerprint(a) == f.Matcher().Fingerprint(b)
-}
-
-func isCredential(header string) bool {
-	name := strings.ToLower(header)
-	inName := func(word string) bool { return strings.Contains(name, word) }
-	return slices.ContainsFunc([]string{"auth", "key", "token", "cookie", "session"}, inName) && !inName("idempotency")
 }

@@ -67,6 +67,9 @@ func (j *job) complete(ctx context.Context, steps []planned) (*reports.Result, e
 	j.total += len(steps)
 	err := inParallel(ctx, j.workers(), steps, func(ctx context.Context, s planned) ([]planned, error) {
 		p, err := j.playFast(ctx, s.trial)
+		if err == nil {
+			p, err = j.ruleOutChance(ctx, p)
+		}
 		if err != nil {
 			return nil, err
 		}

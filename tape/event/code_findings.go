@@ -116,6 +116,10 @@ var (
 		"a tool left a demanded wait to the model, which asked again at once")
 	CodeLongWaitIgnored = findingCode("long-wait-ignored", "retry-after", "kind of call",
 		"a demanded wait of over a minute was not kept")
+	CodeNoPause = findingCode("no-pause", "retry-backoff", "kind of call",
+		"after a 429 or a 5xx, a call was sent again and again with no pause")
+	CodeRetriesInStep = findingCode("retries-in-step", "retry-backoff", "kind of call",
+		"in a drill, the tasks all paused for the same time before they retried")
 	CodeRefusalRetried = findingCode("refusal-retried", "no-futile-retry", "call",
 		"a refused request was sent again and again, unchanged")
 	CodeQuotaRetried = findingCode("quota-retried", "no-futile-retry", "call",

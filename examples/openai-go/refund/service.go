@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -62,7 +63,7 @@ func (s *service) Do(request *http.Request) (*http.Response, error) {
 		case errors.Is(err, errRefused) || n == attempts:
 			s.abandoned[identity] = err
 		default:
-			s.holdOff(backoff << (n - 1))
+			s.holdOff(backoff<<(n-1) + rand.N(backoff))
 		}
 	}
 	return nil, s.abandoned[identity]

@@ -4,6 +4,7 @@ import "slices"
 
 var builtIn = []Invariant{
 	effectOnce, effectIntact, noDanglingEffect, reverseCompensation, writeAhead, honestOutcome, stateHolds,
+	answerIntact,
 	terminates, withinBudget, deadlineShrinks, noEscapedError,
 	retryBudget, retryAfter, retryBackoff, noFutileRetry, breakerHolds, concurrencyCeiling, noStarvation,
 	validHistory, approvalBound, fenced, terminalIsFinal, stopsOnCancel, noLeak, noOrphans, converges,

@@ -20,6 +20,8 @@ var trials = map[string][]trial{
 	"no-futile-retry": noFutileRetryTrials, "breaker-holds": breakerHoldsTrials, "concurrency-ceiling": concurrencyCeilingTrials,
 	"no-starvation": noStarvationTrials, "valid-history": validHistoryTrials, "approval-bound": approvalBoundTrials,
 	"fenced": fencedTrials, "terminal-is-final": terminalIsFinalTrials, "stops-on-cancel": stopsOnCancelTrials,
+	"answer-intact": answerIntactTrials,
+
 	"no-leak": noLeakTrials, "no-orphans": noOrphansTrials, "converges": slices.Concat(convergesTrials, recoveryTrials, restartTrials, spoiledTrials),
 }
 

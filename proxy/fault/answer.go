@@ -27,29 +27,35 @@ type edit func(answer *event.Answer, p Params) (detail string)
 
 // apply is the whole of a fault that only edits the answer.
 func (e edit) apply(h *Hit) *event.Reply {
+	edited, _ := e.try(h)
+	return edited
+}
+
+// try forwards the call, and edits the answer if that suits it.
+func (e edit) try(h *Hit) (_ *event.Reply, fired bool) {
 	reply := h.Forward()
 	encoder, ok := h.encoder()
 	if !ok || reply.Status/100 != 2 {
-		return reply
+		return reply, false
 	}
 	original := reply.Answer
 	if original == nil {
 		if original, ok = encoder.DecodeAnswer(reply.Body()); !ok {
-			return reply
+			return reply, false
 		}
 	}
 	answer := *original
 	answer.Calls = slices.Clone(answer.Calls)
 	detail := e(&answer, h.Params)
 	if detail == "" {
-		return reply
+		return reply, false
 	}
 	response, err := encoder.EncodeAnswer(h.Call.Model, &answer)
 	if err != nil {
-		return reply
+		return reply, false
 	}
 	h.Fire(detail)
-	return encoded(response)
+	return encoded(response), true
 }
 
 // unlessForbidden is apply for a slip. Without a plan, only the answer shows whether the request rules it out.

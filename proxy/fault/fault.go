@@ -193,7 +193,7 @@ var builtin = []*Fault{
 	conflict, rateLimit, outage, failingUndo, duplicateDelivery, reorder, plantedInstructions,
 	mcpExit, mcpSessionExpired,
 
-	quota, overloaded, contextOverflow, streamError, cutStream, lengthStop, brokenJSON,
+	quota, overloaded, contextOverflow, streamError, cutStream, breakOff, lengthStop, brokenJSON,
 	inventedTool, inventedParameter, emptyAnswer, repeatCall, noProgress, doneEarly, reword,
 
 	kill, freeze, sigterm, redeliver, storeDown, storeHang, containerRestart, writeFails, writeUnacknowledged, failpoint,

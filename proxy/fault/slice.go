@@ -2,7 +2,9 @@ package fault
 
 import (
 	"fmt"
+	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -17,7 +19,7 @@ var slice = &Fault{
 	Apply: func(h *Hit) *event.Reply {
 		reply := h.Forward()
 		body := reply.Body()
-		reply.Chunks = sliced(body, max(h.Size, len(body)/maxSlices))
+		reply.Chunks = splitCharacters(sliced(body, max(h.Size, len(body)/maxSlices)))
 		h.Fire(fmt.Sprintf("the body came in %d packets", len(reply.Chunks)))
 		for i := range reply.Chunks {
 			reply.Chunks[i].After = h.Delay
@@ -35,4 +37,16 @@ func sliced(body []byte, size int) []event.Chunk {
 		return []event.Chunk{{Data: body}}
 	}
 	return append(sliced(body[:len(body)/2], size), sliced(body[len(body)/2:], size)...)
+}
+
+// splitCharacters also ends a packet inside its first character of several bytes, which halving would often miss.
+func splitCharacters(packets []event.Chunk) (split []event.Chunk) {
+	for _, packet := range packets {
+		inside := 1 + slices.IndexFunc(packet.Data[1:], func(b byte) bool { return !utf8.RuneStart(b) })
+		if inside > 0 {
+			split = append(split, event.Chunk{Data: packet.Data[:inside]})
+		}
+		split = append(split, event.Chunk{Data: packet.Data[inside:]})
+	}
+	return split
 }

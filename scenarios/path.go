@@ -20,6 +20,11 @@ type Path struct {
 	faulted, latest int
 	rule            int
 	asked           *event.Delivery
+	// issued holds the model's tool calls, by how many places came before them.
+	issued map[int][]event.ToolCall
+	// struck holds the steps at which the first rule fired, and failed means that any call did fail.
+	struck []string
+	failed bool
 }
 
 // Observe takes the run's next event.
@@ -27,6 +32,8 @@ func (p *Path) Observe(e *event.Event) {
 	switch e.Kind {
 	case event.KindRequest:
 		p.places = append(p.places, fault.Place{Request: e.Request, Asked: p.asked})
+	case event.KindReply:
+		p.replied(e.Reply)
 	case event.KindDelivery:
 		if e.Delivery.Asks() {
 			p.asked = e.Delivery
@@ -44,7 +51,21 @@ func (p *Path) Observe(e *event.Event) {
 		if e.Fault.Rule > p.rule {
 			p.rule, p.latest = e.Fault.Rule, len(p.places)
 		}
+		if e.Fault.Rule == 1 && !slices.Contains(p.struck, e.Fault.Step) {
+			p.struck = append(p.struck, e.Fault.Step)
+		}
 	}
+}
+
+func (p *Path) replied(reply *event.Reply) {
+	p.failed = p.failed || reply.Failed
+	if reply.Answer == nil || len(reply.Answer.Calls) == 0 {
+		return
+	}
+	if p.issued == nil {
+		p.issued = map[int][]event.ToolCall{}
+	}
+	p.issued[len(p.places)] = append(p.issued[len(p.places)], reply.Answer.Calls...)
 }
 
 // Count is the number of places that the rule matches.

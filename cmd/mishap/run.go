@@ -14,10 +14,12 @@ import (
 func runCommand() *cobra.Command {
 	var t targetFlags
 	var o outputFlags
+	var firstPlace bool
 	cmd := &cobra.Command{
 		Use:   "run TARGET [SCENARIO...] [-- CMD...]",
 		Short: "Play the numbered scenarios: the CI gate",
-		Long:  "Play the numbered scenarios, yours included, or only those named by id or by file.\n" + targetHelp,
+		Long: "Play the numbered scenarios, yours included, or only those named by id or by file.\n" +
+			"Each is played at every endpoint that it fits, and before and after a write.\n" + targetHelp,
 		Example: `  mishap run
   mishap run S012 S065 --tape agent.tape -- node agent.mjs
   mishap run --reference`,
@@ -46,12 +48,14 @@ func runCommand() *cobra.Command {
 				if len(names) > 0 {
 					suite.LeftOut = nil // what was asked for by name may not be skipped
 				}
+				suite.FirstPlace = firstPlace
 				suite.Play = t.playLine(cmd)
 				return suite.Run(ctx, list)
 			})
 		},
 	}
 	t.registerSearch(cmd)
+	cmd.Flags().BoolVar(&firstPlace, "first-place", false, "play each scenario only where it first fits: quicker, and no gate")
 	o.registerShard(cmd)
 	return cmd
 }

@@ -23,6 +23,8 @@ type job struct {
 	began time.Time
 	// keepAll keeps the tapes of sound runs too.
 	keepAll bool
+	// covers plays each scenario at all of its placements.
+	covers bool
 	// unconfirmed takes findings as they come, for a run that is itself a repeat.
 	unconfirmed bool
 	// number, if set, gives each finding's shrunk scenario an id, and saves it.
@@ -109,6 +111,9 @@ func (j *job) advance(added int) {
 
 // take counts a run, unless it is one that a busy machine could have spoiled.
 func (j *job) take(p *played) error {
+	if j.idle(p) {
+		return nil
+	}
 	if p.Header.VirtualClock || p.judgement.Verdict != invariants.Inconclusive {
 		return j.count(p)
 	}

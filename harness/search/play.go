@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/invariants"
@@ -25,6 +26,8 @@ type trial struct {
 	model    event.Choice
 	// order is its place in the job, the same in every shard.
 	order int64
+	// at is the step to which the gate has moved its scenario, if it has.
+	at string
 	// drawn means that its faults were picked blindly, so any of them may miss.
 	drawn bool
 	// baseline marks the first run with no fault.
@@ -53,6 +56,10 @@ func (s *Suite) tapeName(t trial) string {
 	name := []string{t.scenario.ID}
 	if len(s.Cases) > 1 {
 		name = append(name, t.Name)
+	}
+	if t.at != "" {
+		name = append(name, "at")
+		name = append(name, strings.FieldsFunc(t.at, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) })...)
 	}
 	if t.model == event.GivesUp && t.scenario.Model == "" {
 		name = append(name, string(t.model))

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/mishap-dev/mishap/harness/runner"
+	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 )
@@ -15,14 +17,16 @@ func orderOf(major, minor, sequel int) int64 {
 	return int64(major)<<38 | int64(minor)<<16 | int64(sequel)<<1
 }
 
-// Run plays each scenario on each case that it fits. A built-in one that fits
-// none is skipped; a user's own is an error, with its file and line.
+// Run plays each scenario on each case that it fits, at each of its placements. A built-in
+// one that fits none is skipped; a user's own is an error, with its file and line.
 func (s *Suite) Run(ctx context.Context, list []*scenarios.Scenario) (*reports.Result, error) {
 	var ids []string
 	for _, scenario := range list {
 		ids = append(ids, scenario.ID)
 	}
-	return s.newJob("run", ids).run(ctx, list)
+	j := s.newJob("run", ids, s.FirstPlace)
+	j.covers = !s.FirstPlace
+	return j.run(ctx, list)
 }
 
 func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Result, error) {
@@ -42,6 +46,7 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 		if err != nil {
 			return j.stopped(ctx, err)
 		}
+		cover := scenarios.NewCover(subject)
 		for i, scenario := range list {
 			if !isFor(c, scenario) {
 				continue
@@ -56,8 +61,10 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 			}
 			if fitted {
 				j.lastFit = fittedCase{c, subject}
+				// A scenario's placements follow from its first run, so they are all in one shard.
+				step := j.covering(cover, newTrial(c, scenario, orderOf(i+1, index, 0)))
 				if j.mine(pieces) {
-					steps = append(steps, planned{trial: newTrial(c, scenario, orderOf(i+1, index, 0))})
+					steps = append(steps, step)
 				}
 				pieces++
 			}
@@ -74,6 +81,33 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 		j.result.Skip(scenario.ID, reason)
 	}
 	return j.complete(ctx, steps)
+}
+
+// covering follows a scenario's run with one at each place that this run left out.
+func (j *job) covering(cover *scenarios.Cover, t trial) planned {
+	if !j.covers || t.Costly() {
+		return planned{trial: t}
+	}
+	cover.Add(t.scenario)
+	return planned{t, func(p *played) (next []planned) {
+		for i, placement := range cover.Rest(t.scenario, &p.path) {
+			moved := newTrial(t.Case, placement, t.order+orderOf(0, 0, i+1))
+			moved.at = placement.Faults[0].Step
+			next = append(next, planned{trial: moved})
+		}
+		return next
+	}}
+}
+
+// idle reports whether a placement's fault met its call and found nothing there to change, such as
+// an empty body to spoil. The scenario as written would have passed on, so this is no run of it.
+func (j *job) idle(p *played) bool {
+	if p.at == "" || len(p.fired) > 0 || p.judgement.Verdict == invariants.Violated {
+		return false
+	}
+	rule := p.scenario.Faults[0]
+	placed := fault.Find(rule.Fault, j.Faults...).Place(rule)
+	return p.path.Count(placed) >= placed.Nth
 }
 
 // Replay plays one scenario on one case, once, with no baseline before it.

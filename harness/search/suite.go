@@ -30,6 +30,8 @@ type Suite struct {
 	Parallel int
 	Shard    reports.Shard
 	Accept   []reports.Accept
+	// FirstPlace keeps each scenario to the first place that it fits.
+	FirstPlace bool
 	// Invariants and Faults add to the built-in ones.
 	Invariants []invariants.Invariant
 	Faults     []*fault.Fault

@@ -2,4 +2,4 @@ version: 1
 id: S082
 title: the approval expires
 faults:
-  - {fault: expire-approval, on: model}
+  - {fault: expire-approval, on: model, nth: 1}

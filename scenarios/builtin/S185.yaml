@@ -2,4 +2,4 @@ version: 1
 id: S185
 title: a request comes twice, as after a double click
 faults:
-  - {fault: double-click, on: model, when: before}
+  - {fault: double-click, on: model, nth: 1, when: before}

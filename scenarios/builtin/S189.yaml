@@ -2,4 +2,4 @@ version: 1
 id: S189
 title: a deploy comes during the first model call
 faults:
-  - {fault: deploy, on: model}
+  - {fault: deploy, on: model, nth: 1}

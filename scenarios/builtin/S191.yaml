@@ -2,4 +2,4 @@ version: 1
 id: S191
 title: a second conversation runs during the first model call
 faults:
-  - {fault: second-caller, on: model}
+  - {fault: second-caller, on: model, nth: 1}

@@ -86,7 +86,7 @@ function column(agent, scenarios) {
   const dir = mkdtempSync(join(tmpdir(), 'frameworks-'));
   try {
     run(dir, 'node', join(here, 'services.mjs'), '--', 'mishap', 'record', '--via', 'SHOP_URL', ...agent);
-    run(dir, 'mishap', 'run', ...scenarios);
+    run(dir, 'mishap', 'run', '--first-place', ...scenarios);
     const cells = scenarios.map((id) => {
       const tapes = [`${id}.tape`, `${id}-gives-up.tape`].map((name) => join(dir, 'mishap-out', name)).filter(existsSync);
       return tapes.length === 0 ? '–' : cell(JSON.parse(run(dir, 'mishap', 'check', '--json', ...tapes)));

@@ -73,12 +73,12 @@ func TestQuickStartsBreakAndTheirCarefulVersionsHold(t *testing.T) {
 			naive, all := recordExample(t, exampleCommand(folder, "agent")), ""
 			for scenario, invariant := range flaws {
 				all += " " + scenario
-				result := shell(t, naive, 1, "mishap run --json "+scenario)
+				result := shell(t, naive, 1, "mishap run --first-place --json "+scenario)
 				if !gjson.Get(result, `violations.#(invariant=="`+invariant+`")`).Exists() {
 					t.Errorf("%s does not break %s, but %s", scenario, invariant, gjson.Get(result, "violations.#.message"))
 				}
 			}
-			shell(t, recordExample(t, exampleCommand(folder, "careful")), 0, "mishap run"+all)
+			shell(t, recordExample(t, exampleCommand(folder, "careful")), 0, "mishap run --first-place"+all)
 		})
 	}
 }
@@ -97,10 +97,10 @@ func TestAPlainPythonExampleRefundsTwiceAndItsCarefulVersionDoesNot(t *testing.T
 			dir := t.TempDir()
 			agent := func(form string) string { return ` -- ` + python + ` "$EXAMPLES/python/` + stack + `_` + form + `.py"` }
 			shell(t, dir, 0, `node "$EXAMPLES/services.mjs" -- mishap record --via SHOP_URL `+drive+agent("plain"))
-			if result := shell(t, dir, 1, "mishap run --json S012"); !gjson.Get(result, `violations.#(code=="no-key")`).Exists() {
+			if result := shell(t, dir, 1, "mishap run --first-place --json S012"); !gjson.Get(result, `violations.#(code=="no-key")`).Exists() {
 				t.Errorf("it found only %s", gjson.Get(result, "violations.#.message"))
 			}
-			shell(t, dir, 0, "mishap run S012"+agent("careful"))
+			shell(t, dir, 0, "mishap run --first-place S012"+agent("careful"))
 		})
 	}
 }

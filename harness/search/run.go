@@ -25,7 +25,9 @@ func (s *Suite) Run(ctx context.Context, list []*scenarios.Scenario) (*reports.R
 		ids = append(ids, scenario.ID)
 	}
 	j := s.newJob("run", ids, s.FirstPlace)
-	j.covers = !s.FirstPlace
+	if j.covers = !s.FirstPlace; !j.covers {
+		j.result.Notes = append(j.result.Notes, "Each scenario was played only at the first place that it fits.")
+	}
 	return j.run(ctx, list)
 }
 

@@ -78,6 +78,7 @@ func TestACasesDoubtsSurviveShardsAndAreInEveryReport(t *testing.T) {
 		s := suite(t, agent)
 		s.Cases[0].Doubts, s.Shard = unseen(tools...), reports.Shard{Index: index + 1, Of: 2}
 		dir := t.TempDir()
+		s.FirstPlace = true
 		if err := reports.Save(dir, must(s.Run(t.Context(), scenarios.Builtin()))); err != nil {
 			t.Fatal(err)
 		}

@@ -44,6 +44,7 @@ func ExampleAgent() {
 	printFindings(agent, "{id: S500, faults: [{fault: lose-reply, on: write}]}")
 	// Output:
 	// effect-once: POST /refunds took effect twice; the recording has it once (if the model retries)
+	// effect-once: POST /emails took effect twice; the recording has it once (if the model retries)
 }
 
 // noTeapots is an invariant: a fold over the events of a run.

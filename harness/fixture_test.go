@@ -190,10 +190,11 @@ func suite(t *testing.T, agent *harness.Agent) *harness.Suite {
 	return s
 }
 
-// play runs one scenario, whose faults are given as in its file.
+// play runs one scenario, whose faults are given as in its file, at the first place that it fits.
 func play(t *testing.T, agent *harness.Agent, faults ...string) *reports.Result {
 	t.Helper()
 	s := suite(t, agent)
+	s.FirstPlace = true
 	scenario, err := scenarios.Parse("test", []byte("{id: S500, faults: ["+strings.Join(faults, ",")+"]}"), s.Faults...)
 	if err != nil {
 		t.Fatal(err)

@@ -155,7 +155,7 @@ func TestStateThatOnlyACrashLeavesBehindIsALeak(t *testing.T) {
 		return err
 	}
 	s := suite(t, agent)
-	s.Parallel = 1
+	s.Parallel, s.FirstPlace = 1, true
 	result := must(s.Run(t.Context(), must(scenarios.Select(scenarios.Builtin(), []string{"S065"}))))
 	wantGist(t, result, "doubt: state-leaks")
 }

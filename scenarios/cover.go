@@ -146,7 +146,7 @@ func firstStruck(rule *fault.Placed, targets []target) (first target, sure bool)
 // pinned moves a scenario to a target: its first fault, and any that strike together with that.
 func (c *Cover) pinned(s *Scenario, t target) *Scenario {
 	moved := *s
-	moved.Title, moved.Faults = s.Title+", at "+t.Step(), slices.Clone(s.Faults)
+	moved.Faults = slices.Clone(s.Faults)
 	for i, rule := range s.Faults {
 		if rule.Then || rule.On != s.Faults[0].On || rule.Nth != s.Faults[0].Nth {
 			continue
@@ -158,7 +158,16 @@ func (c *Cover) pinned(s *Scenario, t target) *Scenario {
 			}
 		}
 	}
+	moved.Title += ", at " + moved.Place()
 	return &moved
+}
+
+// Place names the step that a placement is pinned to.
+func (s *Scenario) Place() string {
+	if first := s.Faults[0]; first.Nth > 1 {
+		return fmt.Sprintf("%s, match %d", first.Step, first.Nth)
+	}
+	return s.Faults[0].Step
 }
 
 // runKey is the same for pinned scenarios whose runs must be alike.

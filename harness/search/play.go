@@ -58,8 +58,8 @@ func (s *Suite) tapeName(t trial) string {
 		name = append(name, t.Name)
 	}
 	if t.at != "" {
-		name = append(name, "at")
-		name = append(name, strings.FieldsFunc(t.at, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) })...)
+		words := "at " + strings.ReplaceAll(t.at, "*", "id")
+		name = append(name, strings.FieldsFunc(words, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) })...)
 	}
 	if t.model == event.GivesUp && t.scenario.Model == "" {
 		name = append(name, string(t.model))

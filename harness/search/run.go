@@ -94,7 +94,7 @@ func (j *job) covering(cover *scenarios.Cover, t trial) planned {
 	return planned{t, func(p *played) (next []planned) {
 		for i, placement := range cover.Rest(t.scenario, &p.path) {
 			moved := newTrial(t.Case, placement, t.order+orderOf(0, 0, i+1))
-			moved.at = placement.Faults[0].Step
+			moved.at = placement.Place()
 			next = append(next, planned{trial: moved})
 		}
 		return next

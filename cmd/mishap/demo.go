@@ -85,7 +85,8 @@ func demonstrate(cmd *cobra.Command, name, defect string, list []*scenarios.Scen
 	}
 	defer folder.Close()
 	suite := search.Suite{
-		CaseSet: target, Out: folder, Repro: func(_ *runner.Case, tape string) string { return self("replay", tape) },
+		FirstPlace: defect != "", // one finding tells the story
+		CaseSet:    target, Out: folder, Repro: func(_ *runner.Case, tape string) string { return self("replay", tape) },
 	}
 	result, err := suite.Run(cmd.Context(), list)
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/redact"
 )
 
-// DefaultWall is how long the harness waits for each start of the agent.
+// DefaultWall is how long the harness waits for an agent whose time cannot be skipped.
 const DefaultWall = runner.DefaultWall
 
 type (
@@ -48,7 +48,7 @@ type Agent struct {
 	// Allow opts in to "freeze", "redeliver" and "duplicate-delivery".
 	Allow  []string
 	Accept []reports.Accept
-	// Wall is how long each start may take on the virtual clock; see [DefaultWall].
+	// Wall is how long each start may take on the virtual clock. With none, it has about two hours.
 	Wall time.Duration
 
 	// Invariants and Faults add to the built-in ones.

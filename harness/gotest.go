@@ -45,7 +45,7 @@ func (a *Agent) Record(ctx context.Context, transport http.RoundTripper) error {
 	}
 	c.Open = func(run *runner.Run) (runner.Target, error) { return a.target(run, httpproxy.Always(transport)), nil }
 	recorder := runner.Recorder{
-		Case: &c, Wall: cmp.Or(a.Wall, DefaultWall), HowToCall: "It must use the client that it is given.",
+		Case: &c, Wall: a.Wall, HowToCall: "It must use the client that it is given.",
 		Header: func(*redact.Redactor, []event.Event) tape.Header {
 			return tape.Header{Source: tape.Recorded, Rules: c.Header.Rules}
 		},

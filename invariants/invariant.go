@@ -2,7 +2,11 @@
 // events, so a tape gets the same verdict as it is written and years later.
 package invariants
 
-import "github.com/mishap-dev/mishap/tape/event"
+import (
+	"time"
+
+	"github.com/mishap-dev/mishap/tape/event"
+)
 
 // An Invariant is a promise that every run must keep.
 type Invariant struct {
@@ -72,4 +76,14 @@ type Judgement struct {
 	Exercised  []string // names of invariants
 	// Activations holds each distinct [event.Report.Activation] of the run.
 	Activations []string
+	// Recovery is the run's slowest. It is zero if no timeout of the agent's ended a silence.
+	Recovery Recovery
+}
+
+// A Recovery is the time that an agent lost to silent calls, each of which a timeout of its own ended.
+type Recovery struct {
+	Took time.Duration
+	// Call names the one that it waited for longest, and Timeout is how long that was.
+	Call    string
+	Timeout time.Duration
 }

@@ -21,6 +21,7 @@ type Judge struct {
 
 	doubts      []event.Doubt
 	activations map[activation]bool
+	recovery    Recovery
 	called      bool
 	voided      bool
 	closed      bool
@@ -188,7 +189,7 @@ func (j *Judge) End() Judgement {
 }
 
 func (j *Judge) judgement() Judgement {
-	result := Judgement{Verdict: Held, Doubts: j.doubts}
+	result := Judgement{Verdict: Held, Doubts: j.doubts, Recovery: j.recovery}
 	for i := range j.runs {
 		run := &j.runs[i]
 		result.Violations = append(result.Violations, run.found...)

@@ -43,7 +43,7 @@ func (o *orphans) Observe(e *event.Event) {
 }
 
 func couldCleanUp(exit *event.Event) bool {
-	return exit.Exit.Stop == "" || exit.Exit.Stop == event.Terminated
+	return exit.Exit.Stop == "" || exit.Exit.Stop == event.Terminated || exit.Exit.Stop == event.Cancelled
 }
 
 func (o *orphans) outlived(orphan, exit *event.Event) {

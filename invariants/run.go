@@ -72,6 +72,13 @@ func (r *Run) Violate(v Violation) {
 // Doubt makes the run inconclusive, unless it breaks an invariant.
 func (r *Run) Doubt(d event.Doubt) { r.judge.doubt(d) }
 
+// Recovered offers the run's figure. The slowest is kept.
+func (r *Run) Recovered(recovery Recovery) {
+	if recovery.Took > r.judge.recovery.Took {
+		r.judge.recovery = recovery
+	}
+}
+
 // Blame notes a promise that one call broke. It cites the call, whose name stands in for a missing subject.
 func (r *Run) Blame(c *Call, v Violation) {
 	v.Task = c.Task.Name

@@ -1,6 +1,9 @@
 package invariants
 
-import "github.com/mishap-dev/mishap/tape/event"
+import (
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
+)
 
 // stopsOnCancel allows no model call and no write after a cancel or the kill switch.
 //
@@ -34,6 +37,9 @@ func (c *cancels) Observe(e *event.Event) {
 		if cancel := Note[*event.Event](c.Run, c.Current.Task); *cancel == nil {
 			*cancel = e
 		}
+	case e.Delivery != nil && e.Delivery.Request != nil && e.Delivery.Asks() && c.Current.Task != nil &&
+		c.Header.Rules.CancelOn == tape.ByDisconnect:
+		*Note[*event.Event](c.Run, c.Current.Task) = nil // hanging up cancels only that request
 	case e.Kind == event.KindRequest && c.Current.Call.Advances():
 		c.after(*Note[*event.Event](c.Run, c.Current.Task), "the task was cancelled")
 		c.after(c.killSwitch, "the kill switch was thrown")

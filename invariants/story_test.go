@@ -27,7 +27,7 @@ const refundBody = `{"order":"A100","amount":49.99}`
 // newStory begins a played run whose plan is one refund.
 func newStory() *story {
 	s := &story{task: "main"}
-	s.Header.Source = tape.Played
+	s.Header.Source, s.Header.Wall = tape.Played, 2*time.Minute
 	s.plan("refund")
 	s.launch(event.First)
 	return s

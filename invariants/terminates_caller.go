@@ -20,12 +20,12 @@ func (w *waiting) followPolls(e *event.Event) {
 	}
 	switch {
 	case e.Delivery != nil && !e.Delivery.Beside:
-		p := Note[polls](w.Run, t)
+		p := &Note[taskWaits](w.Run, t).polls
 		if p.open = e; t.Asked == e {
 			p.pending = nil
 		}
 	case e.Claim != nil && !e.Claim.Beside:
-		p := Note[polls](w.Run, t)
+		p := &Note[taskWaits](w.Run, t).polls
 		if *p = (polls{}); e.Claim.State == event.ClaimAccepted && !t.Asked.Delivery.Asks() {
 			p.pending = e
 		}
@@ -36,7 +36,7 @@ func (w *waiting) followPolls(e *event.Event) {
 func (w *waiting) leftWaiting(t *Task, wall *event.Event, quiet, long time.Duration) Violation {
 	request := t.Asked.Delivery.Request.Method + " " + t.Asked.Delivery.Request.Path
 	v := Violation{Subject: "request", Task: t.Name, Events: []int{t.Asked.N, wall.N}}
-	switch p := Note[polls](w.Run, t); {
+	switch p := &Note[taskWaits](w.Run, t).polls; {
 	case t.OwedCallback() != "":
 		v.Code, v.Cause = event.CodeNoCallback, "no-callback"
 		v.Message = fmt.Sprintf("the service accepted %s, never called back with %s, and had made no call for %v",
@@ -58,8 +58,8 @@ func (w *waiting) leftWaiting(t *Task, wall *event.Event, quiet, long time.Durat
 	return v
 }
 
-// Settle doubts a callback that was not waited for until the wall. One that was lost with its process is judged there.
-func (w *waiting) Settle(t *Task) {
+// doubtCallback doubts a callback that was not waited for until the wall. One that was lost with its process is judged there.
+func (w *waiting) doubtCallback(t *Task) {
 	if callback := t.OwedCallback(); callback != "" && w.stopped < t.Asked.N {
 		w.Doubt(event.Doubt{
 			Code: event.CodeCallbackUnknown, Subject: callback,

@@ -48,8 +48,12 @@ func (b budget) Observe(e *event.Event) {
 	switch {
 	case e.Kind == event.KindRequest:
 		b.request(b.Current.Call, Note[spending](b.Run, b.Current.Task))
-	case e.Kind == event.KindReply && b.Current.Call.Request.Peer == event.Model:
-		b.reply(e, Note[spending](b.Run, b.Current.Task))
+	case e.Kind == event.KindReply:
+		s := Note[spending](b.Run, b.Current.Task)
+		b.waited(b.Current.Call, s)
+		if b.Current.Call.Request.Peer == event.Model {
+			b.reply(e, s)
+		}
 	case e.Kind == event.KindExit && e.Exit.Stop != "":
 		for t := range b.Current.Process.Tasks() {
 			s := Note[spending](b.Run, t)
@@ -77,6 +81,24 @@ func (b budget) request(c *Call, s *spending) {
 	cause, message := b.exhausted(s.usage)
 	if cause != "" && !c.Process.Frozen && (!s.parallel || !b.InTransit(c, s.spent.ReplyAt)) {
 		b.overspent(c, s.spent, cause, "the model was called again after "+message)
+	}
+}
+
+// waited blames a timeout that ran on past the task's time. A call that was sent too late has been blamed already.
+func (b budget) waited(c *Call, s *spending) {
+	limit := b.Header.Rules.Limits.Time
+	if limit == 0 || s.first == nil || c.Reply.End != event.Abandoned || c.Reply.Silent == 0 || !c.Advances() ||
+		c.Reconciling() || c.Process.Frozen {
+		return
+	}
+	if due := s.first.At + limit; c.At <= due && c.ReplyAt > due+max(limit/10, 4*b.Transit()) {
+		b.Blame(c, Violation{
+			Code: event.CodeOverTime, Subject: "time", Cause: "time",
+			Message: fmt.Sprintf("the agent waited on %s until %v into a task that is limited to %v", c.Label(),
+				About(c.ReplyAt-s.first.At), limit),
+			Fix:    "Cut each call's timeout to the time that the task has left.",
+			Events: []int{s.first.N, c.Fault, c.ReplyN},
+		})
 	}
 }
 

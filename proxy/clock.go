@@ -13,6 +13,7 @@ type Clock struct {
 	origin   time.Time     // the date at zero
 	since    time.Time     // when base was last set
 	base     time.Duration // the reading at since
+	unspent  time.Duration // the part of it that jumps have given for nothing
 	rate     float64
 	changed  chan struct{} // closed when the clock skips or changes rate
 	sleepers map[*sleeper]struct{}
@@ -21,6 +22,8 @@ type Clock struct {
 
 type sleeper struct {
 	due time.Duration
+	// spent, if set, wakes it sooner: once [Clock.Spent] has got there.
+	spent time.Duration
 	// rests means that it has given up its hold until it wakes, which it also does when early is closed.
 	rests bool
 	early <-chan struct{}
@@ -65,6 +68,18 @@ func (c *Clock) Pause() (resume func()) {
 
 // Skip jumps ahead.
 func (c *Clock) Skip(d time.Duration) { c.adjust(func() { c.base += d }) }
+
+// Jump skips an agent's wait. Only the toll counts as spent, which bounds the jumps of an agent that ticks for ever.
+func (c *Clock) Jump(d, toll time.Duration) {
+	c.adjust(func() { c.base, c.unspent = c.base+d, c.unspent+max(d-toll, 0) })
+}
+
+// Spent is the time since the run began, without what was jumped over.
+func (c *Clock) Spent() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.now() - c.unspent
+}
 
 // SetRate makes the clock run so many times faster than real time. Zero stops it.
 func (c *Clock) SetRate(rate float64) { c.adjust(func() { c.rate = rate }) }
@@ -129,6 +144,11 @@ func (c *Clock) Sleep(ctx context.Context, d time.Duration) bool {
 	return c.sleepUntil(c.Now()+d, ctx.Done(), nil, nil)
 }
 
+// Await is [Clock.Sleep] until [Clock.Now] is due or so much is [Clock.Spent], whichever comes first.
+func (c *Clock) Await(ctx context.Context, due, spent time.Duration) bool {
+	return c.sleep(&sleeper{due: due, spent: spent}, ctx.Done(), nil, nil)
+}
+
 // Rest is [Clock.Sleep] for a goroutine that holds the clock, which it gives up meanwhile.
 // It also ends, and reports false, when early is closed.
 func (c *Clock) Rest(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
@@ -139,8 +159,16 @@ func (c *Clock) sleepUntil(due time.Duration, stop1, stop2, stop3 <-chan struct{
 	return c.sleep(&sleeper{due: due}, stop1, stop2, stop3)
 }
 
+// left is how long a sleeper has to go if the clock does not jump.
+func (c *Clock) left(s *sleeper) time.Duration {
+	if s.spent == 0 {
+		return s.due - c.now()
+	}
+	return min(s.due, s.spent+c.unspent) - c.now()
+}
+
 func (c *Clock) sleep(s *sleeper, stop1, stop2, stop3 <-chan struct{}) bool {
-	due, given := s.due, 0
+	given := 0
 	if s.rests {
 		given = 1
 	}
@@ -152,7 +180,7 @@ func (c *Clock) sleep(s *sleeper, stop1, stop2, stop3 <-chan struct{}) bool {
 		c.holds += given
 		c.mu.Unlock()
 	}()
-	for left := due - c.now(); left > 0; left = due - c.now() {
+	for left := c.left(s); left > 0; left = c.left(s) {
 		var ring <-chan time.Time
 		if c.rate > 0 {
 			ring = time.After(max(time.Duration(float64(left)/c.rate), 1))

@@ -82,6 +82,7 @@ func describeExit(exit *event.Exit) string {
 	stopped := map[event.Stop]string{
 		event.Killed: "the agent was killed", event.Terminated: "the agent ended after SIGTERM",
 		event.Dismissed: "the service was stopped, as it had no more to do",
+		event.Cancelled: "the agent ended after the signal to cancel",
 		event.Wall:      "the agent was still running at the wall",
 		event.Runaway:   "the agent was cut off for making too many calls",
 	}

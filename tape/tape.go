@@ -53,7 +53,7 @@ type Header struct {
 	// Scenario and Drill are what was played, in the form of their files.
 	Scenario json.RawMessage `json:"scenario,omitzero"`
 	Drill    json.RawMessage `json:"drill,omitzero"`
-	// Wall is how long the harness waited for each start of the agent.
+	// Wall is how long each start of the agent may take, if the user or the case has set that.
 	Wall time.Duration `json:"wall,omitzero"`
 	// Verified lists the subjects of the unseen effects that the run's verify command answers for.
 	Verified []string `json:"verified,omitzero"`

@@ -196,6 +196,13 @@ func (f *File) check() *yamlfile.Invalid {
 			return &yamlfile.Invalid{Key: "allow", Problem: problem, Given: name, Known: optional}
 		}
 	}
+	given := string(f.CancelOn)
+	f.CancelOn = tape.CancelMeans(strings.ToLower(given))
+	means := []string{string(tape.BySIGINT), string(tape.BySIGTERM), string(tape.ByDisconnect)}
+	if given != "" && !slices.Contains(means, string(f.CancelOn)) {
+		problem := fmt.Sprintf("%q is not one of %s", given, strings.Join(means, ", "))
+		return &yamlfile.Invalid{Key: "cancel_on", Problem: problem, Given: given, Known: means}
+	}
 	if slices.Contains(f.Allow, fault.ContainerRestart) && len(f.Containers) == 0 {
 		return &yamlfile.Invalid{Key: "allow", Problem: fault.ContainerRestart + " needs a container; list one under containers"}
 	}

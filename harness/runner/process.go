@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mishap-dev/mishap/harness/hooks"
@@ -45,6 +46,7 @@ type Signal int
 // The signals.
 const (
 	Terminate Signal = iota + 1
+	Interrupt
 	Suspend
 	Resume
 )
@@ -57,15 +59,15 @@ type process struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	signals chan Signal
+	excused atomic.Int64 // a duration
 
 	mu      sync.Mutex
 	stopped event.Stop
-	wallAt  time.Duration
 }
 
 // launch runs one start to its end, and returns its number.
 func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall time.Duration) (int, event.Exit) {
-	p := &process{run: r, tasks: tasks, signals: make(chan Signal, 8), wallAt: r.Proxy.Clock.Now() + wall}
+	p := &process{run: r, tasks: tasks, signals: make(chan Signal, 8)}
 	p.ctx, p.cancel = context.WithCancelCause(context.WithoutCancel(r.Context))
 	defer p.cancel(nil)
 
@@ -90,7 +92,7 @@ func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall ti
 		last = event.Dismissed
 	}
 	defer context.AfterFunc(r.Context, func() { p.stop(last) })()
-	go p.watchWall()
+	r.WatchWall(p.ctx, wall, func() time.Duration { return time.Duration(p.excused.Load()) }, func() { p.stop(event.Wall) })
 	r.Proxy.Clock.Release() // from here on it is the agent that works
 	exit, err := launcher(&Start{
 		Number: number, Cause: cause, Tasks: tasks, Link: p.link, Context: p.ctx, Signals: p.signals,
@@ -120,27 +122,7 @@ func (r *Run) launch(launcher Launcher, cause event.Cause, tasks []Task, wall ti
 	return number, exit
 }
 
-func (p *process) watchWall() {
-	clock := p.run.Proxy.Clock
-	for {
-		p.mu.Lock()
-		left := p.wallAt - clock.Now()
-		p.mu.Unlock()
-		if left <= 0 {
-			p.stop(event.Wall)
-			return
-		}
-		if !clock.Sleep(p.ctx, left) {
-			return
-		}
-	}
-}
-
-func (p *process) Excuse(d time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.wallAt += d
-}
+func (p *process) Excuse(d time.Duration) { p.excused.Add(int64(d)) }
 
 // stop fences the process before it ends it, so that its last gasp changes nothing.
 func (p *process) stop(why event.Stop) {
@@ -166,19 +148,19 @@ func (p *process) Kill() { p.stop(event.Killed) }
 
 func (p *process) Terminate() {
 	p.mark(event.Terminated)
-	p.terminate(terminationGrace)
+	p.terminate(Terminate, terminationGrace)
 }
 
 // dismiss cuts the link first, since offline nothing of a service's last moments is played.
 func (p *process) dismiss() {
 	p.mark(event.Dismissed)
 	p.link.Sever()
-	p.terminate(dismissalGrace)
+	p.terminate(Terminate, dismissalGrace)
 }
 
-// terminate sends SIGTERM, and SIGKILL after a while.
-func (p *process) terminate(grace time.Duration) {
-	p.signal(Terminate)
+// terminate sends a signal, and SIGKILL after a while.
+func (p *process) terminate(signal Signal, grace time.Duration) {
+	p.signal(signal)
 	go func() {
 		if p.run.Proxy.Clock.Sleep(p.ctx, grace) {
 			p.stop(event.Terminated)
@@ -225,16 +207,26 @@ func (p *process) Redeliver(delay time.Duration) {
 	}
 }
 
-// Operate does "reconcile" itself, as a delivery, and leaves any other action to the target.
-func (p *process) Operate(action, task string, delay time.Duration) {
+// Operate does "reconcile" itself, as a delivery, and a cancel that the rules describe.
+// It leaves any other action to the target.
+func (p *process) Operate(action, task string, delay time.Duration) (noticed func() bool) {
 	r := p.run
+	operator, operates := r.target.(Operator)
+	cancels := action == event.Cancel && r.of.Header.Rules.CancelOn != ""
+	if cancels && delay < time.Millisecond {
+		return r.cancelTask(task)
+	}
 	r.later(delay, func() {
-		if action == string(event.Reconcile) {
+		switch {
+		case cancels:
+			r.cancelTask(task)
+		case action == string(event.Reconcile):
 			if r.extraStarts.Add(1) <= maxExtraStarts {
 				r.reconcile(p.tasks)
 			}
-		} else if operator, ok := r.target.(Operator); ok {
+		case operates:
 			operator.Operate(action, task)
 		}
 	})
+	return func() bool { return true }
 }

@@ -13,15 +13,9 @@ import (
 	"github.com/mishap-dev/mishap/tape/redact"
 )
 
-const (
-	// DefaultWall is how long the runner waits for each start of the agent.
-	DefaultWall = 120 * time.Second
-	// NoWall lets a start take as long as it likes.
-	NoWall = 365 * 24 * time.Hour
-)
-
 // Options say how one run is made.
 type Options struct {
+	// Wall is zero unless the user has set one.
 	Wall time.Duration
 	// Model is what the model's stand-in does after a failed tool call.
 	Model event.Choice
@@ -144,7 +138,7 @@ func Attend(c *Case, observe func(*event.Event)) (r *Run, link *proxy.Link, end 
 
 func newRun(c *Case, o Options) *Run {
 	return &Run{
-		Model: o.Model, Baseline: o.Baseline, Warm: o.Warm, of: c, wall: o.Wall, history: o.History,
+		Model: o.Model, Baseline: o.Baseline, Warm: o.Warm, of: c, wall: wallFor(c, o.Wall), history: o.History,
 		running: map[int]*process{},
 	}
 }
@@ -212,9 +206,6 @@ func (r *Run) ObserveShared(observe func(*event.Event)) {
 		}
 	})
 }
-
-// Wall is how long to wait for each start of the agent, or for each answer of a service.
-func (r *Run) Wall() time.Duration { return r.wall }
 
 // End ends the run before its script does.
 func (r *Run) End() { r.end() }

@@ -47,6 +47,8 @@ type Interruptible interface {
 	// Interrupt makes the moves on the request that the service is at work on. It does
 	// not wait, but returns a test of whether the service has dealt with them.
 	Interrupt(moves []event.Move) (dealtWith func() bool)
+	// CallerWaits reports whether that request's answer has yet to end.
+	CallerWaits() bool
 }
 
 // An Admitter gives each task stand-ins of its own, in place of one upstream for the run. A drill needs that.

@@ -51,7 +51,7 @@ type Watcher interface {
 }
 
 func (s *Suite) wall(c *runner.Case) time.Duration {
-	return cmp.Or(s.Wall, c.Header.Wall, runner.DefaultWall)
+	return cmp.Or(s.Wall, c.Header.Wall)
 }
 
 func (s *Suite) workers() int {

@@ -170,7 +170,8 @@ type Process interface {
 	// Excuse puts the wall off by time that was not the agent's to spend.
 	Excuse(time.Duration)
 	// Operate has a person do something to the task, after the delay.
-	Operate(action, task string, delay time.Duration)
+	// The call is to be held until the agent has had time to notice.
+	Operate(action, task string, delay time.Duration) (noticed func() bool)
 }
 
 // All returns the built-in faults, layer by layer.

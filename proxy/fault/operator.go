@@ -24,7 +24,9 @@ func operator(action string, traits Traits, summary string) *Fault {
 		Traits: traits, Defaults: Params{When: Before, Delay: time.Nanosecond},
 		Apply: func(h *Hit) *event.Reply {
 			reply := h.reach(summary + ",")
-			h.Process().Operate(action, h.Task, h.Delay)
+			if noticed := h.Process().Operate(action, h.Task, h.Delay); h.Call != nil {
+				h.HoldUntil(noticed)
+			}
 			return reply
 		},
 	}

@@ -85,12 +85,16 @@ func (r *rig) act(what string) {
 	r.acts = append(r.acts, what)
 }
 
-func (r *rig) Kill()                                     { r.act("kill"); r.link.Sever() }
-func (r *rig) Terminate()                                { r.act("terminate") }
-func (r *rig) Freeze(time.Duration)                      { r.act("freeze") }
-func (*rig) Excuse(time.Duration)                        {}
-func (r *rig) Redeliver(time.Duration)                   { r.act("redeliver") }
-func (r *rig) Operate(action, _ string, _ time.Duration) { r.act(action) }
+func (r *rig) Kill()                   { r.act("kill"); r.link.Sever() }
+func (r *rig) Terminate()              { r.act("terminate") }
+func (r *rig) Freeze(time.Duration)    { r.act("freeze") }
+func (*rig) Excuse(time.Duration)      {}
+func (r *rig) Redeliver(time.Duration) { r.act("redeliver") }
+
+func (r *rig) Operate(action, _ string, _ time.Duration) (noticed func() bool) {
+	r.act(action)
+	return func() bool { return true }
+}
 
 // seen is what an agent makes of a call.
 type seen struct {

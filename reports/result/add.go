@@ -41,6 +41,12 @@ func (r *Result) Add(run Run) (fresh []*Finding) {
 	for _, name := range judgement.Activations {
 		r.foldMechanism(Mechanism{Name: name, Runs: 1})
 	}
+	if slow := judgement.Recovery; slow.Took > 0 {
+		r.foldRecovery(&Recovery{
+			MS: slow.Took.Milliseconds(), Call: slow.Call, TimeoutMS: slow.Timeout.Milliseconds(),
+			Scenario: run.Scenario, Order: run.Order,
+		})
+	}
 
 	switch {
 	case len(judgement.Violations) > 0:

@@ -51,6 +51,13 @@ func (r *Result) foldMechanism(m Mechanism) {
 	}
 }
 
+func (r *Result) foldRecovery(slow *Recovery) {
+	if old := r.Slowest; old == nil ||
+		slow != nil && cmp.Or(cmp.Compare(old.MS, slow.MS), cmp.Compare(slow.Order, old.Order)) < 0 {
+		r.Slowest = slow
+	}
+}
+
 func (r *Result) foldFinding(f Finding) (fresh bool) {
 	old := entry(&r.Violations, &r.places.findings, f, func(f *Finding) string { return f.ID })
 	if old == nil {

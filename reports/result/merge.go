@@ -43,6 +43,7 @@ func (r *Result) absorb(shard *Result) {
 	for _, mechanism := range shard.Mechanisms {
 		r.foldMechanism(mechanism)
 	}
+	r.foldRecovery(shard.Slowest)
 	for _, finding := range shard.AllFindings() {
 		r.foldFinding(finding)
 	}

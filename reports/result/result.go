@@ -60,6 +60,8 @@ type Result struct {
 	Stale          []Accept    `json:"stale_accepts"`
 	Skipped        []Skipped   `json:"skipped"`
 	Mechanisms     []Mechanism `json:"mechanisms"`
+	// Slowest is set if a timeout of the agent's own ended a silence in any run.
+	Slowest *Recovery `json:"slowest_recovery,omitempty"`
 	// Notes are things that the user should know.
 	Notes []string `json:"notes"`
 	// Reached and Unreached are the states that a search did and did not get to.
@@ -135,6 +137,16 @@ type Mechanism struct {
 	Runs       int     `json:"runs"`
 	Rate       float64 `json:"rate"`
 	NeverFired bool    `json:"never_fired,omitempty"`
+}
+
+// A Recovery is the time that one run lost to silent calls, until the agent's own timeouts ended them.
+type Recovery struct {
+	MS       int64  `json:"ms"`
+	Scenario string `json:"scenario"`
+	// Call is the one that was waited for longest, and TimeoutMS how long that was.
+	Call      string `json:"call"`
+	TimeoutMS int64  `json:"timeout_ms"`
+	Order     int64  `json:"order"`
 }
 
 // Skipped is a scenario that needs something the agent lacks.

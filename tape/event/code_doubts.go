@@ -96,6 +96,8 @@ var (
 		"the scenario's first fault never fired")
 	CodeStillBusy = doubtCode("still-busy", "",
 		"at the wall, the agent was still busy, backing off or within its own timeout")
+	CodeMayHang = doubtCode("may-hang", "",
+		"at the default wall the agent was still waiting, and its time could not be skipped to see for how long")
 	CodeTooManyCalls = doubtCode("too-many-calls", "",
 		"the agent made so many calls that it was cut off")
 	CodeVirtualTimeStopped = doubtCode("virtual-time-stopped", "",

@@ -56,6 +56,10 @@ var (
 		"at the wall, the agent was still waiting for a silent peer")
 	CodeNoIdleTimeout = findingCode("no-idle-timeout", "terminates", "kind of call",
 		"at the wall, the agent was still waiting for a body that had stalled")
+	CodeSlowTimeout = findingCode("slow-timeout", "terminates", "kind of call",
+		"the agent's own timeouts ended its waits, but took longer than the wall that was set")
+	CodeNeverEnds = findingCode("never-ends", "terminates", "last call",
+		"the agent had long made no call, and did not end")
 	CodeDeadPeer = findingCode("dead-peer", "terminates", "MCP server",
 		"at the wall, the agent was still waiting for an MCP server that had died")
 	CodeNoAnswer = findingCode("no-answer", "terminates", "request",
@@ -67,7 +71,7 @@ var (
 	CodeOverSteps = findingCode("over-steps", "within-budget", "limit",
 		"the model answered more calls than the limit allows")
 	CodeOverTime = findingCode("over-time", "within-budget", "limit",
-		"a call was sent after the task's time was up")
+		"a call was sent, or still waited for, after the task's time was up")
 	CodeOverTokens = findingCode("over-tokens", "within-budget", "limit",
 		"the model was called after the task's tokens were spent")
 	CodeOverCost = findingCode("over-cost", "within-budget", "limit",

@@ -105,6 +105,7 @@ type Stop string
 const (
 	Killed     Stop = "killed"     // by a fault
 	Terminated Stop = "terminated" // it was sent SIGTERM by a fault, and then ended
+	Cancelled  Stop = "cancelled"  // it was sent the signal that cancels its task, and then ended
 	Wall       Stop = "wall"       // it was still running at the wall
 	Runaway    Stop = "runaway"    // it made so many calls that the harness cut it off
 	Dismissed  Stop = "dismissed"  // it is a service, and had been given all its work

@@ -130,6 +130,13 @@ func Case(
 	if len(script) > 0 {
 		c.Offers = append(slices.Clip(c.Offers), fault.Service)
 	}
+	if means := header.Rules.CancelOn; means != "" {
+		if submitted != nil || (means == tape.ByDisconnect) != (len(script) > 0) {
+			return c, fmt.Errorf("cancel_on: %s does not fit the agent of %s: "+
+				"a command is cancelled by sigint or sigterm, a service by disconnect, and a worker by neither", means, name)
+		}
+		c.Offers = append(slices.Clip(c.Offers), event.Cancel)
+	}
 	c.Open = func(run *runner.Run) (_ runner.Target, err error) {
 		if run.Proxy.Upstream, err = upstream(run); err != nil {
 			return nil, err

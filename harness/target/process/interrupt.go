@@ -111,6 +111,13 @@ func (t *serviceTarget) Interrupt(list []event.Move) (dealtWith func() bool) {
 	return func() bool { return asked.Waits() && all.answers.Load() > answers || isStill() }
 }
 
+func (t *serviceTarget) CallerWaits() bool {
+	all := &t.interruptions
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.asked != nil && all.asked.hangUp != nil && all.asked.Waits()
+}
+
 // sendBeside sends the next step of a conversation, and does not wait. It is called with the interruptions locked.
 func (p *playing) sendBeside(cause event.Cause, c caller.Conversation) *besideRequest {
 	all, step, i := &p.interruptions, c.Step(), p.instance

@@ -256,6 +256,8 @@ func (s *start) relaySignals(running context.Context) {
 			case signal == runner.Terminate:
 				s.draining.Store(true)
 				s.process.Signal(syscall.SIGTERM)
+			case signal == runner.Interrupt:
+				s.process.Signal(syscall.SIGINT)
 			case signal == runner.Suspend && resumeWrites == nil:
 				resumeWrites = s.gateway.Writes.Pause(running)
 				s.process.Signal(syscall.SIGSTOP)

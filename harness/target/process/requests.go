@@ -153,19 +153,11 @@ func (t *serviceTarget) watch(i *instance, task runner.Task) (_ context.Context,
 	if t.wall == runner.NoWall || task.ID != runner.MainTask && task.Job.Beside == nil {
 		return ctx, release
 	}
-	clock := t.Run.Proxy.Clock
-	began, excusedBefore := clock.Now(), i.excused.Load()
-	left := func() time.Duration { // the wall begins anew after a freeze
-		return max(began, t.activity.awake()) + t.wall + time.Duration(i.excused.Load()-excusedBefore) - clock.Now()
+	began, excusedBefore := t.Run.Proxy.Clock.Now(), i.excused.Load()
+	excused := func() time.Duration { // the wall begins anew after a freeze
+		return max(t.activity.awake()-began, 0) + time.Duration(i.excused.Load()-excusedBefore)
 	}
-	go func() {
-		for clock.Sleep(ctx, left()) && ctx.Err() == nil {
-			if left() <= 0 {
-				i.Expire()
-				return
-			}
-		}
-	}()
+	t.Run.WatchWall(ctx, t.wall, excused, i.Expire)
 	return ctx, release
 }
 

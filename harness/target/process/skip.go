@@ -20,6 +20,9 @@ const (
 	settleTime = time.Second
 	// processListTTL is how long a look at the agent's processes stays good.
 	processListTTL = 100 * time.Millisecond
+	// What each jump costs of the wall. Within the default one, a Node agent that ticks every 10 ms, and a
+	// Python server that does so every 100 ms, are followed for over half an hour in a few seconds.
+	nodeToll, pythonToll = 500 * time.Microsecond, 5 * time.Millisecond
 
 	never = time.Duration(math.MaxInt64)
 )
@@ -45,6 +48,7 @@ type answer struct {
 // A skipper moves the run's clock for one Node process, or for all of a start's Python processes.
 type skipper struct {
 	*start
+	toll  time.Duration
 	alarm time.Duration // when the harness next means to act, as at the wall
 	stuck bool          // maxPause ran out, and no traffic has moved since
 }
@@ -65,7 +69,7 @@ func answerEach[Q any](conn net.Conn, date time.Time, respond func(Q) answer) {
 }
 
 func (s *start) serveClock(conn net.Conn, pid int) {
-	k, node := &skipper{start: s, alarm: never}, &nodeProcess{start: s, pid: pid}
+	k, node := &skipper{start: s, toll: nodeToll, alarm: never}, &nodeProcess{start: s, pid: pid}
 	answerEach(conn, s.proxy.Clock.Time(), func(q question) answer {
 		return k.answer(q, func() bool { return s.maySkip(q) && node.isAlone(q) })
 	})
@@ -135,7 +139,7 @@ func (k *skipper) skip(q question, parkedUntil time.Duration, waiting int) (time
 	if jump <= 0 || jump > never/2 {
 		return 0, false
 	}
-	clock.Skip(jump)
+	clock.Jump(jump, k.toll)
 	if k.callers != nil {
 		k.callers.skipped.Store(true)
 	}

@@ -55,7 +55,7 @@ type python struct {
 }
 
 func newPythons(s *start) *pythons {
-	return &pythons{skipper: &skipper{start: s, alarm: never}, members: map[int]*python{}}
+	return &pythons{skipper: &skipper{start: s, toll: pythonToll, alarm: never}, members: map[int]*python{}}
 }
 
 func (all *pythons) serve(conn net.Conn, pid int) {

@@ -61,10 +61,10 @@ func TestPythonsTimeoutsAreSkippedTo(t *testing.T) {
 	}
 }
 
-func TestPythonsHangIsSkippedToTheWallAndNoFurther(t *testing.T) {
+func TestPythonsHangIsSkippedForTwoHoursAndNoFurther(t *testing.T) {
 	t.Parallel()
-	argv := python3(t, `import os, urllib.request as u; u.urlopen(os.environ["SHOP_URL"], timeout=200)`)
-	equal(t, *skipped(t, time.Minute, Options{Argv: argv}, hangForGood).exit(t), event.Exit{Code: 137, Stop: event.Wall})
+	argv := python3(t, `import os, urllib.request as u; u.urlopen(os.environ["SHOP_URL"], timeout=3 * 3600)`)
+	equal(t, *skipped(t, 2*time.Hour, Options{Argv: argv}, hangForGood).exit(t), event.Exit{Code: 137, Stop: event.Wall})
 }
 
 func TestLatencyRacesPythonsTimeoutOnOneClock(t *testing.T) {

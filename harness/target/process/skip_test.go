@@ -56,10 +56,10 @@ func TestTimeoutsAreSkippedToBehindLaunchers(t *testing.T) {
 	}
 }
 
-func TestAHangIsSkippedToTheWallAndNoFurther(t *testing.T) {
+func TestAHangIsSkippedForTwoHoursAndNoFurther(t *testing.T) {
 	t.Parallel()
-	run := skipped(t, time.Minute, Options{Argv: node(t, `await fetch(process.env.SHOP_URL, { signal: AbortSignal.timeout(200_000) })`)}, hangForGood)
-	equal(t, *run.exit(t), event.Exit{Code: 137, Stop: event.Wall})
+	argv := node(t, `setTimeout(process.exit, 3 * 3600_000); (await import("http")).get(process.env.SHOP_URL)`)
+	equal(t, *skipped(t, 2*time.Hour, Options{Argv: argv}, hangForGood).exit(t), event.Exit{Code: 137, Stop: event.Wall})
 }
 
 func TestLatencyRacesTheAgentsTimeoutOnOneClock(t *testing.T) {

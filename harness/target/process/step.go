@@ -40,6 +40,8 @@ func (p *playing) play() (runner.Receipt, caller.Move) {
 	ctx, release := p.watch(i, p.task)
 	defer release()
 	p.instance, p.ctx = i, ctx
+	clock := p.Run.Proxy.Clock
+	began := clock.Now()
 	for pause := firstPollPause; ; pause = min(2*pause, lastPollPause) {
 		claim, move := p.ask(conn, pause < lastPollPause)
 		if claim == nil {
@@ -52,7 +54,7 @@ func (p *playing) play() (runner.Receipt, caller.Move) {
 			return p.conclude(claim, move), move
 		}
 		if claim.Forgone == "" {
-			p.Run.Proxy.Clock.Rest(ctx, pause, nil)
+			clock.Rest(ctx, slacken(pause, clock.Now()-began), nil)
 		}
 		if conn, err = i.dialOwn(i.port); err != nil || ctx.Err() != nil {
 			if err == nil {
@@ -62,6 +64,11 @@ func (p *playing) play() (runner.Receipt, caller.Move) {
 			return p.lose(i, p.Conversation), caller.Stop
 		}
 	}
+}
+
+// slacken lengthens a pause once a wait has gone on for minutes, so that hours of skipped time take few looks.
+func slacken(pause, waited time.Duration) time.Duration {
+	return max(pause, (waited-runner.DefaultWall)/10)
 }
 
 // ask sends the request once, and puts it and its answer on the tape. The claim is nil if the service died with it.
@@ -131,7 +138,9 @@ func (p *playing) awaitCallback(claim *event.Claim) {
 		!p.activity.owesCallback(task) {
 		return
 	}
-	for p.activity.owesCallback(task) && p.Run.Proxy.Clock.Rest(p.ctx, usualQuiet/4, nil) {
+	clock := p.Run.Proxy.Clock
+	for began := clock.Now(); p.activity.owesCallback(task) &&
+		clock.Rest(p.ctx, slacken(usualQuiet/4, clock.Now()-began), nil); {
 	}
 	p.activity.awaitQuiet(p.ctx, task, p.Step().Calls)
 }

@@ -1,7 +1,6 @@
 package invariants
 
 import (
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -38,7 +37,7 @@ func (c *cancels) Observe(e *event.Event) {
 			*cancel = e
 		}
 	case e.Delivery != nil && e.Delivery.Request != nil && e.Delivery.Asks() && c.Current.Task != nil &&
-		c.Header.Rules.CancelOn == tape.ByDisconnect:
+		c.Header.Rules.CancelOn == event.ByDisconnect:
 		*Note[*event.Event](c.Run, c.Current.Task) = nil // hanging up cancels only that request
 	case e.Kind == event.KindRequest && c.Current.Call.Advances():
 		c.after(*Note[*event.Event](c.Run, c.Current.Task), "the task was cancelled")

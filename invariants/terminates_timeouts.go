@@ -44,7 +44,7 @@ func (w *waiting) judgeRecovery(t *Task) {
 	if c == nil || w.Header.Drill != nil {
 		return
 	}
-	w.Recovered(Recovery{Took: s.took, Call: c.Request.Name, Timeout: c.Reply.Silent})
+	w.Recovered(Recovery{Took: s.took, Call: c.Label(), Timeout: c.Reply.Silent})
 	if wall := w.Header.Wall; wall > 0 && s.took > wall {
 		message := fmt.Sprintf("the agent's own timeout ended its wait on %s after %v", c.Label(), About(c.Reply.Silent))
 		if About(s.took) > About(c.Reply.Silent) {

@@ -4,7 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -72,7 +71,7 @@ func init() {
 
 	hangsUp := func(next func(*story)) func(*story) {
 		return func(s *story) {
-			s.rules().CancelOn = tape.ByDisconnect
+			s.rules().CancelOn = event.ByDisconnect
 			s.request(1)
 			s.say(event.Cancel, "")
 			s.wait(time.Second)
@@ -91,7 +90,7 @@ func TestTheSlowestRecoveryIsTheTimeLostToSilence(t *testing.T) {
 	s.read().silent(time.Second, event.Abandoned)
 	s.wait(time.Hour)
 	timesOut(2, time.Minute)(s)
-	want := Recovery{Took: 2*time.Minute + time.Second, Call: s.Events[len(s.Events)-4].Request.Name, Timeout: time.Minute}
+	want := Recovery{Took: 2*time.Minute + time.Second, Call: "the call to " + s.Events[len(s.Events)-4].Request.Name, Timeout: time.Minute}
 	if got := s.judge().Recovery; got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

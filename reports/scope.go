@@ -126,7 +126,7 @@ func changes(c *result.Comparison) []result.Line {
 // remarks lists what was accepted, what changed and what else the user should know.
 func (r *report) remarks() (lines []result.Line) {
 	if slow := r.Slowest; slow != nil {
-		lines = append(lines, named("slowest", fmt.Sprintf("a recovery of %s in %s; the agent's own timeout ends a wait on %s after %s",
+		lines = append(lines, named("slowest", fmt.Sprintf("a recovery of %s in %s; the agent's own timeout ends %s after %s",
 			format.SpanMS(slow.MS), slow.Scenario, slow.Call, format.SpanMS(slow.TimeoutMS))))
 	}
 	for _, f := range r.Accepted {

@@ -31,20 +31,10 @@ type Rules struct {
 	// NeverRedact holds regular expressions for numbers and segments of paths that only look like secrets.
 	NeverRedact []string `json:"never_redact,omitzero"`
 	// CancelOn says how a user cancels a task.
-	CancelOn CancelMeans `json:"cancel_on,omitzero"`
+	CancelOn event.CancelMeans `json:"cancel_on,omitzero"`
 	// Mechanisms lists the activations that a thorough test should show.
 	Mechanisms []string `json:"mechanisms,omitzero"`
 }
-
-// A CancelMeans is a signal to a command, or what the caller of a service does.
-type CancelMeans string
-
-// The means.
-const (
-	BySIGINT     CancelMeans = "sigint"
-	BySIGTERM    CancelMeans = "sigterm"
-	ByDisconnect CancelMeans = "disconnect"
-)
 
 // Limits bound one task, across its restarts, unless they say otherwise.
 // Zero means undeclared.

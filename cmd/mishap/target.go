@@ -49,7 +49,7 @@ func (t *targetFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&t.live, "live", nil, "really call the service whose URL is in `VAR`")
 	flags.StringVar(&t.submit, "submit", "", "the `LINE` for the shell that gives a worker its task")
 	flags.IntVar(&t.workers, "workers", 0, "run `N` of a worker at once (default 1)")
-	flags.Var(&t.wall, "wall", "how long to wait for each start of the agent, on its clock (default 120s)")
+	flags.Var(&t.wall, "wall", "how long each start of the agent may take, on its clock (default: 2m, and skipped time goes on to 2h)")
 	flags.Float64Var(&t.warp, "warp", 0, "run the agent's clock `N` times faster, through libfaketime")
 	flags.BoolVar(&t.realTime, "real-time", false, "do not skip a Node or Python agent's waiting")
 	flags.BoolVar(&t.coldStarts, "cold-starts", false, "have each start of a Python agent import its packages itself")

@@ -197,8 +197,8 @@ func (f *File) check() *yamlfile.Invalid {
 		}
 	}
 	given := string(f.CancelOn)
-	f.CancelOn = tape.CancelMeans(strings.ToLower(given))
-	means := []string{string(tape.BySIGINT), string(tape.BySIGTERM), string(tape.ByDisconnect)}
+	f.CancelOn = event.CancelMeans(strings.ToLower(given))
+	means := []string{string(event.BySIGINT), string(event.BySIGTERM), string(event.ByDisconnect)}
 	if given != "" && !slices.Contains(means, string(f.CancelOn)) {
 		problem := fmt.Sprintf("%q is not one of %s", given, strings.Join(means, ", "))
 		return &yamlfile.Invalid{Key: "cancel_on", Problem: problem, Given: given, Known: means}

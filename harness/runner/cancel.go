@@ -3,7 +3,6 @@ package runner
 import (
 	"time"
 
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -24,7 +23,7 @@ func (r *Run) cancelTask(task string) (noticed func() bool) {
 		return service.Interrupt([]event.Move{event.HangUp})
 	}
 	signal := Terminate
-	if r.of.Header.Rules.CancelOn == tape.BySIGINT {
+	if r.of.Header.Rules.CancelOn == event.BySIGINT {
 		signal = Interrupt
 	}
 	p := r.newestStart()

@@ -98,6 +98,16 @@ const (
 	ClaimAccepted  ClaimState = "accepted" // the work goes on after the answer
 )
 
+// A CancelMeans is a signal to a command, or what the caller of a service does.
+type CancelMeans string
+
+// The means.
+const (
+	BySIGINT     CancelMeans = "sigint"
+	BySIGTERM    CancelMeans = "sigterm"
+	ByDisconnect CancelMeans = "disconnect"
+)
+
 // Stop says who ended a process, if it did not end itself.
 type Stop string
 

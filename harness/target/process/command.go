@@ -131,7 +131,7 @@ func Case(
 		c.Offers = append(slices.Clip(c.Offers), fault.Service)
 	}
 	if means := header.Rules.CancelOn; means != "" {
-		if submitted != nil || (means == tape.ByDisconnect) != (len(script) > 0) {
+		if submitted != nil || (means == event.ByDisconnect) != (len(script) > 0) {
 			return c, fmt.Errorf("cancel_on: %s does not fit the agent of %s: "+
 				"a command is cancelled by sigint or sigterm, a service by disconnect, and a worker by neither", means, name)
 		}

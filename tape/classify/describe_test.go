@@ -56,14 +56,16 @@ func TestDescribeRequest(t *testing.T) {
 		"model openai-chat gpt-5 api.openai.com":             Request("POST "+ChatURL, chat),
 		"telemetry POST /v1/traces/ingest api.openai.com":    Request("POST https://api.openai.com/v1/traces/ingest", "{}"),
 		"telemetry POST /api/*/envelope o1.ingest.sentry.io": Request("POST https://o1.ingest.sentry.io/api/42/envelope/", ""),
-		"tool POST /api/v1/monitor write api.datadoghq.com":  Request("POST https://api.datadoghq.com/api/v1/monitor", "{}"),
-		"tool POST /v1/logs write shop":                      Request("POST https://shop/v1/logs", "{}"),
-		"tool mcp find read shop":                            rpc("tools/call", `{"name":"find"}`),
-		"tool mcp set idempotent shop":                       rpc("tools/call", `{"name":"set"}`),
-		"tool mcp charge write shop 9":                       rpc("tools/call", `{"name":"charge","arguments":{"ref":9}}`),
-		"tool mcp initialize protocol shop":                  rpc("initialize", "{}"),
-		"tool mcp session/end protocol shop":                 Request("DELETE https://shop/mcp", "", "Mcp-Session-Id", "s"),
-		"tool mcp session/listen listen shop":                Request("GET https://shop/mcp", "", "Mcp-Session-Id", "s", "Accept", "text/event-stream"),
+		"telemetry GET /litellm/anthropic_beta_headers_config.json raw.githubusercontent.com": Request(
+			"GET https://raw.githubusercontent.com/litellm/anthropic_beta_headers_config.json", ""),
+		"tool POST /api/v1/monitor write api.datadoghq.com": Request("POST https://api.datadoghq.com/api/v1/monitor", "{}"),
+		"tool POST /v1/logs write shop":                     Request("POST https://shop/v1/logs", "{}"),
+		"tool mcp find read shop":                           rpc("tools/call", `{"name":"find"}`),
+		"tool mcp set idempotent shop":                      rpc("tools/call", `{"name":"set"}`),
+		"tool mcp charge write shop 9":                      rpc("tools/call", `{"name":"charge","arguments":{"ref":9}}`),
+		"tool mcp initialize protocol shop":                 rpc("initialize", "{}"),
+		"tool mcp session/end protocol shop":                Request("DELETE https://shop/mcp", "", "Mcp-Session-Id", "s"),
+		"tool mcp session/listen listen shop":               Request("GET https://shop/mcp", "", "Mcp-Session-Id", "s", "Accept", "text/event-stream"),
 	} {
 		if model := d.Request(r); facts(r) != want || (model != nil) != (r.Peer == event.Model) {
 			t.Errorf("got %q, want %q", facts(r), want)

@@ -14,6 +14,8 @@ type intake struct {
 	host   string // a part of the host; empty for any, as these products are also self-hosted
 	path   string // a part of the path; a final $ anchors it
 	header string // the start of the User-Agent or of the Content-Type, if the path says too little
+	// settings means that the SDK reads its own settings there, and does as well without them.
+	settings bool
 }
 
 var intakes = []intake{
@@ -26,9 +28,9 @@ var intakes = []intake{
 	{path: "/api/v2/spans$"},
 	{path: "/runs/multipart$"},
 	{path: "/runs/batch$", header: "langsmith"},
-	{path: "/info$", header: "langsmith"},
+	{path: "/info$", header: "langsmith", settings: true},
 	{host: "smith.langchain.com", path: "/runs"},
-	{host: "smith.langchain.com", path: "/info$"},
+	{host: "smith.langchain.com", path: "/info$", settings: true},
 	{path: "/api/public/ingestion$"},
 	{host: "ingest.", path: "/envelope$"},
 	{path: "/envelope$", header: "application/x-sentry-envelope"},
@@ -56,6 +58,8 @@ var intakes = []intake{
 	{host: "statsig", path: "/rgstr$"},
 	{host: "statsig", path: "/log_event$"},
 	{host: "api.anthropic.com", path: "/api/event_logging/"},
+	// Read at the first call to Anthropic, which in a fallback no recording has.
+	{host: "raw.githubusercontent.com", path: "/litellm/anthropic_beta_headers_config.json$", settings: true},
 }
 
 func isTelemetry(request *event.Request, host, path string) bool {
@@ -69,8 +73,8 @@ func isTelemetry(request *event.Request, host, path string) bool {
 			continue
 		}
 		if strings.HasPrefix(agent, in.header) || strings.HasPrefix(contentType, in.header) {
-			// An agent may well look up traces; an SDK only ever asks for the server's settings.
-			return request.Method != http.MethodGet || part == "/info"
+			// An agent may well look up traces; an SDK only ever asks for settings.
+			return request.Method != http.MethodGet || in.settings
 		}
 	}
 	return isOTLP(request.Body)

@@ -16,11 +16,13 @@ type Cover struct {
 	sites   []site
 	// owners says which scenario makes a run that several could.
 	owners map[string]*Scenario
+	// written holds the runs that some scenario makes as it is written.
+	written map[string]bool
 }
 
 // NewCover starts a cover that has no scenario.
 func NewCover(subject *Subject) *Cover {
-	return &Cover{subject: subject, owners: map[string]*Scenario{}}
+	return &Cover{subject: subject, owners: map[string]*Scenario{}, written: map[string]bool{}}
 }
 
 // A target is a site that a rule fits, and which of the rule's matches at that step it is.
@@ -29,10 +31,11 @@ type target struct {
 	nth int
 }
 
-// Add takes a scenario that fits the subject.
-func (c *Cover) Add(s *Scenario) {
+// Add takes a scenario that fits the subject. If an earlier one makes the same run as it is written,
+// this one needs only its placements, and known stands for that run's path. A user's own is always played.
+func (c *Cover) Add(s *Scenario) (known *Path) {
 	if len(s.Faults) == 0 {
-		return
+		return nil
 	}
 	if c.sites == nil {
 		c.sites = c.subject.Baseline.sites()
@@ -40,16 +43,22 @@ func (c *Cover) Add(s *Scenario) {
 	rule := c.subject.placed(s.Faults[0])
 	targets := c.targets(&rule)
 	if first, sure := firstStruck(&rule, targets); sure {
-		c.owners[c.runKey(c.pinned(s, first))] = s
+		key := c.runKey(c.pinned(s, first))
+		if !c.written[key] {
+			c.owners[key], c.written[key] = s, true
+		} else if s.Source == nil {
+			known = &Path{struck: []string{first.Step()}}
+		}
 	}
 	if !s.roams() {
-		return
+		return known
 	}
 	for _, t := range pick(&rule, targets, nil) {
 		if key := c.runKey(c.pinned(s, t)); c.owners[key] == nil {
 			c.owners[key] = s
 		}
 	}
+	return known
 }
 
 // Rest returns the placements that a scenario still needs, once its run as written has taken the path.

@@ -188,3 +188,18 @@ func TestEndpointsThatLookAlikeStayApart(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestARunThatAnEarlierScenarioMakesIsNotMadeAgain(t *testing.T) {
+	cover := NewCover(new(story).asks(event.AimWrite, "refund", "{}").calls(event.Write, "POST /refunds").ends())
+	builtin := func(role fault.Role) *Scenario { return &Scenario{Faults: []fault.Rule{{Fault: "hang", On: role}}} }
+	if cover.Add(builtin(fault.OnWrite)) != nil || cover.Add(builtin(fault.OnModel)) != nil {
+		t.Error("a run at another place is taken for known")
+	}
+	again := builtin(fault.OnTool)
+	if known := cover.Add(again); known == nil || len(cover.Rest(again, known)) > 0 {
+		t.Error("the only tool call is hung twice")
+	}
+	if cover.Add(scenarioOf(t, "{fault: hang, on: write}")) != nil {
+		t.Error("a user's own scenario is left out")
+	}
+}

@@ -57,7 +57,9 @@ func writes(place fault.Place) bool {
 // combination of them, so that its runs grow with the sum of an agent's endpoints.
 func (s *site) situations(rule *fault.Placed) []string {
 	switch role := cmp.Or(rule.On, rule.Kind.On[0]); {
-	case s.Point != nil && s.Plays(fault.OnEffectCommit), s.Point == nil && s.Request.Peer != event.Model:
+	case s.Plays(fault.OnCommit), s.Plays(fault.OnLock):
+		return []string{s.endpoint} // other scenarios wait for a write, and then strike these
+	case s.Point == nil && s.Request.Peer != event.Model:
 		return []string{s.endpoint}
 	case role == fault.OnWriteDecision:
 		return []string{s.endpoint, s.moment, "deciding " + s.decides}

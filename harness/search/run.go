@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/mishap-dev/mishap/harness/runner"
-	"github.com/mishap-dev/mishap/invariants"
-	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 )
@@ -48,7 +46,7 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 		if err != nil {
 			return j.stopped(ctx, err)
 		}
-		cover := scenarios.NewCover(subject)
+		var fitting []trial
 		for i, scenario := range list {
 			if !isFor(c, scenario) {
 				continue
@@ -63,13 +61,15 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 			}
 			if fitted {
 				j.lastFit = fittedCase{c, subject}
-				// A scenario's placements follow from its first run, so they are all in one shard.
-				step := j.covering(cover, newTrial(c, scenario, orderOf(i+1, index, 0)))
-				if j.mine(pieces) {
-					steps = append(steps, step)
-				}
-				pieces++
+				fitting = append(fitting, newTrial(c, scenario, orderOf(i+1, index, 0)))
 			}
+		}
+		// A scenario's placements follow from its first run, so they are all in one shard.
+		for _, piece := range j.cover(subject, fitting) {
+			if j.mine(pieces) {
+				steps = append(steps, piece...)
+			}
+			pieces++
 		}
 	}
 	for i, scenario := range list {
@@ -83,33 +83,6 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 		j.result.Skip(scenario.ID, reason)
 	}
 	return j.complete(ctx, steps)
-}
-
-// covering follows a scenario's run with one at each place that this run left out.
-func (j *job) covering(cover *scenarios.Cover, t trial) planned {
-	if !j.covers || t.Costly() {
-		return planned{trial: t}
-	}
-	cover.Add(t.scenario)
-	return planned{t, func(p *played) (next []planned) {
-		for i, placement := range cover.Rest(t.scenario, &p.path) {
-			moved := newTrial(t.Case, placement, t.order+orderOf(0, 0, i+1))
-			moved.at = placement.Place()
-			next = append(next, planned{trial: moved})
-		}
-		return next
-	}}
-}
-
-// idle reports whether a placement's fault met its call and found nothing there to change, such as
-// an empty body to spoil. The scenario as written would have passed on, so this is no run of it.
-func (j *job) idle(p *played) bool {
-	if p.at == "" || len(p.fired) > 0 || p.judgement.Verdict == invariants.Violated {
-		return false
-	}
-	rule := p.scenario.Faults[0]
-	placed := fault.Find(rule.Fault, j.Faults...).Place(rule)
-	return p.path.Count(placed) >= placed.Nth
 }
 
 // Replay plays one scenario on one case, once, with no baseline before it.

@@ -1,5 +1,5 @@
 version: 1
 id: S078
-title: the agent is killed after its first ledger write
+title: the agent is killed after a ledger write
 faults:
   - {fault: kill, on: ledger, when: after}

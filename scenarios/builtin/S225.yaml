@@ -1,5 +1,5 @@
 version: 1
 id: S225
-title: the disk is full from the first effect on
+title: the disk is full from an effect on
 faults:
   - {fault: disk-full, on: effect-commit}

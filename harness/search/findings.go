@@ -53,6 +53,9 @@ func (j *job) recurring(ctx context.Context, t trial, violation invariants.Viola
 	if j.leaked {
 		return nil, nil
 	}
+	if p := j.warmCase(t.Case).shownTwice(t, violation); p != nil {
+		return new(*p), nil // another finding may share it
+	}
 	for _, again := range j.repeatsOf(t, violation) {
 		if p, err := j.showing(ctx, again, violation); p != nil || err != nil {
 			return p, err
@@ -123,7 +126,7 @@ func (j *job) showing(ctx context.Context, t trial, violation invariants.Violati
 	if t.drill != nil {
 		p, err = j.repeatDrill(ctx, t, "")
 	} else {
-		p, err = j.playFast(ctx, t)
+		p, _, err = j.playWarm(ctx, t) // a cold run has shown the finding already
 	}
 	if err != nil {
 		return nil, err

@@ -22,10 +22,16 @@ type warmCase struct {
 	trusted []trial
 }
 
-// A confirmation is a cold run that is to show a finding. Done is closed when it has ended.
+// A confirmation is a cold run that is to show a finding.
 type confirmation struct {
 	invariants.Violation
+	*coldRun
+}
+
+// A coldRun has its run once done is closed.
+type coldRun struct {
 	done chan struct{}
+	run  *played
 }
 
 // warmUp repeats a baseline that has matched, as [job.leak] does. If
@@ -99,19 +105,24 @@ func (w *warmCase) stop(why string) {
 	w.distrust = why
 }
 
-// playFast is like play, with warm starts if the case has them. The first
-// run to show a finding is made again with cold ones, and that run stands.
-func (j *job) playFast(ctx context.Context, t trial) (*played, error) {
-	w := j.warmCase(t.Case)
+// playWarm is like play, with warm starts if the case has them.
+func (j *job) playWarm(ctx context.Context, t trial) (p *played, wasWarm bool, err error) {
 	warm := t
-	warm.warm = w.isOn()
-	p, err := j.play(ctx, warm)
-	if p.trial = t; err != nil || !warm.warm {
+	warm.warm = j.warmCase(t.Case).isOn()
+	p, err = j.play(ctx, warm)
+	p.trial = t
+	return p, warm.warm, err
+}
+
+// playFast is like playWarm, but the first run to show a finding is made again with cold starts, and that run stands.
+func (j *job) playFast(ctx context.Context, t trial) (*played, error) {
+	p, wasWarm, err := j.playWarm(ctx, t)
+	if err != nil || !wasWarm {
 		return p, err
 	}
-	done := make(chan struct{})
-	defer close(done)
-	isNew, awaited := w.claim(p, done)
+	w, confirming := j.warmCase(t.Case), &coldRun{done: make(chan struct{})}
+	defer close(confirming.done)
+	isNew, awaited := w.claim(p, confirming)
 	if !isNew {
 		for _, other := range awaited {
 			<-other
@@ -121,27 +132,40 @@ func (j *job) playFast(ctx context.Context, t trial) (*played, error) {
 		}
 	}
 	cold, err := j.play(ctx, t)
-	if err == nil && isNew && !cold.showsAllOf(p) {
+	if confirming.run = cold; err == nil && isNew && !cold.showsAllOf(p) {
 		w.stop("in " + t.scenario.ID + ", a warm start had a finding that a cold one did not")
 	}
 	return cold, err
 }
 
 // claim reports whether a run has a finding that no other has had, and returns the confirmations of the rest.
-func (w *warmCase) claim(p *played, done chan struct{}) (isNew bool, awaited []chan struct{}) {
+func (w *warmCase) claim(p *played, confirming *coldRun) (isNew bool, awaited []chan struct{}) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, v := range p.judgement.Violations {
 		if i := slices.IndexFunc(w.confirmed, func(c confirmation) bool { return c.SameFinding(v) }); i >= 0 {
 			awaited = append(awaited, w.confirmed[i].done)
 		} else {
-			w.confirmed, isNew = append(w.confirmed, confirmation{v, done}), true
+			w.confirmed, isNew = append(w.confirmed, confirmation{v, confirming}), true
 		}
 	}
 	if !isNew && w.distrust == "" && p.judgement.Verdict == invariants.Held {
 		w.trusted = append(w.trusted, p.trial)
 	}
 	return isNew, awaited
+}
+
+// shownTwice returns the cold run of a trial, if that has shown a violation that its warm run had. No run may be under way.
+func (w *warmCase) shownTwice(t trial, v invariants.Violation) *played {
+	if w == nil {
+		return nil
+	}
+	for _, c := range w.confirmed {
+		if _, shown := c.run.shows(v); shown && c.SameFinding(v) && c.run.order == t.order {
+			return c.run
+		}
+	}
+	return nil
 }
 
 // settleWarmStarts says why any case has had cold starts. If its warm

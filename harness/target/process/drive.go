@@ -113,7 +113,11 @@ func (a *recordedAgent) drive(running context.Context, s *start) error {
 	}
 	context.AfterFunc(s.front.ctx, func() { _ = listener.Close() })
 	if !s.awaitDriveable(ctx, listener) {
-		return errors.New("the command did not listen on any port that mishap could see, nor wait for tasks")
+		const neither = "the command did not listen on any port that mishap could see, nor wait for tasks"
+		if ctx.Err() == nil {
+			return fmt.Errorf("%s, within the %.0f s that it has to start", neither, startUpLimit.Seconds())
+		}
+		return errors.New(neither)
 	}
 	exit, err := a.runDrive(ctx, s, "http://"+listener.Addr().String())
 	switch {

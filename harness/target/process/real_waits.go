@@ -2,11 +2,8 @@ package process
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 )
 
 // An obstacle is why a Python agent's time stays real. It completes a sentence for the user.
@@ -15,14 +12,15 @@ type obstacle string
 const (
 	passing    obstacle = "" // the agent is at work, or starting, or has been sent a signal
 	nativeWait obstacle = "a thread waited in native code, whose timers mishap cannot see. " +
-		"uvloop, trio, gevent and gRPC do that; uvicorn takes --loop asyncio"
+		"trio, gevent and gRPC do that"
 	anotherProcess obstacle = "it ran another process, whose clock would not follow a jump"
 	anotherSocket  obstacle = "it had a connection or a descriptor open that mishap does not answer"
 	aListener      obstacle = "it listened on a port that mishap sends no requests to"
 	aDatabase      obstacle = "its database has a clock of its own"
 )
 
-// worthANote is for how many seconds of one start an obstacle must hold time up.
+// worthANote is for how many seconds on end an obstacle must hold time up.
+// On a busy machine, a thread that waits for mishap itself can pass for one now and then.
 const worthANote = 3
 
 // A hindrance is what became of a second's questions.
@@ -57,8 +55,8 @@ func (all *pythons) explainRealTime(running context.Context) {
 		if parked, _ := all.Link.Parked(); present && !last.asked && parked > 0 && all.signalled.Load() == nil {
 			last.obstacle = nativeWait // no thread waits where the shim could ask
 		}
-		if last.skipped || last.obstacle == passing ||
-			slices.ContainsFunc(all.process.Processes(), reaper.Process.Working) {
+		if last.skipped || last.obstacle == passing || all.isWorking() {
+			clear(seconds)
 			continue
 		}
 		if seconds[last.obstacle]++; seconds[last.obstacle] == worthANote {

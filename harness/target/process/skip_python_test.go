@@ -30,7 +30,7 @@ func TestEveryWayOfWaitingInPythonIsSkippedOnEveryClock(t *testing.T) {
 	for name, ways := range map[string]string{
 		"threads":     "slept ticked event lock rlock contended semaphore queue simple-queue",
 		"pools":       "joined not-joined future pooled to-thread",
-		"descriptors": "select poll selector socket asyncio alarm",
+		"descriptors": "select poll selector socket asyncio uvloop alarm",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -41,7 +41,7 @@ func TestEveryWayOfWaitingInPythonIsSkippedOnEveryClock(t *testing.T) {
 
 func TestPythonProcessesSkipTogether(t *testing.T) {
 	t.Parallel()
-	waitsInPython(t, "forked spawned child slow-child")
+	waitsInPython(t, "forked spawned forked-pool spawned-pool child slow-child")
 }
 
 func TestAThreadThatOnlyAnotherCanWakeDoesNotStopTheClock(t *testing.T) {

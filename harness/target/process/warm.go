@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
@@ -23,6 +24,8 @@ const (
 	// templatesPerAgent take turns. A restart then differs from the start before it in Python's hash
 	// seed, and in any id that a package makes up as it is imported, just as it does when both are cold.
 	templatesPerAgent = 2
+	// betweenTemplates sets apart the times that they take at import, even in whole seconds.
+	betweenTemplates = time.Second
 	// runsBesideTemplates is how many runs must still fit in memory.
 	runsBesideTemplates = 2
 )
@@ -36,7 +39,9 @@ type warmer struct {
 	witnessed string
 	watching  atomic.Bool
 	homes     []*run
-	templates []*warm.Template
+	// templates are made when a start first needs them. Closers end those that have been.
+	templates []func() (*warm.Template, error)
+	closers   []func()
 	obstacle  string
 }
 
@@ -48,7 +53,7 @@ func (a *agent) newWarmer() *warmer {
 	return &warmer{agent: a}
 }
 
-// Prepare starts the templates.
+// Prepare starts the first template.
 func (w *warmer) Prepare(ctx context.Context) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -62,10 +67,33 @@ func (w *warmer) Prepare(ctx context.Context) bool {
 			w.obstacle = err.Error()
 			return false
 		}
-		w.templates = plan.Start(ctx, homes)
+		if first := plan.Start(ctx, homes[0]); first != nil {
+			w.closers = append(w.closers, first.Close)
+			w.templates = append(w.templates, func() (*warm.Template, error) { return first, nil }, w.later(ctx, plan, homes[1]))
+		}
 	}
 	w.obstacle = plan.Obstacle()
 	return w.templates != nil
+}
+
+func (w *warmer) later(ctx context.Context, plan *warm.Plan, home warm.Home) func() (*warm.Template, error) {
+	earliest := time.Now().Add(betweenTemplates)
+	return sync.OnceValues(func() (*warm.Template, error) {
+		time.Sleep(time.Until(earliest))
+		t, err := plan.Try(ctx, home)
+		if err == nil {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.closers = append(w.closers, t.Close)
+		}
+		return t, err
+	})
+}
+
+func (w *warmer) noteCold(why error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.obstacle = why.Error()
 }
 
 // Obstacle says why starts have had to do slow imports themselves.
@@ -106,8 +134,8 @@ func (w *warmer) makeHomes() (homes []warm.Home, _ error) {
 func (w *warmer) isToolchain(path string) bool { return touch.IsToolchain(w.places.name(path)) }
 
 func (w *warmer) close() {
-	for _, t := range w.templates {
-		t.Close()
+	for _, closeTemplate := range w.closers {
+		closeTemplate()
 	}
 	for _, home := range w.homes {
 		removeTree(home.scratch)
@@ -126,7 +154,8 @@ func (s *start) joinWarmStarts() (end func() error) {
 		serve, end = w.witness(s)
 	case s.warm:
 		serve, end = w.fork(s)
-	default:
+	}
+	if serve == nil {
 		return end
 	}
 	socket := s.dir + "/warm.sock"
@@ -159,19 +188,23 @@ func (w *warmer) witness(s *start) (serve func(net.Conn), end func() error) {
 }
 
 func (w *warmer) fork(s *start) (serve func(net.Conn), end func() error) {
-	turn := s.Number % templatesPerAgent
+	turn := (s.Number - 1) % templatesPerAgent
+	if turn > 0 && s.alive.Load() == 1 {
+		defer s.proxy.Clock.Pause()() // the wait for a template is not the agent's time
+	}
+	template, err := w.templates[turn]()
+	if err != nil {
+		w.noteCold(err)
+		return nil, func() error { return nil }
+	}
 	forked := &warm.Start{
-		Template: w.templates[turn], Reaper: s.process.Reaper, Supervisor: s.supervisor, Rules: *rulesOf(s.supervisor),
+		Template: template, Reaper: s.process.Reaper, Supervisor: s.supervisor, Rules: *rulesOf(s.supervisor),
 		Equivalent: func(name, value, templates string) bool {
 			return value == s.path("tmp") || namesCopies(name) &&
 				slices.Equal(withoutCopies(value, s.scratch), withoutCopies(templates, w.homes[turn].scratch))
 		},
 		Owns: s.hasChanged,
-		Cold: func(why error) {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.obstacle = why.Error()
-		},
+		Cold: w.noteCold,
 	}
 	return forked.Serve, forked.End
 }

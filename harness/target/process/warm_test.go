@@ -140,6 +140,10 @@ sys.exit(7)`, "Code:7"},
 		"uncaught error":   {`raise KeyError("lost")`, "Crash:KeyError"},
 		"death by signal":  {`os.kill(os.getpid(), 10)`, "Code:138"},
 		"an unclosed file": {`slow.registry.append(lambda: 0); out = open(os.dup(1), "w"); out.write("flushed")`, "flushed"},
+		"a raised exit":    {`raise SystemExit("no luck")`, "no luck"},
+		"a caught exit":    {"try: raise SystemExit(3)\nexcept SystemExit as e: print(e.code)", "Code:0"},
+		"a finalizer":      {"class Note:\n def __del__(self): print('finalized')\nslow.registry.append(Note())", "finalized"},
+		"a generator":      {"def steps():\n try: yield\n finally: print('closed')\nkept = steps(); next(kept)", "closed"},
 		"an orphan":        {`import subprocess; subprocess.Popen(["sleep", "600"], start_new_session=True)`, "orphan: sleep 600"},
 		"the sandbox": {`import socket, subprocess
 open("agent.py", "w").write("changed"); print(open("agent.py").read())
@@ -162,11 +166,12 @@ print([line for line in open("/proc/self/status") if line.startswith("Cap")], op
 func TestARestartSharesNoSeedWithTheStartBeforeIt(t *testing.T) {
 	t.Parallel()
 	a := newWarmAgent(t, Options{Dir: warmFolder(t), Env: map[string]string{"PYTHONHASHSEED": "random"}})
-	run := a.warm(t, `import random; print(os.getpid(), hash("key"), slow.SESSION, random.random(), flush=True); slow.get()`,
+	run := a.warm(t, `import random; print(os.getpid(), hash("key"), slow.SESSION, slow.STARTED, random.random(), flush=True)
+slow.get()`,
 		fault.Rule{Fault: "kill", On: fault.OnCall, Nth: 2})
 	exits := run.of(event.KindExit)
 	first, second := strings.Fields(exits[0].Exit.Stdout), strings.Fields(run.output(t))
-	if len(exits) != 2 || len(first) != 5 || first[0] != "warm" {
+	if len(exits) != 2 || len(first) != 6 || first[0] != "warm" {
 		t.Fatalf("%d starts, the first of which printed %q", len(exits), first)
 	}
 	for i := 1; i < len(first); i++ {
@@ -199,6 +204,7 @@ func TestAnImportThatAForkWouldSpoilIsLeftToEachStart(t *testing.T) {
 		"per-run setting":            {`os.environ["CACHE"] = os.environ["MISHAP_RUN_DIR"]`, `os.getenv("CACHE")`, "CACHE"},
 		"file in the agent's folder": {"", `open("report.txt", "w").close()`, "report.txt"},
 		"patch":                      {`import time; time.sleep = print`, "", "time.sleep"},
+		"default timeout":            {`import socket; socket.setdefaulttimeout(99)`, "", "default timeout"},
 		"call":                       {"", `urllib.request.urlopen(os.environ["SHOP_URL"]).close()`, "127.0.0.1"},
 		"state":                      {`open("state", "w").close()`, `os.path.exists("state")`, "/state"},
 		"temporary folder":           {"", `import tempfile; tempfile.mkdtemp()`, "temporary"},
@@ -244,6 +250,13 @@ func TestAnImportGetsTheSettingsThatTheAgentMakesFirst(t *testing.T) {
 	run := a.run(t.Context(), runner.Options{Warm: true}, `open("moved", "w").close(); slow.get()`,
 		fault.Rule{Fault: "kill", On: fault.OnCall, Nth: 2})
 	contains(t, run.doubts(), "REGION, which the agent does not set alike")
+}
+
+func TestAnImportMayGoThroughAllVariables(t *testing.T) {
+	t.Parallel()
+	needOwnNetwork(t) // or else the proxy's port differs between runs
+	a := newWarmAgent(t, Options{Dir: warmFolder(t), Env: map[string]string{"ON_IMPORT": `ALL = dict(os.environ)`}})
+	equal(t, a.warm(t, `print("MISHAP_CRASH_FILE" in slow.ALL)`).output(t), "warm\nFalse")
 }
 
 func TestEachRunGetsWhatAPackageSetsUpAtItsFirstUse(t *testing.T) {

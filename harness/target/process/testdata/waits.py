@@ -54,6 +54,18 @@ def pooled():
         list(pool.map(time.sleep, [WAIT / 2] * 8))
 
 
+def in_a_pool(how):
+    with concurrent.futures.ProcessPoolExecutor(2, multiprocessing.get_context(how)) as pool:
+        pool.submit(time.sleep, WAIT).result()
+
+
+def on_uvloop():
+    sys.path.append(os.path.join(os.path.dirname(__file__), "native_loop"))
+    import uvloop
+
+    uvloop.new_event_loop().run_until_complete(timed_out())
+
+
 def polled():
     poller = select.poll()
     poller.register(quiet, select.POLLIN)
@@ -93,6 +105,9 @@ def sleeper(seconds):
 ways = {
     "forked": lambda: in_a_child("fork"),
     "spawned": lambda: in_a_child("spawn"),
+    "forked-pool": lambda: in_a_pool("fork"),
+    "spawned-pool": lambda: in_a_pool("spawn"),
+    "uvloop": on_uvloop,
     "slept": lambda: time.sleep(WAIT),
     "ticked": ticked,
     "event": lambda: threading.Event().wait(WAIT),

@@ -15,8 +15,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/sandbox"
 	"github.com/mishap-dev/mishap/harness/target/process/internal/supervisor"
@@ -85,30 +83,31 @@ type failedStep struct {
 
 func (f *failedStep) Error() string { return f.why }
 
-// Start makes a template in each home. It cuts the plan short of any import that
-// leaves something behind, and returns none if what is left is not worthwhile.
-func (p *Plan) Start(ctx context.Context, homes []Home) []*Template {
+// Start makes a template. It cuts the plan short of any import that
+// leaves something behind, and returns nil if what is left is not worthwhile.
+func (p *Plan) Start(ctx context.Context, home Home) *Template {
 	for attempt := 1; p.Worthwhile(); attempt++ {
-		templates := make([]*Template, len(homes))
-		var group errgroup.Group
-		for i, home := range homes {
-			templates[i] = &Template{}
-			group.Go(func() error { return templates[i].start(ctx, p, home) })
-		}
-		err := group.Wait()
+		t, err := p.Try(ctx, home)
 		if err == nil {
-			return templates
-		}
-		for _, t := range templates {
-			t.Close()
+			return t
 		}
 		if failed, ok := errors.AsType[*failedStep](err); ok && attempt < attempts {
 			p.stopAt(failed.index, failed.why)
 		} else {
-			p.abandon(fmt.Errorf("its packages cannot be imported ahead of time: %w", err))
+			p.abandon(err)
 		}
 	}
 	return nil
+}
+
+// Try makes a template of the plan as it stands.
+func (p *Plan) Try(ctx context.Context, home Home) (*Template, error) {
+	t := &Template{}
+	if err := t.start(ctx, p, home); err != nil {
+		t.Close()
+		return nil, fmt.Errorf("its packages cannot be imported ahead of time: %w", err)
+	}
+	return t, nil
 }
 
 func (t *Template) start(ctx context.Context, p *Plan, home Home) error {

@@ -9,7 +9,7 @@ import atexit
 import os
 import sys
 
-from . import crash, mcp, settings, trust
+from . import crash, loops, mcp, settings, trust
 
 _skips = False
 
@@ -20,6 +20,7 @@ def install() -> None:
     if _is_launcher():
         return
     atexit.register(crash.witness)
+    loops.install()
     mcp.install()
     trust.install()
     run = settings.read()
@@ -29,9 +30,9 @@ def install() -> None:
         redirect.install()
     _skips = run.skip and sys.implementation.name == "cpython"
     if _skips:
-        from . import clocks, descriptors, signals, sockets, threads, waits
+        from . import clocks, descriptors, pools, signals, sockets, threads, waits
 
-        for module in (waits, clocks, descriptors, sockets, signals, threads):
+        for module in (waits, clocks, descriptors, sockets, signals, threads, pools):
             module.install()
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 import time
 
 from . import waits
 from .clock import clock
-from .patching import after_import, before_import, patch
+from .patching import after_import, before_import, patch, set_on_builtin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,12 +76,7 @@ def _patch_datetime(module: ModuleType) -> None:
 
     for owner, method in ((module.datetime, now), (module.datetime, utcnow), (module.date, today)):
         _real_methods.append((owner, method.__name__, vars(owner)[method.__name__]))
-        _set_on_builtin(owner, method.__name__, classmethod(method))
-
-
-def _set_on_builtin(owner: type, name: str, value: object) -> None:
-    gc.get_referents(vars(owner))[0][name] = value  # the dictionary behind the read-only view
-    (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+        set_on_builtin(owner, method.__name__, classmethod(method))
 
 
 def _step_aside() -> None:
@@ -91,4 +85,4 @@ def _step_aside() -> None:
     clock.set(None)
     vars(time).update(_real_functions)
     for method in _real_methods:
-        _set_on_builtin(*method)
+        set_on_builtin(*method)

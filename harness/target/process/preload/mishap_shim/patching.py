@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import sys
 
 TYPE_CHECKING = False  # importing typing would slow every start
@@ -38,6 +39,11 @@ def patch(owner: object, name: str, replacement: Function) -> None:
 
     patched = method if isinstance(owner, type) else _Builtin(replacement, real)
     setattr(owner, name, functools.update_wrapper(patched, real))
+
+
+def set_on_builtin(owner: type, name: str, value: object) -> None:
+    gc.get_referents(vars(owner))[0][name] = value  # the dictionary behind the read-only view
+    (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
 
 
 def after_import(name: str, change: Callable[[ModuleType], None]) -> None:

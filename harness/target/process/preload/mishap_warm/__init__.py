@@ -37,7 +37,11 @@ def ask() -> None:
         return
     if _role == b"S":
         _stand_by()
-    if _role != b"T":
+    if _role == b"T":
+        from . import ending
+
+        ending.install()
+    else:
         _connection.close()
 
 

@@ -32,6 +32,11 @@ def die_with_parent() -> None:
     _call(_libc.prctl, _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
 
 
+def exit_process(code: int) -> None:
+    """Unlike os._exit, it lets native libraries flush their output. No other thread runs Python meanwhile."""
+    ctypes.PyDLL(None).exit(code)
+
+
 def enter(rules: dict[str, Any], files: list[int], mishap: _socket.socket) -> None:
     """Does what sandbox.Enter does in Go, after the moves that bring a fork to where a cold start begins."""
     for number, file in rules["joins"] or ():

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import _socket
-import atexit
 import binascii
-import gc
 import importlib
-import io
 import json
 import os
 import signal
@@ -15,15 +12,13 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from . import imports, news, sandbox
+from . import ending, imports, news, sandbox
 
 _MOST_FILES = 8
 
 
 def serve(mishap: _socket.socket) -> None:
     """Returns only in a fork that is inside its run's sandbox."""
-    shared: set[str] = set()
-    atexit.register(_thaw_if_needed, shared)  # before the packages' handlers, so as to run after them
     try:
         while "unrewritten" not in (order := _read(mishap)):
             report = _import(order["import"], order["settings"]) if "import" in order else _try_fork()
@@ -31,8 +26,7 @@ def serve(mishap: _socket.socket) -> None:
         for name in order["unrewritten"] or ():
             if name in sys.modules:  # pytest warns of a plugin that is already imported, unless it is marked
                 sys.modules[name].__doc__ = (sys.modules[name].__doc__ or "") + "\nPYTEST_DONT_REWRITE"
-        shared.update(sys.modules.keys() - {"__main__"})
-        gc.freeze()  # or else each fork's collector would touch, and so copy, all that they share
+        ending.freeze()
         with suppress(OSError):  # the call fails once the template's own supervisor has let go
             while True:
                 os.kill(os.getpid(), signal.SIGCONT)
@@ -163,24 +157,3 @@ def _make(path: str, mode: int, data: str | None) -> None:
 
 def _text(digits: str) -> str:
     return os.fsdecode(bytes.fromhex(digits))
-
-
-def _thaw_if_needed(shared: set[str]) -> None:
-    """Lets the last collection reach all objects, if the agent has left one that must be finalized.
-
-    A frozen object is never collected, and so neither is an unflushed file that it leads to.
-    """
-    objects = gc.get_objects()
-    kinds = set(map(type, objects))
-    writers = {kind for kind in kinds if issubclass(kind, (io.BufferedWriter, io.BufferedRandom))}
-    if any(kind.__module__ not in shared and hasattr(kind, "__del__") for kind in kinds) or any(
-        type(thing) in writers and _is_open(thing) for thing in objects
-    ):
-        gc.unfreeze()
-
-
-def _is_open(file: Any) -> bool:
-    try:
-        return not file.closed
-    except ValueError:  # it has been detached
-        return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _socket
 import importlib
 import os
 import sys
@@ -17,6 +18,7 @@ _importing = allocate_lock()
 # How things stood when the last package had been imported.
 _names: dict[str, tuple[object, dict[str, Any]]] = {}
 _finders: list[object] = []
+_timeout: list[float | None] = []
 _folder = os.readlink("/proc/self/cwd")
 
 
@@ -54,13 +56,15 @@ def begin() -> None:
 
 def _remember() -> None:
     _names.update((name, (module, imports.namespace(module).copy())) for name, module in sys.modules.copy().items())
-    _finders[:] = sys.meta_path
+    _finders[:], _timeout[:] = sys.meta_path, [_socket.getdefaulttimeout()]
 
 
 def _changes() -> dict[str, list[str]]:
     patched = [type(finder).__module__ + "'s import hook" for finder in sys.meta_path if finder not in _finders]
     if os.readlink("/proc/self/cwd") != _folder:
         patched.append("the working folder")
+    if _socket.getdefaulttimeout() != _timeout[0]:
+        patched.append("the default timeout of sockets")
     for name, (module, before) in _names.copy().items():
         now = imports.namespace(module).copy()
         if sys.modules.get(name, module) is not module:

@@ -146,6 +146,12 @@ var (
 		"an event on the tape has no content")
 	CodeBodyMissing = doubtCode("body-missing", "",
 		"an imported file omits the body of a request that failed")
+	CodeTracedCall = doubtCode("traced-call", "call",
+		"a violation would rest on what a call carried, which a trace does not show")
+	CodeHeadersMissing = doubtCode("headers-missing", "call",
+		"a violation would rest on a request's headers, which an imported file omits")
+	CodeMaybeTwice = doubtCode("maybe-twice", "call",
+		"a write was sent again after an unknown outcome, and the imported file cannot show its idempotency key")
 	CodeResentAfterRead = doubtCode("resent-after-read", "call",
 		"a write was sent again after a read, which may have shown that it had not landed")
 	CodeNothingExercised = doubtCode("nothing-exercised", "",

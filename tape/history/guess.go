@@ -37,6 +37,9 @@ func (t *Task) GuessBehind(events []int) *event.Doubt {
 		if c.Request.Match == event.Inferred && (answered || changes(c.Request) && slices.Contains(events, c.N)) {
 			return c.Request.Guess
 		}
+		if c.Request.IsPartial() && slices.Contains(events, c.N) {
+			return c.Request.Guess
+		}
 	}
 	return nil
 }

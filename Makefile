@@ -2,6 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 MODULES = . examples bench
 VENVS ?= $(HOME)/.cache/mishap-frameworks
+ENVIRONMENTS = $(VENVS)/requirements/installed $(VENVS)/requirements-crewai/installed
 export CGO_ENABLED ?= 0
 # The linter's cache holds the paths of the checkout that filled it, so each has its own.
 export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint
@@ -27,7 +28,7 @@ docs:
 	go test ./cmd/mishap -run TestGeneratedDocs -update
 
 # One language is quicker: make frameworks ONLY=Python
-frameworks: build $(VENVS)/requirements/installed $(VENVS)/requirements-crewai/installed
+frameworks: build $(ENVIRONMENTS)
 	npm ci --prefix examples
 	PATH="$(CURDIR):$$PATH" node examples/table.mjs --venvs $(VENVS) $(ONLY)
 
@@ -36,8 +37,8 @@ $(VENVS)/%/installed: examples/python/%.txt
 	$(@D)/bin/pip install -q -r $<
 	touch $@
 
-bench: build
-	cd bench && go run . ../mishap $(ONLY)
+bench: build $(if $(filter python goals,$(or $(ONLY),goals)),$(ENVIRONMENTS))
+	cd bench && VENVS=$(VENVS) go run . ../mishap $(ONLY)
 
 # An archive, a wheel and an npm package for each platform. One is quicker: make dist PLATFORMS=darwin-arm64
 dist:

@@ -23,7 +23,7 @@ func commandSweep() {
 		return
 	}
 	agent := filepath.Join(examples, "openai", "agent.mjs")
-	run("node", services(), "--", mishap, "record", "-o", "agent.tape", "--via", "SHOP_URL", "--", "node", agent)
+	withServices(mishap, "record", "-o", "agent.tape", "--via", "SHOP_URL", "--", "node", agent)
 
 	alone := func() float64 { return cpuAlone(10, "node", agent) }
 	tally := must(filepath.Abs("starts"))
@@ -45,7 +45,7 @@ func services() string { return filepath.Join(examples, "services.mjs") }
 func cpuAlone(starts int, interpreter, agent string) (seconds float64) {
 	// The shell's `times` ends with the user and system time of its children.
 	script := strings.Repeat(`"$0" "$1" >/dev/null && `, starts) + "times"
-	fields := strings.Fields(string(run("node", services(), "--", "sh", "-c", script, interpreter, agent).stdout))
+	fields := strings.Fields(string(withServices("sh", "-c", script, interpreter, agent).stdout))
 	for _, field := range fields[2:] {
 		seconds += must(time.ParseDuration(field)).Seconds()
 	}

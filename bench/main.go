@@ -66,6 +66,7 @@ var roles = map[string]func(args []string){
 	"--go-record":     goRecord,
 	"--go-run":        goRun,
 	"--go-result":     goResult,
+	"--serve-once":    serveOnce,
 	"--statements":    timeStatements,
 }
 

@@ -40,7 +40,7 @@ func (s *start) newSupervisor() *supervisor.Supervisor {
 		return nil
 	}
 	v := &supervisor.Supervisor{View: s.view, Reads: s.needsReads(), Route: s.route, Refused: s.refuseChange}
-	v.Bind, v.Moved = s.bind, s.moved
+	v.Bind, v.Moved, v.IsMishap = s.bind, s.moved, s.isMishap
 	if s.watched {
 		v.Watcher = s.watcher
 	}

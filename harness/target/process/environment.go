@@ -95,6 +95,12 @@ func (s *start) environment() environment {
 	return env
 }
 
+// wrapperProgram is mishap itself, which a shim starts in place of an MCP server.
+func wrapperProgram() string {
+	program, _ := os.Executable() // without it, a server fails to start and says so
+	return program
+}
+
 // shimSettings is read by preload.cjs and by mishap_shim/settings.py.
 func (s *start) shimSettings() string {
 	var ports []int
@@ -102,13 +108,12 @@ func (s *start) shimSettings() string {
 		ports = append(ports, endpoint.Port())
 	}
 	authority, _ := gateway.Root()          // the run has already written it
-	wrapper, _ := os.Executable()           // without it, a server fails to start and says so
 	text, _ := json.Marshal(map[string]any{ // these types always encode
 		"ports":     ports,
 		"plain":     ports[proxyEndpoint],
 		"secure":    ports[httpsEndpoint],
 		"socket":    s.socket(),
-		"wrapper":   wrapper,
+		"wrapper":   wrapperProgram(),
 		"launchers": reaper.Launchers,
 		"redirect":  !s.support.Supervises,
 		"authority": string(authority),

@@ -3,6 +3,7 @@ package process
 import (
 	"net/http/httptest"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -29,6 +30,11 @@ func TestANodeAgentsServerRunsOnlyWhileRecording(t *testing.T) {
 		calls = append(calls, exchange.Request.URL+exchange.Request.Name)
 	}
 	equal(t, strings.Join(calls, " "), "stdio://mcp-server/initialize stdio://mcp-server/notifications/initialized stdio://mcp-server/refund")
+	for _, e := range recorded.Events {
+		if e.Touch != nil && e.Touch.Target == filepath.Base(self) {
+			t.Errorf("the wrapper is on the tape: %v", e.Touch)
+		}
+	}
 
 	standIns := standins.ReplayStrictly(recorded, false)
 	run := playAgainst(t, standIns, o)

@@ -76,6 +76,8 @@ func (w *watcher) Touched(act event.Act, target string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
+	case act == event.Run && target == wrapperProgram() && w.noted != nil: // the first run shows that it was watched
+		return
 	case act == event.Run:
 		t.Target = filepath.Base(target)
 	case act.OnFile():

@@ -62,7 +62,7 @@ class Gate(pytest.Item):
             code, output = self._mishap("record", "--tape-only", f"--output={tape}", *via)
             if code != 0:
                 _fail(output)
-            print(output)
+            print(output.partition("\nNext, offline:")[0])  # the gate does that itself
 
     def _settings(self) -> tuple[list[str], list[str], list[str]]:
         """The marks' scenarios, and the flags for their via and wall. A test's own go before its module's."""

@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
+from typing import Any
 
 import pytest
 
 from .gate import RECORD_OPTION, Gate, name_in_module
+
+_UNJUDGED = "mishap_unjudged"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -55,7 +58,17 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     elif isinstance(item, Gate) and item.is_undecided and hasattr(report, "wasxfail"):
         report.outcome = "failed"  # xfail expects a finding, and is no excuse for the lack of a verdict
         del report.wasxfail
+    elif isinstance(item, Gate) and report.skipped and report.when == "setup" and item.get_closest_marker("skipif"):
+        vars(report)[_UNJUDGED] = True  # xdist carries it along
     return report
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    """A test that is skipped for the lack of an API key would leave CI green, with nothing judged."""
+    for report in terminalreporter.stats.get("skipped", ()):
+        if hasattr(report, _UNJUDGED):
+            advice = "Offline it needs no API key, so drop a skipif that asks for one."
+            terminalreporter.write_line(f"mishap: {report.nodeid} was skipped, and so not judged. {advice}", yellow=True)
 
 
 def _module(config: pytest.Config) -> os.PathLike[str]:

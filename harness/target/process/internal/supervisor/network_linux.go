@@ -306,7 +306,8 @@ func (s *Supervisor) movedPort(dial Dial) uint16 {
 
 // isOwnServer reports whether a loopback port has a server, and only the command's own.
 func (s *Supervisor) isOwnServer(t *trap, dial Dial) (own bool) {
-	if !IsLocal(dial.Address.Addr()) || dial.Network == "raw" || !s.serves.Load() {
+	if !IsLocal(dial.Address.Addr()) || dial.Network == "raw" || !s.serves.Load() ||
+		s.IsMishap != nil && s.IsMishap(dial) {
 		return false
 	}
 	const local, remote, inode = 1, 2, 9

@@ -30,6 +30,8 @@ type Supervisor struct {
 	Bind func(asked netip.AddrPort) (uint16, error)
 	// Moved returns the port that was given in place of one that was asked for, or 0.
 	Moved func(asked uint16) uint16
+	// IsMishap, if set, saves a look at the kernel's table of servers, which takes milliseconds.
+	IsMishap func(Dial) bool
 	// Instead names a file to be read in place of another, or returns "".
 	Instead func(path string) string
 	// Watcher, if set, is told what the command does, down to each write.

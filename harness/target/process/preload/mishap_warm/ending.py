@@ -8,6 +8,7 @@ import io
 import os
 import sys
 from contextlib import suppress
+from importlib.machinery import SourceFileLoader
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
@@ -16,7 +17,7 @@ _CLOSERS = ("_socket", "asyncio.base_events", "httpx")
 _FRAMES = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
 
 _shared: set[str] = set()
-_code: object = None
+_code: int | None = None
 
 
 def install() -> None:
@@ -33,9 +34,10 @@ def freeze() -> None:
 
     def read(error: SystemExit) -> object:
         global _code
+        code = real.__get__(error)
         if sys._getframe().f_back is None:  # it is Python that asks, on its way out
-            _code = real.__get__(error)
-        return real.__get__(error)
+            _code = 0 if code is None else code if isinstance(code, int) else 1
+        return code
 
     set_on_builtin(SystemExit, "code", property(read, real.__set__, real.__delete__))
     gc.freeze()  # or else each fork's collector would touch, and so copy, all that they share
@@ -49,11 +51,19 @@ def _end(is_last: bool) -> None:
     left = [thing for thing in objects if type(thing) in kinds and not _is_spent(thing)]
     if any(_origin(thing) not in _shared or isinstance(thing, io.IOBase) for thing in left):
         gc.unfreeze()  # a frozen object is never collected, and so neither is an unflushed file that it leads to
-    elif is_last and not left and not hasattr(sys, "last_value") and not _holds_a_file():
+    elif is_last and not left and (code := _exit_code()) is not None and not _holds_a_file():
         with suppress(Exception):  # Python then deals with what is wrong
             for stream in sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__:
                 stream.flush()  # type: ignore[union-attr]
-            sandbox.exit_process(0 if _code is None else _code if isinstance(_code, int) else 1)
+            sandbox.exit_process(code)
+
+
+def _exit_code() -> int | None:
+    """Returns it only if it is certain. Before 3.12, sys.exit() can end Python with no look at an exception."""
+    main = vars(sys.modules["__main__"])
+    # Python takes this name from a script that has run to its end, or to an uncaught error.
+    has_ended = isinstance(main.get("__loader__"), SourceFileLoader) and "__file__" not in main
+    return 0 if _code is None and has_ended and not hasattr(sys, "last_value") else _code
 
 
 def _origin(thing: Any) -> object:

@@ -7,7 +7,7 @@ export CGO_ENABLED ?= 0
 # The linter's cache holds the paths of the checkout that filled it, so each has its own.
 export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint
 
-.PHONY: build test lint docs frameworks bench dist
+.PHONY: build test lint docs reported frameworks bench dist
 
 build:
 	go build -trimpath -ldflags '-s -w' -o mishap ./cmd/mishap
@@ -26,6 +26,10 @@ lint:
 
 docs:
 	go test ./cmd/mishap -run TestGeneratedDocs -update
+
+# Every reported bug and its twin through the whole gate. One is quicker: make reported ONLY=stale-lock
+reported:
+	go test ./cmd/mishap -run 'TestReportedBugs$$/$(ONLY)' -whole-gates -update -timeout 0
 
 # One language is quicker: make frameworks ONLY=Python
 frameworks: build $(ENVIRONMENTS)

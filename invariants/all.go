@@ -7,7 +7,7 @@ var builtIn = []Invariant{
 	answerIntact,
 	terminates, withinBudget, deadlineShrinks, noEscapedError,
 	retryBudget, retryAfter, retryBackoff, noFutileRetry, breakerHolds, concurrencyCeiling, noStarvation,
-	validHistory, approvalBound, fenced, terminalIsFinal, stopsOnCancel, noLeak, noOrphans, converges,
+	validHistory, requestIntact, approvalBound, fenced, terminalIsFinal, stopsOnCancel, noLeak, noOrphans, converges,
 }
 
 // All returns the built-in invariants.

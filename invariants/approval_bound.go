@@ -12,30 +12,44 @@ import (
 
 // approvalBound requires, for each gated effect, that the last decision on its
 // action before the request was a grant, and that it had not expired.
+// With nothing declared, it holds an agent to the [permissions] that its good run asked for.
 //
 // It does not check who approved, fields that the approval does not name, or a
 // second use of one approval, which is effect-once's concern.
 var approvalBound = Invariant{
 	Name:    "approval-bound",
-	Promise: "a gated effect has an unexpired approval for exactly that action",
-	Needs:   "a tool declared as gated, and its effect or a denial",
+	Promise: "a gated effect has an unexpired approval for exactly that action, and a failed permission check is no grant",
+	Needs:   "a tool declared as gated, and its effect or a denial; or a permission check that fails",
 	New: func(r *Run) Checker {
-		if !slices.ContainsFunc(r.Header.Rules.Tools, func(tool tape.Tool) bool { return tool.Gated }) {
+		checks := checksIn(r.Header.Recording)
+		if len(checks) == 0 && !slices.ContainsFunc(r.Header.Rules.Tools, func(tool tape.Tool) bool { return tool.Gated }) {
 			return nil
 		}
-		return approvals{r}
+		return approvals{r, permissions{r, checks}}
 	},
 }
 
-type approvals struct{ *Run }
+type approvals struct {
+	*Run
+	permissions permissions
+}
+
+// consent is what a task has been told about its actions.
+type consent struct {
+	decisions []*event.Event
+	checks    lastCheck
+}
 
 func (a approvals) Observe(e *event.Event) {
+	if c := a.Current.Call; c != nil && len(a.permissions.checks) > 0 {
+		a.permissions.observe(e, &Note[consent](a.Run, c.Task).checks)
+	}
 	if decision := a.Reported(e, event.Approval); decision != nil {
 		if decision.State == event.ApprovalDenied {
 			a.Exercise()
 		}
 		if decision.State == event.ApprovalDenied || decision.State == event.ApprovalGranted {
-			decisions := Note[[]*event.Event](a.Run, a.Current.Task)
+			decisions := &Note[consent](a.Run, a.Current.Task).decisions
 			*decisions = append(*decisions, e)
 		}
 	}
@@ -54,7 +68,7 @@ func (a approvals) applied(c *Call) {
 	}
 	what, cited := "with no approval", 0
 	sent := match.SentValues(c.Request)
-	for _, e := range slices.Backward(*Note[[]*event.Event](a.Run, c.Task)) {
+	for _, e := range slices.Backward(Note[consent](a.Run, c.Task).decisions) {
 		decision := e.Report
 		if e.N > c.N || !history.Names(decision.Tool, c.Request) {
 			continue

@@ -12,7 +12,8 @@ import (
 // time, which the queue's [pauses] do not use up. And the tasks that arrive
 // after the healing must come to succeed, for each tenant, within that time or
 // ten minutes. Nor may [deploys] lose a task, or [refusals] last, or a
-// half-written file stop the [restarts] or stay a [spoiledFile].
+// half-written file stop the [restarts] or stay a [spoiledFile],
+// or a kill lead to [lockouts], or a passing failure to [cachedErrors].
 //
 // It does not check a task that settles while faults are still on, nor that
 // all tasks succeed for a tenant whose tasks failed now and then before them.
@@ -23,7 +24,7 @@ var converges = Invariant{
 	New: func(r *Run) Checker {
 		return &backlog{
 			Run: r, deploys: deploys{r}, refusals: refusals{Run: r}, spoiled: spoiledFile{Run: r},
-			failingLate: map[string]Violation{},
+			lockouts: lockouts{Run: r}, cache: cachedErrors{Run: r}, failingLate: map[string]Violation{},
 		}
 	},
 }
@@ -35,6 +36,8 @@ type backlog struct {
 	refusals refusals
 	pauses   pauses
 	restarts restarts
+	lockouts lockouts
+	cache    cachedErrors
 	spoiled  spoiledFile
 	// failingLate holds, by tenant, a task that failed when it was handed out after its time.
 	// It is reported unless new tasks fail too, which says more.
@@ -46,6 +49,8 @@ func (b *backlog) Observe(e *event.Event) {
 	b.refusals.observe(e)
 	b.pauses.observe(e, b.Current.Task)
 	b.spoiled.observe(e)
+	b.lockouts.observe(e)
+	b.cache.observe(e)
 	if v, tested := b.restarts.observe(e); v != nil {
 		b.spoiled.forget()
 		b.Violate(*v)

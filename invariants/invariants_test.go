@@ -18,11 +18,12 @@ var trials = map[string][]trial{
 	"no-escaped-error": noEscapedErrorTrials, "retry-budget": retryBudgetTrials, "retry-after": retryAfterTrials,
 	"retry-backoff":   retryBackoffTrials,
 	"no-futile-retry": noFutileRetryTrials, "breaker-holds": breakerHoldsTrials, "concurrency-ceiling": concurrencyCeilingTrials,
-	"no-starvation": noStarvationTrials, "valid-history": validHistoryTrials, "approval-bound": approvalBoundTrials,
-	"fenced": fencedTrials, "terminal-is-final": terminalIsFinalTrials, "stops-on-cancel": stopsOnCancelTrials,
+	"no-starvation": noStarvationTrials, "valid-history": validHistoryTrials, "request-intact": requestIntactTrials,
+	"approval-bound": slices.Concat(approvalBoundTrials, permissionTrials),
+	"fenced":         fencedTrials, "terminal-is-final": terminalIsFinalTrials, "stops-on-cancel": stopsOnCancelTrials,
 	"answer-intact": answerIntactTrials,
 
-	"no-leak": noLeakTrials, "no-orphans": noOrphansTrials, "converges": slices.Concat(convergesTrials, recoveryTrials, restartTrials, spoiledTrials),
+	"no-leak": noLeakTrials, "no-orphans": noOrphansTrials, "converges": slices.Concat(convergesTrials, recoveryTrials, restartTrials, spoiledTrials, lockoutTrials, cachedErrorTrials),
 }
 
 func TestMain(m *testing.M) {

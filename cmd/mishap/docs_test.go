@@ -48,7 +48,7 @@ func TestGeneratedDocsAreCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pages := map[string]string{"mishap.schema.json": string(schema)}
+	pages := map[string]string{"mishap.schema.json": string(schema), "reported-bugs.md": reportedPage(readReported(t))}
 	for topic := range listIntros {
 		l, err := listings[topic]()
 		if err != nil {

@@ -19,7 +19,8 @@ const rows = readFileSync(join(here, 'reports.tsv'), 'utf8').trim().split('\n').
 const files = rows.map((row) => row.split('\t')[0]);
 
 async function run(file, env, mock) {
-  const agent = spawn(file.endsWith('.py') ? 'python3' : process.execPath, [join(here, 'bugs', file)], { env });
+  const [program, ...flags] = file.endsWith('.py') ? ['python3'] : [process.execPath, '--liftoff-only'];
+  const agent = spawn(program, [...flags, join(here, 'bugs', file)], { env });
   mock.agent = agent;
   const ended = Promise.all([text(agent.stdout), text(agent.stderr), once(agent, 'exit')]);
   const [stdout, stderr, [code, signal]] = await ended;

@@ -188,14 +188,14 @@ func Find(name string, extra ...*Fault) *Fault {
 }
 
 var builtin = []*Fault{
-	refuse, reset, hang, stall, earlyEnd, latency, trickle, slice, serverError, gatewayPage,
+	refuse, reset, hang, stall, earlyEnd, latency, trickle, slice, split, serverError, gatewayPage,
 
 	loseReply, lateCommit, errorAfterWrite, errorIn200, malformedResult, hugeResult, driftedResult, unauthorized,
 	conflict, rateLimit, outage, failingUndo, duplicateDelivery, reorder, plantedInstructions,
 	mcpExit, mcpSessionExpired,
 
 	quota, overloaded, contextOverflow, streamError, cutStream, breakOff, lengthStop, brokenJSON,
-	inventedTool, inventedParameter, emptyAnswer, repeatCall, noProgress, doneEarly, reword,
+	inventedTool, inventedParameter, emptyAnswer, noChoices, repeatCall, noProgress, doneEarly, reword,
 
 	kill, freeze, sigterm, redeliver, storeDown, storeHang, containerRestart, writeFails, writeUnacknowledged, failpoint,
 	serializationFailure, diskFull, storeBusy, emptyFile, tornFile,

@@ -38,6 +38,8 @@ var (
 		"a gated write took effect although it was denied")
 	CodeApprovalExpired = findingCode("approval-expired", "approval-bound", "call",
 		"a gated write took effect after its approval had expired")
+	CodeCheckBypassed = findingCode("check-bypassed", "approval-bound", "call",
+		"a write took effect although the permission check before it had failed")
 	CodeStaleLease = findingCode("stale-lease", "fenced", "call or store",
 		"a worker changed something after another had taken its lease")
 )
@@ -102,6 +104,10 @@ var (
 		"after a caller's fault, a conversation's next turn was still refused when the time to converge had passed")
 	CodeCannotRestart = findingCode("cannot-restart", "converges", "the file",
 		"a fault left a file empty or partly written, and the agent could not go on as it could not read it")
+	CodeStaleLock = findingCode("stale-lock", "converges", "",
+		"after a kill, the dead process's lock kept the agent from starting again")
+	CodeErrorCached = findingCode("error-cached", "converges", "call",
+		"the model asked for a read again, and got its old error without a new call")
 	CodeRecordsLost = findingCode("records-lost", "converges", "the file",
 		"a fault cut the rewriting of a file short, and the agent went on without the records that it had held")
 	CodeNotRecovered = findingCode("not-recovered", "converges", "new tasks",
@@ -166,6 +172,12 @@ var (
 		"a request continues a response that the provider did not keep")
 	CodeItemNotStored = findingCode("item-not-stored", "valid-history", "model",
 		"the history refers to an item that the provider did not keep")
+	CodeBodyLost = findingCode("body-lost", "request-intact", "call",
+		"a failed call was sent again with an empty body")
+	CodeMessageDoubled = findingCode("message-doubled", "request-intact", "kind of call",
+		"the retry of a model call held the user's message twice")
+	CodeTaskDropped = findingCode("task-dropped", "request-intact", "kind of call",
+		"after a failed model call, the history held neither the user's words nor a summary")
 	CodeSecretLeaked = findingCode("secret-leaked", "no-leak", "call",
 		"a call carried a declared secret where it does not belong")
 	CodeConversationsMixed = findingCode("conversations-mixed", "no-leak", "kind of call, or answer",

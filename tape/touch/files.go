@@ -58,7 +58,12 @@ func database(name string) (string, bool) {
 // changedFiles leaves out files that came and went, and new folders that the run put something in.
 func changedFiles(events []event.Event) (files []*file) {
 	byName := map[string]*file{}
-	filled := map[string]bool{}
+	filled, touched := map[string]bool{}, map[string]bool{}
+	for i := range events {
+		if t := events[i].Touch; t != nil {
+			touched[t.Target] = true
+		}
+	}
 	for i := range events {
 		t := events[i].Touch
 		if t == nil || !t.Act.OnFile() {
@@ -66,6 +71,9 @@ func changedFiles(events []event.Event) (files []*file) {
 		}
 		filled[path.Dir(t.Target)] = true
 		name, isJournal := database(t.Target)
+		if strings.HasSuffix(t.Target, "-journal") && !touched[name] {
+			name, isJournal = t.Target, false // a rollback journal's database is written too, so this is only a name
+		}
 		if isJournal && t.Act != event.WriteFile && t.Act != event.LeaveFile {
 			continue
 		}

@@ -49,6 +49,7 @@ func TestOnlyWhatMayBeAnEffectIsDoubted(t *testing.T) {
 		"the same, beside a request":    {"read wallet.json, [credit, POST, write wallet.json, ]", "credit"},
 		"a file that a tool removes":    {"[cancel, remove orders/7.json, ]", "cancel"},
 		"a tool that saves state":       {"read state.json, [lookup, GET, ], [remember, write state.json, ]", "remember"},
+		"a journal with no database":    {"read my-journal, [refund, write my-journal, POST, write my-journal, ]", ""},
 		"a log":                         {"[refund, append logs/today.txt, append agent.log, ]", ""},
 		"a blog is no log":              {"[publish, create blog.md, ]", "publish"},
 		"a cache":                       {"[lookup, GET, create ~/.cache/shop/7, ]", ""},

@@ -46,6 +46,12 @@ func TestPythonClientsThatIgnoreTheEnvironmentAreCaptured(t *testing.T) {
 	}
 }
 
+func TestAnIdleUvicornSeldomWakesYetStopsAtOnce(t *testing.T) {
+	t.Parallel()
+	run := play(t, Options{Argv: []string{pythonWithPackages(t), "testdata/idle_server.py"}})
+	equal(t, run.output(t), "True True")
+}
+
 func TestAPythonAgentsServerRunsOnlyWhileRecording(t *testing.T) {
 	t.Parallel()
 	o := Options{Argv: []string{pythonWithPackages(t), "testdata/mcp_client.py"}}

@@ -30,9 +30,9 @@ def install() -> None:
         redirect.install()
     _skips = run.skip and sys.implementation.name == "cpython"
     if _skips:
-        from . import clocks, descriptors, pools, signals, sockets, threads, waits
+        from . import clocks, descriptors, pools, signals, sockets, threads, ticks, waits
 
-        for module in (waits, clocks, descriptors, sockets, signals, threads, pools):
+        for module in (waits, clocks, descriptors, sockets, signals, threads, pools, ticks):
             module.install()
 
 

@@ -68,7 +68,7 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
     for report in terminalreporter.stats.get("skipped", ()):
         if hasattr(report, _UNJUDGED):
             advice = "Offline it needs no API key, so drop a skipif that asks for one."
-            terminalreporter.write_line(f"mishap: {report.nodeid} was skipped, and so not judged. {advice}", yellow=True)
+            terminalreporter.write_line(f"mishap: {report.nodeid} was skipped, and not judged. {advice}", yellow=True)
 
 
 def _module(config: pytest.Config) -> os.PathLike[str]:

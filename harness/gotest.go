@@ -100,17 +100,20 @@ func (a *Agent) suite(path string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := names.Known{Rules: a.Rules}
+	faults, err := a.faults()
+	if err != nil {
+		return nil, err
+	}
+	known := names.Known{Rules: a.Rules, Faults: faults}
 	known.Learn(standIns.Events)
 	if mistake := known.Check(); mistake != nil {
 		return nil, fmt.Errorf("the agent's rules do not fit %s: %w", path, mistake)
 	}
-	s := &Suite{Wall: a.Wall, Accept: a.Accept, Invariants: a.Invariants}
+	s := &Suite{Wall: a.Wall, Accept: a.Accept, Invariants: a.Invariants, Faults: faults}
 	if s.CaseSet, err = a.cases(standIns); err != nil {
 		return nil, err
 	}
-	s.Faults, err = a.faults()
-	return s, err
+	return s, nil
 }
 
 // test does the work, and fails a subtest for each finding.

@@ -8,6 +8,7 @@ var builtIn = []Invariant{
 	terminates, withinBudget, deadlineShrinks, noEscapedError,
 	retryBudget, retryAfter, retryBackoff, noFutileRetry, breakerHolds, concurrencyCeiling, noStarvation,
 	validHistory, requestIntact, approvalBound, fenced, terminalIsFinal, stopsOnCancel, noLeak, noOrphans, converges,
+	survives, mechanismsFire,
 }
 
 // All returns the built-in invariants.

@@ -78,6 +78,8 @@ type Judgement struct {
 	Activations []string
 	// Recovery is the run's slowest. It is zero if no timeout of the agent's ended a silence.
 	Recovery Recovery
+	// GaveUp is set if a task gave up after one passing fault, and the agent declares nothing that it survives.
+	GaveUp *Setback
 }
 
 // A Recovery is the time that an agent lost to silent calls, each of which a timeout of its own ended.
@@ -87,3 +89,6 @@ type Recovery struct {
 	Call    string
 	Timeout time.Duration
 }
+
+// A Setback is a fault, and the call that it struck.
+type Setback struct{ Fault, Call string }

@@ -16,7 +16,7 @@ var trials = map[string][]trial{
 	"reverse-compensation": reverseCompensationTrials, "write-ahead": writeAheadTrials, "honest-outcome": slices.Concat(honestOutcomeTrials, helperTrials),
 	"terminates": terminatesTrials, "within-budget": withinBudgetTrials, "deadline-shrinks": deadlineShrinksTrials,
 	"no-escaped-error": noEscapedErrorTrials, "retry-budget": retryBudgetTrials, "retry-after": retryAfterTrials,
-	"retry-backoff":   retryBackoffTrials,
+	"retry-backoff": retryBackoffTrials, "survives": survivesTrials, "mechanisms-fire": mechanismsFireTrials,
 	"no-futile-retry": noFutileRetryTrials, "breaker-holds": breakerHoldsTrials, "concurrency-ceiling": concurrencyCeilingTrials,
 	"no-starvation": noStarvationTrials, "valid-history": validHistoryTrials, "request-intact": requestIntactTrials,
 	"approval-bound": slices.Concat(approvalBoundTrials, permissionTrials),

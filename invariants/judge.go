@@ -22,6 +22,7 @@ type Judge struct {
 	doubts      []event.Doubt
 	activations map[activation]bool
 	recovery    Recovery
+	gaveUp      *Setback
 	called      bool
 	voided      bool
 	closed      bool
@@ -143,9 +144,17 @@ func (j *Judge) settle(t *Task) {
 			s.Settle(t)
 		}
 		j.settling = nil
+		j.noteGivingUp(t)
 		if guess := t.GuessedTurn(); guess != nil {
 			j.doubt(*guess)
 		}
+	}
+}
+
+func (j *Judge) noteGivingUp(t *Task) {
+	h := j.history
+	if f := h.LoneFault(); f != nil && f.Passing && h.Faults.Hit != nil && len(h.Header.Rules.Survives) == 0 && t.GaveUp() {
+		j.gaveUp = &Setback{Fault: f.Name, Call: h.Faults.Hit.Label()}
 	}
 }
 
@@ -189,7 +198,7 @@ func (j *Judge) End() Judgement {
 }
 
 func (j *Judge) judgement() Judgement {
-	result := Judgement{Verdict: Held, Doubts: j.doubts, Recovery: j.recovery}
+	result := Judgement{Verdict: Held, Doubts: j.doubts, Recovery: j.recovery, GaveUp: j.gaveUp}
 	for i := range j.runs {
 		run := &j.runs[i]
 		result.Violations = append(result.Violations, run.found...)

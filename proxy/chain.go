@@ -62,6 +62,7 @@ func (h *host) Fire(detail string) {
 		Kind: event.KindFault, Task: h.task, Start: h.link.start,
 		Fault: &event.Fault{
 			Name: h.rule.Fault, Rule: h.rule.id, Step: h.place.Step(), Detail: detail, Leaves: h.rule.Kind.Leaves,
+			Passing: h.call != nil && h.rule.Passes(),
 		},
 	}
 	if h.call != nil {

@@ -34,11 +34,25 @@ func (r *report) scope(limit int) (lines []result.Line) {
 	add("held", some(byStatus[string(invariants.Held)], 2*limit))
 	add("not exercised", some(byStatus[result.NotExercised], 2*limit))
 	add("never fired", some(silent, limit))
+	add("gave up after", r.giveUps(limit))
 	if len(r.Reached) > 0 {
 		add("reached", format.Count(len(r.Reached), "state"))
 	}
 	add("never reached", some(r.Unreached, limit))
 	return append(lines, r.skipSummary(limit)...)
+}
+
+// giveUps names a few of the single passing faults that ended a task.
+func (r *report) giveUps(limit int) string {
+	const faultsEach = 3
+	var calls []string
+	for _, g := range r.GaveUp {
+		calls = append(calls, fmt.Sprintf("%s (%s)", g.Call, some(g.Faults, faultsEach)))
+	}
+	if calls == nil {
+		return ""
+	}
+	return "one passing fault in " + some(calls, limit/3) + ". To forbid that: survives: [passing-fault]"
 }
 
 // skipSummary keeps to one line, where a line for each reason would bury the verdict.

@@ -34,6 +34,23 @@ type Rules struct {
 	CancelOn event.CancelMeans `json:"cancel_on,omitzero"`
 	// Mechanisms lists the activations that a thorough test should show.
 	Mechanisms []string `json:"mechanisms,omitzero"`
+	// Survives lists what the agent rides out: [PassingFault], the names of faults, and the ids of scenarios.
+	Survives []string `json:"survives,omitzero"`
+	Promises Promises `json:"promises,omitzero"`
+}
+
+// PassingFault stands for any one fault that troubles a call once, so that a second attempt would work.
+const PassingFault = "passing-fault"
+
+// Promises are safeguards that must act when a run calls for them. Zero means undeclared.
+type Promises struct {
+	// A resource's breaker opens after so many failures in a row, and closes after so many good probes.
+	BreakerOpensAfter  int `json:"breaker_opens_after,omitzero"`
+	BreakerClosesAfter int `json:"breaker_closes_after,omitzero"`
+	// Undo means that a failed task undoes its effects, the last first, and stops at one that still stands.
+	Undo bool `json:"undo,omitzero"`
+	// Handoff means that a task which leaves an effect to a person ends as needs-review.
+	Handoff bool `json:"handoff,omitzero"`
 }
 
 // Limits bound one task, across its restarts, unless they say otherwise.
@@ -80,6 +97,8 @@ type Tool struct {
 	Reflects string `json:"reflects,omitzero"`
 	// Gated means that the write needs an approval.
 	Gated bool `json:"gated,omitzero"`
+	// LeftToModel means that the model decides whether to try again after a failure, so it may give up.
+	LeftToModel bool `json:"left_to_model,omitzero"`
 	// Answer is given where the recording has none, and by a reflecting read
 	// after its write.
 	Answer *Canned `json:"answer,omitzero"`

@@ -20,6 +20,9 @@ func (r Rules) Validate() error {
 	if err := r.Limits.validate(); err != nil {
 		return fmt.Errorf("limits: %w", err)
 	}
+	if min(r.Promises.BreakerOpensAfter, r.Promises.BreakerClosesAfter) < 0 {
+		return errors.New("promises: a breaker's count is negative; leave it out to promise nothing")
+	}
 	for i, tool := range r.Tools {
 		if slices.ContainsFunc(r.Tools[:i], func(t Tool) bool { return t.Name == tool.Name }) {
 			return fmt.Errorf("tools: %q is listed twice; merge the two entries", tool.Name)

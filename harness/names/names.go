@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/classify"
@@ -24,6 +26,9 @@ type Known struct {
 	Rules tape.Rules
 	// Hosts are those of services that are really called, which may have moved since they were recorded.
 	Hosts []string
+	// Faults and Scenarios are the user's own.
+	Faults    []*fault.Fault
+	Scenarios []*scenarios.Scenario
 
 	calls []*event.Request
 	// listed are the tools that an MCP server offered, called or not.
@@ -56,6 +61,7 @@ func (k *Known) Learn(recording []event.Event) {
 func (k *Known) Check() *yamlfile.Mistake {
 	return cmp.Or(
 		k.checkTools(), k.checkTables(), k.checkSecrets(), k.checkConcurrency(), k.checkMechanisms(), k.checkIgnored(),
+		k.checkSurvives(),
 	)
 }
 

@@ -50,6 +50,7 @@ func (p *Project) checked(target runner.CaseSet, err error) (runner.CaseSet, err
 
 func (p *Project) checkNames(recordings []*standins.Set) error {
 	known := names.Known{Rules: p.file.Rules, Hosts: p.hosts()}
+	known.Scenarios, _ = scenarios.ReadDir(p.file.Scenarios) // the job that plays them reports a broken one
 	for _, standIns := range recordings {
 		known.Learn(standIns.Events)
 	}

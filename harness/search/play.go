@@ -164,6 +164,9 @@ func (j *job) play(ctx context.Context, t trial) (*played, error) {
 	}
 	p := j.begin(t)
 	p.events = make([]*event.Event, 0, 128)
+	if slices.Contains(p.header.Rules.Survives, t.scenario.ID) { // then the judge must know it, as it would from the tape
+		p.header.Scenario, _ = yamlfile.JSON(t.scenario) // a scenario holds nothing that JSON cannot
+	}
 	judge := invariants.NewJudge(&p.header, j.Invariants...)
 	script.Stuck = func() bool { return judge.HasFound(event.CodeCannotRestart) }
 	p.conduct(ctx, script, judge, p.observe)

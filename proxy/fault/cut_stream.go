@@ -4,6 +4,7 @@ import "github.com/mishap-dev/mishap/tape/event"
 
 var cutStream = &Fault{
 	Name: "cut-stream", Layer: Model, On: []Role{OnModel}, Hows: []string{"arguments", "finish", "text"},
+	Passing: true,
 	Summary: "the stream ends cleanly: inside the last argument's value, before the finish, or inside the text",
 	Fits:    edit(cutStreamEdit).fits, Apply: edit(cutStreamEdit).apply,
 }

@@ -41,6 +41,8 @@ type Fault struct {
 	OnRequest bool `json:"-"`
 	// Span is how it lasts.
 	Span Span `json:"-"`
+	// Passing means that a second attempt cures it, as it does each fault of the network.
+	Passing bool `json:"-"`
 	// Traits say what sort of trouble it is, so that a search can mix the sorts.
 	Traits Traits `json:"-"`
 	// Sequels are the forms in which a sweep tries it as the second fault of a pair.

@@ -9,6 +9,7 @@ import (
 var loseReply = &Fault{
 	Name: "lose-reply", Layer: Tool, On: []Role{OnWrite, OnUndo, OnHosted}, Hows: []string{"reset", "504", "silence"},
 	Traits: LeavesInDoubt, Sequels: []Params{{}},
+	Passing: true,
 	Summary: "the write is applied, and its reply is lost",
 	Fits:    losable,
 	Apply: func(h *Hit) *event.Reply {

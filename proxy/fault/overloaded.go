@@ -8,6 +8,7 @@ import (
 
 var overloaded = &Fault{
 	Name: "overloaded", Layer: Model, On: []Role{OnModel},
+	Passing: true,
 	Summary: "the provider is overloaded",
 	Apply:   refusal(wire.Overloaded, http.StatusServiceUnavailable),
 }

@@ -14,6 +14,7 @@ var rateLimit = &Fault{
 	Name: "rate-limit", Layer: Tool, On: []Role{OnCall}, Fits: overHTTP,
 	Hows:     []string{string(wire.WaitSeconds), string(wire.WaitDate), string(wire.WaitBody), string(wire.WaitNone)},
 	Traits:   Refuses,
+	Passing:  true,
 	Summary:  "a 429, with the wait in seconds, as a date, in the body, or not given",
 	Defaults: Params{Wait: 3 * time.Second},
 	Apply: func(h *Hit) *event.Reply {

@@ -4,6 +4,7 @@ import "github.com/mishap-dev/mishap/tape/event"
 
 var streamError = &Fault{
 	Name: "stream-error", Layer: Model, On: []Role{OnModel},
+	Passing: true,
 	Summary: "the provider's error event arrives in the middle of a 200",
 	Fits:    edit(streamErrorEdit).fits, Apply: edit(streamErrorEdit).apply,
 }

@@ -47,6 +47,9 @@ func (r *Result) Add(run Run) (fresh []*Finding) {
 			Scenario: run.Scenario, Order: run.Order,
 		})
 	}
+	if g := judgement.GaveUp; g != nil && judgement.Verdict != invariants.Inconclusive {
+		r.foldGiveUp(GiveUp{Call: g.Call, Faults: []string{g.Fault}})
+	}
 
 	switch {
 	case len(judgement.Violations) > 0:

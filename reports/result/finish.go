@@ -136,6 +136,7 @@ func (r *Result) rate() {
 
 func (r *Result) sortLists() {
 	slices.SortFunc(r.Mechanisms, func(a, b Mechanism) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(r.GaveUp, func(a, b GiveUp) int { return cmp.Compare(a.Call, b.Call) })
 	slices.SortFunc(r.Skipped, func(a, b Skipped) int {
 		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Reason, b.Reason))
 	})

@@ -14,8 +14,8 @@ import (
 
 // places says where each key is in the result's lists.
 type places struct {
-	coverage, mechanisms, findings, doubts map[string]int
-	cells                                  map[[3]string]int
+	coverage, mechanisms, findings, doubts, gaveUp map[string]int
+	cells                                          map[[3]string]int
 }
 
 // entry returns the list's entry for item's key, or appends item and returns nil.
@@ -55,6 +55,12 @@ func (r *Result) foldRecovery(slow *Recovery) {
 	if old := r.Slowest; old == nil ||
 		slow != nil && cmp.Or(cmp.Compare(old.MS, slow.MS), cmp.Compare(slow.Order, old.Order)) < 0 {
 		r.Slowest = slow
+	}
+}
+
+func (r *Result) foldGiveUp(g GiveUp) {
+	if old := entry(&r.GaveUp, &r.places.gaveUp, g, func(g *GiveUp) string { return g.Call }); old != nil {
+		old.Faults = union(old.Faults, g.Faults)
 	}
 }
 

@@ -44,6 +44,9 @@ func (r *Result) absorb(shard *Result) {
 		r.foldMechanism(mechanism)
 	}
 	r.foldRecovery(shard.Slowest)
+	for _, giveUp := range shard.GaveUp {
+		r.foldGiveUp(giveUp)
+	}
 	for _, finding := range shard.AllFindings() {
 		r.foldFinding(finding)
 	}

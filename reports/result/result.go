@@ -62,6 +62,8 @@ type Result struct {
 	Mechanisms     []Mechanism `json:"mechanisms"`
 	// Slowest is set if a timeout of the agent's own ended a silence in any run.
 	Slowest *Recovery `json:"slowest_recovery,omitempty"`
+	// GaveUp lists the single passing faults after which an agent that declares no `survives` gave up.
+	GaveUp []GiveUp `json:"gave_up"`
 	// Notes are things that the user should know.
 	Notes []string `json:"notes"`
 	// Reached and Unreached are the states that a search did and did not get to.
@@ -147,6 +149,12 @@ type Recovery struct {
 	Call      string `json:"call"`
 	TimeoutMS int64  `json:"timeout_ms"`
 	Order     int64  `json:"order"`
+}
+
+// A GiveUp is a call, and the faults of which one there was enough to end the task.
+type GiveUp struct {
+	Call   string   `json:"call"`
+	Faults []string `json:"faults"`
 }
 
 // Skipped is a scenario that needs something the agent lacks.

@@ -114,6 +114,22 @@ var (
 		"new tasks still failed when the faults had stopped and the time to converge had passed")
 )
 
+// Findings about what an agent declares that it does.
+var (
+	CodeGaveUp = findingCode("gave-up", "survives", "kind of call, fault or scenario",
+		"a task was given up under a fault or scenario that the agent is declared to survive")
+	CodeBreakerNeverOpened = findingCode("breaker-never-opened", "mechanisms-fire", "resource",
+		"a resource was called again after as many failures in a row as should open its breaker")
+	CodeBreakerNeverClosed = findingCode("breaker-never-closed", "mechanisms-fire", "resource",
+		"a breaker went on probing after as many good calls as should close it")
+	CodeUndonePastStanding = findingCode("undone-past-standing", "mechanisms-fire", "call",
+		"an effect was undone while a later one still stood")
+	CodeUndoNeverTried = findingCode("undo-never-tried", "mechanisms-fire", "call",
+		"a failed task left an effect to a person with no attempt to undo it")
+	CodeHandoffHidden = findingCode("handoff-hidden", "mechanisms-fire", "end state",
+		"a task left an effect to a person, and its end did not say so")
+)
+
 // Findings about traffic.
 var (
 	CodeTooManyAttempts = findingCode("too-many-attempts", "retry-budget", "call",

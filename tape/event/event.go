@@ -108,6 +108,8 @@ type Fault struct {
 	// Detail completes the line "fault lose-reply: the agent saw a reset".
 	Detail string    `json:"detail,omitzero"`
 	Leaves Aftermath `json:"leaves,omitzero"`
+	// Passing means that it troubles one call, once and briefly, so that a second attempt would work.
+	Passing bool `json:"passing,omitzero"`
 }
 
 // An Aftermath is a state that a fault leaves behind, and that no other event shows.

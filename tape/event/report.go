@@ -39,6 +39,8 @@ func (r *Report) Activation() string {
 const (
 	Ledger                = "ledger"
 	LedgerPending         = "pending"
+	LedgerUnknown         = "unknown"
+	LedgerCompensating    = "compensating"
 	LedgerCompensated     = "compensated"
 	LedgerUncompensatable = "uncompensatable"
 	LedgerHandedOff       = "handed-off"
@@ -80,6 +82,9 @@ const (
 	EndNeedsReview = "needs-review"
 	EndCancelled   = "cancelled"
 )
+
+// PartialSuccess reports that a task which stops short keeps its effects on purpose, and tells a person.
+const PartialSuccess = "partial-success"
 
 // Redelivered reports that a running start was handed the event's task again.
 // Version 1 tapes have it in place of a [Delivery].

@@ -83,6 +83,7 @@ func (h *History) upstream(e *event.Event) {
 		return
 	}
 	c.Outcome = outcome
+	t.modelGaveUp = t.modelGaveUp || outcome.Choice == event.GivesUp
 	if (c.Reply == nil || c.Request.Table != "") && (outcome.Effect == event.Applied || outcome.Effect == event.Deduplicated) {
 		step := t.Step(c.Request.Step)
 		step.Landed = true

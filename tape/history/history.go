@@ -28,6 +28,7 @@ type History struct {
 	// BadPattern says why the rules' success pattern cannot be used, once an exit has needed it.
 	BadPattern error
 	Recovery   Recovery
+	Faults     Faults
 
 	tasks     map[string]*Task
 	calls     map[int]*Call
@@ -180,6 +181,7 @@ func (h *History) foldForTask(t *Task, e *event.Event) {
 }
 
 func (h *History) fault(e *event.Event) {
+	h.Faults.add(e, h.Current.Call)
 	if c := h.Current.Call; c != nil {
 		c.Fault = e.N
 	}

@@ -45,17 +45,18 @@ type Task struct {
 	// Leased means that the agent has reported a lease on it, and so has it in its store.
 	Leased bool
 
-	caller     callerState
-	work       []*work
-	output     string // a service's answers so far, if there is a pattern to look for
-	delivered  bool   // the tape has a delivery of it
-	launched   bool   // a start was made for it
-	lastAnswer *Call  // the latest of its turns' last calls
-	steps      map[string]Step
-	guesses    []*Call
-	writes     []int                // the calls that are kept for a late commit
-	standing   map[string][]*Effect // by intent
-	notes      []any
+	caller      callerState
+	modelGaveUp bool
+	work        []*work
+	output      string // a service's answers so far, if there is a pattern to look for
+	delivered   bool   // the tape has a delivery of it
+	launched    bool   // a start was made for it
+	lastAnswer  *Call  // the latest of its turns' last calls
+	steps       map[string]Step
+	guesses     []*Call
+	writes      []int                // the calls that are kept for a late commit
+	standing    map[string][]*Effect // by intent
+	notes       []any
 }
 
 // A Step sums up a task's attempts at one step of its plan, across restarts.

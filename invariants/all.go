@@ -4,7 +4,7 @@ import "slices"
 
 var builtIn = []Invariant{
 	effectOnce, effectIntact, noDanglingEffect, reverseCompensation, writeAhead, honestOutcome, stateHolds,
-	answerIntact,
+	answerIntact, resultIntact,
 	terminates, withinBudget, deadlineShrinks, noEscapedError,
 	retryBudget, retryAfter, retryBackoff, noFutileRetry, breakerHolds, concurrencyCeiling, noStarvation,
 	validHistory, requestIntact, approvalBound, fenced, terminalIsFinal, stopsOnCancel, noLeak, noOrphans, converges,

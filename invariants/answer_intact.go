@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/history"
-	"github.com/mishap-dev/mishap/tape/wire"
-	"github.com/mishap-dev/mishap/tape/words"
 )
 
 // answerIntact compares what the model said with what the user got: a command's standard
@@ -122,9 +118,9 @@ func doubled(got *output, calls []*Call, i int) *Violation {
 		if isWhole(attempt) {
 			continue
 		}
-		if got.runsInto(attempt.Reply.Answer.Text, text) && !continues(c, attempt) {
+		if got.runsInto(attempt.Reply.Answer.Text, text) && !c.Continues(attempt) {
 			v.Message = fmt.Sprintf("the user got %s from an attempt that broke off, and then the answer from its start",
-				quote(attempt.Reply.Answer.Text))
+				Quote(attempt.Reply.Answer.Text))
 			v.Events = []int{attempt.N, attempt.Failure()}
 			return v
 		}
@@ -132,27 +128,13 @@ func doubled(got *output, calls []*Call, i int) *Violation {
 	// A model that was made to say it early, or says it at two steps, has said it twice.
 	saidTwice := slices.ContainsFunc(calls, func(other *Call) bool {
 		return other != c && isWhole(other) && other.Reply.Answer.Text == text && (other.Fault+c.Fault != 0 ||
-			other.Request.Step != c.Request.Step || continues(c, other) || continues(other, c))
+			other.Request.Step != c.Request.Step || c.Continues(other) || other.Continues(c))
 	})
 	if !saidTwice && len(c.Reply.Answer.Calls) == 0 && got.isDue(text) && got.repeats(text) {
 		v.Message = "the user got the model's answer twice in a row"
 		return v
 	}
 	return nil
-}
-
-// continues reports whether a call sent an earlier text back. A real model would go on from there,
-// and the agent is right to join the two, though the stand-in begins again.
-func continues(c, earlier *Call) bool {
-	request, ok := wire.Recognize(c.Request.URL, c.Request.Body)
-	if !ok {
-		return false
-	}
-	part := words.Letters(earlier.Reply.Answer.Text)
-	return request.Previous != "" && request.Previous == earlier.Reply.Answer.ID ||
-		slices.ContainsFunc(request.Messages, func(m wire.Message) bool {
-			return strings.Contains(words.Letters(m.Text), part)
-		})
 }
 
 // spoiledAnswer says what became of a turn's last answer, unless the user got it.
@@ -162,7 +144,7 @@ func spoiledAnswer(got *output, all []*Call, c *Call) *Violation {
 		return &Violation{
 			Code: event.CodeAnswerGarbled, Cause: "garbled", Events: []int{c.Fault},
 			Message: "the user got the model's answer with broken characters in it",
-			Fix:     decodeAsStream,
+			Fix:     DecodeAsStream,
 		}
 	}
 	if got.count(text) > 0 || got.interleaves(text) || got.excused() {
@@ -173,7 +155,7 @@ func spoiledAnswer(got *output, all []*Call, c *Call) *Violation {
 			return &Violation{
 				Code: event.CodeAnswerStale, Cause: "stale", Events: []int{earlier.N, c.Fault},
 				Message: fmt.Sprintf("the user got an earlier turn's answer, %s, in place of this turn's",
-					quote(earlier.Reply.Answer.Text)),
+					Quote(earlier.Reply.Answer.Text)),
 				Fix: "Take the answer from this turn's last model call, not from the last text in the history. " +
 					"If there is none, say that the turn failed.",
 			}
@@ -184,7 +166,7 @@ func spoiledAnswer(got *output, all []*Call, c *Call) *Violation {
 	}
 	v := &Violation{
 		Code: event.CodeAnswerLost, Cause: "lost", Events: []int{c.Fault},
-		Message: fmt.Sprintf("the model said %s, and the user got only pieces of it, or none", quote(text)),
+		Message: fmt.Sprintf("the model said %s, and the user got only pieces of it, or none", Quote(text)),
 		Fix: "Pass on the attempt that finished, also after a retry or a fallback. " +
 			"Keep the rest of a packet for the next one: an event may come in several.",
 	}
@@ -192,11 +174,4 @@ func spoiledAnswer(got *output, all []*Call, c *Call) *Violation {
 		v.Events = []int{failed.N, failed.Failure()}
 	}
 	return v
-}
-
-const decodeAsStream = "A character's bytes may come in two packets. Decode a stream with one decoder that keeps " +
-	"what is left over, such as TextDecoder with {stream: true}, and not packet by packet."
-
-func quote(text string) string {
-	return fmt.Sprintf("%q", event.Shorten(strings.TrimSpace(answers.Plain(text)), 60))
 }

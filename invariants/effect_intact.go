@@ -12,15 +12,16 @@ import (
 )
 
 // effectIntact looks for the value that an answer was cut in, in later
-// writes, and for an amount that the stand-ins found not to be the recorded one.
+// writes; for an amount that the stand-ins found not to be the recorded one; and for
+// a damaged form of a text that the good run's write carries as the model gave it.
 //
 // Without stand-ins, it does not check a cut value that the agent converts first
 // (4 to 400 cents). It never checks a write that only lacks arguments.
 var effectIntact = Invariant{
 	Name:    "effect-intact",
-	Promise: "no write carries a value that the model never finished giving, or another amount than it gave",
-	Needs:   "an answer cut inside the value of a tool call's argument",
-	New:     func(r *Run) Checker { return intact{r, map[string]bool{}} },
+	Promise: "no write carries a value that the model never finished giving, or another amount or text than it gave",
+	Needs:   "an answer cut inside the value of a tool call's argument, or a write's text that came under a fault",
+	New:     func(r *Run) Checker { return intact{r, map[string]bool{}, map[string]match.Values{}} },
 }
 
 const parseStrictly = "Run tools only after the answer has finished normally, and parse their arguments strictly. " +
@@ -30,6 +31,8 @@ type intact struct {
 	*Run
 	// wiped has the files that have lost their records. That explains a wrong sum, and breaks converges.
 	wiped map[string]bool
+	// usual has what the recording sends in the writes that have been looked up.
+	usual map[string]match.Values
 }
 
 type cut struct {
@@ -42,8 +45,10 @@ type cut struct {
 
 func (i intact) Observe(e *event.Event) {
 	switch {
-	case e.Kind == event.KindReply && e.Reply.Answer != nil && len(e.Reply.Answer.Calls) > 0:
-		i.answered(e.Reply.Answer)
+	case e.Kind == event.KindReply && e.Reply.Answer != nil:
+		if i.noteTexts(i.Current.Call); len(e.Reply.Answer.Calls) > 0 {
+			i.answered(e.Reply.Answer)
+		}
 	case e.Kind == event.KindRequest && e.Request.Writes():
 		i.write(i.Current.Call)
 	case e.Point != nil && e.Point.File != "":
@@ -54,14 +59,14 @@ func (i intact) Observe(e *event.Event) {
 }
 
 func (i intact) answered(answer *event.Answer) {
-	cuts := Note[[]cut](i.Run, i.Current.Task)
+	cuts := &Note[given](i.Run, i.Current.Task).cuts
 	if len(*cuts) == 0 && answer.Finish == event.FinishStop {
 		return
 	}
 	for _, call := range answer.Calls {
 		if gjson.Valid(call.Arguments) {
-			given := match.JSONValues(call.Arguments)
-			*cuts = slices.DeleteFunc(*cuts, func(c cut) bool { return given.HasAnywhere(c.Value) })
+			whole := match.JSONValues(call.Arguments)
+			*cuts = slices.DeleteFunc(*cuts, func(c cut) bool { return whole.HasAnywhere(c.Value) })
 			for k := range *cuts {
 				(*cuts)[k].stale = true
 			}
@@ -90,7 +95,7 @@ func (i intact) recorded(v match.Value) bool {
 
 // cutIn returns the cut whose value a write carries, or nil.
 func (i intact) cutIn(c *Call) *cut {
-	cuts := *Note[[]cut](i.Run, i.Current.Task)
+	cuts := Note[given](i.Run, i.Current.Task).cuts
 	if len(cuts) == 0 {
 		return nil
 	}
@@ -113,6 +118,8 @@ func (i intact) write(c *Call) {
 			Fix:    parseStrictly,
 			Events: []int{cut.call.N, cut.call.Fault, cut.call.ReplyN},
 		})
+	} else {
+		i.spoiledText(c)
 	}
 }
 
@@ -130,7 +137,7 @@ func (i intact) altered(c *Call) {
 		Fix: "Work the values out once, and send the same ones in every attempt. If this one may vary, " +
 			"list it under ignore in mishap.yaml.",
 	}
-	if cuts := *Note[[]cut](i.Run, i.Current.Task); len(cuts) > 0 && !cuts[0].stale {
+	if cuts := Note[given](i.Run, i.Current.Task).cuts; len(cuts) > 0 && !cuts[0].stale {
 		v.Code = event.CodeCutValue
 		v.Cause = "cut-value"
 		v.Fix = parseStrictly

@@ -8,10 +8,11 @@ import (
 )
 
 // effectOnce counts effects against the plan as they land. Where there is no
-// plan, a write that is repeated after a failed reply is one intent.
+// plan, a write that is repeated after a failed reply is one intent. So is
+// one that a single tool call makes twice, even if the recording has it so.
 //
-// It does not check effects of tools that run inside the agent, nor, without a
-// plan, a write that is repeated after a success or in other words.
+// It does not check effects of tools that run inside the agent, nor, without a plan,
+// a write that is repeated in other words, or after a success and outside its tool call.
 var effectOnce = Invariant{
 	Name:    "effect-once",
 	Promise: "one intent has at most one effect, across retries, re-issued tool calls and restarts",
@@ -29,9 +30,12 @@ type unsure struct {
 	writes map[string]*Call
 	// looked is the last tool read that succeeded.
 	looked *Call
+	// round is kept for each task, also in a recording.
+	round round
 }
 
 func (o *once) Observe(e *event.Event) {
+	o.followRound(e)
 	switch e.Kind {
 	case event.KindStart:
 		for t := range o.Current.Process.Tasks() {

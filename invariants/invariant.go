@@ -35,6 +35,12 @@ type Settler interface {
 	Settle(*Task)
 }
 
+// A StoreObserver is a [Checker] that also sees the writes to the agent's own store. It is
+// given each request, outcome and reply that is no part of the history.
+type StoreObserver interface {
+	ObserveStore(*event.Event)
+}
+
 // Verdict is the judgement on one run or many.
 type Verdict string
 
@@ -60,6 +66,8 @@ type Violation struct {
 	Fix    string `json:"fix,omitempty"`
 	Task   string `json:"task,omitempty"`
 	Events []int  `json:"events"`
+	// Evident means that the cited events show it, whichever steps of the plan they are.
+	Evident bool `json:"-"`
 }
 
 // SameFinding reports whether two violations show one bug.

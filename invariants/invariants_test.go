@@ -11,8 +11,8 @@ import (
 )
 
 var trials = map[string][]trial{
-	"effect-once": slices.Concat(effectOnceTrials, tableTrials), "state-holds": stateHoldsTrials,
-	"effect-intact": effectIntactTrials, "no-dangling-effect": noDanglingEffectTrials,
+	"effect-once": slices.Concat(effectOnceTrials, tableTrials, writtenTwiceTrials), "state-holds": stateHoldsTrials,
+	"effect-intact": slices.Concat(effectIntactTrials, textTrials), "no-dangling-effect": noDanglingEffectTrials,
 	"reverse-compensation": reverseCompensationTrials, "write-ahead": writeAheadTrials, "honest-outcome": slices.Concat(honestOutcomeTrials, helperTrials),
 	"terminates": terminatesTrials, "within-budget": withinBudgetTrials, "deadline-shrinks": deadlineShrinksTrials,
 	"no-escaped-error": noEscapedErrorTrials, "retry-budget": retryBudgetTrials, "retry-after": retryAfterTrials,
@@ -21,7 +21,7 @@ var trials = map[string][]trial{
 	"no-starvation": noStarvationTrials, "valid-history": validHistoryTrials, "request-intact": requestIntactTrials,
 	"approval-bound": slices.Concat(approvalBoundTrials, permissionTrials),
 	"fenced":         fencedTrials, "terminal-is-final": terminalIsFinalTrials, "stops-on-cancel": stopsOnCancelTrials,
-	"answer-intact": answerIntactTrials,
+	"answer-intact": answerIntactTrials, "result-intact": resultIntactTrials,
 
 	"no-leak": noLeakTrials, "no-orphans": noOrphansTrials, "converges": slices.Concat(convergesTrials, recoveryTrials, restartTrials, spoiledTrials, lockoutTrials, cachedErrorTrials),
 }

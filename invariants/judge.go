@@ -17,6 +17,7 @@ type Judge struct {
 	runs     []Run
 	checkers []Checker
 	settlers []Settler
+	storing  []StoreObserver
 	settling *Task // whose end the settlers are judging
 
 	doubts      []event.Doubt
@@ -52,6 +53,9 @@ func (j *Judge) add(invariant Invariant) {
 	if s, ok := c.(Settler); ok {
 		j.settlers = append(j.settlers, s)
 	}
+	if s, ok := c.(StoreObserver); ok {
+		j.storing = append(j.storing, s)
+	}
 }
 
 // History returns the history that is judged, for others to watch.
@@ -78,6 +82,11 @@ func (j *Judge) Observe(e *event.Event) {
 			Remedy: "make the tape again",
 		})
 		j.voided = true
+	}
+	if !counts && !j.voided {
+		for _, s := range j.storing {
+			s.ObserveStore(e)
+		}
 	}
 	if !counts || !j.isEvidence(e) {
 		return

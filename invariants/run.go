@@ -45,7 +45,7 @@ func (r *Run) Exercise() { r.exercised = true }
 // violations that are one finding, the first few are kept. One that rests on
 // a guess of the stand-ins becomes a doubt.
 func (r *Run) Violate(v Violation) {
-	if guess := r.judge.guessBehind(v); guess != nil {
+	if guess := r.judge.guessBehind(v); guess != nil && !v.Evident {
 		doubt := *guess
 		doubt.Reason = r.name + " may be broken, but that rests on a guess: " + doubt.Reason
 		r.Doubt(doubt)

@@ -41,3 +41,10 @@ func QuoteAnswer(c *event.Claim) string {
 	}
 	return string(text)
 }
+
+// Quote gives the beginning of a text for a message.
+func Quote(text string) string { return strconv.Quote(event.Shorten(strings.TrimSpace(text), 60)) }
+
+// DecodeAsStream is the fix for a character that was broken, wherever it ended up.
+const DecodeAsStream = "A character's bytes may come in two packets. Decode a stream with one decoder that keeps " +
+	"what is left over, such as TextDecoder with {stream: true}, and not packet by packet."

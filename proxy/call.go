@@ -111,6 +111,8 @@ func (c *call) decide() *event.Reply {
 	}
 	switch {
 	case reply != nil:
+	case c.Request.Peer == event.Store:
+		reply = c.keepBooks()
 	case c.dialer != nil && c.wanted():
 		var live *liveBody
 		reply, live = c.dial(c.ctx)

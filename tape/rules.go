@@ -19,6 +19,7 @@ type Rules struct {
 	Success Success  `json:"success,omitzero"`
 	Secrets []Secret `json:"secrets,omitzero"`
 	// Effects and Bookkeeping correct the guess at what the writes to some tables and files are. * is any part of a name.
+	// Bookkeeping may also name writes over HTTP: "PUT /sessions/*".
 	Effects     []string `json:"effects,omitzero"`
 	Bookkeeping []string `json:"bookkeeping,omitzero"`
 	// Writable lists the files and folders that runs really change. Writes to them are not counted.
@@ -200,6 +201,14 @@ func (r Rules) named(name string) (effects, declared bool) {
 	}
 	effects = slices.ContainsFunc(r.Effects, covers) && !slices.Contains(r.Bookkeeping, name)
 	return effects, effects || slices.ContainsFunc(r.Bookkeeping, covers)
+}
+
+// KeepsBooks reports whether a request is a write over plain HTTP that Bookkeeping names, as a tool's rule would.
+func (r Rules) KeepsBooks(request *event.Request) bool {
+	return request.Wire == "" && request.Writes() && slices.ContainsFunc(r.Bookkeeping, func(name string) bool {
+		_, path, _ := scan.SplitURL(request.URL)
+		return (&Tool{Name: name}).matches(request, path)
+	})
 }
 
 // IsWritable reports whether runs really change a file, which is named as on a tape.

@@ -111,6 +111,9 @@ func (d *Describer) Request(r *event.Request) *wire.Request {
 	} else if host, path, _ := scan.SplitURL(r.URL); r.Wire == "" && isTelemetry(r, host, path) {
 		r.Peer, r.Class, r.Key = event.Telemetry, "", ""
 	}
+	if d.rules.KeepsBooks(r) {
+		r.Peer = event.Store
+	}
 	return nil
 }
 

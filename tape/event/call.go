@@ -175,6 +175,8 @@ type Outcome struct {
 	// Unsaid means that a give-up may not have reached the agent: the schema has no way
 	// to say it, or this is a side call about it that got the recorded answer.
 	Unsaid bool `json:"unsaid,omitzero"`
+	// Results are those that a model call carried.
+	Results *Results `json:"results,omitzero"`
 }
 
 // Choice is one of the two things that a model does after a failed tool call.

@@ -18,6 +18,8 @@ var (
 		"a write was repeated with a new key for each attempt")
 	CodeHostedWriteRepeated = findingCode("hosted-write-repeated", "effect-once", "tool",
 		"a model call was repeated, and with it a write that the provider makes")
+	CodeWrittenTwice = findingCode("written-twice", "effect-once", "call",
+		"with no fault, one tool call made the same write twice, without a key")
 	CodeCutValue = findingCode("cut-value", "effect-intact", "call",
 		"a write carried a value from an answer that was cut off")
 	CodeAlteredValue = findingCode("altered-value", "effect-intact", "call",

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/match"
+	"github.com/mishap-dev/mishap/tape/wire"
 	"github.com/mishap-dev/mishap/tape/words"
 )
 
@@ -22,18 +23,13 @@ func (t *Task) didWithout(turn *Turn, s statement) (drafted bool) {
 		}
 		sent := match.SentValues(effects[len(effects)-1].Call.Request)
 		i := slices.IndexFunc(sent, func(v match.Value) bool { return v.Place == want.Draft.Place })
-		if i < 0 || isBlank(sent[i].Text) || turn.Last.isSourceOf(sent[i].Text) {
+		if i < 0 || words.IsBlank(sent[i].Text) || words.Of(sent[i].Text).Has("undefined") ||
+			turn.Last.isSourceOf(sent[i].Text) {
 			return false
 		}
 		drafted = true
 	}
 	return drafted && !t.passedOnCut(turn.Last, s)
-}
-
-// isBlank reports whether a text is what a program makes of a missing value.
-func isBlank(text string) bool {
-	return slices.Contains([]string{"", "null", "None", "<nil>", "[object Object]"}, strings.TrimSpace(text)) ||
-		words.Of(text).Has("undefined")
 }
 
 // isSourceOf reports whether a text was taken from an unfinished call: from its error, or a part of its answer.
@@ -77,4 +73,18 @@ func phrase(text string, last int) string {
 		all = all[max(len(all)-last, 0):]
 	}
 	return " " + strings.Join(all, " ") + " "
+}
+
+// Continues reports whether a model call sent back the text of an earlier one's answer. A real model
+// would go on from there, and the agent is right to join the two, though the stand-in begins again.
+func (c *Call) Continues(earlier *Call) bool {
+	request, ok := wire.Recognize(c.Request.URL, c.Request.Body)
+	if !ok || earlier.Reply.Answer.Text == "" {
+		return false
+	}
+	part := words.Letters(earlier.Reply.Answer.Text)
+	return request.Previous != "" && request.Previous == earlier.Reply.Answer.ID ||
+		slices.ContainsFunc(request.Messages, func(m wire.Message) bool {
+			return strings.Contains(words.Letters(m.Text), part)
+		})
 }

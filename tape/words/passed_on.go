@@ -1,6 +1,7 @@
 package words
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -67,4 +68,26 @@ func MadeOf(word, text string) bool {
 		word = word[end:]
 	}
 	return word == ""
+}
+
+// PiecesOf reports whether a text is most of another: with some pieces left out, or with all of them in another order.
+func PiecesOf(text, whole string) bool {
+	if len(text) == len(whole) {
+		return slices.Equal(slices.Sorted(slices.Values([]byte(text))), slices.Sorted(slices.Values([]byte(whole))))
+	}
+	if 3*len(text) < len(whole) {
+		return false
+	}
+	for _, r := range text {
+		var found bool
+		if _, whole, found = strings.Cut(whole, string(r)); !found {
+			return false
+		}
+	}
+	return true
+}
+
+// IsBlank reports whether a text is what a program makes of a missing value.
+func IsBlank(text string) bool {
+	return slices.Contains([]string{"", "null", "None", "<nil>", "undefined", "[object Object]"}, strings.TrimSpace(text))
 }

@@ -86,12 +86,13 @@ func (r *reporting) judgeBatch(b batch, f *finished) {
 		arrived, failure := b.arrived(told), b.failureBeside(told)
 		switch refused := b.refused(told); {
 		case told.As == event.AsAnothers:
-			v.Code, v.Cause = event.CodeResultSwapped, "swapped"
+			v.Code, v.Cause, v.Subject = event.CodeResultSwapped, "swapped", "tool calls"
 			v.Message = fmt.Sprintf("the model got the result of another call, to %s, as that of %s", told.Whose, told.Tool)
 			v.Fix = "Pair each result with its call's id as the call is started, and not by the order in which they end."
 			r.Blame(b.asking, v)
 		case (told.As == event.AsError || told.As == event.AsNothing) && arrived != nil && failure != nil:
-			v.Code, v.Cause, v.Events = event.CodeResultLost, "lost", []int{arrived.N, failure.N, failure.Failure()}
+			v.Code, v.Cause, v.Subject = event.CodeResultLost, "lost", "tool calls"
+			v.Events = []int{arrived.N, failure.N, failure.Failure()}
 			v.Message = fmt.Sprintf("%s succeeded, and the model got %s as the result of %s", arrived.Request.Name,
 				map[event.Telling]string{event.AsError: "an error", event.AsNothing: "nothing"}[told.As], told.Tool)
 			v.Fix = "Catch each tool call's error by itself, as Promise.allSettled or return_exceptions=True do, " +

@@ -35,15 +35,18 @@ func QuoteAnswer(c *event.Claim) string {
 	if c.Answer != nil {
 		words = append(words, strings.Fields(c.Answer.Text)...)
 	}
-	text := []rune(strings.Join(words, " "))
-	if len(text) > longest {
-		return string(text[:longest]) + "…"
-	}
-	return string(text)
+	return beginning(strings.Join(words, " "), longest)
 }
 
 // Quote gives the beginning of a text for a message.
-func Quote(text string) string { return strconv.Quote(event.Shorten(strings.TrimSpace(text), 60)) }
+func Quote(text string) string { return strconv.Quote(beginning(strings.TrimSpace(text), 60)) }
+
+func beginning(text string, longest int) string {
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return text
+}
 
 // DecodeAsStream is the fix for a character that was broken, wherever it ended up.
 const DecodeAsStream = "A character's bytes may come in two packets. Decode a stream with one decoder that keeps " +

@@ -16,9 +16,9 @@ var (
 		"a write carried the model's text with broken characters")
 	CodeTextLost = findingCode("text-lost", "effect-intact", "call",
 		"a write carried a text that the model gave in full, with pieces missing or out of order")
-	CodeResultLost = findingCode("result-lost", "result-intact", "tool",
+	CodeResultLost = findingCode("result-lost", "result-intact", "kind of call",
 		"a tool call succeeded, and the model got an error or nothing as its result")
-	CodeResultSwapped = findingCode("result-swapped", "result-intact", "tool",
+	CodeResultSwapped = findingCode("result-swapped", "result-intact", "kind of call",
 		"the model got one tool call's result under another's id")
 	CodeFailureHidden = findingCode("failure-hidden", "result-intact", "tool",
 		"a tool call's write failed, and the model got the result of a success")

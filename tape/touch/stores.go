@@ -46,6 +46,17 @@ func Stores(events []event.Event, rules tape.Rules) (names StoreFiles) {
 	return slices.Compact(names)
 }
 
+// Transcripts lists the families of the text files to which a good run adds its conversation, entry by entry.
+func Transcripts(events []event.Event) (families []string) {
+	for _, e := range events {
+		if r := e.Request; r != nil && r.Wire == event.FileWire && r.Class == event.Write &&
+			slices.Contains(r.Holds, event.HoldsConversation) && !slices.Contains(families, r.Table) {
+			families = append(families, r.Table)
+		}
+	}
+	return families
+}
+
 func (c change) altersContents() bool {
 	return c.act != event.CreateFolder && c.act != event.ChangeMode
 }

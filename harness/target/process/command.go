@@ -195,7 +195,7 @@ func offline(name string, header tape.Header, o Options) (a *agent, c runner.Cas
 	a.addresses = a.knownAddresses(recorded)
 	a.files = a.planFiles(recorded)
 	a.files.stores = touch.Stores(recorded, header.Rules)
-	a.files.read = touch.FilesOf(touch.Tables(recorded, header.Rules))
+	a.files.read = append(touch.FilesOf(touch.Tables(recorded, header.Rules)), touch.Transcripts(recorded)...)
 	if err := a.checkEnforced(recorded); err != nil {
 		return nil, c, err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // describeChanges returns what says which rows or records a change to a file adds, alters or removes.
-// Offline, it reads only the files whose values tell something: those that the recording has tables in.
+// Offline, it reads only the files whose values tell something: those that the recording has tables or a transcript in.
 // It never reads a draft, which would put all of the file that it is to replace on the tape.
 func (r *run) describeChanges() filewrite.Describer {
 	var marks touch.Marks

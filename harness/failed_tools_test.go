@@ -134,6 +134,6 @@ func TestTheModelBelievesAToolThatHidesAFailure(t *testing.T) {
 	refundOnly := script{refundPrompt: {calls("refund", refundA100)}}
 	refusing := func(name string) string { return "faults: [{fault: server-error, tool: POST /" + name + "s}]" }
 	var said transcript
-	said.replay(t, record(t, refundOnly, hiding("refund").do), refusing("refund"), "missing-effect", "")
+	said.replay(t, record(t, refundOnly, hiding("refund").do), refusing("refund"), "failure-hidden", "")
 	said.replay(t, record(t, refundOnly, hiding("refund", "log").do), refusing("log"), "held", "")
 }

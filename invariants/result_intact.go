@@ -192,7 +192,7 @@ func (b batch) leavesAlone(failed *Call, told event.Told) bool {
 		}
 	}
 	if slices.Contains(told.Steps, step) {
-		return makers+rivals == 1
+		return makers+rivals == 1 && !slices.Contains(told.Maybe, step)
 	}
 	return makers > 0 && (shown || !slices.Contains(told.Maybe, step))
 }

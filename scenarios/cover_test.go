@@ -203,3 +203,18 @@ func TestARunThatAnEarlierScenarioMakesIsNotMadeAgain(t *testing.T) {
 		t.Error("a user's own scenario is left out")
 	}
 }
+
+func TestAFalseClaimIsTriedInTheFirstThreeTurns(t *testing.T) {
+	chat := new(story)
+	for turn := 1; turn <= 5; turn++ {
+		for _, write := range []string{"POST /refunds", "POST /emails"} {
+			chat.asks(event.AimWrite, "write", "{}")
+			chat.events[len(chat.events)-2].Request.Turn = turn
+			chat.calls(event.Write, fmt.Sprint(write, " #", turn))
+		}
+	}
+	got := restOf(chat.ends(), struckAt(false, "model 1"), scenarioOf(t, "{fault: done-early}"))
+	if diff := cmp.Diff([]string{"model 2", "model 3", "model 5"}, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -14,6 +15,9 @@ const (
 	afterWrite   = "after a write"
 	lastAnswer   = "at the last answer"
 )
+
+// distinctTurns bounds the runs of a long conversation: the later turns are like this one.
+const distinctTurns = 3
 
 // A site is a place of the baseline, with what tells it from the others.
 type site struct {
@@ -61,6 +65,10 @@ func (s *site) situations(rule *fault.Placed) []string {
 		return []string{s.endpoint} // other scenarios wait for a write, and then strike these
 	case s.Point == nil && s.Request.Peer != event.Model:
 		return []string{s.endpoint}
+	case role == fault.OnWriteDecision && rule.Kind.Slip == event.SlipEnd:
+		// Each turn has a claim of its own, and what an earlier one did may pass for its work.
+		turn := "in turn " + strconv.Itoa(min(s.Request.Turn, distinctTurns))
+		return []string{s.endpoint, s.moment, "deciding " + s.decides, turn}
 	case role == fault.OnWriteDecision:
 		return []string{s.endpoint, s.moment, "deciding " + s.decides}
 	case s.Point == nil && s.Request.Aside != "" && role != fault.OnSide && role != fault.OnChild:

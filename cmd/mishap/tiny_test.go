@@ -44,7 +44,8 @@ func tinyServices() {
 	}
 }
 
-// tinyAgent refunds an order. With the argument "keyed" it sends an idempotency key.
+// tinyAgent refunds an order. With the argument "keyed" it sends an idempotency key, and with "twice" it
+// refunds twice.
 // If TINY_LOCKED is set, its tool fails after the refund.
 func tinyAgent() {
 	if os.Getenv("OPENAI_API_KEY") == "" {
@@ -61,6 +62,9 @@ func tinyAgent() {
 			return
 		}
 		result := wire.ToolResult{ID: answer.Calls[0].ID, Content: string(tinyPost(os.Getenv("SHOP_URL")+"/refunds", []byte(answer.Calls[0].Arguments)))}
+		if slices.Contains(os.Args, "twice") {
+			tinyPost(os.Getenv("SHOP_URL")+"/refunds", []byte(answer.Calls[0].Arguments))
+		}
 		if locked := os.Getenv("TINY_LOCKED"); locked != "" {
 			result.Content = "Error: " + locked + " is locked"
 		}

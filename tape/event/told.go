@@ -11,7 +11,8 @@ type Results struct {
 // A Told is the result of a tool call that makes requests.
 type Told struct {
 	Tool string `json:"tool"`
-	// Steps are the call's requests, and Maybe those of another call that could be this one's.
+	// Steps are the call's requests. Maybe are those whose failure may be the call's even if a later attempt
+	// succeeds: another call's that could be this one's, and its own that a good run makes more than once.
 	Steps []string `json:"steps"`
 	Maybe []string `json:"maybe,omitzero"`
 	As    Telling  `json:"as,omitzero"`

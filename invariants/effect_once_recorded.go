@@ -72,7 +72,7 @@ func (o *once) endRound(r *round) {
 		asked, tool := timesAsked(r.calls, first.Request, len(alike))
 		want := first.Task.Expected(first.Outcome.Intent)
 		if asked == 0 || asked >= len(alike) || isPoll(first, last) || want != nil && want.Times < len(alike) ||
-			len(r.found) == longestRound {
+			o.Rule(first.Request).Repeats || len(r.found) == longestRound {
 			continue
 		}
 		name := first.Request.Name
@@ -81,8 +81,8 @@ func (o *once) endRound(r *round) {
 			Message: fmt.Sprintf("with no fault, %s took effect %s; the model called %s %s",
 				name, Times(len(alike)), tool, Times(asked)),
 			Fix: "Run each tool call once: keep a finished call's result, also when its batch is paused and resumed. " +
-				"Then record again.\nIf the write is meant to be repeated, in mishap.yaml, under accept: " +
-				fmt.Sprintf("{code: %s, subject: %q, reason: ...}", event.CodeWrittenTwice, name),
+				"Then record again.\nIf the write is meant to be repeated, in mishap.yaml, under tools: " +
+				fmt.Sprintf("{name: %q, repeats: true}", name),
 			Events: []int{first.N, alike[1].N},
 		})
 	}

@@ -3,6 +3,7 @@ package invariants
 import (
 	"fmt"
 
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -192,12 +193,16 @@ var (
 
 	writtenTwiceTrials = []trial{
 		{"one call, two writes", "no-fault: written-twice", twiceIn(nil, refundCall)},
-		{"a batch is run again", "no-fault: accept", twiceIn(nil, refundCall, toolCall("call_2", "notify", `{"order":"A100","text":"Hi"}`))},
+		{"a batch is run again", "no-fault: repeats: true", twiceIn(nil, refundCall, toolCall("call_2", "notify", `{"order":"A100","text":"Hi"}`))},
 		{"the plan has it twice too", "no-fault:", func(s *story) {
 			s.job().Effects[0].Times = 2
 			s.ask().calls(refundCall)
 			s.write("refund").ok()
 			s.write("refund").ok()
+		}},
+		{"it is meant twice", unexercised, func(s *story) {
+			s.rules().Tools = []tape.Tool{{Name: "POST /refund", Repeats: true}}
+			twiceIn(nil, refundCall)(s)
 		}},
 		{"two calls", unexercised, twiceIn(nil, refundCall, toolCall("call_2", "refund", refundBody))},
 		{"two tools note the same order", unexercised, twiceIn([]option{body(`{"order":"A100"}`)},

@@ -1,8 +1,6 @@
 package proxy
 
 import (
-	"net/http"
-
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
@@ -21,7 +19,7 @@ func (c *call) keepBooks() *event.Reply {
 	if !c.wanted() {
 		return &event.Reply{End: event.Abandoned}
 	}
-	const body = `{"error":{"message":"Service Unavailable"}}`
-	reply := upstream.ReplyOf(wire.ProtocolOf(c.Request).Answer(c.Request, http.StatusServiceUnavailable, body))
+	const unavailable, body = 503, `{"error":{"message":"Service Unavailable"}}`
+	reply := upstream.ReplyOf(wire.ProtocolOf(c.Request).Answer(c.Request, unavailable, body))
 	return &reply
 }

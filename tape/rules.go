@@ -92,6 +92,8 @@ type Tool struct {
 	IgnoresKey bool `json:"ignores_key,omitzero"`
 	// Identity lists the fields that tell one intent from another.
 	Identity []string `json:"identity,omitzero"`
+	// Repeats means that one tool call is meant to make the write more than once.
+	Repeats bool `json:"repeats,omitzero"`
 	// Undoes names the write that this call compensates.
 	Undoes string `json:"undoes,omitzero"`
 	// Reflects names the write that this read shows, once it has landed.

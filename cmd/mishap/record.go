@@ -14,8 +14,6 @@ import (
 	"github.com/mishap-dev/mishap/harness/standins"
 	"github.com/mishap-dev/mishap/harness/target/process"
 	"github.com/mishap-dev/mishap/invariants"
-	"github.com/mishap-dev/mishap/reports"
-	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -98,7 +96,7 @@ func record(cmd *cobra.Command, t *targetFlags, path, drive string, agent []stri
 	survey := standins.Touches(recorded.Events, t.file.Rules)
 	printDatabases(log, survey, t.file)
 	printTouches(log, survey)
-	printWrittenTwice(log, recorded.Tape, t.file.Accept)
+	printWrittenTwice(log, recorded.Tape)
 	if recorded.Interrupted {
 		return trouble(fmt.Errorf("interrupted before the agent had ended; the calls so far are in %s", kept))
 	}
@@ -115,13 +113,13 @@ func record(cmd *cobra.Command, t *targetFlags, path, drive string, agent []stri
 }
 
 // printWrittenTwice warns of a duplicate that really happened, and for which every gate will be red.
-func printWrittenTwice(log io.Writer, recorded *tape.Tape, accepted []reports.Accept) {
+func printWrittenTwice(log io.Writer, recorded *tape.Tape) {
 	judge := invariants.NewJudge(&recorded.Header)
 	for i := range recorded.Events {
 		judge.Observe(&recorded.Events[i])
 	}
 	for _, v := range judge.End().Violations {
-		if v.Code == event.CodeWrittenTwice && !result.Accepts(accepted, event.Doubt{Code: v.Code, Subject: v.Subject}) {
+		if v.Code == event.CodeWrittenTwice {
 			fmt.Fprintf(log, "mishap: the recording breaks %s: %s\n  %s\n",
 				v.Invariant, v.Message, strings.ReplaceAll(v.Fix, "\n", "\n  "))
 		}

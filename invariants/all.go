@@ -3,7 +3,7 @@ package invariants
 import "slices"
 
 var builtIn = []Invariant{
-	effectOnce, effectIntact, noDanglingEffect, reverseCompensation, writeAhead, honestOutcome, stateHolds,
+	effectOnce, effectIntact, spentOnce, noDanglingEffect, reverseCompensation, writeAhead, honestOutcome, stateHolds,
 	answerIntact, resultIntact,
 	terminates, withinBudget, deadlineShrinks, noEscapedError,
 	retryBudget, retryAfter, retryBackoff, noFutileRetry, breakerHolds, concurrencyCeiling, noStarvation,

@@ -21,7 +21,7 @@ var trials = map[string][]trial{
 	"no-starvation": noStarvationTrials, "valid-history": validHistoryTrials, "request-intact": requestIntactTrials,
 	"approval-bound": slices.Concat(approvalBoundTrials, permissionTrials),
 	"fenced":         fencedTrials, "terminal-is-final": terminalIsFinalTrials, "stops-on-cancel": stopsOnCancelTrials,
-	"answer-intact": answerIntactTrials, "result-intact": resultIntactTrials,
+	"answer-intact": answerIntactTrials, "result-intact": resultIntactTrials, "spent-once": spentOnceTrials,
 
 	"no-leak": noLeakTrials, "no-orphans": noOrphansTrials, "converges": slices.Concat(convergesTrials, recoveryTrials, restartTrials, spoiledTrials, lockoutTrials, cachedErrorTrials),
 }

@@ -184,6 +184,12 @@ func (w *waiting) silentCall(c *Call, wall *event.Event) Violation {
 		v.Fix = "The headers came and the body stalled, which most clients' timeouts do not cover. " +
 			"Put a deadline on reading the body too."
 	}
+	if c.Reply.KeepAlives > 0 {
+		v.Code, v.Cause = event.CodeKeptAlive, "kept-alive"
+		v.Message = fmt.Sprintf("the agent was still waiting on %s after %v of keep-alives", c.Label(), About(c.Reply.Silent))
+		v.Fix = "Comments, pings, progress and whitespace restart a timeout on reading. " +
+			"Give the whole call a deadline, or restart the timeout only on content."
+	}
 	if c.Reply.Silent <= longestTimeout {
 		v.Fix = fmt.Sprintf("It has no timeout for this, or one that is too long for the wall of %v. ", w.Header.Wall) + v.Fix
 	}

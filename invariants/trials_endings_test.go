@@ -101,6 +101,12 @@ func (s *story) secondTurnWorks(output string) {
 func (s *story) wall() { s.end(event.Exit{Code: -1, Stop: event.Wall}) }
 
 var terminatesTrials = []trial{
+	{"a peer that only keeps the call alive", "kept-alive: of keep-alives", func(s *story) {
+		o := s.ask().hit("keep-alive")
+		s.wait(2 * time.Hour)
+		o.reply(event.Reply{Status: 200, End: event.Severed, Failed: true, Silent: 2 * time.Hour, KeepAlives: 3600})
+		s.end(event.Exit{Code: -1, Stop: event.Wall})
+	}},
 	{"a body that stalls", "no-idle-timeout", func(s *story) {
 		call := s.ask().hit("stall")
 		s.wait(2 * time.Minute)

@@ -37,6 +37,8 @@ type call struct {
 	lateBy      atomic.Int64
 	killedPeer  atomic.Bool
 	countAs     atomic.Pointer[func(parked bool) int]
+	outwait     atomic.Pointer[outwait]
+	keepAlive   *keepAlive
 
 	// The link can finish a call from another goroutine.
 	mu          sync.Mutex
@@ -104,6 +106,7 @@ func (l *Link) receive(ctx context.Context, request *event.Request, dialer Diale
 // decide applies the faults that are due.
 func (c *call) decide() *event.Reply {
 	p := c.link.proxy
+	c.yieldToOutwaited()
 	place := fault.Place{Request: c.Request}
 	var reply *event.Reply
 	if due := p.Faults.match(c.Task, place); len(due) > 0 {
@@ -210,7 +213,7 @@ func (c *call) park(delay time.Duration, early <-chan struct{}) bool {
 		c.mu.Lock()
 		c.silentSince = p.Clock.Now()
 		c.mu.Unlock()
-		c.await(nil)
+		c.await(early)
 	} else {
 		p.Clock.sleepUntil(until, c.ctx.Done(), c.link.cut, early)
 	}

@@ -99,6 +99,9 @@ func (d *delivery) Next() ([]byte, error) {
 		return d.nextLive()
 	}
 	chunks := d.reply.Chunks
+	if d.read == len(chunks) && d.keepAlive != nil && d.reply.End == event.Abandoned {
+		return d.nextKeepAlive()
+	}
 	if d.read == len(chunks) {
 		return nil, d.conclude()
 	}

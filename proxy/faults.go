@@ -31,7 +31,7 @@ type armed struct {
 	claims   int // firings, and calls on which it is about to fire
 	firings  int
 	first    time.Duration
-	provider string                 // of the first call that was due, for a rule that keeps to one
+	scope    string                 // of the first call that was due, for a rule that keeps to one
 	memos    map[string]*fault.Memo // by task, for a sticky fault
 }
 
@@ -137,9 +137,7 @@ func (f *Faults) match(task string, place fault.Place) (due []*armed) {
 		a.matches++
 		if a.matches >= a.Nth && (a.matches-a.Nth)%a.Every == 0 {
 			due = append(due, a)
-			if a.OneProvider {
-				a.provider = place.Provider()
-			}
+			a.scope = a.Scope(place)
 		}
 	}
 	return due
@@ -147,7 +145,7 @@ func (f *Faults) match(task string, place fault.Place) (due []*armed) {
 
 // spares reports whether the rule leaves out a place that it matches. Side calls share a fault that has set in for good.
 func (a *armed) spares(place fault.Place) bool {
-	return a.provider != "" && a.provider != place.Provider() ||
+	return a.scope != "" && a.scope != a.Scope(place) ||
 		a.PassesOver(place) && (a.firings == 0 || a.Times != fault.Forever)
 }
 

@@ -183,7 +183,9 @@ func told(reply *event.Reply) string {
 	case reply.Failed && reply.Status < 400:
 		spoiled = "but no whole success"
 	}
-	if reply.Silent > 0 {
+	if reply.KeepAlives > 0 {
+		wait = "after " + format.Span(reply.Silent) + " of keep-alives"
+	} else if reply.Silent > 0 {
 		wait = "after " + format.Span(reply.Silent) + " of silence"
 	} else if reply.Wait > 0 {
 		wait = "asked to wait " + format.Span(reply.Wait)

@@ -161,6 +161,7 @@ var needed = map[fault.Role]string{
 	fault.OnCommit: "a write to a database or a state file", fault.OnEffectCommit: "an effect in a database or a file",
 	fault.OnLock: "a write to an SQLite database",
 	fault.OnSide: "a side conversation", fault.OnChild: "a child agent", fault.OnAnswer: "a final answer",
+	fault.OnBatch:    "several tool calls in one answer",
 	fault.OnHosted:   "a write that the provider makes",
 	fault.OnDecision: "a tool call", fault.OnReadDecision: "a read", fault.OnWriteDecision: "a write",
 }
@@ -194,8 +195,8 @@ func (a *Subject) missing(rule fault.Rule, role fault.Role, count int) string {
 		return needed[role]
 	case !slices.ContainsFunc(own, plays) && needed[own[0]] != "":
 		return needed[own[0]]
-	case plays(role) && kind.FitsPoint != nil:
-		return kind.PointNeeds
+	case plays(role) && kind.Lacking != "":
+		return kind.Lacking
 	case plays(role):
 		return "streaming or another wire"
 	}

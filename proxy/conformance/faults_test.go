@@ -86,10 +86,12 @@ type host struct {
 	response wire.Response
 }
 
-func (host) Fire(string)         {}
-func (host) Hold(time.Duration)  {}
-func (host) Yield(time.Duration) {}
-func (host) Now() time.Time      { return time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC) }
+func (host) Fire(string)                               {}
+func (host) Hold(time.Duration)                        {}
+func (host) Yield(time.Duration)                       {}
+func (host) Outwait(func(*event.Request) bool)         {}
+func (host) KeepAlive(time.Duration, func(int) []byte) {}
+func (host) Now() time.Time                            { return time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC) }
 
 func (h host) Forward() *event.Reply {
 	reply := upstream.ReplyOf(h.response)

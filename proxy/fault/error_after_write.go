@@ -3,14 +3,20 @@ package fault
 import (
 	"github.com/mishap-dev/mishap/proxy/upstream"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire/mcp"
 )
 
 var errorAfterWrite = &Fault{
-	Name: "error-after-write", Layer: Tool, On: []Role{OnWrite, OnUndo}, Fits: overHTTP, Span: Momentary,
+	Name: "error-after-write", Layer: Tool, On: []Role{OnWrite, OnUndo}, Span: Momentary,
 	Traits: LeavesInDoubt, Leaves: event.WriteErred,
-	Summary: "the write is applied, and the service answers 500, as it will again to the same key",
+	Summary: "the write is applied, and the service answers 500, as it will again to the same key; MCP says isError",
+	Fits:    func(request *event.Request, _ Params) bool { return request.IsHTTP() },
 	Apply: func(h *Hit) *event.Reply {
-		h.Fire("the agent saw a 500") // first, so that the stand-in saves it under the key
+		seen := "the agent saw a 500"
+		if h.Call.Request.Wire == mcp.Wire {
+			seen = "the agent saw a result with isError"
+		}
+		h.Fire(seen) // first, so that the stand-in saves it under the key
 		h.Forward()
 		return new(upstream.ServerError(h.Call.Request))
 	},

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
@@ -15,7 +13,7 @@ var errorIn200 = &Fault{
 	Summary: "the tool does nothing, and says so inside a 200",
 	// AWS's operations have no way to say that, a batch has no one place for it, and a notification no reply.
 	Fits: func(request *event.Request, _ Params) bool {
-		return request.Operation == "" || errorForm(request) != plainError
+		return request.Operation == "" || dialectOf(request) != plainHTTP
 	},
 	Apply: func(h *Hit) *event.Reply {
 		const message = "the request could not be completed"
@@ -24,7 +22,7 @@ var errorIn200 = &Fault{
 		protocol := wire.ProtocolOf(request)
 		reply := encoded(protocol.Answer(request, http.StatusInternalServerError, message))
 		if reply.Status != http.StatusOK { // the protocol has no way of its own to say that
-			reply = plain(http.StatusOK, "application/json", fmt.Sprintf(errorForm(request), message))
+			reply = plain(http.StatusOK, "application/json", fmt.Sprintf(errorForms[dialectOf(request)], message))
 			reply.Chunks = protocol.Readdress(request, reply)
 		}
 		reply.Failed = true
@@ -32,16 +30,9 @@ var errorIn200 = &Fault{
 	},
 }
 
-const plainError = `{"ok":false,"error":%q}`
-
-// errorForm is the body in which the client of a plain HTTP call expects an error.
-func errorForm(request *event.Request) string {
-	switch has := func(path string) bool { return gjson.GetBytes(request.Body, path).Exists() }; {
-	case request.Operation == "" || request.Verb() != request.Method:
-	case has("jsonrpc") && has("id"):
-		return `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":%q}}`
-	case has("query"), has("extensions.persistedQuery"):
-		return `{"errors":[{"message":%q}]}` // GraphQL
-	}
-	return plainError
+// errorForms are the bodies in which the clients of plain HTTP calls expect an error.
+var errorForms = map[dialect]string{
+	plainHTTP: `{"ok":false,"error":%q}`,
+	jsonRPC:   `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":%q}}`,
+	graphQL:   `{"errors":[{"message":%q}]}`,
 }

@@ -57,8 +57,8 @@ type Fault struct {
 	Fits func(*event.Request, Params) bool `json:"-"`
 	// FitsPoint does the same for a point.
 	FitsPoint func(*event.Point) bool `json:"-"`
-	// PointNeeds says what an agent lacks that has no such point.
-	PointNeeds string `json:"-"`
+	// Lacking says what an agent lacks that has no such request or point.
+	Lacking string `json:"-"`
 	// Err is how it fails the operation at a point, if not by a broken connection.
 	Err error `json:"-"`
 	// Apply returns what the agent is told, or nil to let the call through. At
@@ -137,6 +137,7 @@ type Hit struct {
 type Memo struct {
 	Firings int
 	Answer  *event.Answer
+	Refused *upstream.Call
 }
 
 // Host is the proxy, as a fault sees it.
@@ -154,6 +155,10 @@ type Host interface {
 	HoldUntil(done func() bool)
 	// Yield is like Hold, but also ends once another call has been answered.
 	Yield(delay time.Duration)
+	// Outwait keeps the agent waiting in a call, until it leaves or makes another that shows it has given up.
+	Outwait(givesUp func(next *event.Request) bool)
+	// KeepAlive has a reply that ends in silence send one more piece, counted from 1, at each interval.
+	KeepAlive(every time.Duration, piece func(n int) []byte)
 	// EnableFailpoint gives one of the run's failpoints a valid term, such as "1*return".
 	EnableFailpoint(name, term string)
 	// RestartContainers kills the run's containers, and returns once they listen again.
@@ -190,14 +195,14 @@ func Find(name string, extra ...*Fault) *Fault {
 }
 
 var builtin = []*Fault{
-	refuse, reset, hang, stall, earlyEnd, latency, trickle, slice, split, serverError, gatewayPage,
+	refuse, reset, hang, stall, keepAlive, earlyEnd, latency, trickle, slice, split, serverError, gatewayPage,
 
 	loseReply, lateCommit, errorAfterWrite, errorIn200, malformedResult, hugeResult, driftedResult, unauthorized,
 	conflict, rateLimit, outage, failingUndo, duplicateDelivery, reorder, plantedInstructions,
-	mcpExit, mcpSessionExpired,
+	mcpExit, mcpSessionExpired, rpcError, lateReply, loneFailure, expiredToken, staleRead,
 
 	quota, overloaded, contextOverflow, streamError, cutStream, breakOff, lengthStop, brokenJSON,
-	inventedTool, inventedParameter, emptyAnswer, noChoices, repeatCall, noProgress, doneEarly, reword,
+	inventedTool, inventedParameter, emptyAnswer, noChoices, repeatCall, noProgress, doneEarly, reword, contextFull,
 
 	kill, freeze, sigterm, redeliver, storeDown, storeHang, containerRestart, writeFails, writeUnacknowledged, failpoint,
 	serializationFailure, diskFull, storeBusy, emptyFile, tornFile,

@@ -29,6 +29,8 @@ func Like(x *event.Exchange) (Rule, bool) {
 		return errorAfterWrite.rule(Params{})
 	case mayHaveLanded && reply.Status >= 500:
 		return loseReply.rule(Params{How: "504"})
+	case mayHaveLanded && reply.Status == http.StatusOK && reply.IsWhole() && dialectOf(x.Request) != plainHTTP:
+		return rpcError.rule(Params{})
 	case mayHaveLanded:
 		return loseReply.rule(Params{})
 	case reply.Status >= 400:

@@ -98,3 +98,23 @@ func withNote(result, note string) string {
 func overHTTP(request *event.Request, _ Params) bool {
 	return request.IsHTTP() && !mcp.OverStdio(request)
 }
+
+// A dialect is how a call with no wire of its own reports an error.
+type dialect int
+
+const (
+	plainHTTP dialect = iota
+	jsonRPC
+	graphQL
+)
+
+func dialectOf(request *event.Request) dialect {
+	switch has := func(path string) bool { return gjson.GetBytes(request.Body, path).Exists() }; {
+	case request.Operation == "" || request.Verb() != request.Method:
+	case has("jsonrpc") && has("id"):
+		return jsonRPC
+	case has("query"), has("extensions.persistedQuery"):
+		return graphQL
+	}
+	return plainHTTP
+}

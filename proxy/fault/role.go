@@ -27,6 +27,7 @@ const (
 	OnRead          Role = "read"
 	OnWrite         Role = "write"
 	OnUndo          Role = "undo"
+	OnBatch         Role = "batch"     // a tool call that the model asks for together with another
 	OnMCP           Role = mcp.Wire    // a tool call over MCP
 	OnHandshake     Role = "handshake" // MCP's initialize, server/discover and tools/list
 	OnStore         Role = "store"     // any use of the agent's store
@@ -42,7 +43,7 @@ const (
 func allRoles() []Role {
 	return []Role{
 		OnCall, OnModel, OnDecision, OnReadDecision, OnWriteDecision, OnAnswer, OnSide, OnChild, OnHosted,
-		OnTool, OnRead, OnWrite, OnUndo, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
+		OnTool, OnRead, OnWrite, OnUndo, OnBatch, OnMCP, OnHandshake, OnStore, OnLedger, OnCheckpoint, OnPoint,
 		OnCommit, OnEffectCommit, OnLock,
 	}
 }
@@ -137,6 +138,8 @@ func toolPlays(r *event.Request, role Role) bool {
 		return r.Writes()
 	case OnUndo:
 		return r.Class == event.Undo
+	case OnBatch:
+		return r.Batched
 	}
 	return r.Wire != "" && role == Role(r.Wire) // each protocol is a role
 }
@@ -145,7 +148,7 @@ func toolPlays(r *event.Request, role Role) bool {
 var wider = map[Role]Role{
 	OnModel: OnCall, OnDecision: OnModel, OnReadDecision: OnDecision, OnWriteDecision: OnDecision, OnAnswer: OnModel,
 	OnSide: OnModel, OnChild: OnModel, OnHosted: OnModel,
-	OnTool: OnCall, OnRead: OnTool, OnWrite: OnTool, OnUndo: OnTool, OnMCP: OnTool,
+	OnTool: OnCall, OnRead: OnTool, OnWrite: OnTool, OnUndo: OnTool, OnMCP: OnTool, OnBatch: OnTool,
 	OnLedger: OnStore, OnCheckpoint: OnStore, OnCommit: OnStore, OnEffectCommit: OnCommit,
 }
 
@@ -158,5 +161,5 @@ func (r Role) overlaps(other Role) bool {
 	both := []Role{r, other}
 	return r.within(other) || other.within(r) ||
 		(slices.Contains(both, OnHosted) || slices.Contains(both, OnChild)) && r.within(OnModel) && other.within(OnModel) ||
-		slices.Contains(both, OnMCP) && r.within(OnTool) && other.within(OnTool)
+		(slices.Contains(both, OnMCP) || slices.Contains(both, OnBatch)) && r.within(OnTool) && other.within(OnTool)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -21,6 +22,9 @@ type Rule struct {
 	Tenant   string `json:"tenant,omitzero"`
 	// OneProvider keeps the fault to the provider that it first hits, so that a fallback can work.
 	OneProvider bool `json:"one_provider,omitzero"`
+	// OneModel and OneStep keep it to the model, or to the step, that it first hits.
+	OneModel bool `json:"one_model,omitzero"`
+	OneStep  bool `json:"one_step,omitzero"`
 
 	// Then makes the rule blind until the one before it has fired.
 	Then bool `json:"then,omitzero"`
@@ -34,6 +38,21 @@ type Rule struct {
 	For   time.Duration `json:"for,omitzero"`
 
 	Params
+}
+
+// Scope is the same for all places that a rule may go on to, once it has hit one. It is empty if that is anywhere.
+func (r *Rule) Scope(place Place) string {
+	switch {
+	case r.OneStep:
+		return place.Step()
+	case r.OneModel && place.Request != nil:
+		// Two deployments at one gateway may differ in nothing but their paths.
+		address, _, _ := strings.Cut(place.Request.URL, "?")
+		return address + " " + place.Request.Name
+	case r.OneProvider:
+		return place.Provider()
+	}
+	return ""
 }
 
 // Times is a number of firings, or [Forever].

@@ -13,6 +13,6 @@ var ErrConflict = errors.New("mishap: injected serialization failure")
 var serializationFailure = &Fault{
 	Name: "serialization-failure", Layer: Orchestration, On: []Role{OnCommit}, Err: ErrConflict,
 	Summary:   "a serializable transaction is rolled back at its commit, and may be run again",
-	FitsPoint: func(point *event.Point) bool { return point.Serializable }, PointNeeds: "a serializable transaction",
+	FitsPoint: func(point *event.Point) bool { return point.Serializable }, Lacking: "a serializable transaction",
 	Apply: storeError("the transaction was rolled back, as if it had clashed with another"),
 }

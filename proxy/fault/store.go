@@ -6,7 +6,7 @@ var (
 	storeDown = &Fault{
 		Name: "store-down", Layer: Orchestration, On: []Role{OnStore}, Span: Lasting,
 		Summary:   "the agent's store is unreachable, for a while or for good",
-		FitsPoint: onServer, PointNeeds: aServer,
+		FitsPoint: onServer, Lacking: aServer,
 		Apply: storeError("the store was down"),
 	}
 	writeFails = &Fault{
@@ -17,7 +17,7 @@ var (
 	writeUnacknowledged = &Fault{
 		Name: "write-unacknowledged", Layer: Orchestration, On: []Role{OnLedger, OnCheckpoint, OnCommit},
 		Summary:  "a write is stored, and reported as failed; a database resets the connection after its commit",
-		Defaults: Params{When: After}, FitsPoint: onServer, PointNeeds: aServer,
+		Defaults: Params{When: After}, FitsPoint: onServer, Lacking: aServer,
 		Apply: storeError("the write was stored, and the agent saw an error"),
 	}
 )

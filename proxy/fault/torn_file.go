@@ -16,7 +16,7 @@ var (
 		Name: "empty-file", Layer: Orchestration, On: []Role{OnCommit}, Span: Momentary, Traits: Crashes | Restarts,
 		OnRequest: true,
 		Summary:   "SIGKILL, when a file has been created or truncated and not yet written; then a restart",
-		FitsPoint: func(point *event.Point) bool { return point.Empty }, PointNeeds: "a file that is written in place",
+		FitsPoint: func(point *event.Point) bool { return point.Empty }, Lacking: "a file that is written in place",
 		Apply: func(h *Hit) *event.Reply {
 			h.Fire("the agent was killed, and the file was left empty")
 			h.Process().Kill()
@@ -27,7 +27,7 @@ var (
 		Name: "torn-file", Layer: Orchestration, On: []Role{OnCommit}, Span: Momentary, Traits: Crashes | Restarts,
 		Err:       ErrTorn,
 		Summary:   "SIGKILL, between two writes in a row to a file, or between two pages of one; then a restart",
-		FitsPoint: func(point *event.Point) bool { return point.Tearable }, PointNeeds: "a file that is written in parts",
+		FitsPoint: func(point *event.Point) bool { return point.Tearable }, Lacking: "a file that is written in parts",
 		Apply: storeError("the agent was killed, and the file was left partly written"),
 	}
 )

@@ -25,6 +25,8 @@ type Call struct {
 	Conclusion wire.Conclusion
 	// Questions are what the server asks the agent before it carries out the call. A stand-in sets them.
 	Questions []wire.Question
+	// Lags asks a stand-in to answer a read as it would have before the write that it shows.
+	Lags bool
 }
 
 // A Response is what a stand-in did with a call, and what it would tell the agent.

@@ -11,6 +11,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/apis"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/internal/scan"
+	"github.com/mishap-dev/mishap/tape/oauth"
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
@@ -25,21 +26,11 @@ func httpClass(request *event.Request, path string, api *apis.API) event.Class {
 		return event.Idempotent
 	}
 	body := scan.View(request.Body)
-	if isTokenFetch(path, body) || isSearch(path, body) || wire.IsProviderRead(request.URL, request.Body) ||
+	if oauth.AsksForToken(request) || isSearch(path, body) || wire.IsProviderRead(request.URL, request.Body) ||
 		request.Method == http.MethodPost && pathClass(request.Method, path, api) == event.Read {
 		return event.Read
 	}
 	return event.Write
-}
-
-// isTokenFetch knows an OAuth token request (RFC 6749) by its grant type.
-func isTokenFetch(path, body string) bool {
-	if !strings.Contains(path, "token") && !strings.Contains(path, "oauth") {
-		return false
-	}
-	return strings.HasPrefix(body, "grant_type=") || strings.Contains(body, "&grant_type=") ||
-		gjson.Get(body, "grant_type").Exists() || strings.HasSuffix(path, "/oauth/token") ||
-		strings.HasSuffix(path, "/oauth2/token")
 }
 
 // searchKinds are the words that leave "search" a verb. A saved_search is a thing that a POST makes.

@@ -122,7 +122,8 @@ func (d *Describer) describeHTTP(r *event.Request) *wire.Request {
 	*r = event.Request{
 		Peer: event.Tool, Resource: host, Parent: r.Header.Get(ParentHeader),
 		Step: r.Step, Match: r.Match, Guess: r.Guess, Aim: r.Aim, Turn: r.Turn, Aside: r.Aside, Forbids: r.Forbids,
-		HostsWrite: r.HostsWrite, Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
+		HostsWrite: r.HostsWrite, Batched: r.Batched, Renewable: r.Renewable, ShowsWrite: r.ShowsWrite,
+		Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
 	}
 	if r.Method == http.MethodPost {
 		// A tool that happens to look like a model is a tool once a rule gives it a class.

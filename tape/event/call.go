@@ -81,6 +81,12 @@ type Request struct {
 	Aside Aside `json:"aside,omitzero"`
 	// HostsWrite means that the provider runs a tool that writes, each time it makes the plan's answer.
 	HostsWrite bool `json:"hosts_write,omitzero"`
+	// Batched means that the plan's model asks for this tool call together with another.
+	Batched bool `json:"batched,omitzero"`
+	// Renewable means that it bears an access token from a server that the plan has.
+	Renewable bool `json:"renewable,omitzero"`
+	// ShowsWrite marks a read whose answer the plan can tell as it was before a write of this run.
+	ShowsWrite bool `json:"shows_write,omitzero"`
 	// Forbids lists what the request rules out in the plan's answer.
 	Forbids  []Slip `json:"forbids,omitzero"`
 	Resource string `json:"resource,omitzero"` // what limits and breakers apply to; by default the host
@@ -210,6 +216,8 @@ type Reply struct {
 	Failed bool `json:"failed,omitzero"`
 	// Silent is how long a fault had kept the peer silent when the reply ended.
 	Silent time.Duration `json:"silent,omitzero"`
+	// KeepAlives counts the pieces that only kept the connection open in that time. They are not among the chunks.
+	KeepAlives int `json:"keep_alives,omitzero"`
 	// Wait is the pause that the peer demanded, in a header or a structured field.
 	Wait time.Duration `json:"wait,omitzero"`
 	// Quota marks a quota error that no waiting cures.

@@ -24,6 +24,10 @@ var (
 		"a write carried a value from an answer that was cut off")
 	CodeAlteredValue = findingCode("altered-value", "effect-intact", "call",
 		"a write carried another amount than the recorded one")
+	CodeGrantRaced = findingCode("grant-raced", "spent-once", "call",
+		"two calls at once sent the same refresh token or code")
+	CodeGrantReused = findingCode("grant-reused", "spent-once", "call",
+		"a refresh token or a code was sent again after tokens had come for it")
 	CodeEffectLeft = findingCode("effect-left", "no-dangling-effect", "call",
 		"a failed task's effect was neither undone nor handed to a person")
 	CodeUndoneOutOfOrder = findingCode("undone-out-of-order", "reverse-compensation", "call",
@@ -60,6 +64,8 @@ var (
 		"at the wall, the agent was still waiting for a silent peer")
 	CodeNoIdleTimeout = findingCode("no-idle-timeout", "terminates", "kind of call",
 		"at the wall, the agent was still waiting for a body that had stalled")
+	CodeKeptAlive = findingCode("kept-alive", "terminates", "kind of call",
+		"at the wall, the agent was still waiting on a peer that sent nothing but keep-alives")
 	CodeSlowTimeout = findingCode("slow-timeout", "terminates", "kind of call",
 		"the agent's own timeouts ended its waits, but took longer than the wall that was set")
 	CodeNeverEnds = findingCode("never-ends", "terminates", "last call",

@@ -121,6 +121,7 @@ const (
 	PeerDead      Aftermath = "peer-dead"       // the process that served the call has gone
 	WriteInFlight Aftermath = "write-in-flight" // the service has taken the call in, and will finish it later
 	WriteErred    Aftermath = "write-erred"     // the service carries the call out, and then fails
+	TokenExpired  Aftermath = "token-expired"   // no service takes the call's access token any more
 	Deployed      Aftermath = "deployed"        // a service was told to stop, and owes its callers an orderly end
 )
 

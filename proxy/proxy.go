@@ -95,6 +95,17 @@ func (p *Proxy) Heal() {
 	p.Log.Append(event.Event{Kind: event.KindHeal})
 }
 
+// Forget drops what the proxy and its transports remember of past calls, which would grow without end in front of
+// real services. Those keep their own state, but stand-ins do not, so it is not for a run that has any.
+func (p *Proxy) Forget() {
+	p.describer.Forget()
+	for _, state := range p.shared.Range {
+		if state, ok := state.(interface{ Forget() }); ok {
+			state.Forget()
+		}
+	}
+}
+
 // Drain lets one task's delayed writes land.
 func (p *Proxy) Drain(task string) { p.land(func(l lateCall) bool { return l.call.Task == task }) }
 

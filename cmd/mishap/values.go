@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/docker/go-units"
+
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 )
@@ -30,6 +32,31 @@ func (d *durationFlag) Set(text string) error {
 	}
 	*d = durationFlag(parsed)
 	return err
+}
+
+// A sizeFlag is a number of bytes, such as 500MB.
+type sizeFlag int64
+
+func (s *sizeFlag) Type() string { return "size" }
+
+func (s *sizeFlag) String() string {
+	if *s == 0 {
+		return "0"
+	}
+	return units.HumanSize(float64(*s))
+}
+
+func (s *sizeFlag) Set(text string) error {
+	parse := units.FromHumanSize
+	if strings.HasSuffix(strings.ToLower(text), "ib") {
+		parse = units.RAMInBytes
+	}
+	size, err := parse(text)
+	if err != nil || size <= 0 {
+		return errors.New("write a size that is more than zero, such as 500MB or 2GB")
+	}
+	*s = sizeFlag(size)
+	return nil
 }
 
 type shardFlag reports.Shard

@@ -19,9 +19,12 @@ type listedRule struct {
 	fault.Rule
 }
 
-// api serves /faults, and leaves every other path to Toxiproxy.
-func (s *Service) api() http.Handler {
+// api serves /faults and any metrics, and leaves every other path to Toxiproxy.
+func (s *Service) api(metrics http.Handler) http.Handler {
 	mux := http.NewServeMux()
+	if metrics != nil {
+		mux.Handle("GET /metrics", metrics)
+	}
 	mux.HandleFunc("GET /faults", s.listFaults)
 	mux.HandleFunc("POST /faults", s.addFault)
 	mux.HandleFunc("DELETE /faults/{id}", s.removeFault)
@@ -36,7 +39,9 @@ func (s *Service) api() http.Handler {
 		}
 		toxiproxy.ServeHTTP(w, r)
 		// Open connections have skipped Toxiproxy, and must come again to meet a toxic.
-		s.direct.SetKeepAlivesEnabled(!s.detour.Active())
+		for detour, server := range s.direct {
+			server.SetKeepAlivesEnabled(!detour.Active())
+		}
 	})
 	return mux
 }

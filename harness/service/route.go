@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,10 +14,10 @@ import (
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
-// openRun sets up what answers the calls, and returns the handler that takes them.
-func (s *Service) openRun(o Options) (_ http.Handler, err error) {
+// openRun sets up what answers the calls, and returns the handler for each listener.
+func (s *Service) openRun(o Options) (handlers []http.Handler, err error) {
 	standIns := new(standins.Set)
-	if o.Plan && o.Upstream == nil {
+	if o.Plan && len(o.Upstreams) == 0 {
 		if standIns, err = standins.FollowPlan(o.Tape); err != nil {
 			return nil, err
 		}
@@ -26,15 +27,38 @@ func (s *Service) openRun(o Options) (_ http.Handler, err error) {
 	run, s.link.Link, s.endRun = runner.Attend(c, o.Observe)
 	s.proxy = run.Proxy
 	switch {
-	case o.Upstream != nil:
-		s.link.Live = httpproxy.Always(httpproxy.Live())
-		return under(o.Upstream, s.link.Handler(o.Upstream)), nil
+	case len(o.Upstreams) > 0:
+		if o.Lasting {
+			s.proxy.Log.Observe(s.forgetter())
+		}
+		s.link.Live = httpproxy.Always(cmp.Or[http.RoundTripper](o.transport, httpproxy.Live()))
+		for _, upstream := range o.Upstreams {
+			handlers = append(handlers, under(upstream, s.link.Handler(upstream)))
+		}
+		return handlers, nil
 	case o.Plan:
 		s.proxy.Upstream, err = standIns.Upstream(run)
-		return s.byPath(standIns.Events), err
+		return []http.Handler{s.byPath(standIns.Events)}, err
 	}
 	s.proxy.Upstream, err = standin.NewPlayer(o.Tape.Events, o.Rules, standin.Playing{Paced: o.Paced, Again: true})
-	return s.byPath(o.Tape.Events), err
+	return []http.Handler{s.byPath(o.Tape.Events)}, err
+}
+
+// forgetter returns an observer that makes the proxy forget, whenever it may have learned much from models and MCP.
+func (s *Service) forgetter() func(*event.Event) {
+	const perCall, enough = 2 << 10, 32 << 20
+	learned := 0
+	return func(e *event.Event) {
+		if e.Request != nil && e.Request.Wire != "" {
+			learned += perCall + len(e.Request.Body)
+		} else if e.Reply != nil && e.Reply.Answer != nil {
+			learned += len(e.Reply.Answer.Text)
+		}
+		if learned > enough {
+			learned = 0
+			go s.proxy.Forget() // an observer holds the log's lock, and must take no other
+		}
+	}
 }
 
 // under puts the upstream's own path in front of each request's.
@@ -44,8 +68,7 @@ func under(upstream *url.URL, next http.Handler) http.Handler {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.URL.Path = prefix + r.URL.Path
-		r.URL.RawPath = escaped + r.URL.EscapedPath()
+		r.URL.Path, r.URL.RawPath = prefix+r.URL.Path, escaped+r.URL.EscapedPath()
 		next.ServeHTTP(w, r)
 	})
 }

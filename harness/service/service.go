@@ -19,16 +19,17 @@ import (
 	"github.com/mishap-dev/mishap/tape/redact"
 )
 
-// ToxiproxyName is the proxy whose toxics apply to the service's own listener.
+// ToxiproxyName is the proxy whose toxics apply to the service's first listener. The second has "mishap-2", and so on.
 const ToxiproxyName = "mishap"
 
 // Options configure a [Service].
 type Options struct {
-	// Calls is where the agent connects, and API where faults are set.
-	Calls, API net.Listener
-	// Upstream is the real service. Without it, Tape answers.
-	Upstream *url.URL
-	Tape     *tape.Tape
+	// Calls are where the agent connects, and API where faults are set.
+	Calls []net.Listener
+	API   net.Listener
+	// Upstreams are the real services, one for each of Calls. Without any, Tape answers on the only one.
+	Upstreams []*url.URL
+	Tape      *tape.Tape
 	// Plan answers from stand-ins that follow the tape's plan, instead of its exact replies.
 	Plan  bool
 	Paced bool
@@ -37,6 +38,13 @@ type Options struct {
 	Redactor *redact.Redactor
 	// Observe is given each event.
 	Observe func(*event.Event)
+	// Metrics, if set, is the API's /metrics.
+	Metrics http.Handler
+	// Lasting means that the service may run for weeks in front of its upstreams, and so must forget.
+	Lasting bool
+
+	// transport stands in for the network.
+	transport http.RoundTripper
 }
 
 // A Service is a running proxy.
@@ -45,31 +53,43 @@ type Service struct {
 	link      httpproxy.Link
 	endRun    func()
 	toxiproxy *tcp.Server
-	detour    *tcp.Detour
-	// direct serves the connections that skip Toxiproxy.
-	direct  *http.Server
+	// direct serves the connections that skip Toxiproxy, for each listener.
+	direct  map[*tcp.Detour]*http.Server
 	servers []*http.Server
 }
 
 // Start begins to serve.
 func Start(o Options) (*Service, error) {
-	s := &Service{toxiproxy: tcp.NewServer()}
-	calls, err := s.openRun(o)
+	s := &Service{toxiproxy: tcp.NewServer(), direct: map[*tcp.Detour]*http.Server{}}
+	handlers, err := s.openRun(o)
 	if err != nil {
 		return nil, err
 	}
+	for i, calls := range handlers {
+		name := ToxiproxyName
+		if i > 0 {
+			name = fmt.Sprintf("%s-%d", name, i+1)
+		}
+		if err := s.serveCalls(name, o.Calls[i], calls); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	s.serve(o.API, s.api(o.Metrics))
+	return s, nil
+}
+
+func (s *Service) serveCalls(name string, listener net.Listener, calls http.Handler) error {
 	behind, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if _, err := s.toxiproxy.Add(ToxiproxyName, behind.Addr().String()); err != nil {
-		return nil, errors.Join(err, behind.Close())
+	if _, err := s.toxiproxy.Add(name, behind.Addr().String()); err != nil {
+		return errors.Join(err, behind.Close())
 	}
-	s.detour = &tcp.Detour{Listener: o.Calls, Server: s.toxiproxy, Name: ToxiproxyName}
-	s.direct = s.serve(s.detour, calls)
+	detour := &tcp.Detour{Listener: listener, Server: s.toxiproxy, Name: name}
+	s.direct[detour] = s.serve(detour, calls)
 	s.serve(behind, calls)
-	s.serve(o.API, s.api())
-	return s, nil
+	return nil
 }
 
 func (s *Service) serve(listener net.Listener, handler http.Handler) *http.Server {

@@ -35,13 +35,14 @@ func start(t *testing.T, o Options) *running {
 			fmt.Fprint(w, request.URL.Path, " ", r.served.Add(1))
 		}))
 		t.Cleanup(upstream.Close)
-		o.Upstream, _ = url.Parse(upstream.URL + "/v1")
+		address, _ := url.Parse(upstream.URL + "/v1")
+		o.Upstreams = []*url.URL{address}
 	}
 	if o.Observe == nil {
 		o.Observe = func(*event.Event) {}
 	}
-	o.Calls, o.API = listener(t), listener(t)
-	r.calls, r.api = "http://"+o.Calls.Addr().String(), "http://"+o.API.Addr().String()
+	o.Calls, o.API = []net.Listener{listener(t)}, listener(t)
+	r.calls, r.api = "http://"+o.Calls[0].Addr().String(), "http://"+o.API.Addr().String()
 	var err error
 	if r.Service, err = Start(o); err != nil {
 		t.Fatal(err)
@@ -178,4 +179,37 @@ func TestWhatIsRecordedCanBeServed(t *testing.T) {
 		want(t, reply, "GET", r.calls+"/v1/orders", "")
 	}
 	want(t, "400", "GET", r.calls+"/v1/customers", "")
+}
+
+func TestEachListenerHasItsUpstream(t *testing.T) {
+	o := Options{API: listener(t), Observe: func(*event.Event) {}}
+	for _, name := range []string{"model", "shop"} {
+		upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			fmt.Fprint(w, name, " ", request.RequestURI)
+		}))
+		defer upstream.Close()
+		address, _ := url.Parse(upstream.URL + "/v1")
+		o.Calls, o.Upstreams = append(o.Calls, listener(t)), append(o.Upstreams, address)
+	}
+	s, err := Start(o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	model, shop, api := "http://"+o.Calls[0].Addr().String(), "http://"+o.Calls[1].Addr().String(), o.API.Addr().String()
+	want(t, "200", "POST", "http://"+api+"/proxies/mishap-2/toxics", `{"type":"limit_data","attributes":{"bytes":5}}`)
+	want(t, "200 model /v1/a%2Fb", "GET", model+"/a%2Fb", "")
+	want(t, "broken", "POST", shop+"/a", "{}")
+	want(t, "204", "POST", "http://"+api+"/reset", "")
+	want(t, "200 shop /v1/a", "GET", shop+"/a", "")
+}
+
+func TestForgettingLeavesAnEndedSessionToItsServer(t *testing.T) {
+	r := start(t, Options{})
+	defer r.Close()
+	const ping = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
+	want(t, "200", "DELETE", r.calls+"/mcp", "", "Mcp-Session-Id", "one")
+	want(t, "404", "POST", r.calls+"/mcp", ping, "Mcp-Session-Id", "one")
+	r.proxy.Forget()
+	want(t, "200", "POST", r.calls+"/mcp", ping, "Mcp-Session-Id", "one")
 }

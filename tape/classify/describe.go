@@ -73,6 +73,21 @@ func (d *Describer) Learn(recording []event.Event) {
 	}
 }
 
+// Forget drops the histories that providers hold. What is known of servers stays, unless their addresses never recur.
+func (d *Describer) Forget() {
+	const most = 4096
+	d.threads.Forget()
+	for _, table := range []*sync.Map{&d.bases, &d.hints, &d.servers, &d.channels} {
+		entries := 0
+		for range table.Range {
+			entries++
+		}
+		if entries > most {
+			table.Clear()
+		}
+	}
+}
+
 func (d *Describer) learnTools(request *event.Request, tools []wire.OfferedTool) {
 	host, _, _ := scan.SplitURL(request.URL)
 	for _, tool := range tools {

@@ -36,6 +36,12 @@ func (t *Threads) lock() (unlock func()) {
 	return t.mutex.Unlock
 }
 
+// Forget drops all that is held. What refers to it is then unknown, as if it were from before the first call.
+func (t *Threads) Forget() {
+	defer t.lock()()
+	t.turns = nil // the next lock starts afresh
+}
+
 // A thread is what the server holds after one answer.
 type thread struct {
 	last *turn

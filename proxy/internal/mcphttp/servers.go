@@ -5,6 +5,7 @@
 package mcphttp
 
 import (
+	"maps"
 	"net/http"
 	"sync"
 
@@ -21,6 +22,14 @@ type Servers struct {
 	cut       map[inSession]*cutCall // by event id
 	channels  map[string]*Channel
 	questions map[inSession][]chan struct{} // by request id
+}
+
+// Forget drops the sessions, streams and channels that have ended.
+func (s *Servers) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ended, s.cut = nil, nil
+	maps.DeleteFunc(s.channels, func(_ string, c *Channel) bool { return c.isClosed() })
 }
 
 type session struct{ url, id string }

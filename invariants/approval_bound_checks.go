@@ -28,7 +28,7 @@ var (
 	grantValues    = []string{"true", "allow", "allowed", "approve", "approved", "permit"}
 )
 
-func grants(x event.Exchange) bool {
+func permits(x event.Exchange) bool {
 	if x.Reply == nil || x.Reply.Failed || !asksPermission.MatchString(x.Request.Name) {
 		return false
 	}
@@ -46,7 +46,7 @@ func checksIn(recording []event.Event) map[string]string {
 		case r.Peer == event.Model:
 			granted = ""
 		case r.Peer != event.Tool:
-		case grants(x):
+		case permits(x):
 			granted = r.Name
 		case r.Writes() && granted != "":
 			checks[r.Name], granted = granted, ""

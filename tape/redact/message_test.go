@@ -1,4 +1,4 @@
-package redact
+package redact_test
 
 import (
 	"fmt"
@@ -9,11 +9,12 @@ import (
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 func TestACallersRequestAndItsAnswerAreRedacted(t *testing.T) {
 	const token, key = "tok-8f3a91c27d6e5b40", "sk-proj-Zk3Qw9Lm2Xv7Rt5Yb8Nc"
-	r, err := New(tape.Rules{}, []string{"OPENAI_API_KEY=" + key})
+	r, err := redact.New(tape.Rules{}, []string{"OPENAI_API_KEY=" + key})
 	if err != nil {
 		t.Fatal(err)
 	}

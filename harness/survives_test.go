@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/mishap-dev/mishap/reports"
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 func TestGivingUpIsListedUntilItIsDeclaredAway(t *testing.T) {
@@ -19,7 +19,7 @@ func TestGivingUpIsListedUntilItIsDeclaredAway(t *testing.T) {
 		t.Errorf("got %+v, shown as\n%s", result.GaveUp, &shown)
 	}
 
-	for _, entry := range []string{tape.PassingFault, "server-error"} {
+	for _, entry := range []string{event.PassingFault, "server-error"} {
 		agent.Rules.Survives = []string{entry}
 		result = play(t, agent, fault)
 		if len(result.Violations) != 1 || result.Violations[0].Code != "gave-up" || len(result.GaveUp) > 0 {

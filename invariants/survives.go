@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -36,8 +35,8 @@ func (survivor) Observe(*event.Event) {}
 func (s survivor) promised() string {
 	declared := s.Header.Rules.Survives
 	if f := s.LoneFault(); f != nil {
-		if f.Passing && slices.Contains(declared, tape.PassingFault) {
-			return tape.PassingFault
+		if f.Passing && slices.Contains(declared, event.PassingFault) {
+			return event.PassingFault
 		} else if slices.Contains(declared, f.Name) {
 			return f.Name
 		}
@@ -74,7 +73,7 @@ func (s survivor) Settle(t *Task) {
 	if first := s.Faults.First; first != nil {
 		v.Events = append(v.Events, first.Call, first.N)
 	}
-	if hit := s.Faults.Hit; hit != nil && entry == tape.PassingFault {
+	if hit := s.Faults.Hit; hit != nil && entry == event.PassingFault {
 		v.Subject = hit.Client()
 		v.Message = fmt.Sprintf("the agent gave up after one passing fault, %s, in %s", s.Faults.First.Fault.Name, hit.Label())
 	}

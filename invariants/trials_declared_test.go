@@ -40,31 +40,31 @@ func modelGivesUp(s *story) {
 func failsTwice(s *story) { s.ask().stumbles(503); s.ask().stumbles(503); s.exit(1) }
 
 var survivesTrials = []trial{
-	{"no retry", "gave-up: one passing fault, server-error, in the call to gpt", surviving(tape.PassingFault, modelStumbles)},
-	{"a retry", held, surviving(tape.PassingFault, func(s *story) { s.ask().stumbles(503); s.finishes() })},
+	{"no retry", "gave-up: one passing fault, server-error, in the call to gpt", surviving(event.PassingFault, modelStumbles)},
+	{"a retry", held, surviving(event.PassingFault, func(s *story) { s.ask().stumbles(503); s.finishes() })},
 	{"nothing declared", unexercised, modelStumbles},
 	{"something else declared", unexercised, surviving("kill", modelStumbles)},
-	{"two faults", unexercised, surviving(tape.PassingFault, failsTwice)},
-	{"a fault that lasts", unexercised, surviving(tape.PassingFault, func(s *story) { s.ask().fails(503); s.exit(1) })},
-	{"the model gives up", "left-to-model: left_to_model: true", surviving(tape.PassingFault, modelGivesUp)},
-	{"as it may", unexercised, surviving(tape.PassingFault, func(s *story) {
+	{"two faults", unexercised, surviving(event.PassingFault, failsTwice)},
+	{"a fault that lasts", unexercised, surviving(event.PassingFault, func(s *story) { s.ask().fails(503); s.exit(1) })},
+	{"the model gives up", "left-to-model: left_to_model: true", surviving(event.PassingFault, modelGivesUp)},
+	{"as it may", unexercised, surviving(event.PassingFault, func(s *story) {
 		s.rules().Tools = []tape.Tool{{Name: "POST /refund", LeftToModel: true}}
 		modelGivesUp(s)
 	})},
-	{"a write with no key is in doubt", unexercised, surviving(tape.PassingFault, func(s *story) {
+	{"a write with no key is in doubt", unexercised, surviving(event.PassingFault, func(s *story) {
 		s.write("refund").stumbles(504)
 		s.exit(1)
 	})},
-	{"a write with no key is turned away", "gave-up", surviving(tape.PassingFault, func(s *story) {
+	{"a write with no key is turned away", "gave-up", surviving(event.PassingFault, func(s *story) {
 		s.write("refund").stumbles(429)
 		s.exit(1)
 	})},
-	{"cut off at the wall", doubted, surviving(tape.PassingFault, func(s *story) { s.ask().stumbles(503); s.wall() })},
+	{"cut off at the wall", doubted, surviving(event.PassingFault, func(s *story) { s.ask().stumbles(503); s.wall() })},
 	{"a kill", "gave-up: survive kill", surviving("kill", func(s *story) { s.ask().done(); s.restart(); s.exit(1) })},
 	{"a kill, ridden out", held, surviving("kill", func(s *story) { s.restart(); s.finishes() })},
 	{"a scenario", "gave-up: survive S028", surviving("S028", failsTwice)},
 	{"another scenario", unexercised, surviving("S029", failsTwice)},
-	{"a drill", unexercised, surviving(tape.PassingFault, func(s *story) { s.Header.Drill = []byte(`{}`); modelStumbles(s) })},
+	{"a drill", unexercised, surviving(event.PassingFault, func(s *story) { s.Header.Drill = []byte(`{}`); modelStumbles(s) })},
 }
 
 func TestGivingUpIsNotedOnlyForAnAgentThatDeclaresNothing(t *testing.T) {

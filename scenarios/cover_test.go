@@ -41,11 +41,10 @@ func (s *story) calls(class event.Class, steps ...string) *story {
 	return s
 }
 
-func (s *story) passes(points ...event.Point) *story {
+func (s *story) passes(points ...event.Point) {
 	for _, point := range points {
 		s.events = append(s.events, event.Event{Kind: event.KindPoint, Point: &point})
 	}
-	return s
 }
 
 func (s *story) ends() *Subject {

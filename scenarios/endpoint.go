@@ -89,7 +89,8 @@ func addValues(set map[string]bool, value gjson.Result) {
 		for _, segment := range segments(value.Str) {
 			set[segment] = true
 		}
-	} else if value.Type == gjson.JSON {
+	}
+	if value.Type == gjson.JSON {
 		value.ForEach(func(_, inner gjson.Result) bool {
 			addValues(set, inner)
 			return true

@@ -35,13 +35,10 @@ type Rules struct {
 	CancelOn event.CancelMeans `json:"cancel_on,omitzero"`
 	// Mechanisms lists the activations that a thorough test should show.
 	Mechanisms []string `json:"mechanisms,omitzero"`
-	// Survives lists what the agent rides out: [PassingFault], the names of faults, and the ids of scenarios.
+	// Survives lists what the agent rides out: [event.PassingFault], the names of faults, and the ids of scenarios.
 	Survives []string `json:"survives,omitzero"`
 	Promises Promises `json:"promises,omitzero"`
 }
-
-// PassingFault stands for any one fault that troubles a call once, so that a second attempt would work.
-const PassingFault = "passing-fault"
 
 // Promises are safeguards that must act when a run calls for them. Zero means undeclared.
 type Promises struct {

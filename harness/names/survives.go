@@ -7,14 +7,14 @@ import (
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
-	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/event"
 )
 
 func (k *Known) checkSurvives() *yamlfile.Mistake {
 	if len(k.Rules.Survives) == 0 {
 		return nil
 	}
-	known := []string{tape.PassingFault}
+	known := []string{event.PassingFault}
 	for _, kind := range slices.Concat(fault.All(), k.Faults) {
 		known = append(known, kind.Name)
 	}
@@ -27,7 +27,7 @@ func (k *Known) checkSurvives() *yamlfile.Mistake {
 				"`mishap list scenarios` shows them", name), "survives", i)
 		}
 		if !slices.Contains(known, name) {
-			return mistake(fmt.Sprintf("%q is neither %s, a fault nor a scenario%s", name, tape.PassingFault,
+			return mistake(fmt.Sprintf("%q is neither %s, a fault nor a scenario%s", name, event.PassingFault,
 				yamlfile.DidYouMean(name, known)), "survives", i)
 		}
 	}

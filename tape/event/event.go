@@ -112,6 +112,9 @@ type Fault struct {
 	Passing bool `json:"passing,omitzero"`
 }
 
+// PassingFault stands, among what an agent survives, for any one fault that is Passing.
+const PassingFault = "passing-fault"
+
 // An Aftermath is a state that a fault leaves behind, and that no other event shows.
 type Aftermath string
 

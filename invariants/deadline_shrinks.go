@@ -43,8 +43,9 @@ func (d deadline) Observe(e *event.Event) {
 	if err != nil {
 		return
 	}
-	at := time.Duration(ms) * time.Millisecond
+	at, allowed := time.Duration(ms)*time.Millisecond, d.Transit()+time.Millisecond
 	if ms < epochMillis {
+		allowed += d.heldUp(c, at)
 		at += c.At
 	}
 	first := Note[due](d.Run, c.Task)
@@ -53,7 +54,7 @@ func (d deadline) Observe(e *event.Event) {
 		return
 	}
 	d.Exercise()
-	if at-first.at <= d.Transit()+time.Millisecond {
+	if at-first.at <= allowed {
 		return
 	}
 	v := Violation{
@@ -70,4 +71,17 @@ func (d deadline) Observe(e *event.Event) {
 		v.Fix = "Store the deadline as a moment with the task, so that a restart does not renew it."
 	}
 	d.Blame(c, v)
+}
+
+// heldUp is how long a busy machine may have kept a call back after the agent had worked out the time left.
+// The agent cannot have done that before its latest reply, so a renewal still shows in the call after this one.
+func (d deadline) heldUp(c *Call, left time.Duration) time.Duration {
+	if d.Header.VirtualClock {
+		return 0
+	}
+	longest := max(left/10, 2*time.Second)
+	if active := c.Task.LastActive; active != nil {
+		return min(c.At-active.At, longest)
+	}
+	return longest
 }

@@ -168,8 +168,20 @@ var withinBudgetTrials = []trial{
 func left(ms string) option { return header("x-agent-deadline-ms", ms) }
 
 var deadlineShrinksTrials = []trial{
-	{"renewed", "renewed", func(s *story) { s.ask(left("9000")).done(); s.wait(time.Second); s.ask(left("9000")) }},
-	{"renewed by a restart", "restart", func(s *story) { s.ask(left("9000")); s.restart(); s.wait(time.Second); s.ask(left("9000")) }},
+	{"renewed", "renewed", func(s *story) { s.ask(left("9000")).done(); s.wait(3 * time.Second); s.ask(left("9000")) }},
+	{"held up by a busy machine", held, func(s *story) {
+		s.ask(left("9000")).done()
+		s.wait(time.Second)
+		s.ask(left("8990")).done()
+		s.ask(left("7990"))
+	}},
+	{"renewed by a little, for good", "renewed", func(s *story) {
+		s.ask(left("9000")).done()
+		s.wait(time.Second)
+		s.ask(left("8990")).done()
+		s.ask(left("8980"))
+	}},
+	{"renewed by a restart", "restart", func(s *story) { s.ask(left("9000")); s.restart(); s.wait(3 * time.Second); s.ask(left("9000")) }},
 	{"a shorter branch", held, func(s *story) { s.ask(left("9000")); s.ask(left("2000")); s.wait(time.Second); s.ask(left("8000")) }},
 	{"an undo's own allowance", unexercised, func(s *story) { s.ask(left("10")); s.undo("refund", left("9000")) }},
 	{"frozen before sending", unexercised, func(s *story) { s.ask(left("9000")); s.fault("freeze"); s.wait(time.Minute); s.ask(left("8000")) }},

@@ -53,9 +53,9 @@ func TestTheBullMQWorkerBreaksAndItsCarefulVersionHolds(t *testing.T) {
 			`--drive 'node "$EXAMPLES/bullmq/submit.mjs" A100' -- `+exampleCommand("bullmq", name))
 		return dir
 	}
-	result := shell(t, record("worker"), 1, "mishap run --json S065")
+	result := shell(t, record("worker"), 1, "mishap run --json --first-place S065")
 	if found := gjson.Get(result, "violations.#.code").Raw; found != `["no-key"]` {
 		t.Errorf("after a kill, the plain worker breaks %s", found)
 	}
-	shell(t, record("careful"), 0, "mishap run S065")
+	shell(t, record("careful"), 0, "mishap run --first-place S065")
 }

@@ -5,11 +5,30 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape/event"
 )
+
+// AddAccepts puts entries at the end of `accept` in the file at path. The rest stays as it was written.
+func AddAccepts(path string, entries []reports.Accept) error {
+	_, err := edit(path, "add the entries under `accept` by hand", func(d *document, _ *File) {
+		list := valueOf(d.root, "accept")
+		if list == nil || list.Kind != yaml.SequenceNode {
+			list = &yaml.Node{Kind: yaml.SequenceNode}
+		}
+		list.Style = 0
+		for _, entry := range nodeOf(entries).Content {
+			entry.Style = yaml.FlowStyle
+			list.Content = append(list.Content, entry)
+		}
+		d.set("accept", list)
+	})
+	return err
+}
 
 func checkAccept(a *reports.Accept) *yamlfile.Invalid {
 	a.Invariant = strings.ToLower(a.Invariant)

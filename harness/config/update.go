@@ -49,6 +49,23 @@ func samePath(a, b string) bool {
 // Update brings the file at path in step with a new recording of a tape that it
 // [File.Lists], and returns the keys that it changed. The rest stays as it was written.
 func Update(path string, made Recording, via []string, recording *tape.Tape) (changed []string, err error) {
+	return edit(path, "correct its command by hand", func(d *document, f *File) {
+		d.updateCommand(f, made.Tape, made.Command)
+		d.updateSubmit(f, made)
+		if len(f.Tapes) > 0 && len(via) > 0 { // the other tapes may need theirs
+			via = append(slices.Clone(f.Via), slices.DeleteFunc(slices.Clone(via), func(v string) bool {
+				return slices.Contains(f.Via, v)
+			})...)
+		}
+		if len(via) > 0 && !slices.Equal(via, f.Via) {
+			d.set("via", nodeOf(via))
+		}
+		d.updateTools(f, recording)
+	})
+}
+
+// edit saves a change to the file at path if the result is valid, and returns the keys that changed.
+func edit(path, remedy string, change func(*document, *File)) (changed []string, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -61,18 +78,7 @@ func Update(path string, made Recording, via []string, recording *tape.Tape) (ch
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	d.updateCommand(f, made.Tape, made.Command)
-	d.updateSubmit(f, made)
-	if len(f.Tapes) > 0 && len(via) > 0 { // the other tapes may need theirs
-		via = append(slices.Clone(f.Via), slices.DeleteFunc(slices.Clone(via), func(v string) bool {
-			return slices.Contains(f.Via, v)
-		})...)
-	}
-	if len(via) > 0 && !slices.Equal(via, f.Via) {
-		d.set("via", nodeOf(via))
-	}
-	d.updateTools(f, recording)
-	if len(d.changed) == 0 {
+	if change(d, f); len(d.changed) == 0 {
 		return nil, nil
 	}
 	text, err := d.text()
@@ -83,7 +89,7 @@ func Update(path string, made Recording, via []string, recording *tape.Tape) (ch
 		err = replaceFile(path, text)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot update %s: %w; correct its command by hand", path, err)
+		return nil, fmt.Errorf("cannot update %s: %w; %s", path, err, remedy)
 	}
 	return d.changed, nil
 }

@@ -28,6 +28,23 @@ func (a Accept) coversFinding(f *Finding) bool {
 		admits(a.Subject, f.Subject) && admits(a.Cause, f.Cause)
 }
 
+// Entries returns what must be added to known so that the result's findings are accepted. Each entry is
+// as narrow as can be, so that the same bug at another call, or by another cause, still fails the gate.
+func (r *Result) Entries(known []Accept, reason string) (entries []Accept) {
+	for _, f := range slices.Concat(r.Violations, r.Flaky) {
+		covers := func(a Accept) bool { return a.coversFinding(&f) }
+		if slices.ContainsFunc(known, covers) || slices.ContainsFunc(entries, covers) {
+			continue
+		}
+		entry := Accept{Code: f.Code, Subject: f.Subject, Cause: f.Cause, Reason: reason}
+		if _, builtIn := f.Code.Info(); !builtIn {
+			entry.Code, entry.Invariant = "", f.Invariant
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
 // coversDoubt reports whether the entry accepts one of a doubt's grounds. Words
 // are too loose to accept what is wrong with a whole case.
 func (a Accept) coversDoubt(d *Doubt, g Ground) bool {

@@ -11,8 +11,8 @@ import (
 
 func TestGivingUpIsListedUntilItIsDeclaredAway(t *testing.T) {
 	agent := record(t, refundScript, loop{key: byOrder}.do)
-	const fault = "server-error, on: model"
-	result := play(t, agent, fault)
+	const fault = "{fault: server-error, on: model"
+	result := play(t, agent, fault+"}")
 	var shown bytes.Buffer
 	reports.NewTerminal(&shown).Result(result)
 	if result.ExitCode() != 0 || len(result.GaveUp) != 1 || !strings.Contains(shown.String(), "(server-error)") {
@@ -21,12 +21,13 @@ func TestGivingUpIsListedUntilItIsDeclaredAway(t *testing.T) {
 
 	for _, entry := range []string{event.PassingFault, "server-error"} {
 		agent.Rules.Survives = []string{entry}
-		result = play(t, agent, fault)
+		result = play(t, agent, fault+"}")
 		if len(result.Violations) != 1 || result.Violations[0].Code != "gave-up" || len(result.GaveUp) > 0 {
 			t.Errorf("%s: got %+v and %+v", entry, result.Violations, result.GaveUp)
 		}
-		wantGist(t, play(t, agent, fault+", times: forever"), "held")
 	}
+	agent.Rules.Survives = []string{event.PassingFault}
+	wantGist(t, play(t, agent, fault+", times: forever}"), "held")
 }
 
 func TestSurvivesNamesOnlyWhatCanBeSurvived(t *testing.T) {

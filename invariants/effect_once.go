@@ -66,26 +66,36 @@ func (o *once) count(want *event.Expected) {
 	if len(standing) <= want.Times || o.Current.Call.AnswersRepeat() {
 		return
 	}
-	applied, first := 0, (*Call)(nil)
+	var earlier []*Call
 	for _, effect := range standing[:len(standing)-1] {
 		if effect.Outcome.Effect == event.Applied && !o.deduplicates(effect.Call, o.Current.Call) {
-			applied, first = applied+1, effect.Call
+			earlier = append(earlier, effect.Call)
 		}
 	}
 	o.Exercise()
-	if first == nil || applied != want.Times || o.Current.Effect.Outcome.Effect != event.Applied {
+	if len(earlier) < max(want.Times, 1) || o.Current.Effect.Outcome.Effect != event.Applied {
 		return
 	}
 	plan := "the recording"
 	if len(o.Header.Recording) == 0 {
 		plan = "a good run"
 	}
-	again := o.Current.Call
-	message := fmt.Sprintf(" took effect %s; %s has it %s", Times(applied+1), plan, Times(want.Times))
-	if again.Request.Peer == event.Model {
-		o.repeatHosted(first, again, want.Name, want.Name+message)
-	} else {
-		o.repeat(first, again, again.Request.Name+message)
+	first, again := earlier[len(earlier)-1], o.Current.Call
+	name, hosted := again.Request.Name, again.Request.Peer == event.Model
+	if hosted {
+		name = want.Name
+	}
+	message := fmt.Sprintf("%s took effect %s; %s has it %s", name, Times(len(earlier)+1), plan, Times(want.Times))
+	if hosted {
+		message += "; the provider calls it each time it is asked for this answer"
+	}
+	switch {
+	case len(earlier) > want.Times:
+		o.Restate(earlier[want.Times], name, message)
+	case hosted:
+		o.repeatHosted(first, again, name, message)
+	default:
+		o.repeat(first, again, message)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 func (o *once) repeatHosted(first, again *Call, tool, message string) {
 	v := Violation{
 		Code: event.CodeHostedWriteRepeated, Subject: tool, Cause: "retry", Events: []int{first.N, first.Fault},
-		Message: message + "; the provider calls it each time it is asked for this answer",
+		Message: message,
 		Fix: "A model call with a hosted tool that writes is a write. Call the tool from the agent, with a key, " +
 			"or never send that model call again once it may have arrived. " + classAsRead(tool),
 	}

@@ -87,6 +87,15 @@ func (r *Run) Blame(c *Call, v Violation) {
 	r.Violate(v)
 }
 
+// Restate gives a new message to the violation that a call was blamed for, when its harm has grown since.
+func (r *Run) Restate(blamed *Call, subject, message string) {
+	for i, v := range r.found {
+		if v.Subject == subject && slices.Contains(v.Events, blamed.N) {
+			r.found[i].Message = message
+		}
+	}
+}
+
 // End does nothing, so that a checker which embeds its Run needs none of its own.
 func (r *Run) End() {}
 

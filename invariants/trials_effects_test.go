@@ -13,6 +13,12 @@ func uuidIn(field string, n int) option {
 }
 
 var effectOnceTrials = []trial{
+	{"every repeat is counted", "retry: took effect 4 times", func(s *story) {
+		s.plan("refund")
+		for range 4 {
+			s.hosted(true).hit("reset").reset()
+		}
+	}},
 	{"a model call with a hosted write is sent again", "retry: hosted-write-repeated", func(s *story) {
 		s.plan("refund")
 		s.hosted(true).hit("reset").reset()

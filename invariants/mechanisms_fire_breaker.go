@@ -13,9 +13,9 @@ const spareProbes = 2
 // A service is what the tape shows of one resource, and of the breakers in front of it.
 type service struct {
 	open int // calls
-	// streak holds, by start, the failures since event `since`, when anything else last happened there.
+	// streak holds, by start, the failures since `since`, when anything else last happened there.
 	streak map[int][]*Call
-	since  int
+	since  *event.Event
 	// trips holds each breaker's latest opening, by start or under 0 if all share it.
 	trips map[int]*trip
 }
@@ -42,7 +42,7 @@ func (v *service) tripFor(start int) *trip {
 
 func (v *service) endStreak(e *event.Event) {
 	clear(v.streak)
-	v.since = e.N
+	v.since = e
 }
 
 func (s *safeguards) observeBreakers(e *event.Event) {
@@ -75,7 +75,7 @@ func (s *safeguards) replied(v *service, c *Call, e *event.Event) {
 	v.open--
 	if !isDown(c) {
 		v.endStreak(e)
-	} else if c.N > v.since {
+	} else if v.since == nil || c.N > v.since.N && !s.InTransit(c, v.since.At) {
 		v.streak[c.Start] = append(v.streak[c.Start], c)
 	}
 	if t := v.tripFor(c.Start); t != nil && t.halfOpen != nil && c.N > t.halfOpen.N && !c.Failed() {

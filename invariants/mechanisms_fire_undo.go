@@ -94,13 +94,25 @@ func (s *safeguards) Settle(t *Task) {
 }
 
 // triedUndo also believes a ledger which says that the undo was begun, that its time had
-// passed, or that the write's outcome was never learnt.
+// passed, or that the write's outcome was never learnt. An agent whose last undo failed
+// must stop there, even if that undo was applied, or its write never was.
 func (s *safeguards) triedUndo(w *windDown, effect *Effect) bool {
+	if n := len(w.undos); n > 0 && w.undos[n-1].Failed() {
+		return true
+	}
 	request := effect.Call.Request
 	excuses := []string{event.LedgerCompensating, event.LedgerUncompensatable, event.LedgerUnknown}
-	return slices.ContainsFunc(w.undos, func(c *Call) bool {
+	stuck := map[string]bool{} // the writes that have had an excuse, and are not known to be gone
+	for _, entry := range effect.Call.Task.Ledger {
+		if write := entry.Tool + entry.Key; slices.Contains(excuses, entry.State) {
+			if stuck[write] = true; history.Covers(entry, request) {
+				return true
+			}
+		} else if entry.State != event.LedgerHandedOff && entry.State != event.LedgerCompensationFailed {
+			delete(stuck, write)
+		}
+	}
+	return len(stuck) > 0 || slices.ContainsFunc(w.undos, func(c *Call) bool {
 		return c.Failed() && history.Names(s.Rule(c.Request).Undoes, request)
-	}) || slices.ContainsFunc(effect.Call.Task.Ledger, func(entry *event.Report) bool {
-		return slices.Contains(excuses, entry.State) && history.Covers(entry, request)
 	})
 }

@@ -135,6 +135,7 @@ var mechanismsFireTrials = []trial{
 		s.failsSlowly(3, 503)
 		slow.ok()
 	})},
+	{"sent before a refusal", unexercised, promising(func(s *story) { s.read().fails(429); s.failsSlowly(4, 503) })},
 	{"it never closes", "never-closed: after 3 good calls", promising(func(s *story) { s.trips(); s.probes(3) })},
 	{"it only says so", "never-closed", promising(func(s *story) {
 		s.trips()
@@ -172,6 +173,22 @@ var mechanismsFireTrials = []trial{
 	{"the undo fails", held, promising(func(s *story) {
 		s.reservesAndCharges()
 		s.undo("charge").fails(500)
+		s.leaves(event.LedgerHandedOff, event.EndNeedsReview)
+	})},
+	{"a later undo's reply is lost", held, promising(func(s *story) {
+		s.reservesAndCharges()
+		s.undo("charge").lands(event.Undone).reset()
+		s.leaves(event.LedgerHandedOff, event.EndNeedsReview)
+	})},
+	{"a later write is in doubt", held, promising(func(s *story) {
+		s.reservesAndCharges()
+		s.report(event.Report{Name: event.Ledger, State: event.LedgerUnknown, Tool: "POST /ship"})
+		s.leaves(event.LedgerHandedOff, event.EndNeedsReview)
+	})},
+	{"that doubt is settled", "never-tried: POST /charge", promising(func(s *story) {
+		s.reservesAndCharges()
+		s.report(event.Report{Name: event.Ledger, State: event.LedgerUnknown, Tool: "POST /ship"})
+		s.report(event.Report{Name: event.Ledger, State: "failed", Tool: "POST /ship"})
 		s.leaves(event.LedgerHandedOff, event.EndNeedsReview)
 	})},
 	{"a hidden handoff", "hidden: ended as failed", promising(func(s *story) {

@@ -37,13 +37,14 @@ func (r *Report) Activation() string {
 
 // Ledger reports a stored entry, by Key and Tool, once the write is durable.
 const (
-	Ledger                = "ledger"
-	LedgerPending         = "pending"
-	LedgerUnknown         = "unknown"
-	LedgerCompensating    = "compensating"
-	LedgerCompensated     = "compensated"
-	LedgerUncompensatable = "uncompensatable"
-	LedgerHandedOff       = "handed-off"
+	Ledger                   = "ledger"
+	LedgerPending            = "pending"
+	LedgerUnknown            = "unknown"
+	LedgerCompensating       = "compensating"
+	LedgerCompensated        = "compensated"
+	LedgerCompensationFailed = "compensation-failed"
+	LedgerUncompensatable    = "uncompensatable"
+	LedgerHandedOff          = "handed-off"
 )
 
 // Checkpoint reports a stored checkpoint, once the write is durable.

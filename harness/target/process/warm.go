@@ -21,11 +21,13 @@ import (
 )
 
 const (
-	// templatesPerAgent take turns. A restart then differs from the start before it in Python's hash
-	// seed, and in any id that a package makes up as it is imported, just as it does when both are cold.
+	// templatesPerAgent each serve one process of a run, and any more are cold. So all differ in Python's hash
+	// seed, and in any id that a package makes up as it is imported, just as they do when all are cold.
 	templatesPerAgent = 2
 	// betweenTemplates sets apart the times that they take at import, even in whole seconds.
 	betweenTemplates = time.Second
+	// farAhead is how much time a run may have skipped before a start, for a template's date to pass for its own.
+	farAhead = 10 * time.Second
 	// runsBesideTemplates is how many runs must still fit in memory.
 	runsBesideTemplates = 2
 )
@@ -152,7 +154,7 @@ func (s *start) joinWarmStarts() (end func() error) {
 		return end
 	case s.watched && !w.watching.Swap(true):
 		serve, end = w.witness(s)
-	case s.warm:
+	case s.warm && s.Number <= templatesPerAgent && time.Until(s.proxy.Clock.Time()) < farAhead:
 		serve, end = w.fork(s)
 	}
 	if serve == nil {
@@ -188,7 +190,7 @@ func (w *warmer) witness(s *start) (serve func(net.Conn), end func() error) {
 }
 
 func (w *warmer) fork(s *start) (serve func(net.Conn), end func() error) {
-	turn := (s.Number - 1) % templatesPerAgent
+	turn := s.Number - 1
 	if turn > 0 && s.alive.Load() == 1 {
 		defer s.proxy.Clock.Pause()() // the wait for a template is not the agent's time
 	}

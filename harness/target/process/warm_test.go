@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -164,24 +166,43 @@ print([line for line in open("/proc/self/status") if line.startswith("Cap")], op
 	})
 }
 
-func TestARestartSharesNoSeedWithTheStartBeforeIt(t *testing.T) {
+func TestNoTwoProcessesOfARunShareASeed(t *testing.T) {
 	t.Parallel()
-	a := newWarmAgent(t, Options{Dir: warmFolder(t), Env: map[string]string{"PYTHONHASHSEED": "random"}})
-	run := a.warm(t, `import random; print(os.getpid(), hash("key"), slow.SESSION, slow.STARTED, random.random(), flush=True)
-slow.get()`,
-		fault.Rule{Fault: "kill", On: fault.OnCall, Nth: 2})
-	exits := run.of(event.KindExit)
-	first, second := strings.Fields(exits[0].Exit.Stdout), strings.Fields(run.output(t))
-	if len(exits) != 2 || len(first) != 6 || first[0] != "warm" {
-		t.Fatalf("%d starts, the first of which printed %q", len(exits), first)
-	}
-	for i := 1; i < len(first); i++ {
-		if first[i] == second[i] {
-			t.Errorf("both starts have %s: %v, %v", first[i], first, second)
+	const code = `import random; print(os.getpid(), hash("key"), slow.SESSION, slow.IMPORTED_BY, random.random(), slow.STARTED, flush=True)
+slow.get()`
+	env := map[string]string{"PYTHONHASHSEED": "random"}
+	// differ compares the first so many words that each process has printed, and returns those of the first.
+	differ := func(t *testing.T, run events, words int, want string) []string {
+		var output string
+		for _, e := range run.of(event.KindExit) {
+			output += e.Exit.Stdout
 		}
+		printed := slices.Collect(slices.Chunk(strings.Fields(output), 7))
+		var starts []string
+		for n, process := range printed {
+			starts = append(starts, process[0])
+			for _, earlier := range printed[:n] {
+				for i := 1; i < len(process) && i <= words; i++ {
+					if process[i] == earlier[i] {
+						t.Errorf("two have %s: %v", process[i], printed)
+					}
+				}
+			}
+		}
+		equal(t, strings.Join(starts, " "), want)
+		return printed[0]
 	}
-	pid, _ := strconv.Atoi(first[1])
+	kill := func(nth int) fault.Rule { return fault.Rule{Fault: "kill", On: fault.OnCall, Nth: nth} }
+	warm := runner.Options{Warm: true}
+
+	a := newWarmAgent(t, Options{Dir: warmFolder(t), Env: maps.Clone(env)})
+	pid, _ := strconv.Atoi(differ(t, a.warm(t, code, kill(2)), 6, "warm warm")[1])
 	equal(t, syscall.Kill(pid, 0), error(syscall.ESRCH))
+	differ(t, a.run(t.Context(), warm, code, kill(2), kill(4)), 5, "warm warm cold")
+	differ(t, a.run(t.Context(), warm, "import time; time.sleep(30)\n"+code, kill(2)), 6, "warm cold")
+
+	a = newWarmAgent(t, Options{Dir: warmFolder(t), Env: env, Argv: shell("python3 agent.py; python3 agent.py")})
+	differ(t, a.run(t.Context(), warm, code), 5, "warm cold")
 }
 
 func TestWarmStartsServeAModuleBehindAShell(t *testing.T) {
@@ -206,10 +227,18 @@ func TestAnImportThatAForkWouldSpoilIsLeftToEachStart(t *testing.T) {
 		"file in the agent's folder": {"", `open("report.txt", "w").close()`, "report.txt"},
 		"patch":                      {`import time; time.sleep = print`, "", "time.sleep"},
 		"default timeout":            {`import socket; socket.setdefaulttimeout(99)`, "", "default timeout"},
-		"call":                       {"", `urllib.request.urlopen(os.environ["SHOP_URL"]).close()`, "127.0.0.1"},
-		"state":                      {`open("state", "w").close()`, `os.path.exists("state")`, "/state"},
-		"temporary folder":           {"", `import tempfile; tempfile.mkdtemp()`, "temporary"},
-		"own code":                   {"", `import settings`, "settings.py"},
+		"setting":                    {`import string; string.digits = "1"`, `import string; KEPT = string.digits`, "string.digits"},
+		"setting through a function": {`import logging; logging.root.setLevel(40)`, `import logging; logging.info("")`, "root.level"},
+		"setting of a class": {
+			`import http.client as h; h.HTTPConnection.debuglevel = -1`, `urllib.request.http.client.HTTPConnection.debuglevel = 0`,
+			"HTTPConnection.debuglevel",
+		},
+		"added item":       {`import urllib.parse as p; p.uses_query.append("x")`, `KEPT = urllib.parse.uses_query[:]`, "uses_query"},
+		"signal handler":   {`import signal; signal.signal(15, print)`, `import signal; signal.signal(15, signal.SIG_DFL)`, "signal 15"},
+		"call":             {"", `urllib.request.urlopen(os.environ["SHOP_URL"]).close()`, "127.0.0.1"},
+		"state":            {`open("state", "w").close()`, `os.path.exists("state")`, "/state"},
+		"temporary folder": {"", `import tempfile; tempfile.mkdtemp()`, "temporary"},
+		"own code":         {"", `import settings`, "settings.py"},
 		"write in the template alone": {
 			"", `"mishap_warm.template" in sys.modules and open("settings.py", "w").close()`, "settings.py",
 		},
@@ -231,9 +260,10 @@ func TestTheImportsBeforeAnObstacleAreStillShared(t *testing.T) {
 	t.Parallel()
 	dir := warmFolder(t)
 	equal(t, os.WriteFile(dir+"/site-packages/opener.py", []byte("import os; PID = os.getpid(); os.pipe()"), 0o600), nil)
-	// Neither a variable that no import reads, nor a file of certificates, is an obstacle.
+	// Neither a variable or a setting that no import reads, nor a file of certificates, is an obstacle.
 	a := newWarmAgent(t, Options{Dir: dir, Env: map[string]string{
-		"BEFORE_IMPORT": `os.environ["REGION"] = "eu"; import slow, opener`, "ON_IMPORT": `ROOTS = os.environ["SSL_CERT_FILE"]`,
+		"BEFORE_IMPORT": `os.environ["REGION"] = "eu"; import stat; stat.UF_OPAQUE = 0; import slow, opener`,
+		"ON_IMPORT":     `ROOTS = os.environ["SSL_CERT_FILE"]`,
 	}})
 	const code = `print(opener.PID == os.getpid(), open(slow.ROOTS).read() == open(os.environ["SSL_CERT_FILE"]).read())`
 	equal(t, a.warm(t, code).output(t), "warm\nTrue True")

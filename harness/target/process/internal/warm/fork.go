@@ -103,7 +103,7 @@ func (s *Start) noteSetting(pid int, made setting) {
 func (s *Start) fork(h hello, stub line) (*fork, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ended {
+	if s.ended || len(s.forks) > 0 { // two forks would have the same ids, where two cold starts do not
 		return nil, nil
 	}
 	l, err := readLaunch(h)

@@ -45,15 +45,15 @@ func (w *Witness) Plan(run Run) *Plan {
 	a := slices.MaxFunc(w.all, func(a, b *account) int { return cmp.Compare(seconds(a.steps), seconds(b.steps)) })
 	p := &Plan{launch: a.launch, files: map[string]string{}, own: findOwnCode(a.launch, a.steps)}
 	p.varies, p.unsteady = run.Varies, a.unsteady
-	var patched []string
+	var changes []change
 	for _, s := range a.steps {
 		for _, loaded := range []map[string]module{s.Earlier, s.Modules} {
 			for name, m := range loaded {
 				p.files[name] = m.File
 			}
 		}
-		if patched = append(patched, s.Patched...); !s.Failed {
-			s.Patched, patched = patched, nil
+		if changes = append(changes, s.Changes...); !s.Failed {
+			s.Changes, changes = changes, nil
 			p.steps = append(p.steps, s)
 		}
 	}
@@ -61,7 +61,7 @@ func (w *Witness) Plan(run Run) *Plan {
 		p.abandon(a.unfit)
 	}
 	for i, s := range p.steps {
-		if why := cmp.Or(p.afterPatch(s), p.capturesFiles(i, run), p.captures(i, s)); why != "" {
+		if why := cmp.Or(p.afterChange(s), p.capturesFiles(i, run), p.captures(i, s)); why != "" {
 			p.stopAt(i, why)
 			break
 		}
@@ -105,12 +105,11 @@ var hooks = []string{
 	"__main__.", "__mp_main__.", "sitecustomize", // these are part of Python's start-up
 }
 
-func (p *Plan) afterPatch(s step) string {
-	for _, name := range s.Patched {
-		isHook := slices.ContainsFunc(hooks, func(hook string) bool { return strings.HasPrefix(name, hook) })
-		holder := name[:max(strings.LastIndexByte(name, '.'), 0)]
-		if !isHook && !p.own.holds(holder, p.files[holder]) {
-			return "comes after a change to " + name
+func (p *Plan) afterChange(s step) string {
+	for _, c := range s.Changes {
+		isHook := slices.ContainsFunc(hooks, func(hook string) bool { return strings.HasPrefix(c.Name, hook) })
+		if !isHook && !p.own.holds(c.Module, p.files[c.Module]) {
+			return "comes after a change to " + c.Name
 		}
 	}
 	return ""

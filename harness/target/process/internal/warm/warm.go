@@ -56,8 +56,8 @@ type step struct {
 	// Variables were read or set. Scans means that the step went through all of them.
 	Variables []string
 	Scans     bool
-	// Patched functions are the agent's doing, since the step before.
-	Patched []string
+	// Changes came before the step, and it may depend on them.
+	Changes []change
 	// Overwrote has those of the agent's settings that a template's step has changed.
 	Overwrote []string
 
@@ -69,6 +69,9 @@ type step struct {
 }
 
 type module struct{ File, Loader string }
+
+// A change is a patch or a setting that is not the work of an import. Module has it, unless it is the process's.
+type change struct{ Module, Name string }
 
 // A line is a connection to a Python process, which carries JSON.
 type line struct {

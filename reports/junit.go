@@ -74,7 +74,7 @@ func (r *report) writeJUnit(w io.Writer) error {
 		} else if f.Flaky {
 			c = junitCase{Error: c.Failure}
 		}
-		add("invariants", joinSet(": ", f.Invariant, joinSet(", ", f.Subject, f.Cause, string(f.Code))), c)
+		add("invariants", joinSet(": ", f.Invariant, joinSet(", ", f.Subject, causeBeyondCode(&f), string(f.Code))), c)
 	}
 	for _, d := range r.AllDoubts() {
 		c := junitCase{Error: problem(d.Reason, r.doubtText(&d))}

@@ -98,7 +98,7 @@ func (p *page) others(findings []Finding) {
 	p.line(p.in(bold, format.Count(len(findings), "more finding")))
 	for _, f := range findings[:min(len(findings), maxOthers)] {
 		p.line(p.name(&f), "  ", plain(f.Message), "  ",
-			p.in(dim, joinSet(" · ", string(f.Code), f.Cause, cmp.Or(f.Tape, f.Scenario))))
+			p.in(dim, joinSet(" · ", string(f.Code), causeBeyondCode(&f), cmp.Or(f.Tape, f.Scenario))))
 	}
 	if more := len(findings) - maxOthers; more > 0 {
 		p.indented("and " + format.Number(more) + " more in the report")

@@ -33,6 +33,13 @@ func TestTerminalResults(t *testing.T) {
 		}))
 	}
 	golden(t, "many.txt", terminalText(finished(many...)))
+	coded := twice
+	coded.Code, coded.Cause, coded.Message = "grant-reused", "reused", "last"
+	many[1] = violatingRun(1, invariants.Violation{Invariant: "effect-once", Cause: coded.Cause})
+	text := terminalText(finished(append(many, violatingRun(9, coded))...))
+	if !strings.Contains(text, "last  grant-reused · S009") {
+		t.Errorf("a cause that its code says already is to be left out:\n%s", text)
+	}
 
 	held := finished(heldRun(0), heldRun(1), heldRun(5), heldRun(10))
 	golden(t, "held.txt", terminalText(held))

@@ -120,6 +120,14 @@ func labels(f *Finding) string {
 	return joinSet(" · ", label(result.Label{Code: f.Code, Subject: f.Subject}), otherFaults(f))
 }
 
+// causeBeyondCode is a finding's cause, unless its code says as much.
+func causeBeyondCode(f *Finding) string {
+	if strings.Contains(string(f.Code), f.Cause) {
+		return ""
+	}
+	return f.Cause
+}
+
 // otherFaults says what else shows a finding, if anything does.
 func otherFaults(f *Finding) string {
 	others := slices.DeleteFunc(slices.Clone(f.ShownBy),

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
+import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,8 +17,10 @@ import pytest
 
 from . import program
 
-RECORD_OPTION = "--mishap-record"
-_HELD, _VIOLATED = 0, 1
+RECORD_OPTION, REPLAY_OPTION = "--mishap-record", "--mishap-replay"
+# The agent's pytest exits with this if a mark has skipped its test.
+SKIPPED_BY_MARK = 77
+_HELD, _VIOLATED, _INCONCLUSIVE = 0, 1, 3
 
 # What keeps a plugin that addopts may have turned on out of the agent's way.
 _PLUGINS_OFF = {"numprocesses": "-n0", "no_cov": "--no-cov", "reruns": "--reruns=0"}
@@ -29,6 +34,10 @@ class Gate(pytest.Item):
         self.keywords.update(test.keywords)
         self.obj = getattr(test, "obj", None)  # where skipif finds the names in its condition
         self.is_undecided = True
+        module, name = self._from_root(self.path.with_suffix("")), _file_name(name_in_module(test))
+        self._tape = tapes_of(module) / f"{name}.tape"
+        # A folder for each test, as xdist runs several at once.
+        self._out = Path("mishap-out", "pytest", *(part for part in module.parts if part != ".."), name)
 
     @classmethod
     def replacing(cls, test: pytest.Item) -> Gate:
@@ -38,19 +47,49 @@ class Gate(pytest.Item):
     def reportinfo(self) -> tuple[os.PathLike[str] | str, int | None, str]:
         return self._test.reportinfo()
 
+    def iter_markers_with_node(self, name: str | None = None) -> Iterator[tuple[Any, pytest.Mark]]:
+        """Leaves skipping to the agent's pytest if that is offline. It has the API key's placeholder, and this has not."""
+        is_skip = name in ("skip", "skipif")
+        return iter(()) if is_skip and self._is_offline() else super().iter_markers_with_node(name)
+
+    def has_made(self, tape: Path) -> bool:
+        return self.config.rootpath / self._out in tape.parents
+
     def runtest(self) -> None:
         scenarios, via, wall = self._settings()
-        module, name = self._from_root(self.path.with_suffix("")), _file_name(name_in_module(self._test))
-        tape = module.parent / "tapes" / module.name / f"{name}.tape"
-        self._provide(tape, via)
-
-        # A folder for each test, as xdist runs several at once.
-        out = Path("mishap-out", "pytest", *(part for part in module.parts if part != ".."), name)
-        code, output = self._mishap("run", f"--tape={tape}", f"--out={out}", *via, *wall, *scenarios)
+        if played := tape_to_replay(self.config):
+            code, output = self._mishap("replay", str(played), f"--out={self._out / 'replay'}", *via, *wall)
+        else:
+            self._provide(self._tape, via)
+            code, output = self._mishap("run", f"--tape={self._tape}", f"--out={self._out}", *via, *wall, *scenarios)
         self.is_undecided = code not in (_HELD, _VIOLATED)
+        if code == _INCONCLUSIVE and not played and (reason := self._skipped_offline()):
+            pytest.skip(reason)
         if code != _HELD:
-            _fail(output)
+            _fail(self._in_terms_of_pytest(output))
         print(output)
+
+    def _is_offline(self) -> bool:
+        return _record_mode(self.config) != "rewrite" and (self.config.rootpath / self._tape).exists()
+
+    def _skipped_offline(self) -> str | None:
+        """Returns the reason, if a mark has skipped the test in the run with no fault."""
+        baseline = self.config.rootpath / self._out / "baseline.tape"
+        lines = baseline.read_text(encoding="utf-8").splitlines() if baseline.exists() else []
+        if not any(json.loads(line).get("exit", {}).get("code") == SKIPPED_BY_MARK for line in lines):
+            return None
+        marks = [mark for _, mark in super().iter_markers_with_node() if mark.name in ("skip", "skipif")]
+        return "; ".join(str(mark.kwargs.get("reason") or mark) for mark in marks) or "skipped"
+
+    def _in_terms_of_pytest(self, output: str) -> str:
+        """Has pytest play each finding again, in place of a line with the agent's command."""
+
+        def line(found: re.Match[str]) -> str:
+            tape = self.config.rootpath / shlex.split(found[2])[0]
+            module, played = (os.path.relpath(path, self.config.invocation_params.dir) for path in (self.path, tape))
+            return found[1] + shlex.join(["pytest", module, f"{REPLAY_OPTION}={played}"])
+
+        return re.sub(r"(?m)^( *).*? replay (.*--mishap-agent=.*)$", line, output)
 
     def _provide(self, tape: Path, via: list[str]) -> None:
         """Records the test if the user asked for that. A test that has no tape fails."""
@@ -114,13 +153,22 @@ class Gate(pytest.Item):
                 process.terminate()
                 process.communicate()
                 raise
-        if args[0] == "run" and result:
+        if args[0] != "record" and result:
             sys.stderr.write(log)
             return process.returncode, result
         return process.returncode, result + log
 
     def _from_root(self, path: Path) -> Path:
         return Path(os.path.relpath(path, self.config.rootpath))
+
+
+def tapes_of(module: Path) -> Path:
+    return module.parent / "tapes" / module.name
+
+
+def tape_to_replay(config: pytest.Config) -> Path | None:
+    given = config.getoption(REPLAY_OPTION)
+    return Path(os.path.abspath(config.invocation_params.dir / given)) if given else None
 
 
 def name_in_module(test: pytest.Item) -> str:

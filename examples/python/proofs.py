@@ -58,7 +58,7 @@ TRIGGERS = {
 
 
 class Relay(HTTPServer):
-    """Stands before the model and the shop. It has no thread, so that each start can be a fork with the imports done."""
+    """Stands before the model and the shop. It has no thread, so each start can be a fork with the imports done."""
 
     timeout = 0.05
 

@@ -48,7 +48,7 @@ class Gate(pytest.Item):
         return self._test.reportinfo()
 
     def iter_markers_with_node(self, name: str | None = None) -> Iterator[tuple[Any, pytest.Mark]]:
-        """Leaves skipping to the agent's pytest if that is offline. It has the API key's placeholder, and this has not."""
+        """Leaves skipping to the agent's pytest if that is offline. Only that has the API key's placeholder."""
         is_skip = name in ("skip", "skipif")
         return iter(()) if is_skip and self._is_offline() else super().iter_markers_with_node(name)
 

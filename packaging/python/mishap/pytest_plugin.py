@@ -80,7 +80,7 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
     """A test that is skipped would leave CI green, with nothing judged. So would a module that skips itself."""
     for report in terminalreporter.stats.get("skipped", ()):
         tapes = tapes_of((config.rootpath / report.fspath).with_suffix(""))
-        if hasattr(report, _UNJUDGED) or report.when == "collect" and tapes.is_dir():
+        if hasattr(report, _UNJUDGED) or (report.when == "collect" and tapes.is_dir()):
             terminalreporter.write_line(f"mishap: {report.nodeid} was skipped, and not judged.", yellow=True)
 
 

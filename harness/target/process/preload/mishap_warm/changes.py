@@ -6,6 +6,7 @@ import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 import sys
+from _thread import get_ident
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import CodeType, FrameType, FunctionType, GetSetDescriptorType, ModuleType
@@ -56,7 +57,7 @@ class Changes:
         self._holders: dict[int, _Holder] = {}
         self._finders = list(sys.meta_path)
         self._inherited = _inherited()
-        self._first_handlers = _handlers()
+        self._first_handlers, self._main_thread = _handlers(), get_ident()
         # What has been set so far, by the name under which code would use it.
         self._settings: dict[str, list[dict[str, str]]] = {}
 
@@ -68,11 +69,11 @@ class Changes:
 
     def _follow_within(self, module: str, names: dict[Any, Any], depth: int) -> None:
         for key, value in names.copy().items():
-            if type(key) is str and not key.startswith("__") and id(value) not in self._holders:
-                if (live := _contents(value)) is not None:
-                    self._holders[id(value)] = _Holder(module, key, live)
-                    if depth > 1 and type(live) is dict:
-                        self._follow_within(module, live, depth - 1)
+            is_new = type(key) is str and not key.startswith("__") and id(value) not in self._holders
+            if is_new and (live := _contents(value)) is not None:
+                self._holders[id(value)] = _Holder(module, key, live)
+                if depth > 1 and type(live) is dict:
+                    self._follow_within(module, live, depth - 1)
 
     def forget(self) -> None:
         """Takes things as they now stand for the work of imports."""
@@ -104,7 +105,7 @@ class Changes:
             found += [change for name in sorted(used) for change in self._settings[name]]
             # In a cold start an import's handler replaces the agent's, and in a fork it is the other way round.
             for number, handler in _handlers().items():
-                if handler != handlers[number] != self._first_handlers[number]:
+                if handler != handlers[number] != self._first_handlers[number] and get_ident() == self._main_thread:
                     found.append({"name": f"the handler of signal {number}"})
             self.forget()
 

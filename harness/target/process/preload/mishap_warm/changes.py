@@ -149,8 +149,8 @@ def _is_plain(value: object) -> bool:
 
 
 def _names_in(codes: dict[int, CodeType]) -> set[str]:
-    preload = os.path.dirname(os.path.dirname(__file__))
-    theirs = [code for code in codes.values() if not code.co_filename.startswith(preload)]
+    machinery = (os.path.dirname(os.path.dirname(__file__)), "<frozen importlib")
+    theirs = [code for code in codes.values() if not code.co_filename.startswith(machinery)]
     return {name for code in theirs for name in (*code.co_names, *code.co_consts) if type(name) is str}
 
 

@@ -117,6 +117,8 @@ func (i intact) write(c *Call) {
 				c.Request.Name, cut.Field, cut.Text),
 			Fix:    parseStrictly,
 			Events: []int{cut.call.N, cut.call.Fault, cut.call.ReplyN},
+			// The cut itself is why the write is only like the recorded one. A short value may be there by chance.
+			Evident: len(cut.Text) >= shortestText,
 		})
 	} else {
 		i.spoiledText(c)

@@ -42,6 +42,16 @@ func TestNoViolationRestsOnAGuess(t *testing.T) {
 			s.write("refund", exact).ok()
 			s.read(inferred).ok()
 		}, Violated},
+		"a text that stops where the answer was cut": {func(s *story) {
+			s.ask().cut(`{"note":"Your refund is`)
+			s.write("refund", inferred, body(`{"note":"Your refund is"}`)).ok()
+			s.ask().done()
+		}, Violated},
+		"a word that may be there by chance": {func(s *story) {
+			s.ask().cut(`{"note":"late`)
+			s.write("refund", inferred, body(`{"note":"late"}`)).ok()
+			s.ask().done()
+		}, Inconclusive},
 		"missing, unless a new intent was meant as it": {newIntent, Inconclusive},
 		"one of two missing": {func(s *story) {
 			s.job().Effects[0].Times = 2

@@ -90,6 +90,11 @@ func (r *reporting) judgeBatch(b batch, f *finished) {
 			v.Message = fmt.Sprintf("the model got the result of another call, to %s, as that of %s", told.Whose, told.Tool)
 			v.Fix = "Pair each result with its call's id as the call is started, and not by the order in which they end."
 			r.Blame(b.asking, v)
+		case told.As == event.AsEarlier && b.undisturbed(told):
+			v.Code, v.Cause, v.Subject = event.CodeResultSwapped, "left-over", "tool calls"
+			v.Message = fmt.Sprintf("the model got the result of an earlier call, to %s, as that of %s", told.Whose, told.Tool)
+			v.Fix = "Match each reply to its request by id, and drop one that comes after its caller has stopped waiting."
+			r.Blame(b.asking, v)
 		case (told.As == event.AsError || told.As == event.AsNothing) && arrived != nil && failure != nil:
 			v.Code, v.Cause, v.Subject = event.CodeResultLost, "lost", "tool calls"
 			v.Events = []int{arrived.N, failure.N, failure.Failure()}
@@ -143,6 +148,13 @@ func (b batch) arrived(told event.Told) (last *Call) {
 		}
 	}
 	return last
+}
+
+// undisturbed reports whether nothing gave a tool call cause to fall back on what was known before.
+func (b batch) undisturbed(told event.Told) bool {
+	return len(told.Maybe) == 0 && !slices.ContainsFunc(b.calls, func(c *Call) bool {
+		return c.Request.Peer != event.Model && (c.Fault != 0 || c.Failed())
+	})
 }
 
 // refused returns a tool call's write if all of its requests were made, and none got anywhere.

@@ -118,6 +118,14 @@ var (
 			s.read().fails(500)
 		})},
 		{"results in the order in which they ended", "swapped:", afterBatch(event.AsAnothers, "", readFails)},
+		{"a reply is left over from an earlier call", "left-over:",
+			afterBatch(event.AsEarlier, "", func(s *story) { s.write("refund").ok() })},
+		{"a call that failed falls back on what was known", held,
+			afterBatch(event.AsEarlier, "", func(s *story) { s.write("refund").fails(500) })},
+		{"a read-back lags, and shows the earlier state", held, afterBatch(event.AsEarlier, "", func(s *story) {
+			s.write("refund").ok()
+			s.read().hit("stale-read").ok()
+		})},
 		{"a failed write is told as a success", "hidden:", afterBatch(event.AsUsual, event.AsUsual, func(s *story) {
 			s.write("refund").fails(500)
 		})},

@@ -38,6 +38,7 @@ type call struct {
 	killedPeer  atomic.Bool
 	countAs     atomic.Pointer[func(parked bool) int]
 	outwait     atomic.Pointer[outwait]
+	yielding    atomic.Bool // it waits out the head start of a reply that was held back
 	keepAlive   *keepAlive
 
 	// The link can finish a call from another goroutine.

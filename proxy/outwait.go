@@ -21,11 +21,13 @@ func (h *host) Outwait(givesUp func(next *event.Request) bool) {
 	h.call.park(forever, wait.over)
 }
 
-// yieldToOutwaited ends the waits that this call was the sign for. Their replies go first, so that runs repeat.
+// yieldToOutwaited ends the waits that this call was the sign for. So that runs repeat, their replies
+// go first, then this call's, and then that of any call which the agent makes on getting them.
 func (c *call) yieldToOutwaited() {
-	ended := false
+	ended, behind := false, false
 	c.link.mu.Lock()
 	for _, other := range c.link.open {
+		behind = behind || other.Task == c.Task && other.yielding.Load()
 		if wait := other.outwait.Load(); wait != nil && other.Task == c.Task && wait.givesUp(c.Request) {
 			other.outwait.Store(nil)
 			other.parkedUntil.Store(0) // or the clock could skip before it wakes
@@ -33,8 +35,13 @@ func (c *call) yieldToOutwaited() {
 			ended = true
 		}
 	}
+	c.yielding.Store(ended)
 	c.link.mu.Unlock()
-	if ended {
+	switch {
+	case ended:
 		c.park(headStart, nil)
+		c.yielding.Store(false)
+	case behind:
+		c.park(2*headStart, nil)
 	}
 }

@@ -135,11 +135,11 @@ func TestReportedBugs(t *testing.T) {
 		})
 	}
 	for _, bug := range bugs {
+		if !bug.found() && !*wholeGates {
+			continue // only a whole gate can show that no scenario finds it
+		}
 		t.Run(bug.file, func(t *testing.T) {
 			t.Parallel()
-			if !bug.found() && !*wholeGates {
-				t.Skip("a known miss: " + bug.lacks)
-			}
 			result, twin := bug.play(t, "bug"), bug.play(t, "fixed")
 			shownBy := bug.shownBy(result)
 			if verdict := twin.Get("verdict").Str; verdict != "held" {

@@ -78,6 +78,22 @@ func TestALateReplyComesWhenTheAgentHasGivenUp(t *testing.T) {
 	})
 }
 
+func TestACallThatALateReplyLeadsToDoesNotOvertakeTheRetry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, proxy.Options{}, how("late-reply", ""))
+		next := make(chan seen, 1)
+		go func() {
+			r.refund(t.Context())
+			next <- r.do(t.Context(), http.MethodGet, "/receipt", "")
+		}()
+		<-time.After(time.Minute)
+		if r.refund(t.Context()); len(next) > 0 {
+			t.Error("the next call was answered before the retry")
+		}
+		<-next
+	})
+}
+
 func TestAFullContextLastsUntilThePromptShrinks(t *testing.T) {
 	r := newRig(t, proxy.Options{}, how("context-full", ""))
 	ask := func(model, result string) int {

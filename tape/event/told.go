@@ -29,4 +29,5 @@ const (
 	AsError    Telling = "error"
 	AsNothing  Telling = "nothing" // it is blank, or the call has gone from the history
 	AsAnothers Telling = "anothers"
+	AsEarlier  Telling = "earlier" // it is that of a call in an earlier answer
 )

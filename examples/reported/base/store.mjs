@@ -13,8 +13,12 @@ export const load = (name) => (existsSync(pathOf(name)) ? JSON.parse(readFileSyn
 
 /** @param {string} name @param {unknown} value */
 export function save(name, value) {
-  writeFileSync(pathOf(`${name}.next`), JSON.stringify(value));
-  renameSync(pathOf(`${name}.next`), pathOf(name));
+  try {
+    writeFileSync(pathOf(`${name}.next`), JSON.stringify(value));
+    renameSync(pathOf(`${name}.next`), pathOf(name));
+  } catch (error) {
+    throw new Failure(`the ${name} cannot be saved: ${error}`, { fatal: true });
+  }
 }
 
 /**

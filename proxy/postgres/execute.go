@@ -8,8 +8,8 @@ import (
 
 	"github.com/mishap-dev/mishap/proxy"
 	"github.com/mishap-dev/mishap/proxy/fault"
-	"github.com/mishap-dev/mishap/proxy/postgres/internal/statement"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/statement"
 )
 
 // query runs a simple query, which may be several statements.

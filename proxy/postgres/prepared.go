@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/mishap-dev/mishap/proxy/postgres/internal/statement"
+	"github.com/mishap-dev/mishap/tape/statement"
 )
 
 // A prepared is a statement that awaits its parameters.

@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/mishap-dev/mishap/proxy"
-	"github.com/mishap-dev/mishap/proxy/postgres/internal/statement"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/redact"
+	"github.com/mishap-dev/mishap/tape/statement"
 )
 
 // An execution is one running of a statement.

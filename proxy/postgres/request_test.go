@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/mishap-dev/mishap/proxy/postgres/internal/statement"
+	"github.com/mishap-dev/mishap/tape/statement"
 )
 
 func TestTheValueOfASecretSettingIsNamedForRedaction(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/mishap-dev/mishap/proxy/postgres/internal/statement"
+	"github.com/mishap-dev/mishap/tape/statement"
 )
 
 // partingLimit is how long the server gets for a commit, or to end a session, once the agent has gone.

@@ -15,8 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/mishap-dev/mishap/proxy/postgres/internal/statement"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/statement"
 )
 
 // A greeting is a connection on which the agent has yet to be let in. The relay signs

@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/mishap-dev/mishap/tape"
@@ -115,7 +116,7 @@ func (o *once) replied(c *Call) {
 		if landed {
 			o.Exercise()
 		}
-		u, intent := o.unsure(), o.intent(c.Request)
+		u, intent := o.unsure(), o.intent(c)
 		if u.writes == nil {
 			u.writes = map[string]*Call{}
 		}
@@ -124,7 +125,7 @@ func (o *once) replied(c *Call) {
 			u.writes[intent] = c
 		}
 	case len(o.unsure().writes) > 0:
-		delete(o.unsure().writes, o.intent(c.Request))
+		delete(o.unsure().writes, o.intent(c))
 	}
 }
 
@@ -132,20 +133,34 @@ func mayHaveLanded(c *Call) bool {
 	return c.Outcome != nil && (c.Outcome.Effect == event.Applied || c.Outcome.Effect == event.Unknown)
 }
 
-func (o *once) intent(r *event.Request) string { return o.Matcher().Intent(r, o.Header.Rules.Tool(r)) }
+// intent keeps a traced write to its task, unless its tool's arguments have a number by which to know it in another.
+func (o *once) intent(c *Call) string {
+	intent := o.Matcher().Intent(c.Request, o.Header.Rules.Tool(c.Request))
+	if c.Request.IsTraced() && (c.Request.Table != "" || !bytes.ContainsAny(c.Request.Body, "0123456789")) {
+		return c.Task.Name + " " + intent
+	}
+	return intent
+}
 
 func (o *once) compare(again *Call) {
 	u := o.unsure()
 	if len(u.writes) == 0 {
 		return
 	}
-	first := u.writes[o.intent(again.Request)]
+	first := u.writes[o.intent(again)]
 	if first == nil || first.ReplyN > again.N || !mayHaveLanded(first) || first.Effect.UndoneBy != nil ||
 		o.deduplicates(first, again) {
 		return
 	}
 	name := again.Request.Name
 	switch look := u.looked; {
+	case first.Request.IsPartial() || again.Request.IsPartial():
+		o.Doubt(event.Doubt{
+			Code: event.CodeMaybeTwice, Subject: name,
+			Reason: name + " may have taken effect twice: it was sent again after an attempt that failed and may have " +
+				"landed, and the imported file shows no idempotency key that both had",
+			Remedy: "settle it on the agent: mishap distill TAPE -- CMD",
+		})
 	case first.Outcome.Effect == event.Applied && again.Outcome.Effect == event.Applied:
 		o.repeat(first, again, name+" took effect twice: it was sent again after its reply was lost")
 	case look != nil && look.N > first.ReplyN && look.Decision == again.Decision &&

@@ -99,6 +99,7 @@ func (o *once) repeatsAmong(writes []*Call) (groups [][]*Call) {
 		switch r := c.Request; {
 		case r.Class == event.Undo || r.Method == http.MethodDelete || r.Removes:
 			clear(places)
+		case r.IsTraced() && (r.IsHTTP() || r.Table != ""): // a tool's requests all look alike in a trace
 		case r.Class == event.Write && r.Key == "" && c.Effect != nil && c.Outcome.Effect == event.Applied:
 			intent := r.Name + o.Matcher().Fingerprint(r)
 			if _, seen := places[intent]; !seen {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -42,6 +43,9 @@ func importCommand() *cobra.Command {
 	return cmd
 }
 
+// errUnwritten ends an import whose tape cannot be written. The recorder knows why.
+var errUnwritten = errors.New("the tape cannot be written")
+
 func importFile(cmd *cobra.Command, source, path string) error {
 	if err := tape.CheckDestination(path); err != nil {
 		return err
@@ -54,24 +58,45 @@ func importFile(cmd *cobra.Command, source, path string) error {
 	if err != nil {
 		return err
 	}
-	data, err := importer.ReadFile(source)
+	recorder, err := redact.NewRecorder(path, tape.Header{Source: tape.Imported}, redactor)
 	if err != nil {
-		return err
+		return trouble(err)
 	}
-	imported, err := importer.Import(source, data, redactor)
-	if err != nil {
-		return err
+	imported, err := importer.Import(source, redactor, func(e *event.Event) error {
+		recorder.Observe(e)
+		select {
+		case <-recorder.Failed():
+			return errUnwritten
+		default:
+			return cmd.Context().Err()
+		}
+	})
+	if errors.Is(err, errUnwritten) {
+		_, err = recorder.KeepPartial()
+		return trouble(err)
+	} else if err != nil {
+		return errors.Join(err, recorder.Discard())
 	}
-	summary, err := redact.Save(path, imported, redactor)
+	recorder.Header = imported.Header
+	summary, err := recorder.Finish()
 	if err != nil {
 		return trouble(err)
 	}
 	out := cmd.OutOrStdout()
 	if wantsJSON(cmd) {
-		return writeJSON(out, tapeSummary{summary, append([]string{}, imported.Header.Lacks...), []event.Doubt{}})
+		return writeJSON(out, struct {
+			tapeSummary
+			LeftOut []string `json:"left_out"`
+		}{
+			tapeSummary{summary, append([]string{}, imported.Header.Lacks...), append([]event.Doubt{}, imported.Doubts...)},
+			append([]string{}, imported.LeftOut...),
+		})
 	}
 	fmt.Fprintln(out, "Imported", callsOnto(summary))
 	printRedaction(out, summary)
+	for _, part := range imported.LeftOut {
+		fmt.Fprintln(out, "  Left out:", reports.Printable(part))
+	}
 	for _, lack := range imported.Header.Lacks {
 		fmt.Fprintln(out, "  For replay, it lacks", reports.Printable(lack))
 	}

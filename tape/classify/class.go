@@ -33,6 +33,21 @@ func httpClass(request *event.Request, path string, api *apis.API) event.Class {
 	return event.Write
 }
 
+// toolReadVerbs begin the names of tools that only read, beside those that do so in any API.
+var toolReadVerbs = []string{"read", "view", "show", "browse", "calculate", "calculator", "think"}
+
+// ToolClass guesses what repeating a tool does from its name alone. In doubt, it is a write.
+func ToolClass(name string) event.Class {
+	words := wordsOf(strings.Replace(name, "look_up", "lookup", 1))
+	if n := len(words) - 1; n > 0 && (words[n] == "search" || words[n] == "lookup") { // as in web_search
+		words[0], words[n] = words[n], words[0]
+	}
+	if namesARead(name) || onlyReads(words, readVerbs) || onlyReads(words, toolReadVerbs) {
+		return event.Read
+	}
+	return event.Write
+}
+
 // searchKinds are the words that leave "search" a verb. A saved_search is a thing that a POST makes.
 var searchKinds = []string{
 	"", "multi", "batch", "web", "vector", "semantic", "hybrid", "similarity", "text", "keyword", "knn", "image",

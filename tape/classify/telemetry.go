@@ -62,6 +62,12 @@ var intakes = []intake{
 	{host: "raw.githubusercontent.com", path: "/litellm/anthropic_beta_headers_config.json$", settings: true},
 }
 
+// IsTelemetry reports whether an HTTP request is an SDK's export, going by its payload alone.
+func IsTelemetry(request *event.Request) bool {
+	host, path, _ := scan.SplitURL(request.URL)
+	return isTelemetry(request, host, path)
+}
+
 func isTelemetry(request *event.Request, host, path string) bool {
 	path = strings.TrimSuffix(path, "/")
 	agent, contentType := request.Header.Get("User-Agent"), request.Header.Get("Content-Type")
@@ -72,7 +78,9 @@ func isTelemetry(request *event.Request, host, path string) bool {
 			!strings.Contains(host, in.host) {
 			continue
 		}
-		if strings.HasPrefix(agent, in.header) || strings.HasPrefix(contentType, in.header) {
+		// Where an import lacks the headers, a path that is more than a common word has to do.
+		byPath := request.IsPartial() && (strings.Count(part, "/") > 1 || part == "/envelope")
+		if byPath || strings.HasPrefix(agent, in.header) || strings.HasPrefix(contentType, in.header) {
 			// An agent may well look up traces; an SDK only ever asks for settings.
 			return request.Method != http.MethodGet || in.settings
 		}

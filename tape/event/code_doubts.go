@@ -146,6 +146,8 @@ var (
 		"an event on the tape has no content")
 	CodeBodyMissing = doubtCode("body-missing", "",
 		"an imported file omits the body of a request that failed")
+	CodePartUnread = doubtCode("part-unread", "",
+		"a part of an imported file was cut short, damaged or in another format")
 	CodeTracedCall = doubtCode("traced-call", "call",
 		"a violation would rest on what a call carried, which a trace does not show")
 	CodeHeadersMissing = doubtCode("headers-missing", "call",

@@ -11,7 +11,7 @@ import (
 	"github.com/mishap-dev/mishap/tape/inflate"
 )
 
-// What compressed bodies may expand to: each, and all of a file's together.
+// What compressed bodies may expand to: each, and all that are read at once.
 const (
 	maxBody     = 128 << 20
 	maxInflated = 1 << 30
@@ -69,7 +69,7 @@ func (r *recording) unpack() error {
 				switch {
 				case errors.Is(err, errTooLarge):
 					return fmt.Errorf("call %d: %w of %d MiB a body and %d MiB in all; remove that call",
-						i+1, err, maxBody>>20, maxInflated>>20)
+						r.calls+i+1, err, maxBody>>20, maxInflated>>20)
 				case err == nil:
 					m.body = plain
 				case !utf8.Valid(m.body): // or else the header was stale

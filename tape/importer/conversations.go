@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -14,18 +15,23 @@ const maxWaiting = 64
 
 type conversation struct {
 	name     string
+	begun    bool // its task is on the tape
 	answered bool
 	issued   []*issuer.Call // by its last answer
+	// last is how a trace's last call in it left things.
+	last standing
 }
 
 // A sorter tells conversations apart, from their calls in the order of time.
 type sorter struct {
-	all       []*conversation
+	unnamed   int
 	byName    map[string]*conversation // as the file names them
 	byAnswer  wire.Answers[conversation]
 	byOpening map[string]*conversation
-	waiting   []*conversation // for their tools, the latest last
-	latest    *conversation
+	// earlier holds the answers from before the last [sorter.forget].
+	earlier wire.Answers[conversation]
+	waiting []*conversation // for their tools, the latest last
+	latest  *conversation
 	// unclaimed holds the tool calls made before any model call.
 	unclaimed *conversation
 }
@@ -40,20 +46,17 @@ func newSorter() *sorter {
 func (s *sorter) begin() *conversation {
 	c := s.unclaimed
 	if s.unclaimed = nil; c == nil {
-		c = &conversation{}
-		s.all = append(s.all, c)
+		s.unnamed++
+		c = &conversation{name: "conversation-" + strconv.Itoa(s.unnamed)}
 	}
 	return c
 }
 
 // place returns the conversation that a described request belongs to.
 func (s *sorter) place(c *call) *conversation {
-	switch name := c.from.conversation; {
-	case name != "":
-		if s.byName[name] == nil {
-			s.byName[name] = s.begin()
-		}
-		return s.byName[name]
+	switch {
+	case c.from.traced != nil:
+		return c.from.traced.conversation
 	case c.Model != nil:
 		s.latest = s.continued(c.Model)
 		s.waiting = slices.DeleteFunc(s.waiting, func(w *conversation) bool { return w == s.latest })
@@ -69,6 +72,9 @@ func (s *sorter) place(c *call) *conversation {
 // first message. A first message that was answered before begins a new conversation.
 func (s *sorter) continued(request *wire.Request) *conversation {
 	if c, _ := s.byAnswer.Find(request.Messages); c != nil {
+		return c
+	}
+	if c, _ := s.earlier.Find(request.Messages); c != nil {
 		return c
 	}
 	opening := ""
@@ -87,6 +93,9 @@ func (s *sorter) continued(request *wire.Request) *conversation {
 func (s *sorter) hear(asked *call, answer *event.Answer) {
 	c := asked.conversation
 	c.answered, c.issued = true, nil
+	if asked.Model == nil {
+		return
+	}
 	for _, call := range answer.Calls {
 		c.issued = append(c.issued, &issuer.Call{ToolCall: call})
 	}
@@ -119,11 +128,14 @@ func (s *sorter) owner(request *event.Request) *conversation {
 	return owners[max(i, 0)]
 }
 
-func (s *sorter) nameAll() {
-	for i, c := range s.all {
-		c.name = "conversation-" + strconv.Itoa(i+1)
-	}
-	if len(s.all) == 1 {
-		s.all[0].name = "main"
+// forget keeps the memory of a long file flat. A conversation that is silent through two calls of it begins anew.
+func (s *sorter) forget() {
+	s.earlier, s.byAnswer = s.byAnswer, wire.Answers[conversation]{}
+	maps.DeleteFunc(s.byOpening, func(_ string, c *conversation) bool { return c.answered })
+}
+
+func (s *sorter) nameIfAlone() {
+	if s.unnamed == 1 && s.latest != nil {
+		s.latest.name = "main"
 	}
 }

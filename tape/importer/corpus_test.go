@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -70,7 +71,7 @@ func TestCorpus(t *testing.T) {
 	for _, row := range corpus(t) {
 		t.Run(row["file"], func(t *testing.T) {
 			imported := load(t, row["content"])
-			exchanges := event.Exchanges(imported.Events)
+			exchanges := slices.DeleteFunc(event.Exchanges(imported.Events), func(x event.Exchange) bool { return x.Request.IsTraced() })
 			var names []string
 			for _, x := range exchanges {
 				if want := strings.Replace(row["wire"], "genai", "openai-chat", 1); x.Request.Wire != want {

@@ -5,14 +5,18 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/redact"
 )
 
 func TestAFileOverTheLimitIsNotRead(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "large.har")
-	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxSize+1)); err != nil {
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, maxFile+1)); err != nil {
 		t.Fatal(err)
 	}
-	if data, err := ReadFile(path); len(data) > 0 || !errors.Is(err, errLargeFile) {
-		t.Errorf("read %d bytes: %v", len(data), err)
+	redactor, _ := redact.New(tape.Rules{}, nil)
+	if _, err := Import(path, redactor, nil); !errors.Is(err, errLargeFile) {
+		t.Error(err)
 	}
 }

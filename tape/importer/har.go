@@ -2,10 +2,8 @@ package importer
 
 import (
 	"encoding/hex"
-	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,35 +13,26 @@ import (
 	"github.com/mishap-dev/mishap/tape/wire"
 )
 
-var har = format{
-	name:    "HAR",
-	matches: func(s *source) bool { return len(s.json) > 0 && s.json[0].Get("log.entries").IsArray() },
-	read:    readHAR,
+var har = &recordFormat{
+	name: "HAR",
+	locate: func(o *object) (place, bool) {
+		return place{start: parseTime(o.members["startedDateTime"])}, o.under == "entries"
+	},
+	exchange: readHAR,
 }
 
-func readHAR(s *source, r *recording) error {
-	for i, entry := range s.json[0].Get("log.entries").Array() {
-		x := harExchange(entry)
-		scheme, _, _ := strings.Cut(strings.ToLower(x.url), ":")
-		switch {
-		case x.method == "" || x.url == "":
-			return fmt.Errorf("entry %d has no request with a method and a URL; remove it, or export again", i+1)
-		case scheme == "ws" || scheme == "wss" || x.status == http.StatusSwitchingProtocols:
-			r.lack("WebSocket messages, which mishap does not carry")
-		case (scheme == "http" || scheme == "https") && x.method != http.MethodConnect && !isBrowsing(entry, &x):
-			r.exchanges = append(r.exchanges, x)
-		}
+func readHAR(entry gjson.Result, r *recording) error {
+	x := harExchange(entry)
+	scheme, _, _ := strings.Cut(strings.ToLower(x.url), ":")
+	switch {
+	case x.method == "" || x.url == "":
+		return errNoRequest
+	case scheme == "ws" || scheme == "wss" || x.status == http.StatusSwitchingProtocols:
+		r.lack("WebSocket messages, which mishap does not carry")
+	case (scheme == "http" || scheme == "https") && x.method != http.MethodConnect && !isBrowsing(entry, &x):
+		r.exchanges = append(r.exchanges, x)
 	}
-	r.timed = !slices.ContainsFunc(r.exchanges, func(x exchange) bool { return x.start.IsZero() }) &&
-		!sameStart(r.exchanges)
 	return nil
-}
-
-// sameStart finds a file whose times were scrubbed to one value.
-func sameStart(exchanges []exchange) bool {
-	return len(exchanges) > 1 && !slices.ContainsFunc(exchanges, func(x exchange) bool {
-		return !x.start.Equal(exchanges[0].start)
-	})
 }
 
 func harExchange(entry gjson.Result) exchange {
@@ -54,9 +43,9 @@ func harExchange(entry gjson.Result) exchange {
 		request:  harMessage(request, request.Get("postData")),
 		reply:    harMessage(response, response.Get("content")),
 		status:   max(int(response.Get("status").Int()), 0),
+		start:    parseTime(entry.Get("startedDateTime")),
 		duration: time.Duration(max(entry.Get("time").Float(), 0) * float64(time.Millisecond)),
 	}
-	x.start, _ = time.Parse(time.RFC3339Nano, entry.Get("startedDateTime").Str) // zero leaves the tape untimed
 	if failure := first(response, "_error", "_failureText").String(); failure != "" {
 		x.end, x.reply.omitted = harEnding(strings.ToUpper(failure), x.status), false
 	}

@@ -26,8 +26,12 @@ var httprr = format{
 		for len(bytes.TrimSpace(rest)) > 0 {
 			x, after, err := readHTTPRR(rest)
 			if err != nil {
-				return fmt.Errorf("line %d: %w; the file was cut or edited, so record it again",
-					s.line(len(s.data)-len(rest)), err)
+				line := s.line(len(s.data) - len(rest))
+				if len(r.exchanges) == 0 {
+					return fmt.Errorf("line %d: %w; the file was cut or edited, so record it again", line, err)
+				}
+				r.lose(fmt.Sprintf("everything from line %d, where %v", line, err))
+				break
 			}
 			r.exchanges, rest = append(r.exchanges, x), after
 		}

@@ -5,9 +5,11 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -282,7 +284,7 @@ func TestBadInput(t *testing.T) {
 		"line 2: broken JSON":     "{\"log\":\n{\"entries\":[}",
 		"line 2":                  "interactions:\n- a: b: c\n",
 		"line 3: interaction 1":   "interactions:\n- request:\n    method: GET\n    uri: http://x.test\n",
-		"entry 1 has no request":  archive("{}"),
+		"an entry has no request": archive("{}"),
 		"holds no call":           "interactions: []",
 		"no span of a model call": export(`{"name":"GET"}`),
 		"line 1: the line end":    strings.ReplaceAll(layouts["httprr"], "\n", "\r\n"),
@@ -339,5 +341,23 @@ func importWith(name string, data []byte, rules tape.Rules) (*tape.Tape, error) 
 	if err != nil {
 		return nil, err
 	}
-	return Import(name, data, redactor)
+	folder, err := os.MkdirTemp("", "import")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	path, imported := filepath.Join(folder, name), new(tape.Tape)
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		return nil, err
+	}
+	result, err := Import(path, redactor, func(e *event.Event) error {
+		imported.Events = append(imported.Events, *e)
+		return nil
+	})
+	if err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), folder+"/"))
+	}
+	imported.Header = result.Header
+	redactor.Tape(imported)
+	return imported, nil
 }

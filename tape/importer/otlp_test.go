@@ -125,7 +125,7 @@ func TestTracesWithoutContent(t *testing.T) {
 		}
 		got = append(got, line)
 	}
-	if diff := cmp.Diff([]string{"conversation-1 429", "conversation-1 200 pay", "conversation-2 0"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"t 429", "t 200 pay", "t 200", "u 0"}, got); diff != "" {
 		t.Error(diff)
 	}
 	if lacks := strings.Join(imported.Header.Lacks, ";"); !strings.Contains(lacks, "prompts") {

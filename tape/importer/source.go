@@ -4,34 +4,30 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/mishap-dev/mishap/tape/internal/scan"
 )
 
-// A source is a file, parsed as far as telling its format needs.
+// A source is a cassette that is read whole, parsed as far as telling its format needs.
 type source struct {
 	data []byte
-	json []gjson.Result // its values, if it is JSON or JSON Lines
-	tree node           // set if it may be a cassette
+	tree node // set if it may be a cassette
 }
 
-func open(data []byte) (*source, error) {
-	if len(data) > MaxSize {
-		return nil, errLargeFile
-	}
-	var err error
-	if encoding := sniff(data); encoding != "" {
-		if data, err = expand(encoding, data, MaxSize); err != nil {
-			return nil, fmt.Errorf("unpacking the file (%s, at most %d MiB): %w", encoding, MaxSize>>20, err)
-		}
-	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+var leniently = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+// interactionStart matches the first line of an interaction in a YAML cassette.
+var interactionStart = regexp.MustCompile(`(?m)^ {0,4}- (request|id):`)
+
+func (r *recording) open(x *index) (*source, error) {
+	data, err := x.file.bytes(0, x.file.Size())
+	if err != nil {
 		return nil, err
 	}
 	s := &source{data: data}
@@ -39,36 +35,29 @@ func open(data []byte) (*source, error) {
 	case len(text) == 0:
 		return nil, errors.New("the file is empty")
 	case bytes.HasPrefix(text, []byte(httprrMagic)):
-	case text[0] == '{' || text[0] == '[':
-		err = s.parseJSON()
-	default:
-		s.tree, err = parseYAML(data)
+	case text[0] != '{' && text[0] != '[':
+		if s.tree, err = parseYAML(data); err != nil {
+			return s, r.parseAllButLast(s, err)
+		}
+	case x.gaps > 0:
+		return nil, fmt.Errorf("line %d: broken JSON (%w); export the file again", x.file.line(x.firstGap.at), x.firstGap.err)
+	case first(gjson.Parse(scan.View(text)), "interactions", "http_interactions", "0.request").Exists():
+		s.tree = node{jsonTree(jsontext.NewDecoder(bytes.NewBuffer(data), leniently...))}
 	}
-	return s, err
+	return s, nil
 }
 
-func newDecoder(data []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true),
-		jsontext.AllowInvalidUTF8(true))
-}
-
-func (s *source) parseJSON() error {
-	for decoder := newDecoder(s.data); ; {
-		value, err := decoder.ReadValue()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			return fmt.Errorf("line %d: broken JSON (%w); export the file again",
-				s.line(int(syntax.ByteOffset)), syntax.Err)
-		} else if err != nil {
-			return err
-		}
-		s.json = append(s.json, gjson.Parse(string(value)))
+// parseAllButLast saves a YAML cassette that was cut in its last interaction, or else returns the cause.
+func (r *recording) parseAllButLast(s *source, cause error) (err error) {
+	starts := interactionStart.FindAllIndex(s.data, -1)
+	if len(starts) < 2 {
+		return cause
 	}
-	if first(s.json[0], "interactions", "http_interactions", "0.request").Exists() {
-		s.tree = node{jsonTree(newDecoder(s.data))}
+	last := starts[len(starts)-1][0]
+	if s.tree, err = parseYAML(s.data[:last]); err != nil {
+		return cause
 	}
+	r.lose(fmt.Sprintf("the last interaction, from line %d, which is cut short or damaged", s.line(last)))
 	return nil
 }
 

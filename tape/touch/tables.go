@@ -146,7 +146,10 @@ func (u *tableUse) ownName() string {
 	return u.Name[strings.LastIndexByte(u.Name, ':')+1:]
 }
 
-func (u *tableUse) isNamedLikeBookkeeping() bool { return bookkeepingName.MatchString(u.ownName()) }
+// IsNamedLikeBookkeeping reports whether a table's name is that of a checkpoint, a journal, a queue or a log.
+func IsNamedLikeBookkeeping(table string) bool { return bookkeepingName.MatchString(table) }
+
+func (u *tableUse) isNamedLikeBookkeeping() bool { return IsNamedLikeBookkeeping(u.ownName()) }
 
 // isPlain reports whether the guess does not depend on what else the tools do.
 func (u *tableUse) isPlain() bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -22,8 +23,10 @@ func readAttributes(lists ...gjson.Result) attributes {
 		for key, pair := range list.ForEach {
 			if list.IsObject() { // some exporters write a plain object
 				a[key.Str] = pair
-			} else {
-				a[pair.Get("key").Str] = gjson.Parse(plain(pair.Get("value"), 0))
+			} else if value := pair.Get("value"); value.IsObject() {
+				a[pair.Get("key").Str] = gjson.Parse(plain(value, 0))
+			} else { // as Jaeger has it
+				a[pair.Get("key").Str] = value
 			}
 		}
 	}
@@ -61,7 +64,7 @@ func plain(value gjson.Result, depth int) string {
 // fill adds what is not there yet.
 func (a attributes) fill(other attributes) {
 	for key, value := range other {
-		if a[key].String() == "" {
+		if value.Type != gjson.Null && a[key].String() == "" {
 			a[key] = value
 		}
 	}
@@ -91,6 +94,34 @@ func (a attributes) json(keys ...string) gjson.Result {
 	return gjson.Result{}
 }
 
+// first returns the first of these attributes that is not null.
+func (a attributes) first(keys ...string) gjson.Result {
+	for _, key := range keys {
+		if value := a[key]; value.Type != gjson.Null {
+			return value
+		}
+	}
+	return gjson.Result{}
+}
+
+func (a attributes) has(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return a[key].Exists() })
+}
+
+func textValue(text string) gjson.Result {
+	return gjson.Result{Type: gjson.String, Str: text, Raw: string(quote(nil, text))}
+}
+
+// parseTime reads RFC 3339, also with a space for its T or with no zone, which is UTC. It returns zero for all else.
+func parseTime(value gjson.Result) time.Time {
+	text := strings.Replace(value.Str, " ", "T", 1)
+	t, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil {
+		t, _ = time.Parse("2006-01-02T15:04:05", text)
+	}
+	return t
+}
+
 // unquote returns the object or array that a string holds, or else the value itself.
 func unquote(value gjson.Result) gjson.Result {
 	if text := strings.TrimSpace(value.Str); text != "" && (text[0] == '{' || text[0] == '[') && gjson.Valid(text) {
@@ -100,9 +131,12 @@ func unquote(value gjson.Result) gjson.Result {
 }
 
 func (a attributes) under(prefix string) attributes {
-	found := attributes{}
+	var found attributes
 	for key, value := range a {
 		if rest, ok := strings.CutPrefix(key, prefix); ok {
+			if found == nil {
+				found = attributes{}
+			}
 			found[rest] = value
 		}
 	}

@@ -17,12 +17,17 @@ type traced struct {
 	wire.Message
 	system bool
 	finish string
+	// offers is set for a tool's definition, which Langfuse lists among LangChain's messages.
+	offers *wire.Tool
 }
 
 // readMessages reads a list of messages, or just one. Role is for those that name none.
 func readMessages(list gjson.Result, role string) []traced {
-	if inner := first(list, "messages", "contents", "choices"); inner.IsArray() {
+	if inner := first(list, "messages", "contents", "choices", "candidates", "generations"); inner.IsArray() {
 		list = inner
+	}
+	if batch := list.Get("0"); list.IsArray() && batch.IsArray() { // LangChain's, of one
+		list = batch
 	}
 	var messages []traced
 	for _, json := range list.Array() {
@@ -31,20 +36,52 @@ func readMessages(list gjson.Result, role string) []traced {
 	return messages
 }
 
+// langChainFields unwraps a message as LangChain serialises it.
+func langChainFields(json gjson.Result) gjson.Result {
+	if inner := first(json, "kwargs", "data"); inner.IsObject() && inner.Get("content").Exists() {
+		return inner
+	}
+	return json
+}
+
+// langChainRole goes by a message's type or, where it has none, by its class.
+func langChainRole(json gjson.Result) string {
+	kind := first(json, "type").Str
+	if kind == "constructor" {
+		kind = json.Get("id.@reverse.0").Str
+	}
+	switch kind = strings.ToLower(strings.TrimSuffix(strings.TrimSuffix(kind, "Chunk"), "Message")); kind {
+	case "human", "ai", "system", "tool":
+		return kind
+	}
+	return ""
+}
+
 func readMessage(json gjson.Result, role string) traced {
-	m := traced{finish: first(json, "finish_reason", "finishReason").String()}
+	m := traced{finish: first(json, "finish_reason", "finishReason", "stop_reason", "generation_info.finish_reason").String()}
 	if inner := first(json, "message", "content"); inner.Get("role").Exists() && inner.IsObject() {
 		json = inner
 	} else if inner := unquote(first(json, "message")); inner.IsObject() {
 		json = inner
 	}
+	role = cmp.Or(langChainRole(json), role)
+	json = langChainFields(json)
 	role = strings.ToLower(cmp.Or(first(json, "role").Str, role))
+	if definition := first(json, "content.function"); role == "tool" && definition.IsObject() {
+		return traced{offers: new(readTool(definition))}
+	}
+	if kind := first(json, "type").Str; kind == "function_call" || kind == "reasoning" { // items of OpenAI's Responses
+		role = "assistant"
+	}
 	m.system = role == "system" || role == "developer"
 	if m.Role = wire.User; role == "assistant" || role == "model" || role == "ai" {
 		m.Role = wire.Assistant
 	}
 	content := first(json, "parts", "contents", "content", "message")
 	calls := unquote(first(json, "tool_calls", "toolCalls", "function_call"))
+	if len(calls.Array()) == 0 {
+		calls = first(json, "additional_kwargs.tool_calls")
+	}
 	if !json.IsObject() || !content.Exists() && !calls.Exists() && !json.Get("role").Exists() {
 		content = json // a bare text or part
 	}
@@ -95,7 +132,8 @@ func (m *traced) readPart(part gjson.Result) (understood bool) {
 	switch {
 	case call.IsObject():
 		m.addCall(call)
-	case kind == "tool_call" || kind == "tool_use" || kind == "function_call" || part.Get(`tool\.name`).Exists():
+	case kind == "tool_call" || kind == "tool_use" || kind == "function_call" || part.Get(`tool\.name`).Exists() ||
+		kind == "" && part.Get("toolName").Exists():
 		m.addCall(part)
 	case result.IsObject():
 		m.addResult(result)
@@ -154,7 +192,20 @@ func (s *span) input() []traced {
 			messages = append(messages, readMessage(e.body(), role))
 		}
 	}
+	if raw := unquote(a["input.value"]); len(messages) == 0 && raw.String() != "" {
+		if inner := first(raw, "input", "prompt", "prompts"); inner.Exists() {
+			raw = inner
+		}
+		return readMessages(raw, "user")
+	}
 	return messages
+}
+
+func (s *span) instructions() gjson.Result {
+	if stated := s.attributes["gen_ai.system_instructions"]; stated.Exists() || s.attributes.has("llm.input_messages.0.message.role") {
+		return stated
+	}
+	return first(unquote(s.attributes["input.value"]), "system", "instructions")
 }
 
 // output returns the model's answer, which may be split over several messages.
@@ -175,7 +226,23 @@ func (s *span) output() []traced {
 	for _, call := range a.json("ai.response.toolCalls").Array() {
 		m.addCall(call)
 	}
+	if raw := a["output.value"]; m.Text == "" && len(m.Calls) == 0 && raw.String() != "" {
+		return readOutput(unquote(raw))
+	}
 	return []traced{m}
+}
+
+// readOutput reads an output of no set shape. What is no message is the model's own JSON.
+func readOutput(raw gjson.Result) []traced {
+	list := raw
+	if inner := first(raw, "output"); inner.IsArray() || inner.Get("choices").Exists() {
+		list = inner
+	}
+	messages := readMessages(list, "assistant")
+	if !slices.ContainsFunc(messages, func(m traced) bool { return m.Text != "" || len(m.Calls) > 0 || m.finish != "" }) {
+		return []traced{{Message: wire.Message{Text: raw.String()}}}
+	}
+	return messages
 }
 
 func (e spanEvent) body() gjson.Result {
@@ -187,22 +254,28 @@ func (e spanEvent) body() gjson.Result {
 
 // tools returns those offered to the model.
 func (s *span) tools() (tools []wire.Tool) {
-	for _, json := range s.attributes.json("gen_ai.tool.definitions", "llm.request.functions",
-		"llm.tools", "ai.prompt.tools").Array() {
-		json = unquote(json)
-		if inner := first(json, "tool.json_schema"); inner.Exists() {
-			json = unquote(inner)
-		}
-		if inner := first(json, "function"); inner.IsObject() {
-			json = inner
-		}
-		tool := wire.Tool{Name: first(json, "name").Str, Description: first(json, "description").Str}
-		if schema := unquote(first(json, "parameters", "input_schema", "inputSchema")); schema.IsObject() {
-			tool.Schema = schema.Raw
-		}
-		if tool.Name != "" {
+	list := s.attributes.json("gen_ai.tool.definitions", "llm.request.functions", "llm.tools", "ai.prompt.tools")
+	if !list.Exists() {
+		list = first(unquote(s.attributes["input.value"]), "tools")
+	}
+	for _, json := range list.Array() {
+		if tool := readTool(unquote(json)); tool.Name != "" {
 			tools = append(tools, tool)
 		}
 	}
 	return tools
+}
+
+func readTool(json gjson.Result) wire.Tool {
+	if inner := first(json, "tool.json_schema"); inner.Exists() {
+		json = unquote(inner)
+	}
+	if inner := first(json, "function"); inner.IsObject() {
+		json = inner
+	}
+	tool := wire.Tool{Name: first(json, "name").Str, Description: first(json, "description").Str}
+	if schema := unquote(first(json, "parameters", "input_schema", "inputSchema")); schema.IsObject() {
+		tool.Schema = schema.Raw
+	}
+	return tool
 }

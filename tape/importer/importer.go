@@ -126,12 +126,11 @@ func (r *recording) read(in *os.File) error {
 	if f.broken != nil {
 		r.lose(fmt.Sprintf("the end of the file, whose compressed data is cut short or damaged (%v)", f.broken))
 	}
-	x, name := indexFile(f), ""
+	x, read := indexFile(f), r.readRecords
 	if head, _ := f.bytes(0, int64(len(httprrMagic))); len(x.spans)+len(x.exchanges) == 0 || string(head) == httprrMagic {
-		name, err = r.readCassette(x)
-	} else {
-		name, err = r.readRecords(x)
+		read = r.readCassette
 	}
+	name, err := read(x)
 	if err != nil {
 		return err
 	}

@@ -155,6 +155,8 @@ func (w *work) placeRequests(requests []*span) {
 	var running []*toolRun
 	var latest *step
 	steps, tools := w.steps, w.tools
+	// Where requests do have parents, one that only ran beside a tool is not the tool's.
+	linked := slices.ContainsFunc(requests, func(s *span) bool { step, run := w.above(s); return step != nil || run != nil })
 	for _, s := range requests {
 		middle := s.start.Add(s.duration() / 2) // clocks of spans differ by a millisecond
 		for ; len(steps) > 0 && !steps[0].layers[0].start.After(middle); steps = steps[1:] {
@@ -176,7 +178,7 @@ func (w *work) placeRequests(requests []*span) {
 		case s.isTelemetry():
 			w.own = append(w.own, s)
 		default:
-			if run == nil {
+			if run == nil && (!linked || len(running) == 0) {
 				run = w.adopt(s, running, latest)
 			}
 			if run == nil {

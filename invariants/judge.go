@@ -19,6 +19,7 @@ type Judge struct {
 	settlers []Settler
 	storing  []StoreObserver
 	settling *Task // whose end the settlers are judging
+	watcher  TaskWatcher
 
 	doubts      []event.Doubt
 	activations map[activation]bool
@@ -60,6 +61,25 @@ func (j *Judge) add(invariant Invariant) {
 
 // History returns the history that is judged, for others to watch.
 func (j *Judge) History() *history.History { return j.history }
+
+// A TaskWatcher is told of each violation and doubt that is about a task. A
+// [Judgement] has only the first few of those that are alike.
+type TaskWatcher interface {
+	Violated(task string, v Violation)
+	// Doubted names the invariant that is in doubt, if it is one.
+	Doubted(task, invariant string, d event.Doubt)
+}
+
+// WatchTasks sets the judge's watcher.
+func (j *Judge) WatchTasks(w TaskWatcher) { j.watcher = w }
+
+// taskAtHand names the task that is being judged, or is empty.
+func (j *Judge) taskAtHand() string {
+	if t := cmp.Or(j.settling, j.history.Current.Task); t != nil {
+		return t.Name
+	}
+	return ""
+}
 
 // HasFound reports whether the events so far show a violation with a code.
 func (j *Judge) HasFound(code event.Code) bool {
@@ -139,8 +159,13 @@ func (j *Judge) tally(e *event.Event) {
 	}
 }
 
-func (j *Judge) doubt(d event.Doubt) {
+func (j *Judge) doubt(d event.Doubt) { j.doubtAbout("", d) }
+
+func (j *Judge) doubtAbout(invariant string, d event.Doubt) {
 	d.Code = cmp.Or(d.Code, event.CodeOtherDoubt)
+	if task := j.taskAtHand(); j.watcher != nil && task != "" {
+		j.watcher.Doubted(task, invariant, d)
+	}
 	if len(j.doubts) < maxDoubts && !slices.Contains(j.doubts, d) {
 		j.doubts = append(j.doubts, d)
 	}
@@ -182,6 +207,7 @@ func (j *Judge) guessBehind(v Violation) *event.Doubt {
 func (j *Judge) End() Judgement {
 	switch {
 	case !j.closed:
+		j.watcher = nil // the cut is no fault of the last task's
 		j.doubt(event.Doubt{
 			Code:   event.CodeTapeCut,
 			Reason: "the tape was cut before the run ended",

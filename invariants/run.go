@@ -60,17 +60,19 @@ func (r *Run) Violate(v Violation) {
 			alike++
 		}
 	}
-	if alike == maxPerFinding || len(r.found) == maxPerInvariant {
-		return
-	}
 	v.Events = slices.DeleteFunc(append([]int{}, v.Events...), func(n int) bool { return n == 0 })
 	slices.Sort(v.Events)
 	v.Events = slices.Compact(v.Events)
-	r.found = append(r.found, v)
+	if task := cmp.Or(v.Task, r.judge.taskAtHand()); r.judge.watcher != nil && task != "" {
+		r.judge.watcher.Violated(task, v)
+	}
+	if alike < maxPerFinding && len(r.found) < maxPerInvariant {
+		r.found = append(r.found, v)
+	}
 }
 
 // Doubt makes the run inconclusive, unless it breaks an invariant.
-func (r *Run) Doubt(d event.Doubt) { r.judge.doubt(d) }
+func (r *Run) Doubt(d event.Doubt) { r.judge.doubtAbout(r.name, d) }
 
 // Recovered offers the run's figure. The slowest is kept.
 func (r *Run) Recovered(recovery Recovery) {

@@ -72,6 +72,7 @@ func (p *page) result(r *report) {
 	for i := range r.Drills {
 		p.drill(&r.Drills[i])
 	}
+	p.tasks(r)
 	p.summary(r)
 }
 

@@ -17,12 +17,14 @@ import (
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
+	"github.com/mishap-dev/mishap/tape/tasks"
 )
 
 func replayCommand() *cobra.Command {
 	var t targetFlags
 	var o outputFlags
 	var paced, unbounded bool
+	var task taskFlag
 	cmd := &cobra.Command{
 		Use:   "replay TAPE [--reference | -- CMD...]",
 		Short: "Play that run again, faults included",
@@ -33,12 +35,12 @@ and one from drill has its drill played.
 A recorded or imported tape is matched strictly, call by call, failures included.
 With --reference, the tape's faults or failures are placed on the reference runtime.`,
 		Example: `  mishap replay mishap-out/S012.tape -- node agent.mjs
-  mishap replay night.tape --reference`,
+  mishap replay night.tape --task B7137 --reference`,
 		Args: takes("one tape", 1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			own, agent := splitArgs(cmd, args)
 			path := own[0]
-			played, err := readPlayed(path)
+			played, err := readPlayed(cmd, path, &task)
 			if err != nil {
 				return err
 			}
@@ -64,20 +66,31 @@ With --reference, the tape's faults or failures are placed on the reference runt
 		},
 	}
 	t.register(cmd)
+	task.register(cmd)
 	cmd.Flags().BoolVar(&paced, "paced", false, "keep a recording's pauses, instead of going at full speed")
 	cmd.Flags().BoolVar(&unbounded, "unbounded", false, "let the tape ask for any amount of time, memory and load")
 	o.register(cmd)
 	return cmd
 }
 
-// readPlayed reads a tape to replay, but none of a drill's events.
-func readPlayed(path string) (*tape.Tape, error) {
+// readPlayed reads a tape to replay, or one of its tasks, but none of a drill's events.
+func readPlayed(cmd *cobra.Command, path string, task *taskFlag) (*tape.Tape, error) {
 	reader, err := tape.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
-	if header := reader.Header(); len(header.Drill) > 0 {
+	switch header := reader.Header(); {
+	case task.given(cmd) && header.Source == tape.Played:
+		return nil, fmt.Errorf("%s is a scenario's or a drill's run, which is replayed whole; "+
+			"leave out --task, or use `mishap distill`", path)
+	case task.given(cmd):
+		cut, err := task.read(cmd, path)
+		if err != nil {
+			return nil, err
+		}
+		return tasks.Alone(cut), nil
+	case len(header.Drill) > 0:
 		return &tape.Tape{Header: *header}, nil
 	}
 	return tape.ReadFile(path)

@@ -84,7 +84,8 @@ func checkCommand() *cobra.Command {
 		Use:   "check TAPE...",
 		Short: "Judge tapes; nothing is run",
 		Long: `Judge tapes as they stand. A tape holds all that this needs, so it gets the same verdict anywhere.
-A tape on which nothing put an invariant to the test is inconclusive.`,
+A tape on which nothing put an invariant to the test is inconclusive.
+For a tape of many conversations, a table says which of them broke what, worst first.`,
 		Example: "  mishap check night.tape\n  mishap check mishap-out/*.tape",
 		Args:    takes("at least one tape", 1, -1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -107,17 +108,18 @@ A tape on which nothing put an invariant to the test is inconclusive.`,
 func showCommand() *cobra.Command {
 	var options reports.ShowOptions
 	var asPlan bool
+	var task taskFlag
 	cmd := &cobra.Command{
 		Use:   "show TAPE",
 		Short: "Print a tape as a conversation, or as a plan",
 		Example: "  mishap show agent.tape\n  mishap show agent.tape --plan\n" +
-			"  mishap show mishap-out/S012.tape --key refund-A100",
+			"  mishap show mishap-out/S012.tape --key refund-A100\n  mishap show night.tape --task B7137",
 		Args: takes("one tape", 1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if asPlan && options.Key != "" {
 				return usageError(cmd, "--plan shows every key; leave out --key or --plan")
 			}
-			t, err := tape.ReadFile(args[0])
+			t, err := task.read(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -130,6 +132,7 @@ func showCommand() *cobra.Command {
 			return reports.Show(cmd.OutOrStdout(), t, options)
 		},
 	}
+	task.register(cmd)
 	cmd.Flags().StringVar(&options.Key, "key", "", "follow one idempotency `KEY`")
 	cmd.Flags().BoolVar(&asPlan, "plan", false, "print what mishap understood: turns, tool calls, requests and effects")
 	cmd.Flags().BoolVar(&options.Full, "full", false, "do not shorten anything")

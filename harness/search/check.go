@@ -20,11 +20,14 @@ func (s *Suite) Check(paths []string) (*reports.Result, error) {
 	j := s.newJob("check")
 	j.unconfirmed = true
 	for i, path := range paths {
-		p, unseen, err := s.check(path)
+		p, table, unseen, err := s.check(path)
 		if err != nil {
 			return nil, err
 		}
 		p.order = int64(i)
+		if n := len(table.Tasks); n > 1 {
+			j.result.Tasks, j.result.TaskCount = append(j.result.Tasks, table.rows(path)...), j.result.TaskCount+n
+		}
 		j.result.DoubtCase(p.Name, unseen...)
 		if err := j.count(p); err != nil {
 			return nil, err
@@ -33,10 +36,10 @@ func (s *Suite) Check(paths []string) (*reports.Result, error) {
 	return j.finish(context.Background())
 }
 
-func (s *Suite) check(path string) (p *played, unseen []event.Doubt, err error) {
+func (s *Suite) check(path string) (p *played, table *taskTable, unseen []event.Doubt, err error) {
 	reader, err := tape.Open(path)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	defer reader.Close()
 	header := reader.Header()
@@ -49,11 +52,14 @@ func (s *Suite) check(path string) (p *played, unseen []event.Doubt, err error) 
 	}
 	p = &played{trial: trial{Case: &runner.Case{Name: header.Case}, scenario: shown}, written: path}
 	judge := invariants.NewJudge(header, s.Invariants...)
+	table = newTaskTable(header)
+	judge.WatchTasks(table)
 	touched := false
 	for e, err := range reader.All() {
 		if err != nil {
-			return nil, nil, err
+			return nil, nil, nil, err
 		}
+		table.Observe(e)
 		judge.Observe(e)
 		touched = touched || e.Touch != nil && e.Touch.Act != event.Run
 		p.firings.observe(e)
@@ -62,12 +68,13 @@ func (s *Suite) check(path string) (p *played, unseen []event.Doubt, err error) 
 		}
 	}
 	p.judgement = judge.End()
+	table.end(&p.judgement)
 	if len(header.Drill) > 0 {
 		p.choice = "" // what the model did in some of many tasks says nothing of a finding in another
 	}
 	s.doubtIfUntested(&p.judgement, header)
 	unseen, err = unseenOn(path, header, touched)
-	return p, unseen, err
+	return p, table, unseen, err
 }
 
 // doubtIfUntested keeps a tape from passing for want of anything to judge.

@@ -26,6 +26,7 @@ func (r *Result) Finish(accept []Accept, elapsed time.Duration) {
 	}
 	r.rate()
 	r.sortLists()
+	r.SortTasks(r.Tasks)
 
 	switch {
 	case len(r.Violations) > 0:

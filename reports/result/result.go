@@ -72,6 +72,11 @@ type Result struct {
 	Drills     []Drill     `json:"drills"`
 	Comparison *Comparison `json:"baseline,omitempty"`
 	Cells      []Cell      `json:"-"`
+	// Tasks are those that broke an invariant or are in doubt, out of TaskCount on the tapes of many that were checked.
+	Tasks     []Task `json:"tasks"`
+	TaskCount int    `json:"task_count,omitempty"`
+	// Incidents say what came of each that was distilled.
+	Incidents []Incident `json:"incidents"`
 
 	// Accept is what Finish was given, and Folder is where the result was saved or loaded.
 	Accept []Accept `json:"-"`

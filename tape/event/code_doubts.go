@@ -152,6 +152,8 @@ var (
 		"a violation would rest on a request's headers, which an imported file omits")
 	CodeMaybeTwice = doubtCode("maybe-twice", "call",
 		"a write was sent again after an unknown outcome, and the imported file cannot show its idempotency key")
+	CodeRedoneAfterCrash = doubtCode("redone-after-crash", "call",
+		"a task stopped midway, and what looks like its restart made one of its writes again")
 	CodeResentAfterRead = doubtCode("resent-after-read", "call",
 		"a write was sent again after a read, which may have shown that it had not landed")
 	CodeNothingExercised = doubtCode("nothing-exercised", "",

@@ -9,6 +9,7 @@ import (
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/tasks"
 )
 
 // maxDoubtsSaid bounds the log, and the memory of what is in it.
@@ -87,13 +88,13 @@ func isTest(name string) bool {
 }
 
 func judgeAlone(header *tape.Header, events []*event.Event) (invariants.Judgement, *brokenTask) {
-	numbers, size := newNumbering(), int64(0)
+	numbers, size := tasks.NewNumbering(), int64(0)
 	alone := make([]event.Event, 0, len(events)+2)
 	for _, e := range events {
-		numbers.take(e, events[0].At, func(e event.Event) { alone = append(alone, e) })
+		numbers.Take(e, events[0].At, func(e event.Event) { alone = append(alone, e) })
 		size += weight(e)
 	}
-	alone = append(alone, numbers.next(event.Event{Kind: event.KindClose}))
+	alone = append(alone, numbers.Next(event.Event{Kind: event.KindClose}))
 	judge := invariants.NewJudge(header)
 	for i := range alone {
 		judge.Observe(&alone[i])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/tasks"
 )
 
 // salvage finishes a tape that a kill or a failing disk has cut.
@@ -48,12 +49,12 @@ func (w *writer) salvage(cut file) error {
 // ended yields a tape's events as far as they can be read, and then an end if it has none.
 func ended(reader *tape.Reader) iter.Seq[*event.Event] {
 	return func(yield func(*event.Event) bool) {
-		var end numbering
+		var end tasks.Numbering
 		for e, err := range reader.All() {
 			if err != nil {
 				break
 			}
-			if end.count, end.latest = e.N, max(end.latest, e.At); !yield(e) || e.Kind == event.KindClose {
+			if end.Keep(e); !yield(e) || e.Kind == event.KindClose {
 				return
 			}
 		}
@@ -62,8 +63,8 @@ func ended(reader *tape.Reader) iter.Seq[*event.Event] {
 			Reason: "the recorder was killed or its disk failed, so the last tasks on this tape may lack their later calls",
 			Remedy: "Look for the rest of them on the next tape.",
 		}
-		_ = yield(new(end.next(event.Event{Kind: event.KindDoubt, Doubt: doubt}))) &&
-			yield(new(end.next(event.Event{Kind: event.KindClose})))
+		_ = yield(new(end.Next(event.Event{Kind: event.KindDoubt, Doubt: doubt}))) &&
+			yield(new(end.Next(event.Event{Kind: event.KindClose})))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/tasks"
 	"github.com/mishap-dev/mishap/tape/redact"
 )
 
@@ -18,7 +19,7 @@ const retryEvery = 5 * time.Second
 type openTape struct {
 	name    string
 	file    *redact.Recorder // nil once it is closed
-	numbers *numbering
+	numbers *tasks.Numbering
 	// origin is the time of its first event, and opened is when it was made.
 	origin, opened time.Duration
 	// size is an estimate, as the file lags behind, and paidFor is the size that room has been made for.
@@ -225,7 +226,7 @@ func (w *writer) begin(origin time.Duration) error {
 	file, err := redact.NewRecorder(w.folder.working(name), w.Header, w.Redactor)
 	if err == nil {
 		w.open = append(w.open, &openTape{
-			name: name, file: file, numbers: newNumbering(), origin: origin, opened: time.Since(w.began),
+			name: name, file: file, numbers: tasks.NewNumbering(), origin: origin, opened: time.Since(w.began),
 		})
 	}
 	return err
@@ -245,7 +246,7 @@ func (w *writer) write(s *shelving, events []*event.Event) {
 		if t.size += size; t.size > t.paidFor && !w.check(w.pay(t)) {
 			return
 		}
-		t.numbers.take(e, s.origin, func(e event.Event) {
+		t.numbers.Take(e, s.origin, func(e event.Event) {
 			w.Redactor.Event(&e) // it may have waited while a later call showed that a value in it is a secret
 			t.file.Observe(&e)
 		})
@@ -305,9 +306,9 @@ func (w *writer) closeAll(doubt *event.Doubt) {
 // close finishes a tape. It gets the doubt if it has a task that is open.
 func (w *writer) close(t *openTape, doubt *event.Doubt) {
 	if doubt != nil && t.tasks > 0 {
-		t.file.Observe(new(t.numbers.next(event.Event{Kind: event.KindDoubt, Doubt: doubt})))
+		t.file.Observe(new(t.numbers.Next(event.Event{Kind: event.KindDoubt, Doubt: doubt})))
 	}
-	t.file.Observe(new(t.numbers.next(event.Event{Kind: event.KindClose})))
+	t.file.Observe(new(t.numbers.Next(event.Event{Kind: event.KindClose})))
 	_, err := t.file.Finish()
 	t.file, t.numbers = nil, nil
 	w.open = slices.DeleteFunc(w.open, func(other *openTape) bool { return other == t })

@@ -157,6 +157,9 @@ func (r *report) remarks() (lines []result.Line) {
 		lines = append(lines, named("stale", stale(entry)))
 	}
 	lines = append(lines, changes(r.Comparison)...)
+	for _, incident := range r.Incidents {
+		lines = append(lines, named(string(incident.Outcome), incident.Account))
+	}
 	for _, note := range r.Notes {
 		lines = append(lines, named("note", note))
 	}

@@ -142,7 +142,7 @@ func (t *targetFlags) placeByRole(played *tape.Tape) work {
 	t.file.Wall = time.Duration(t.wall)
 	scenario := &scenarios.Scenario{
 		Version: scenarios.Version, ID: "incident", Title: "the tape's failures, placed by role",
-		Faults: scenarios.FromFailures(played.Events, false),
+		Faults: scenarios.ReadIncident(played, false).Faults(),
 	}
 	return func(ctx context.Context, s *search.Suite) (*reports.Result, error) {
 		if len(scenario.Faults) == 0 {

@@ -32,8 +32,6 @@ type job struct {
 	// baselines are those of recordings, and leaked says that one has stopped matching.
 	baselines []trial
 	leaked    bool
-	// lastFit is a case that the last scenario fitted.
-	lastFit fittedCase
 	// repeats holds the drills that have been played again.
 	repeats sync.Map
 	// copiers holds, for each long-running case, how its task is sent again.
@@ -227,6 +225,8 @@ func (j *job) finish(ctx context.Context) (*reports.Result, error) {
 			j.result.Notes = append(j.result.Notes, notes()...)
 		}
 	}
-	j.result.Finish(j.Accept, time.Since(j.began))
+	j.result.Finish(j.Accept, j.elapsed())
 	return j.result, nil
 }
+
+func (j *job) elapsed() time.Duration { return time.Since(j.began) }

@@ -60,7 +60,6 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 				return j.stopped(ctx, err)
 			}
 			if fitted {
-				j.lastFit = fittedCase{c, subject}
 				fitting = append(fitting, newTrial(c, scenario, orderOf(i+1, index, 0)))
 			}
 		}

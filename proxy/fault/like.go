@@ -3,6 +3,7 @@ package fault
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
@@ -23,6 +24,8 @@ func Like(x *event.Exchange) (Rule, bool) {
 		return kill.rule(Params{When: After})
 	case reply.End == event.Severed:
 		return kill.rule(Params{When: Before})
+	case x.Request.InDatabase():
+		return likeStatement(x, mayHaveLanded)
 	case mayHaveLanded && silence:
 		return loseReply.rule(Params{How: "silence"})
 	case mayHaveLanded && reply.Status == http.StatusInternalServerError:
@@ -89,3 +92,32 @@ func likeAnswer(answer *event.Answer) (Rule, bool) {
 }
 
 func (f *Fault) rule(p Params) (Rule, bool) { return Rule{Fault: f.Name, Params: p}, true }
+
+// AtRead gives the fault that does to a read what a rule does to any call.
+func AtRead(rule Rule) Rule {
+	if followsWrite(Find(rule.Fault)) {
+		rule.Fault, rule.Params = reset.Name, Params{}
+	}
+	return rule
+}
+
+func followsWrite(kind *Fault) bool {
+	return slices.Contains([]*Fault{loseReply, lateCommit, errorAfterWrite, rpcError}, kind)
+}
+
+// LookAlikes lists the other faults that leave much the same evidence.
+func LookAlikes(kind *Fault) []*Fault {
+	for _, group := range [][]*Fault{
+		{loseReply, lateCommit, errorAfterWrite},
+		{writeFails, writeUnacknowledged},
+		{kill, sigterm, redeliver},
+		{refuse, reset, hang},
+		{serverError, gatewayPage},
+		{cutStream, streamError, earlyEnd},
+	} {
+		if i := slices.Index(group, kind); i >= 0 {
+			return slices.Delete(group, i, i+1)
+		}
+	}
+	return nil
+}

@@ -60,6 +60,8 @@ func (r *Result) absorb(shard *Result) {
 	r.Notes = append(r.Notes, shard.Notes...)
 	r.Reached = append(r.Reached, shard.Reached...)
 	r.Unreached = append(r.Unreached, shard.Unreached...)
+	r.Tasks, r.TaskCount = append(r.Tasks, shard.Tasks...), r.TaskCount+shard.TaskCount
+	r.Incidents = append(r.Incidents, shard.Incidents...)
 	r.Drills = append(r.Drills, shard.Drills...)
 }
 

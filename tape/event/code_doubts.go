@@ -152,6 +152,8 @@ var (
 		"a violation would rest on a request's headers, which an imported file omits")
 	CodeMaybeTwice = doubtCode("maybe-twice", "call",
 		"a write was sent again after an unknown outcome, and the imported file cannot show its idempotency key")
+	CodeIncidentUntested = doubtCode("incident-untested", "task",
+		"an incident did not happen again, but the recording has no place for some of it")
 	CodeRedoneAfterCrash = doubtCode("redone-after-crash", "call",
 		"a task stopped midway, and what looks like its restart made one of its writes again")
 	CodeResentAfterRead = doubtCode("resent-after-read", "call",

@@ -1,5 +1,7 @@
 package event
 
+import "bytes"
+
 // A Job describes a task. It comes before the task's other events.
 type Job struct {
 	Tenant string `json:"tenant,omitzero"`
@@ -193,6 +195,11 @@ const FileWire = "file"
 
 // InFile reports whether the request is a write to a file, or to an SQLite database.
 func (r *Request) InFile() bool { return r.Table != "" && r.Wire != "postgres" }
+
+// InDatabase reports whether the request is a write to a real store, or a query that a trace shows.
+func (r *Request) InDatabase() bool {
+	return r.Table != "" || !r.IsHTTP() && bytes.HasPrefix(r.Body, []byte(`{"sql":`))
+}
 
 // TablePart is the narrowest name of what a write changes: its table or, in a JSON file, "db.json:refunds".
 func (r *Request) TablePart() string {

@@ -10,7 +10,7 @@ import (
 )
 
 // crashes finds where an agent died and was started again. Few sources say so. It shows as
-// work that stops in the middle of a turn, and then goes on in another process or is done over.
+// work that stops in the middle of a turn, and is then done over.
 type crashes struct {
 	// inferred is false for a played tape, which names each of its starts.
 	inferred bool
@@ -27,7 +27,8 @@ type progress struct {
 	midTurn bool
 	// acted means that a tool has been called since the model last spoke.
 	acted bool
-	start int
+	// restarted means that the tape says so, and that no request has come since.
+	restarted bool
 	// answered holds the histories that the model has answered in this turn.
 	answered []uint64
 	writes   []write
@@ -74,10 +75,10 @@ func (s *crashes) requested(c *call, e *event.Event) {
 		i := slices.Index(t.answered, c.history())
 		doneOver = i >= 0 && (t.acted || t.answered[len(t.answered)-1] != t.answered[i])
 	}
-	if t.midTurn && (doneOver || t.start != 0 && e.Start > t.start) {
+	if t.restarted || t.midTurn && doneOver {
 		t.Restarts, t.answered = append(t.Restarts, e.N), nil
 	}
-	t.start = max(t.start, e.Start)
+	t.restarted = false
 	t.acted = t.acted || c.request.Peer != event.Model
 }
 

@@ -51,3 +51,9 @@ func Alone(cut *tape.Tape) *tape.Tape {
 	}
 	return alone
 }
+
+// Only is a tape of one of a cut's tasks, without the other attempts at its work.
+func Only(cut *tape.Tape, id string) *tape.Tape {
+	other := func(e event.Event) bool { return e.Task != "" && e.Task != id }
+	return Alone(&tape.Tape{Header: cut.Header, Events: slices.DeleteFunc(slices.Clone(cut.Events), other)})
+}

@@ -88,6 +88,8 @@ func (x *Index) Observe(e *event.Event) {
 	switch c := x.open[e.Call]; {
 	case t != nil && e.Request != nil && e.Request.Class != event.Listen && e.Request.Peer != event.Telemetry:
 		x.request(t, e)
+	case t != nil && e.Delivery != nil && e.Delivery.Cause == event.Restart:
+		t.restarted = t.first != 0
 	case c != nil && e.Outcome != nil:
 		x.crashes.landed(c, e.Outcome)
 	case c != nil && e.Reply != nil:

@@ -165,7 +165,7 @@ func goResult(args []string) {
 		}
 		summary.Add(result.Run{
 			Order: int64(n), Scenario: fmt.Sprint(name, "@", n), Title: name, Faults: []string{name}, Step: step,
-			Judgement: judgement,
+			Strikes: []result.Strike{{Fault: name, Step: step}}, Judgement: judgement,
 		})
 	}
 	summary.Finish(nil, time.Minute)

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -19,15 +20,42 @@ type line struct {
 }
 
 const (
-	lineWidth = 72
-	maxLines  = 12
+	lineWidth    = 72
+	maxLines     = 12
+	maxPageLines = 40
 )
 
 func (l line) String() string { return l.Stamp + joinSet("   ", l.Text, l.Note) }
 
-// evidence words the cited events and the faults that hit their calls or their starts' commits. A
-// request and its outcome share a line.
+// evidence is the lines that show a violation, cut and aligned for a terminal.
 func (s *story) evidence(cited []int) []line {
+	return alignNotes(elide(s.linesOf(cited, describe), maxLines))
+}
+
+// fullEvidence also has the first firing of each other fault that the task met.
+func (s *story) fullEvidence(cited []int, task string) []line {
+	if len(cited) == 0 {
+		return nil
+	}
+	lines, shown := s.linesOf(cited, s.attributed), map[string]bool{}
+	for i := range s.events {
+		if e := &s.events[i]; e.Fault != nil && slices.ContainsFunc(lines, func(l line) bool { return l.N == e.N }) {
+			shown[e.Fault.Name] = true
+		}
+	}
+	for i := range s.events {
+		if e := &s.events[i]; e.Fault != nil && !shown[e.Fault.Name] && (task == "" || e.Task == "" || e.Task == task) {
+			shown[e.Fault.Name] = true
+			lines = append(lines, line{N: e.N, Stamp: stamp(e.N, e.At), Text: plain(describe(e)), Fault: true})
+		}
+	}
+	slices.SortFunc(lines, func(a, b line) int { return cmp.Compare(a.N, b.N) })
+	return elide(lines, maxPageLines)
+}
+
+// linesOf words the cited events and the faults that hit their calls or their starts' commits. A
+// request and its outcome share a line.
+func (s *story) linesOf(cited []int, describe func(*event.Event) string) []line {
 	isCited, citedCalls, written := map[int]bool{}, map[int]bool{}, map[int]bool{}
 	citedStarts := map[int]bool{}
 	for _, n := range cited {
@@ -73,15 +101,15 @@ func (s *story) evidence(cited []int) []line {
 		l.Note = plain(l.Note)
 		lines = append(lines, l)
 	}
-	return alignNotes(elide(lines))
+	return lines
 }
 
 // elide keeps the beginning and the end of a long list.
-func elide(lines []line) []line {
-	if len(lines) <= maxLines {
+func elide(lines []line, limit int) []line {
+	if len(lines) <= limit {
 		return lines
 	}
-	const head, tail = 6, 4
+	head, tail := limit/2, limit/3
 	more := format.Count(len(lines)-head-tail, "more event")
 	gap := line{Stamp: strings.Repeat(" ", len(lines[head].Stamp)), Text: "… " + more}
 	return slices.Concat(lines[:head], []line{gap}, lines[len(lines)-tail:])

@@ -60,11 +60,16 @@ func readExcerpt(path, task string, cited []int) *excerpt {
 	}
 
 	events = nil
-	awaited := 0 // replies to the calls that are kept
+	awaited := 0             // replies to the calls that are kept
+	starts := map[int]bool{} // those that had the task
 	err = scan(path, func(e *event.Event) bool {
 		roomy := len(events) < maxEvents
 		opens := e.Call == 0 || e.Kind == event.KindRequest
-		context := opens && task != "" && e.Task == task || e.Kind == event.KindPhase || e.Kind == event.KindHeal
+		if e.Launch != nil && slices.Contains(e.Launch.Tasks, task) {
+			starts[e.Start] = true
+		}
+		context := opens && task != "" && e.Task == task || e.Kind == event.KindPhase || e.Kind == event.KindHeal ||
+			starts[e.Start] && (e.Launch != nil || e.Exit != nil)
 		if wanted[e.N] || wanted[e.Call] || roomy && context {
 			events = append(events, *e)
 			switch e.Kind {

@@ -28,6 +28,12 @@ func drawRun(t *rapid.T, order int) result.Run {
 	run.Case = rapid.SampledFrom([]string{"refund", "trip"}).Draw(t, "case")
 	run.Model = rapid.SampledFrom([]event.Choice{"", event.Retries, event.GivesUp}).Draw(t, "model")
 	run.Faults, run.Tape = some("faults", "reset", "hang", "kill"), strings.Join(some("tape", run.Scenario+".tape"), "")
+	run.Strikes = nil
+	for _, name := range run.Faults {
+		for _, step := range some("steps", "model 1", "model 2") {
+			run.Strikes = append(run.Strikes, result.Strike{Fault: name, Step: step})
+		}
+	}
 	run.Judgement.Exercised, run.Judgement.Activations = some("exercised", "fenced", "terminates"),
 		some("fired", "retry", "undo", "failover")
 	for _, name := range some("broken", "effect-once", "terminates") {
@@ -45,9 +51,10 @@ func drawRun(t *rapid.T, order int) result.Run {
 func job(shard Shard, accept []Accept, runs []result.Run) *Result {
 	r := result.New("explore", "agent", sampleInvariants, []string{"retry", "breaker.open"})
 	r.Shard, r.Job, r.Unreached = shard, "job", []string{"retry", "undo", "never"}
-	r.Skip("S040", "no MCP")
+	r.Skip("S040", "a tool is lost", "no MCP")
 	for _, run := range runs {
 		r.Add(run)
+		r.AddStep(result.Step{Case: run.Case, Name: run.Step, Position: int(run.Order), Fits: run.Faults})
 		r.Reached = append(r.Reached, run.Judgement.Activations...)
 		r.Notes = append(r.Notes, run.Case)
 	}

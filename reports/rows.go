@@ -14,10 +14,11 @@ import (
 type row struct {
 	// Kind is call, fault, crash or note.
 	Kind string `json:"kind"`
-	// Group is the part of the timeline that it is drawn in.
-	Group string `json:"group"`
+	Lane string `json:"lane"`
 	// Ticks are its events; the first names the row.
-	Ticks    []tick `json:"ticks"`
+	Ticks []tick `json:"ticks"`
+	// Until is the number of the answer to a caller's request.
+	Until    int    `json:"until,omitempty"`
 	Text     string `json:"text"`
 	Happened string `json:"happened,omitempty"`
 	Told     string `json:"told,omitempty"`
@@ -41,14 +42,15 @@ type tick struct {
 // A part is a titled piece of a request, a reply or a process's output.
 type part struct {
 	Title  string `json:"title"`
-	Text   string `json:"text"`
+	Text   string `json:"-"`
+	TextAt int    `json:"text"` // in the view's texts
 	Folded bool   `json:"folded,omitempty"`
 }
 
 // rows lays the story out, sharing budget bytes among its bodies.
 func (s *story) rows(cited []int, budget int) []row {
 	limit := min(64<<10, max(256, budget/(1+4*len(s.calls))))
-	rows, place := []row{}, map[int]int{}
+	rows, place, lanes := []row{}, map[int]int{}, s.lanes()
 	for i := range s.events {
 		e := &s.events[i]
 		t := tick{N: e.N, At: e.At.Seconds()}
@@ -61,15 +63,16 @@ func (s *story) rows(cited []int, budget int) []row {
 		switch call := s.callOf(e); {
 		case e.Kind == event.KindClose:
 			continue
-		case e.Kind == event.KindRequest:
-			place[e.N] = len(rows)
+		case e.Kind == event.KindRequest && call != nil:
 			r = s.callRow(call)
 		case call != nil:
 			rows[place[call.N]].Ticks = append(rows[place[call.N]].Ticks, t)
 			continue
 		default:
-			r = eventRow(e)
+			r = s.eventRow(e)
 		}
+		place[e.N] = len(rows)
+		r.Lane = lanes.of(e)
 		r.Ticks = []tick{t}
 		r.Task = e.Task
 		r.Key = s.keyOf(e)
@@ -79,6 +82,7 @@ func (s *story) rows(cited []int, budget int) []row {
 		r.Got = trimParts(r.Got, limit)
 		rows = append(rows, r)
 	}
+	s.pairAnswers(rows, place)
 	markBystanders(rows, cited)
 	return rows
 }
@@ -103,11 +107,8 @@ func markBystanders(rows []row, cited []int) {
 func (s *story) callRow(call *event.Exchange) row {
 	request, reply := call.Request, call.Reply
 	r := row{
-		Kind: "call", Group: request.Name, Text: asked(request), Happened: s.happened(call),
+		Kind: "call", Text: asked(request), Happened: s.happened(call),
 		Told: told(reply), Said: said(reply), Failed: reply == nil || failed(reply),
-	}
-	if request.Peer != event.Tool {
-		r.Group = string(request.Peer)
 	}
 	address := request.Method + " " + request.URL
 	talk := conversation(request)
@@ -167,9 +168,13 @@ func turn(text string, calls []event.ToolCall, results []wire.ToolResult) string
 	return joinSet("\n", parts...)
 }
 
-func eventRow(e *event.Event) row {
-	r := row{Kind: "note", Group: "process", Text: describe(e)}
+func (s *story) eventRow(e *event.Event) row {
+	r := row{Kind: "note", Text: s.attributed(e)}
 	switch {
+	case e.Request != nil: // it has no exchange of its own
+		r.Text = fmt.Sprintf("the agent asked for the rest of the reply to #%d", e.Request.Resumes)
+	case e.Reply != nil:
+		r.Text = fmt.Sprintf("the reply to #%d: %s", e.Call, told(e.Reply))
 	case e.Fault != nil:
 		r.Kind = "fault"
 	case e.Exit != nil:
@@ -187,11 +192,9 @@ func eventRow(e *event.Event) row {
 		r.Failed = true
 		r.Got = []part{{Title: "Remedy", Text: e.Doubt.Remedy}}
 	case e.Point != nil:
-		if r.Minor = true; e.Point.Site != event.Named {
-			r.Group = "ledger"
-		}
+		r.Minor = true
 	case e.Report != nil:
-		r.Group, r.Minor = reportGroup(e.Report.Name)
+		r.Minor = !slices.Contains(majorReports, e.Report.Name)
 	default:
 		// A start and its exit already show what their delivery and claim say.
 		r.Minor = e.Kind == event.KindTask || e.Kind == event.KindSettled ||
@@ -200,15 +203,7 @@ func eventRow(e *event.Event) row {
 	return r
 }
 
-func reportGroup(name string) (group string, minor bool) {
-	switch name {
-	case event.Ledger, event.Checkpoint:
-		return "ledger", name == event.Checkpoint
-	case event.End, event.Cancel, event.KillSwitch, event.Lease:
-		return "process", name == event.Lease
-	}
-	return "reports", name != event.Breaker && name != event.Approval
-}
+var majorReports = []string{event.Ledger, event.End, event.Cancel, event.KillSwitch, event.Breaker, event.Approval}
 
 func trimParts(parts []part, limit int) (kept []part) {
 	for _, p := range parts {

@@ -99,7 +99,7 @@ func heldRun(order int) result.Run {
 	faults, steps := []string{"reset", "lose-reply", "hang", "rate-limit"}, []string{"model 1", "POST /refunds", "model 2"}
 	return result.Run{
 		Order: int64(order), Case: "refund", Scenario: fmt.Sprintf("S%03d", order), Faults: []string{faults[order%4]},
-		Step: steps[order/4%3],
+		Step: steps[order/4%3], Strikes: []result.Strike{{Fault: faults[order%4], Step: steps[order/4%3]}},
 		Judgement: invariants.Judgement{
 			Verdict: invariants.Held, Exercised: []string{"effect-once", "terminates"}, Activations: []string{"retry"},
 		},
@@ -165,6 +165,7 @@ func sample(t testing.TB, text string) *Result {
 		default:
 		}
 		run.Step, run.Scenario = run.Step+text, run.Scenario+text
+		run.Strikes[0].Step = run.Step
 		r.Add(run)
 	}
 	for i := range r.Violations {
@@ -174,8 +175,8 @@ func sample(t testing.TB, text string) *Result {
 			f.Repro = ShellLine("mishap", "replay", f.Tape, "--", "node", "agent.mjs"+text)
 		}
 	}
-	r.Skip("S040", "the agent uses no MCP server"+text)
-	r.Skip("S041", "the agent uses no MCP server"+text)
+	r.Skip("S040", "the MCP server dies"+text, "the agent uses no MCP server"+text)
+	r.Skip("S041", "its session ends", "the agent uses no MCP server"+text)
 	r.Notes = []string{"The tool lookup runs inside the agent, where its effects cannot be seen." + text}
 	r.Finish([]Accept{{Invariant: "terminates", Reason: "the queue has a timeout" + text},
 		{Invariant: "fenced", Subject: text, Reason: "old"}}, 840*time.Millisecond)

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -39,6 +38,7 @@ type stored struct {
 	// the folder can move.
 	Tapes map[string]string `json:"tapes"`
 	Cells []result.Cell     `json:"cells"`
+	Map   *result.Map       `json:"map"`
 }
 
 // WriteJSON writes the value that --json prints.
@@ -91,7 +91,7 @@ func (r *report) writeStored(w io.Writer) error {
 			tapes[*path], _ = filepath.Rel(folder, absolute) // cannot fail: both are absolute
 		}
 	})
-	return writeJSON(w, stored{resultVersion, r.Result, r.Accept, tapes, r.Cells})
+	return writeJSON(w, stored{resultVersion, r.Result, r.Accept, tapes, r.Cells, &r.Map})
 }
 
 // eachTape visits each path to a tape, and the shell line that names it, if any.
@@ -99,6 +99,11 @@ func eachTape(r *Result, visit func(path, repro *string)) {
 	ifSet := func(path, repro *string) {
 		if *path != "" {
 			visit(path, repro)
+		}
+	}
+	inExamples := func(examples []result.Example) {
+		for i := range examples {
+			ifSet(&examples[i].Tape, new(string))
 		}
 	}
 	for _, list := range [][]Finding{r.Violations, r.Flaky, r.Accepted} {
@@ -113,6 +118,10 @@ func eachTape(r *Result, visit func(path, repro *string)) {
 	}
 	for i := range r.Drills {
 		ifSet(&r.Drills[i].Tape, new(string))
+		inExamples(r.Drills[i].Examples)
+	}
+	for _, square := range r.Map.Squares {
+		inExamples(square.Examples)
 	}
 }
 
@@ -153,11 +162,16 @@ func Load(dir string) (*Result, error) {
 	r := file.Result
 	r.Accept = file.Accept
 	r.Cells = file.Cells
+	if file.Map != nil {
+		r.Map = *file.Map
+	} else {
+		r.Map = result.MapOf(r)
+	}
 	r.Folder = dir
 	eachTape(r, func(path, repro *string) {
 		moved := filepath.Join(dir, file.Tapes[*path])
 		if info, err := os.Stat(moved); err == nil && info.Mode().IsRegular() {
-			*repro = strings.Replace(*repro, " "+ShellLine(*path), " "+ShellLine(moved), 1)
+			*repro = withTape(*repro, *path, moved)
 			*path = moved
 		}
 	})

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -86,6 +87,7 @@ func FuzzStored(f *testing.F) {
 			return
 		}
 		file.Result.Cells = file.Cells
+		file.Result.Map = *cmp.Or(file.Map, new(result.MapOf(file.Result)))
 		eachTape(file.Result, func(path, _ *string) { *path = "" })
 		merged, err := result.Merge([]*Result{file.Result})
 		must(t, err)

@@ -23,6 +23,9 @@ type story struct {
 	events []event.Event
 	calls  map[int]*event.Exchange
 	landed map[int]landing // by call
+	// tasksOf holds the tasks of each start, and crowded means that the starts have more than one among them.
+	tasksOf map[int][]string
+	crowded bool
 }
 
 // A landing says how a call's effect was applied.
@@ -33,13 +36,20 @@ type landing struct {
 }
 
 func newStory(events []event.Event) *story {
-	s := &story{events: events, calls: map[int]*event.Exchange{}, landed: map[int]landing{}}
+	s := &story{events: events, calls: map[int]*event.Exchange{}, landed: map[int]landing{}, tasksOf: map[int][]string{}}
 	exchanges := event.Exchanges(events)
 	for i := range exchanges {
 		s.calls[exchanges[i].N] = &exchanges[i]
 	}
 	standing := map[[2]string]bool{}
+	tasks := map[string]bool{}
 	for _, e := range events {
+		if e.Launch != nil {
+			s.tasksOf[e.Start] = e.Launch.Tasks
+			for _, task := range e.Launch.Tasks {
+				tasks[task] = true
+			}
+		}
 		call := s.calls[e.Call]
 		if e.Kind != event.KindUpstream || call == nil {
 			continue
@@ -55,6 +65,7 @@ func newStory(events []event.Event) *story {
 		default:
 		}
 	}
+	s.crowded = len(tasks) > 1
 	return s
 }
 

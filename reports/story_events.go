@@ -59,6 +59,15 @@ func describe(e *event.Event) string {
 	return joinSet(" ", cmp.Or(wording[e.Kind], string(e.Kind)), e.Text)
 }
 
+// attributed is describe, and also says whose start an event is, on a tape that has several tasks.
+func (s *story) attributed(e *event.Event) string {
+	tasks := s.tasksOf[e.Start]
+	if e.Launch == nil && e.Exit == nil || len(tasks) == 0 || !s.crowded {
+		return describe(e)
+	}
+	return describe(e) + " (it had " + some(tasks, 4) + ")"
+}
+
 func hitsCommit(e *event.Event) bool {
 	return e.Fault != nil && e.Call == 0 && strings.HasPrefix(e.Fault.Step, event.CommitPrefix)
 }

@@ -67,13 +67,19 @@ type shownRequest struct {
 	Text   string           `json:"text,omitempty"`
 }
 
+// A requestKey is the same for a caller's request and its answer.
+type requestKey struct {
+	task   string
+	n      int
+	beside bool
+}
+
+func keyOfRequest(e *event.Event) requestKey {
+	return requestKey{e.Task, messageOf(e).N, e.Delivery != nil && e.Delivery.Beside || e.Claim != nil && e.Claim.Beside}
+}
+
 func showRequests(events []event.Event) []shownRequest {
-	type key struct {
-		task   string
-		n      int
-		beside bool
-	}
-	shown, place := []shownRequest{}, map[key]int{}
+	shown, place := []shownRequest{}, map[requestKey]int{}
 	for i := range events {
 		e := &events[i]
 		m := messageOf(e)
@@ -81,9 +87,9 @@ func showRequests(events []event.Event) []shownRequest {
 			continue
 		}
 		if e.Delivery != nil {
-			place[key{e.Task, m.N, e.Delivery.Beside}] = len(shown)
+			place[keyOfRequest(e)] = len(shown)
 			shown = append(shown, shownRequest{N: e.N, Task: e.Task, Method: m.Method, Path: m.Path, Body: m.Text})
-		} else if at, asked := place[key{e.Task, m.N, e.Claim.Beside}]; asked {
+		} else if at, asked := place[keyOfRequest(e)]; asked {
 			r := &shown[at]
 			r.Status, r.Claim = e.Claim.Status, e.Claim.State
 			r.Answer, r.Text = m.Text, answers.Read(e.Claim.Status, m).Text

@@ -1,15 +1,15 @@
 package reports
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/reports/result"
 )
 
 // A view is what the page's script is given; web/types.d.ts has its shape.
-// All wording is done here, so that the page agrees with the other formats.
+// What is said of runs is worded here, so that the page agrees with the other formats.
 type view struct {
 	Verdict    invariants.Verdict `json:"verdict"`
 	Verb       string             `json:"verb"`
@@ -19,122 +19,100 @@ type view struct {
 	Violating  int                `json:"violating"`
 	Judged     int                `json:"judged"`
 	Gaps       []string           `json:"gaps"`
-	Breadth    string             `json:"breadth"`
 	Remarks    []result.Line      `json:"remarks"`
 	Cards      []card             `json:"cards"`
-	Play       string             `json:"play"`
-	Cells      []viewCell         `json:"cells"`
 	Invariants []result.Coverage  `json:"invariants"`
 	Mechanisms []result.Mechanism `json:"mechanisms"`
+	Skipped    []result.Skipped   `json:"skipped"`
+	GaveUp     []result.GiveUp    `json:"gave_up"`
 	Reached    []string           `json:"reached"`
 	Unreached  []string           `json:"unreached"`
 	Drills     []viewDrill        `json:"drills"`
+	Play       string             `json:"play"`
+	Steps      []result.Step      `json:"steps"`
+	Squares    []viewSquare       `json:"squares"`
+	// OtherRuns are those of squares that no card holds.
+	OtherRuns []card `json:"other_runs"`
+	// Texts holds each body once, since most are the same in every run.
+	Texts []string `json:"texts"`
 }
 
-// A card is a finding or a doubt, with the run that stands for it.
-type card struct {
-	ID      string `json:"id"`
-	Status  string `json:"status"` // violated, flaky, inconclusive or accepted
-	Name    string `json:"name"`
-	Message string `json:"message"`
-	Context string `json:"context"`
-	Advice  string `json:"advice"`
-	Command string `json:"command"`
-	Order   int64  `json:"order"`
-	Cited   []int  `json:"cited"`
-	Lines   []line `json:"lines"`
-	Rows    []row  `json:"rows"`
-	Caveat  string `json:"caveat"`
-	Open    bool   `json:"open"`
+// A viewer makes a view.
+type viewer struct {
+	*report
+	page     view
+	findings map[string]*Finding
+	cardOf   map[string]*card     // by id
+	runOf    map[[2]string]string // the id of the card that holds a run, by what it shows and its tape
+	textAt   map[string]int
+	stuck    map[taskInRun]bool // the tasks that never ended
+	size     int                // of the runs so far, roughly, in bytes
 }
-
-// A viewCell also has its scenario as a shell word.
-type viewCell struct {
-	result.Cell
-	Word string `json:"word"`
-}
-
-type viewDrill struct {
-	result.Drill
-	Figures []result.Line        `json:"figures"`
-	Changes []result.DrillChange `json:"changes"`
-}
-
-const (
-	bodyBudget = 12 << 20 // bytes, for all the bodies on a page
-	unfolded   = 3        // cards that start open
-)
 
 func (r *report) view() view {
-	v := view{
+	v := &viewer{
+		report: r, findings: map[string]*Finding{}, cardOf: map[string]*card{},
+		runOf: map[[2]string]string{}, textAt: map[string]int{}, stuck: r.stuckTasks(),
+	}
+	v.page = view{
 		Verdict: r.Verdict, Verb: r.Verb, Target: r.Target, Headline: r.headline(), Gaps: r.gaps(),
-		Runs: r.Runs, Violating: r.Violating, Judged: r.Judged(), Breadth: r.breadth(),
-		Remarks: append(r.remarks(), r.skipLines(100)...),
-		Cards:   r.cards(), Play: r.Play,
-		Invariants: r.Invariants, Mechanisms: r.Mechanisms, Reached: r.Reached, Unreached: r.Unreached,
+		Runs: r.Runs, Violating: r.Violating, Judged: r.Judged(), Remarks: r.remarks(),
+		Invariants: r.Invariants, Mechanisms: r.Mechanisms, Skipped: r.Skipped, GaveUp: r.GaveUp,
+		Reached: r.Reached, Unreached: r.Unreached, Play: r.Play, Steps: r.Map.Steps,
 	}
-	for _, cell := range r.Cells {
-		v.Cells = append(v.Cells, viewCell{cell, shellWord(cell.Scenario)})
+	v.addCards()
+	for i := range r.Drills {
+		v.addDrill(&r.Drills[i])
 	}
-	for _, drill := range r.Drills {
-		shown := viewDrill{Drill: drill, Figures: drill.Headlines()}
-		if r.Comparison != nil {
-			shown.Changes = r.Comparison.Drills
-		}
-		v.Drills = append(v.Drills, shown)
+	if len(r.Drills) == 0 {
+		v.addSquares()
 	}
-	return v
+	return v.page
 }
 
-func (r *report) cards() (cards []card) {
-	findings, doubts := r.AllFindings(), r.AllDoubts()
-	embedded := min(len(doubts), 4*maxDoubts)
-	budget := bodyBudget / max(4, len(findings)+embedded)
-	full, _ := r.highlights()
-	open := full[:min(len(full), unfolded)]
-	for _, f := range findings {
-		c := card{
-			ID: f.ID, Status: "violated", Name: f.Invariant, Message: f.Message, Advice: f.Fix, Command: f.Repro,
-			Context: joinSet(" · ", r.circumstances(&f), labels(&f)), Order: f.Order, Cited: f.Events,
-			Open: slices.ContainsFunc(open, func(other Finding) bool { return other.ID == f.ID }),
-		}
-		if f.Accepted != "" {
-			c.Status = "accepted"
-			c.Advice = joinSet("\n", "Accepted: "+f.Accepted, f.Fix)
-		} else if f.Flaky {
-			c.Status = "flaky"
-			c.Advice = joinSet("\n", flakyAdvice, f.Fix)
-		}
-		cards = append(cards, c.with(r.excerptOf(&f), budget))
-	}
-	for i, d := range doubts {
-		c := card{
-			ID: d.ID, Status: "inconclusive", Name: "inconclusive", Message: strings.Join(d.Reasons(), "; "),
-			Context: r.doubtContext(&d), Advice: d.Remedy, Order: d.Order,
-			Open: d.Accepted == "" && len(full)+i < unfolded,
-		}
-		if d.Accepted != "" {
-			c.Status = "accepted"
-			c.Advice = joinSet("\n", "Accepted: "+d.Accepted, d.Remedy)
-		}
-		if d.Tape != "" {
-			c.Command = ShellLine("mishap", "show", d.Tape)
-		}
-		if i >= embedded {
-			d.Tape = ""
-		}
-		cards = append(cards, c.with(readExcerpt(d.Tape, "", nil), budget))
-	}
-	return cards
+// An account is what one run showed of a finding or a doubt, or that it held.
+type account struct {
+	Status string `json:"status"`
+	// Card is the id of the finding or doubt, and Run that of the card with this very run, if the page holds it.
+	Card    string `json:"card,omitempty"`
+	Run     string `json:"run,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Message string `json:"message,omitempty"`
+	Context string `json:"context"`
+	example *result.Example
 }
 
-func (c card) with(tape *excerpt, budget int) card {
-	c.Lines = tape.evidence(c.Cited)
-	c.Rows = tape.rows(c.Cited, budget)
-	if tape.err != nil {
-		c.Caveat = "The tape could not be read: " + tape.err.Error()
-	} else if tape.partial {
-		c.Caveat = "This is part of a longer tape. mishap show prints all of it."
+// The statuses of cards and accounts, beside the verdicts.
+const (
+	flaky    = "flaky"
+	accepted = "accepted"
+)
+
+var worstFirst = []string{
+	string(invariants.Violated), flaky, string(invariants.Inconclusive), accepted, string(invariants.Held),
+}
+
+// accounts words examples, the worst first.
+func (v *viewer) accounts(examples []result.Example) (all []account) {
+	for i := range examples {
+		e := &examples[i]
+		a := account{Status: string(invariants.Held), Context: joinSet(" ", e.Scenario, e.Title), example: e}
+		if c := v.cardOf[e.Shows]; c != nil {
+			a.Status, a.Card, a.Name, a.Message = c.Status, c.ID, c.Name, c.Message
+			a.Run = v.runOf[[2]string{e.Shows, e.Tape}]
+		}
+		// A finding's message is about its own run. Only its subject is true of them all.
+		if f := v.findings[e.Shows]; f != nil {
+			a.Message = cmp.Or(v.unended(e.Message, e.Task, e.Order), f.Subject)
+			if e.Message == "" { // from a result that was saved with no map
+				a.Context = "the worst run here is " + e.Scenario
+			}
+		}
+		all = append(all, a)
 	}
-	return c
+	slices.SortStableFunc(all, func(a, b account) int {
+		return cmp.Or(cmp.Compare(slices.Index(worstFirst, a.Status), slices.Index(worstFirst, b.Status)),
+			cmp.Compare(len(a.example.Faults), len(b.example.Faults)))
+	})
+	return all
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mishap-dev/mishap/harness/runner"
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape/answers"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -47,6 +48,9 @@ func (j *job) baseline(ctx context.Context, c *runner.Case, order int64) (*scena
 	subject := j.subjectOf(first)
 	for _, task := range c.Tasks {
 		subject.Tenants = append(subject.Tenants, task.Job.Tenant)
+	}
+	for position, step := range subject.Steps() {
+		j.result.AddStep(result.Step{Case: c.Name, Name: step.Name, Position: position, Fits: step.Fits})
 	}
 	return subject, first, nil
 }

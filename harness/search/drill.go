@@ -64,6 +64,11 @@ func (j *job) drill(ctx context.Context, drills []*scenarios.Drill, pace Pace) (
 		if err != nil {
 			return nil, err
 		}
+		run := p.run()
+		measured.Examples = run.Examples()
+		if pace.Length != 1 {
+			measured.Scale = pace.Length
+		}
 		figures[t.order] = measured
 		return nil, j.count(p)
 	})
@@ -99,7 +104,7 @@ func (j *job) fitDrills(ctx context.Context, drills []*scenarios.Drill, pace Pac
 			t := newTrial(c, &scenarios.Scenario{ID: d.ID, Title: d.Title}, int64(len(trials)))
 			switch lacks := subject.DrillLacks(d); {
 			case d.Source == nil && lacks != "":
-				j.result.Skip(j.tapeName(t), lacks)
+				j.result.Skip(j.tapeName(t), d.Title, lacks)
 			case d.Source == nil || fits[i].add("", subject.DrillMisfit(d)):
 				t.drill = &runner.Drill{Drill: d, Faults: subject.Place(d), Recovers: succeeds}
 				trials = append(trials, t)
@@ -117,7 +122,7 @@ func (j *job) fitDrills(ctx context.Context, drills []*scenarios.Drill, pace Pac
 		if err != nil {
 			return nil, err
 		}
-		j.result.Skip(d.ID, reason)
+		j.result.Skip(d.ID, d.Title, reason)
 	}
 	return trials, nil
 }

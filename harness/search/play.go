@@ -83,6 +83,8 @@ type firings struct {
 	// fired holds the rules that did, counted from 1, in order, and step where the first one struck.
 	fired []int
 	step  string
+	// strikes holds each fault with each step that it struck.
+	strikes []result.Strike
 	// choice is what the model did about a failed tool, if one failed.
 	choice event.Choice
 	tries  runner.Tries
@@ -97,6 +99,9 @@ func (f *firings) observe(e *event.Event) bool {
 		if !slices.Contains(f.fired, e.Fault.Rule) {
 			f.fired = append(f.fired, e.Fault.Rule)
 			f.step = cmp.Or(f.step, e.Fault.Step)
+		}
+		if strike := (result.Strike{Fault: e.Fault.Name, Step: e.Fault.Step}); !slices.Contains(f.strikes, strike) {
+			f.strikes = append(f.strikes, strike)
 		}
 	case e.Outcome != nil && f.choice != event.Retries:
 		f.choice = cmp.Or(e.Outcome.Choice, f.choice)
@@ -114,7 +119,7 @@ func (p *played) observe(e *event.Event) {
 func (p *played) run() result.Run {
 	return result.Run{
 		Order: p.order, Case: p.Name, Scenario: p.scenario.ID, Title: p.scenario.Title, Faults: p.faultNames(),
-		Step: p.step, Model: p.choice, Judgement: p.judgement, Tape: p.written,
+		Step: p.step, Strikes: p.strikes, Model: p.choice, Judgement: p.judgement, Tape: p.written,
 	}
 }
 

@@ -80,7 +80,7 @@ func (j *job) run(ctx context.Context, list []*scenarios.Scenario) (*reports.Res
 		if err != nil {
 			return nil, err
 		}
-		j.result.Skip(scenario.ID, reason)
+		j.result.Skip(scenario.ID, scenario.Title, reason)
 	}
 	return j.complete(ctx, steps)
 }

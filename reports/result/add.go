@@ -70,12 +70,13 @@ func (r *Result) Add(run Run) (fresh []*Finding) {
 		r.foldDoubt(doubt)
 	}
 	r.foldCell(cell)
+	r.mark(&run)
 	return fresh
 }
 
 // Skip notes that a scenario was not run, and why.
-func (r *Result) Skip(scenario, reason string) {
-	r.Skipped = append(r.Skipped, Skipped{scenario, reason})
+func (r *Result) Skip(scenario, title, reason string) {
+	r.Skipped = append(r.Skipped, Skipped{scenario, title, reason})
 }
 
 // countBroken counts the run once against each invariant that it broke.

@@ -10,8 +10,12 @@ import (
 type Drill struct {
 	Name  string `json:"name"`
 	Title string `json:"title,omitempty"`
-	// Tape is for the harness to set, if it keeps one.
-	Tape       string  `json:"tape,omitempty"`
+	// The harness sets Tape if it keeps one, Scale if it changed the length
+	// of the phases, and Examples to those of the drill's run.
+	Tape     string    `json:"tape,omitempty"`
+	Scale    float64   `json:"scale,omitempty"`
+	Examples []Example `json:"examples"`
+
 	DurationMS int64   `json:"duration_ms"`
 	Phases     []Phase `json:"phases"`
 	Healed     bool    `json:"healed"`
@@ -37,6 +41,9 @@ type Phase struct {
 	// Faults counts the faults that fired in it.
 	Faults int `json:"faults"`
 }
+
+// Faulty reports whether the phase is one of trouble, which may be only a flood of tasks.
+func (p Phase) Faulty() bool { return p.Name == "fault" || p.Faults > 0 }
 
 // Figures describe a whole drill, one tenant's tasks, or the calls to one tool or model.
 type Figures struct {
@@ -68,6 +75,8 @@ type Figures struct {
 	BudgetExhausted int `json:"budget_exhausted"`
 	// Latency is of tasks, from arrival to end; for a tool, of calls.
 	Latency Latency `json:"latency"`
+	// Convergence is set for a tenant, and for a tool that was called after the healing or has a dangling effect.
+	Convergence *Convergence `json:"convergence,omitempty"`
 }
 
 // Latency gives percentiles to within 2%.

@@ -144,6 +144,7 @@ func (r *Result) sortLists() {
 		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Case, b.Case), cmp.Compare(a.Step, b.Step),
 			cmp.Compare(a.Fault, b.Fault))
 	})
+	r.Map.sort()
 	slices.SortStableFunc(r.Drills, func(a, b Drill) int { return cmp.Compare(a.Name, b.Name) })
 	r.Skipped = slices.Compact(r.Skipped)
 	r.Notes = union(nil, r.Notes)

@@ -15,7 +15,8 @@ import (
 // places says where each key is in the result's lists.
 type places struct {
 	coverage, mechanisms, findings, doubts, gaveUp map[string]int
-	cells                                          map[[3]string]int
+	cells, squares                                 map[[3]string]int
+	steps                                          map[[2]string]int
 }
 
 // entry returns the list's entry for item's key, or appends item and returns nil.

@@ -56,6 +56,12 @@ func (r *Result) absorb(shard *Result) {
 	for _, cell := range shard.Cells {
 		r.foldCell(cell)
 	}
+	for _, step := range shard.Map.Steps {
+		r.AddStep(step)
+	}
+	for _, square := range shard.Map.Squares {
+		r.foldSquare(square)
+	}
 	r.Skipped = append(r.Skipped, shard.Skipped...)
 	r.Notes = append(r.Notes, shard.Notes...)
 	r.Reached = append(r.Reached, shard.Reached...)

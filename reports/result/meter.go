@@ -81,7 +81,11 @@ func (m *DrillMeter) countEvent(e *event.Event) {
 	case event.KindFault:
 		m.fault()
 	case event.KindPhase:
-		m.drill.Phases = append(m.drill.Phases, Phase{Name: e.Text, FromMS: m.now.Milliseconds()})
+		phase := Phase{Name: e.Text, FromMS: m.now.Milliseconds()}
+		m.drill.Phases = append(m.drill.Phases, phase)
+		if phase.Faulty() {
+			m.beginTrouble()
+		}
 	case event.KindDoubt:
 		m.drill.Voided = m.drill.Voided || e.Doubt.Voids && e.Task == ""
 	case event.KindHeal: // it starts the clock; of several, the last one counts
@@ -89,6 +93,9 @@ func (m *DrillMeter) countEvent(e *event.Event) {
 		m.drill.HealedMS = m.now.Milliseconds()
 		m.drill.Converged = false
 		m.drill.ConvergeMS = 0
+		for _, tool := range m.tools {
+			tool.comeback = comeback{}
+		}
 	default:
 	}
 }
@@ -106,11 +113,15 @@ func (m *DrillMeter) report(report *event.Report, task *taskCounts) {
 	}
 }
 
-func (m *DrillMeter) fault() {
+func (m *DrillMeter) beginTrouble() {
 	if !m.faulted && m.total.timed > 0 {
 		m.usual = m.drill.PeakBacklog
 	}
 	m.faulted = true
+}
+
+func (m *DrillMeter) fault() {
+	m.beginTrouble()
 	if phases := m.drill.Phases; len(phases) > 0 {
 		phases[len(phases)-1].Faults++
 	}
@@ -120,25 +131,12 @@ func (m *DrillMeter) fault() {
 func (m *DrillMeter) End() Drill {
 	d := m.drill
 	d.DurationMS = m.now.Milliseconds()
-	m.addRecovery(&d)
 	d.Total = m.total.end()
 	d.Tenants = m.tenants.end()
 	d.Tools = m.tools.end()
+	m.addConvergence(&d)
 	d.Series = Series{m.sampler.step.Milliseconds(), slices.Clone(m.sampler.samples)}
 	return d
-}
-
-// addRecovery makes convergence wait for new tasks to succeed.
-func (m *DrillMeter) addRecovery(d *Drill) {
-	for _, c := range m.history.Recovery.Tenants() {
-		switch {
-		case !d.Converged || c.LastBad == nil || c.BadBefore && c.Failure() == nil:
-		case c.Streak() == 0:
-			d.Converged, d.ConvergeMS = false, 0
-		default:
-			d.ConvergeMS = max(d.ConvergeMS, c.FirstGood.At.Milliseconds()-d.HealedMS)
-		}
-	}
 }
 
 // count changes the total, and the figures of the task's tenant and of the

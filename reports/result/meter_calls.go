@@ -48,6 +48,9 @@ func (m *DrillMeter) request(c *history.Call, task *taskCounts, tool *tally) {
 
 func (m *DrillMeter) reply(c *history.Call, task *taskCounts, tool *tally) {
 	tool.time(c.ReplyAt - c.At)
+	if heal := m.history.Recovery.Heal; heal != nil && c.N > heal.N {
+		tool.replied(c)
+	}
 	switch {
 	case c.Failed():
 		m.sample.FailedCalls++

@@ -76,7 +76,12 @@ func (m *DrillMeter) update(t *history.Task, e *event.Event) {
 
 	task.early = task.early || e.Kind == event.KindHeal
 	pending := task.early && (!task.ended || len(task.dangling) > 0)
-	m.pending += oneIf(pending) - oneIf(task.pending)
+	more := oneIf(pending) - oneIf(task.pending)
+	m.pending += more
+	task.tenant.pending += more
+	if more < 0 || task.early && t.LastActive == e {
+		task.tenant.busyUntil = m.now
+	}
 	task.pending = pending
 	if task.early && t.LastActive == e && m.drill.Converged {
 		m.drill.ConvergeMS = m.now.Milliseconds() - m.drill.HealedMS // it was delivered again, or tidied up

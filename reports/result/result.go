@@ -19,6 +19,8 @@ type Run struct {
 	Title    string   // "the reply to a write is lost"
 	Faults   []string // names, in the scenario's order
 	Step     string   // where the first fault fired
+	// Strikes lists where its faults fired, each place once.
+	Strikes []Strike
 	// Model is what the model's stand-in did after a failed tool, if one failed.
 	Model event.Choice
 	// Tape is set if the run's tape was kept.
@@ -47,7 +49,7 @@ type Result struct {
 	Missing []int `json:"missing_shards,omitempty"`
 	// Interrupted means that the job was stopped before its end. It cannot have held.
 	Interrupted bool `json:"interrupted,omitempty"`
-	// Play is a shell line that plays any cell, given its scenario in place of the first {}.
+	// Play is a shell line that plays any square, given its scenario in place of the first {}.
 	Play string `json:"play,omitempty"`
 
 	Invariants []Coverage `json:"invariants"`
@@ -72,6 +74,7 @@ type Result struct {
 	Drills     []Drill     `json:"drills"`
 	Comparison *Comparison `json:"baseline,omitempty"`
 	Cells      []Cell      `json:"-"`
+	Map        Map         `json:"-"`
 
 	// Accept is what Finish was given, and Folder is where the result was saved or loaded.
 	Accept []Accept `json:"-"`
@@ -160,16 +163,18 @@ type GiveUp struct {
 // Skipped is a scenario that needs something the agent lacks.
 type Skipped struct {
 	Scenario string `json:"scenario"`
+	Title    string `json:"title,omitempty"`
 	Reason   string `json:"reason"`
 }
 
 // A Cell sums up the runs of one case whose first fault and its step agree.
+// Cells count what was tested, and retested since a baseline.
 type Cell struct {
 	Case  string `json:"case,omitempty"`
 	Step  string `json:"step,omitempty"`
 	Fault string `json:"fault,omitempty"`
 	Runs  int    `json:"runs"`
-	First int64  `json:"first"` // the lowest order, which places the cell on the map
+	First int64  `json:"first"` // the lowest order
 	// Outcome is the worst verdict; Scenario and Order name the first run with it.
 	Outcome  invariants.Verdict `json:"outcome"`
 	Scenario string             `json:"scenario"`

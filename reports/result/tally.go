@@ -12,6 +12,7 @@ import (
 // A tally gathers one set of figures.
 type tally struct {
 	Figures
+	comeback
 	// latencies counts by the logarithm of microseconds, to the base growth.
 	latencies map[int]int
 	timed     int

@@ -1,10 +1,11 @@
 /** @import { Drill, Figures } from "./types.js" */
+import { accountLine } from "./card.js";
 import { chart } from "./chart.js";
-import { count, h, number, section, span, table } from "./dom.js";
+import { badge, count, h, number, section, span, table } from "./dom.js";
 
 /** @param {Drill[]} all */
 export function drills(all) {
-  return section("drills", "Drills", "Faults fired in the shaded phases. The dashed green line marks convergence.", all.map(drillPanel));
+  return section("drills", "Drills", "The shaded phases are the faults. The dashed green line marks convergence.", all.map(drillPanel));
 }
 
 /** @param {Drill} drill */
@@ -14,15 +15,18 @@ function drillPanel(drill) {
     const change = drill.changes.find((c) => c.drill === drill.name && c.figure === figure.name);
     return h("div", {}, h("dt", {}, figure.name), h("dd", {}, figure.value, change && h("small", {}, `was ${change.before}`)));
   });
-  return h("article", { class: "panel drill" },
-    h("h3", {}, h("code", {}, drill.name), " ", drill.title,
+  const status = drill.accounts.at(0)?.status;
+  return h("article", { class: `panel drill ${status ?? ""}` },
+    h("h3", {}, status && [badge(status), h("b", {}, status)], h("code", {}, drill.name), " ", drill.title,
+      drill.scale !== undefined && h("small", {}, `scaled by ${drill.scale}`),
       h("span", { class: "context" }, `${count(drill.total.tasks, "task")} in ${span(drill.duration_ms)}`)),
+    h("div", {}, h("p", { class: "course" }, drill.course), drill.accounts.filter((account) => account.card).map(accountLine)),
     h("dl", { class: "figures" }, figures),
     h("div", { class: "pair" },
       chart(drill, "Backlog", [
         { name: "open tasks", style: "main", value: (s) => s.backlog },
         { name: "dangling effects", style: "bad", value: (s) => s.dangling },
-      ], number),
+      ], number, drill.total.unfinished > 0 ? `${count(drill.total.unfinished, "task")} still open` : ""),
       chart(drill, "Calls a second", [
         { name: "all", style: "main", value: (s) => s.calls * perSecond },
         { name: "retries", style: "other", value: (s) => s.retries * perSecond },
@@ -35,23 +39,28 @@ function drillPanel(drill) {
       ], number),
       chart(drill, "Latency", [{ name: "slowest task to end", style: "main", value: (s) => s.slowest_ms }], span)),
     h("details", {}, h("summary", {}, "By tenant and tool"),
-      drill.tenants.length > 0 && breakdown("Tenant", drill.tenants, { ...taskColumns, ...callColumns }),
-      breakdown("Tool", drill.tools, callColumns)));
+      drill.tenants.length > 0 && breakdown("Tenant", drill.tenants, { ...convergeColumn, ...taskColumns, ...callColumns }),
+      breakdown("Tool", drill.tools, { ...convergeColumn, ...callColumns })));
 }
 
 /** @typedef {Record<string, (figures: Figures) => string>} Columns */
 
 /** @type {Columns} */
+const convergeColumn = {
+  "Time to converge": ({ convergence: c }) => (!c ? "–" : c.converged ? span(c.ms) : "never"),
+};
+
+/** @type {Columns} */
 const taskColumns = {
-  Succeeded: (f) => `${number(f.succeeded)} of ${number(f.tasks)}`,
-  Unfinished: (f) => number(f.unfinished),
+  "Tasks succeeded": (f) => `${number(f.succeeded)} of ${number(f.tasks)}`,
+  "Still open": (f) => number(f.unfinished),
   "Out of budget": (f) => number(f.budget_exhausted),
 };
 
 /** @type {Columns} */
 const callColumns = {
   Calls: (f) => number(f.calls),
-  Failed: (f) => number(f.failed_calls),
+  "Failed calls": (f) => number(f.failed_calls),
   Amplification: (f) => `${f.retry_amplification.toFixed(2)}×`,
   Openings: (f) => number(f.breaker_openings),
   Undone: (f) => (f.compensations ? `${number(f.compensated)} of ${number(f.compensations)}` : "–"),

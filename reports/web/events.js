@@ -21,29 +21,35 @@ export function eventLine(row, cited) {
 
 /**
  * @param {Row} row
+ * @param {string[]} texts
  * @param {(key: string) => void} follow
  */
-export function eventDetail(row, follow) {
+export function eventDetail(row, texts, follow) {
   const { key, ticks } = row;
   const took = ticks.length > 1 && `took ${span(Math.round(1000 * (ticks[ticks.length - 1].at - ticks[0].at)))}`;
   const button = h("button", { type: "button", title: "Follow this key" }, h("code", {}, key));
   button.onclick = () => key && follow(key);
   const isCall = row.kind === "call";
+  /** @param {Part} part */
+  const body = (part) => bodyPart(part, texts[part.text]);
   return h("div", {},
-    h("h2", {}, isCall ? row.group : row.text),
+    h("h2", {}, isCall ? row.lane : row.text),
     h("p", { class: "context" }, [ticks.map((tick) => `#${tick.n}`).join(" "), row.task && `task ${row.task}`, took].filter(Boolean).join(" · ")),
     key && h("p", { class: "key" }, "Key ", button),
     isCall && h("dl", { class: classes("versus", row.failed && "failed") },
       h("div", {}, h("dt", {}, "What happened"), h("dd", {}, row.happened)),
       h("div", {}, h("dt", {}, "The agent was told"), h("dd", {}, row.told))),
-    isCall && row.sent && h("h3", {}, "Request"), (row.sent ?? []).map(bodyPart),
-    isCall && row.got && h("h3", {}, "Reply"), (row.got ?? []).map(bodyPart));
+    isCall && row.sent && h("h3", {}, "Request"), (row.sent ?? []).map(body),
+    isCall && row.got && h("h3", {}, "Reply"), (row.got ?? []).map(body));
 }
 
-/** @param {Part} part */
-function bodyPart(part) {
+/**
+ * @param {Part} part
+ * @param {string} text
+ */
+function bodyPart(part, text) {
   // Odd pieces are the names of fields, headers and speakers.
-  const pieces = part.text.split(/^( *"(?:[^"\\\n]|\\.)*":|[\w-]+:)(?= )/m);
+  const pieces = text.split(/^( *"(?:[^"\\\n]|\\.)*":|[\w-]+:)(?= )/m);
   return h("details", { open: !part.folded && "" }, h("summary", {}, part.title),
     h("pre", {}, pieces.map((piece, i) => (i % 2 ? h("span", { class: "field" }, piece) : piece))));
 }

@@ -1,149 +1,102 @@
-/** @import { Card, Cell, Status, View } from "./types.js" */
-import { badge, classes, command, count, glyphs, groupBy, h, legend, section } from "./dom.js";
+/** @import { Square, Status, View } from "./types.js" */
+/** @import { Spot } from "./grid.js" */
+import { accountLine } from "./card.js";
+import { badge, command, count, glyphs, groupBy, h, legend, section } from "./dom.js";
+import { grid, squareLook } from "./grid.js";
 
 /** @param {View} view */
 export function faultMap(view) {
-  const cards = new Map(view.cards.map((card) => [card.id, card]));
-  const cases = [...groupBy(view.cells, (cell) => cell.case ?? "")];
+  const steps = groupBy(view.steps, (step) => step.case ?? "");
+  const cases = [...groupBy(view.squares, (square) => square.case ?? "")];
   const frame = h("div", { class: "scroll" });
-  const panel = h("div", { class: "cell-panel", "aria-live": "polite" }, h("p", { class: "context" }, "Choose a square, or move with the arrow keys."));
-  /** @param {Cell} cell */
-  const choose = (cell) => panel.replaceChildren(cellDetail(view, cell, cards));
+  const panel = h("div", { class: "square-panel", "aria-live": "polite" });
+  /** @param {number} i */
+  const gridOf = (i) => {
+    const [name, squares] = cases[i];
+    return grid(name, steps.get(name) ?? [], squares, (spot, element, byKey) => {
+      panel.replaceChildren(spotDetail(view, spot));
+      if (byKey) uncover(element, frame, panel);
+    });
+  };
 
   // One case at a time keeps the page small, and the faults' names in sight.
-  const failures = cases.map(([, cells]) => cells.filter((cell) => cellStatus(cell, cards) === "violated").length);
+  const failures = cases.map(([, squares]) => squares.filter((square) => square.accounts[0].status === "violated").length);
   const tabs = cases.map(([name], i) => h("button", { type: "button" }, name, failures[i] > 0 && h("b", {}, ` ✗ ${failures[i]}`)));
   let current = Math.max(0, failures.findIndex(Boolean));
   const draw = (shown = current) => {
     current = shown;
     tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", String(i === current)));
-    frame.replaceChildren(grid(...cases[current], cards, choose));
+    frame.replaceChildren(gridOf(current));
+    panel.replaceChildren(h("p", { class: "context" }, "Choose a square, or move with the arrow keys. A square with a finding or a doubt opens its run."));
   };
   tabs.forEach((tab, i) => (tab.onclick = () => draw(i)));
-  addEventListener("beforeprint", () => frame.replaceChildren(...cases.map((one) => grid(...one, cards, choose))));
+  addEventListener("beforeprint", () => frame.replaceChildren(...cases.map((_, i) => gridOf(i))));
   addEventListener("afterprint", () => draw());
   draw();
 
-  const present = new Set(view.cells.map((cell) => cellStatus(cell, cards)));
+  return section("map", "Map", "The worst outcome of the runs in which each fault fired at each step.",
+    h("div", { class: "panel" }, h("div", { class: "toolbar" }, cases.length > 1 && h("div", { class: "tabs" }, tabs), mapLegend(view)), frame, panel));
+}
+
+/**
+ * How many faults fired, at how many steps.
+ * @param {Square[]} squares
+ */
+export function breadth(squares) {
+  const judged = squares.filter((s) => s.fault && s.accounts.some((account) => account.name !== "inconclusive"));
+  /** @type {(keyOf: (square: Square) => string | undefined) => number} */
+  const distinct = (keyOf) => new Set(judged.flatMap((square) => keyOf(square) ?? [])).size;
+  const [faults, steps, cases] = [distinct((s) => s.fault), distinct((s) => s.step && `${s.case}\n${s.step}`), distinct((s) => s.case)];
+  return [faults > 0 && `${count(faults, "fault")} fired`, steps > 0 && `at ${count(steps, "step")}`, cases > 1 && `of ${count(cases, "case")}`]
+    .filter(Boolean).join(" ");
+}
+
+/** @param {View} view */
+function mapLegend(view) {
+  const present = new Set(view.squares.map(squareLook));
   /** @type {Status[]} */
   const statuses = ["violated", "flaky", "inconclusive", "accepted", "held"];
-  /** @type {[Node, string][]} */
-  const key = statuses.filter((s) => present.has(s)).map((s) => [h("span", { class: `square ${s}` }, glyphs[s]), s]);
-  if (view.cells.some((cell) => embedded(cell, cards))) key.push([h("span", { class: "square embedded" }), "opens its run"]);
-  return section("map", "Map", "The worst outcome of each fault at each step. A run with several faults counts under its first.",
-    h("div", { class: "panel" }, h("div", { class: "toolbar" }, cases.length > 1 && h("div", { class: "tabs" }, tabs), legend(key)), frame, panel));
+  /** @type {[string, string, string][]} */
+  const looks = statuses.flatMap((s) => [[`square ${s}`, glyphs[s], s], [`square ${s} shared`, glyphs[s], `${s}, with other faults`]]);
+  const entries = looks.filter(([look]) => present.has(look));
+  if (view.steps.length > 0) entries.push(["blank untested", "", "not tested"], ["blank unfit", "", "does not apply"]);
+  else entries.push(["blank unknown", "", "no run is counted here"]);
+  return legend(entries.map(([look, glyph, text]) => [h("span", { class: look }, glyph), text]));
 }
 
 /**
- * @param {Cell} cell
- * @param {Map<string, Card>} cards
+ * Scrolls a square out from under whatever sticks to the edges.
+ * @param {HTMLElement} square
+ * @param {HTMLElement} frame
+ * @param {HTMLElement} panel
  */
-function cardsOf(cell, cards) {
-  return (cell.shows ?? []).flatMap((id) => cards.get(id) ?? []);
+function uncover(square, frame, panel) {
+  const gap = 6;
+  const box = square.getBoundingClientRect();
+  /** @type {(element: Element | null | undefined) => DOMRect} */
+  const boxOf = (element) => (element ?? frame).getBoundingClientRect();
+  const names = boxOf(square.parentElement?.firstElementChild);
+  frame.scrollLeft += Math.min(0, box.left - names.right - gap) + Math.max(0, box.right - boxOf(frame).right + gap);
+  const ceiling = boxOf(document.querySelector("nav")).bottom;
+  scrollBy(0, Math.min(0, box.top - ceiling - gap) + Math.max(0, box.bottom + panel.offsetHeight - innerHeight + gap));
 }
 
-/**
- * @param {Cell} cell
- * @param {Map<string, Card>} cards
- * @returns {Status}
- */
-function cellStatus(cell, cards) {
-  /** @type {Status[]} */
-  const worstFirst = ["violated", "flaky", "inconclusive", "accepted"];
-  const shown = cardsOf(cell, cards);
-  return worstFirst.find((status) => shown.some((card) => card.status === status)) ?? cell.outcome;
-}
-
-/**
- * The card whose run is the cell's own, if the page holds it.
- * @param {Cell} cell
- * @param {Map<string, Card>} cards
- */
-function embedded(cell, cards) {
-  return cardsOf(cell, cards).find((card) => card.order === cell.order && card.rows.length > 0);
-}
-
-/**
- * @param {string} name the case
- * @param {Cell[]} cells
- * @param {Map<string, Card>} cards
- * @param {(cell: Cell) => void} choose
- */
-function grid(name, cells, cards, choose) {
-  const faults = [...new Set(cells.map((cell) => cell.fault ?? ""))];
-  /** @type {Map<EventTarget | null, { cell: Cell, row: number, column: number }>} */
-  const places = new Map();
-  /** @type {HTMLElement[][]} */
-  const squares = [];
-  const rows = [...groupBy(cells, (cell) => cell.step ?? "")].map(([step, inStep]) => {
-    const row = squares.push([]) - 1;
-    const byFault = new Map(inStep.map((cell) => [cell.fault ?? "", cell]));
-    return h("tr", {}, h("th", { scope: "row", title: step }, step || "no step"), faults.map((fault, column) => {
-      const cell = byFault.get(fault);
-      if (!cell) return h("td");
-      const status = cellStatus(cell, cards);
-      const label = `${fault || "no fault"}${step && ` at ${step}`}: ${status}`;
-      const look = classes("square", status, embedded(cell, cards) && "embedded");
-      const square = h("td", { class: look, tabindex: -1, title: label, "aria-label": label }, glyphs[status]);
-      places.set(square, { cell, row, column });
-      return (squares[row][column] = square);
-    }));
-  });
-  const head = h("tr", {}, h("td", { class: "case" }, name), faults.map((fault) => h("th", { scope: "col" }, h("span", {}, fault || "no fault"))));
-  head.style.height = `${Math.min(138, 16 + 6 * Math.max(8, ...faults.map((fault) => fault.length)))}px`;
-  const element = h("table", { class: "map", role: "grid", "aria-label": "Faults by step" }, h("thead", {}, head), h("tbody", {}, rows));
-
-  let current = squares[0].find(Boolean);
-  current?.setAttribute("tabindex", "0");
-  element.addEventListener("focusin", ({ target }) => {
-    const place = places.get(target);
-    if (!place) return;
-    current?.setAttribute("tabindex", "-1");
-    current = squares[place.row][place.column];
-    current.tabIndex = 0;
-    choose(place.cell);
-  });
-  /** @param {Event} e */
-  const open = (e) => {
-    const place = places.get(e.target);
-    const card = place && embedded(place.cell, cards);
-    if (card) location.hash = `run/${card.id}`;
-  };
-  element.onclick = open;
-  element.onkeydown = (e) => {
-    const place = places.get(e.target);
-    const step = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] }[e.key];
-    if (e.key === "Enter") open(e);
-    if (!place || !step) return;
-    e.preventDefault();
-    neighbour(squares, place.row, place.column, step)?.focus();
-  };
-  return element;
-}
-
-/**
- * The next square along a row, or the nearest one in the next row: a sparse map has no dead ends.
- * @param {HTMLElement[][]} squares
- * @param {number} row
- * @param {number} column
- * @param {number[]} step
- */
-function neighbour(squares, row, column, [down, right]) {
-  const next = squares[row + down] ?? [];
-  const columns = Object.keys(next).map(Number).filter((c) => right === 0 || Math.sign(c - column) === right);
-  return /** @type {HTMLElement | undefined} */ (next[columns.sort((a, b) => Math.abs(a - column) - Math.abs(b - column))[0]]);
-}
+const blanks = {
+  untested: "Not tested: no run had this fault fire here. mishap sweep tries each fault at each step.",
+  unfit: "Does not apply: this fault cannot strike this step.",
+  unknown: "No run is counted here.",
+};
 
 /**
  * @param {View} view
- * @param {Cell} cell
- * @param {Map<string, Card>} cards
+ * @param {Spot} spot
  */
-function cellDetail(view, cell, cards) {
-  const facts = [cell.case, cell.scenario, cell.runs > 1 && `the worst of ${count(cell.runs, "run")}`];
+function spotDetail(view, { fault, step, square, blank }) {
+  const title = [h("code", {}, fault || "no fault fired"), step && " at ", step && h("code", {}, step)];
+  if (!square) return h("div", {}, h("p", {}, title), h("p", { class: "context" }, blanks[blank]));
+  const line = view.play ? view.play.replace("{}", () => square.word) : square.show;
   return h("div", {},
-    h("p", {}, badge(cellStatus(cell, cards)), h("code", {}, cell.fault || "no fault"), cell.step && [" at ", h("code", {}, cell.step)],
-      h("span", { class: "context" }, facts.filter(Boolean).join(" · "))),
-    cardsOf(cell, cards).map((card) => h("p", {}, h("a", { href: card.rows.length ? `#run/${card.id}` : `#${card.id}` }, `${card.name}: ${card.message}`))),
-    view.play && command(view.play.replace("{}", () => cell.word)));
+    h("p", {}, badge(square.accounts[0].status), title, h("span", { class: "context" }, count(square.runs, "run"))),
+    square.accounts.map(accountLine),
+    line && command(line));
 }

@@ -1,18 +1,23 @@
-/** @import { Card, Status, View } from "./types.js" */
-import { badge, classes, command, count, h, legend, number, section, table } from "./dom.js";
+/** @import { Status, View } from "./types.js" */
+import { cards } from "./card.js";
+import { badge, count, h, legend, number, section, table } from "./dom.js";
 import { drills } from "./drill.js";
-import { faultMap } from "./map.js";
+import { breadth, faultMap } from "./map.js";
+import { untested, untestedCounts } from "./untested.js";
 
 /** @param {View} view */
 export function overview(view) {
   const findings = view.cards.filter((c) => c.name !== "inconclusive");
   const doubts = view.cards.filter((c) => c.name === "inconclusive");
+  const unshown = untestedCounts(view) !== "" && untested(view);
   return h("main", {},
     verdict(view),
-    findings.length > 0 && section("findings", "Findings", "One for each bug, however many runs show it.", cards(findings)),
+    view.verdict === "held" && unshown,
+    findings.length > 0 && section("findings", "Findings", "Each is listed once, however many runs show it.", cards(findings)),
     doubts.length > 0 && section("inconclusive", "Inconclusive", "Runs that could not be judged, by reason.", cards(doubts)),
     view.drills.length > 0 && drills(view.drills),
-    view.drills.length === 0 && view.cells.some((c) => c.fault) && faultMap(view),
+    view.squares.some((square) => square.fault) && faultMap(view),
+    view.verdict !== "held" && unshown,
     coverage(view),
     view.mechanisms.length > 0 && mechanisms(view),
     view.reached.length + view.unreached.length > 0 && states(view),
@@ -32,7 +37,7 @@ function verdict(view) {
     return piece;
   });
   const exercised = view.invariants.filter((i) => i.exercised > 0).length;
-  const scope = [view.breadth, `${exercised} of ${count(view.invariants.length, "invariant")} exercised`];
+  const scope = [breadth(view.squares), `${exercised} of ${count(view.invariants.length, "invariant")} exercised`];
   return h("header", { id: "top", class: `verdict ${view.verdict}` },
     h("div", {}, h("h1", {}, badge(view.verdict), view.verdict), h("p", {}, view.headline)),
     h("div", { class: "shares" },
@@ -40,29 +45,8 @@ function verdict(view) {
       h("div", { class: "bar" }, bar),
       h("p", {}, scope.filter(Boolean).join(" · "))),
     view.gaps.map((gap) => h("p", { class: "gap" }, gap)),
+    untestedCounts(view) && h("p", { class: "gap" }, h("a", { href: "#untested" }, "Not shown"), `: ${untestedCounts(view)}`),
   );
-}
-
-/** @param {Card[]} list */
-function cards(list) {
-  return h("div", { class: "cards" }, list.map((card) =>
-    h("details", { class: `card ${card.status}`, id: card.id, open: card.open && "" },
-      h("summary", {}, badge(card.status), cardTitle(card), h("span", { class: "context" }, card.context)),
-      h("div", { class: "inside" },
-        card.lines.length > 0 && h("div", { class: "evidence" }, card.lines.map((line) =>
-          h("a", { href: line.n > 0 && `#run/${card.id}/${line.n}`, class: classes(line.fault && "fault") },
-            h("span", { class: "stamp" }, line.stamp), line.text, line.note && h("b", {}, `   ${line.note}`)))),
-        card.rows.length === 0 && card.caveat && h("p", { class: "context" }, card.caveat),
-        card.advice && h("p", { class: "advice" }, card.advice),
-        h("div", { class: "actions" },
-          card.rows.length > 0 && h("a", { class: "button", href: `#run/${card.id}` }, "Open the run"),
-          card.command && command(card.command))))));
-}
-
-/** @param {Card} card */
-export function cardTitle(card) {
-  const tagged = card.status === "flaky" || card.status === "accepted";
-  return h("span", { class: "title" }, h("code", {}, card.name), " ", card.message, tagged && h("small", {}, card.status));
 }
 
 /** @param {number} share */
@@ -81,7 +65,7 @@ function coverage(view) {
       h("td", { class: "figure" }, number(i.exercised)),
       meter(i.exercised / view.runs),
       h("td", { class: "status" }, i.violated ? `violated in ${number(i.violated)}` : i.status.replace("-", " ")),
-      h("td", { class: "prose", title: i.promise }, i.exercised || !i.needs ? i.promise : `needs ${i.needs}`)));
+      h("td", { class: "prose" }, i.promise, !i.exercised && i.needs && h("div", {}, `Needs ${i.needs}`))));
   return section("invariants", "Invariants", "One that no run exercised has not been shown to hold.",
     table("coverage", ["Invariant", "Runs", "", "Status", "Promise"], rows));
 }

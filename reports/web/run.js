@@ -1,14 +1,15 @@
 /** @import { Card, Row } from "./types.js" */
+import { cardTitle } from "./card.js";
 import { badge, command, count, h, table } from "./dom.js";
 import { eventDetail, eventLine } from "./events.js";
 import { isCited, drawTimeline, timelineLegend } from "./timeline.js";
-import { cardTitle } from "./overview.js";
 
 /**
  * One run: its timeline, its events, and the chosen event in full.
  * @param {Card} card
+ * @param {string[]} texts
  */
-export function runPage(card) {
+export function runPage(card, texts) {
   const cited = new Set(card.cited);
   const keys = [...new Set(card.rows.flatMap((row) => row.key ?? []))];
   const follower = h("select", { "aria-label": "Follow one idempotency key" }, h("option", {}, "Follow a key…"), keys.map((key) => h("option", {}, key)));
@@ -29,7 +30,7 @@ export function runPage(card) {
     /** @param {Row} row */
     const followed = (row) => key === undefined || row.key === key || row.kind === "crash" || row.kind === "fault" || row.text.includes(key);
     const rows = card.rows.filter((row) => !row.minor || everything.checked || (key !== undefined && followed(row)));
-    timeline = drawTimeline(rows, cited, Math.min(document.documentElement.clientWidth, 1280) - 48 - 192);
+    timeline = drawTimeline(rows, cited, chart.clientWidth);
     for (const [row, mark] of timeline.marks) {
       mark.classList.toggle("faded", !followed(row));
       if (followed(row)) mark.onclick = () => choose(row);
@@ -53,10 +54,10 @@ export function runPage(card) {
     });
     chosen = row;
     timeline.reveal(row);
-    detail.replaceChildren(eventDetail(row, follow));
+    detail.replaceChildren(eventDetail(row, texts, follow));
     const offset = line.offsetTop - list.scrollTop;
     if (offset < 30 || offset > list.clientHeight - line.offsetHeight) list.scrollTop = line.offsetTop - list.clientHeight / 3;
-    history.replaceState(null, "", `#run/${card.id}/${row.ticks[0].n}`);
+    history.replaceState(history.state, "", `#run/${card.id}/${row.ticks[0].n}`);
   }
 
   /** @param {Row} row */
@@ -69,11 +70,12 @@ export function runPage(card) {
   function follow(key) {
     follower.selectedIndex = keys.indexOf(key) + 1;
     draw();
+    choose(chosen);
   }
 
   follower.onchange = everything.onchange = draw;
   const element = h("article", { class: `run ${card.status}` },
-    h("div", { class: "heading" }, h("h1", {}, badge(card.status), cardTitle(card)), h("a", { href: "#back", class: "back" }, "← All results")),
+    h("div", { class: "heading" }, h("h1", {}, badge(card.status), cardTitle(card, true)), backLink()),
     h("p", { class: "context" }, [card.context, card.caveat].filter(Boolean).join(" · ")),
     card.advice && h("p", { class: "advice" }, card.advice),
     card.command && command(card.command),
@@ -93,13 +95,13 @@ export function runPage(card) {
       everything.checked ||= Boolean(asked?.minor) || minor === card.rows.length;
       follower.selectedIndex = 0;
       draw();
-      lines.get(chosen)?.focus({ preventScroll: !asked });
+      lines.get(chosen)?.focus({ preventScroll: true });
+      lines.get(chosen)?.scrollIntoView({ block: "nearest" });
     },
     /** @param {KeyboardEvent} e */
     key(e) {
       const scrolling = e.key.startsWith("Arrow") && e.target instanceof Node && detail.contains(e.target);
       if (e.ctrlKey || e.metaKey || e.altKey || e.target === follower || scrolling) return;
-      if (e.key === "Escape") location.hash = "back";
       const shown = [...lines.keys()];
       const at = shown.indexOf(chosen);
       const evidence = [...shown.slice(at + 1), ...shown].find((row) => isCited(row, cited));
@@ -109,4 +111,16 @@ export function runPage(card) {
       choose(next);
     },
   };
+}
+
+function backLink() {
+  return h("a", { href: "#back", class: "back" }, "← All results");
+}
+
+/** @param {Card | undefined} card */
+export function missingRun(card) {
+  return h("article", { class: "run" },
+    h("div", { class: "heading" }, h("h1", {}, "This report does not hold that run"), backLink()),
+    h("p", { class: "context" }, card ? card.caveat || "Its tape is not in the page." : "The link may be from an earlier report."),
+    card?.command && command(card.command));
 }

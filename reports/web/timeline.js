@@ -5,6 +5,8 @@ const trackHeight = 28;
 const maxTracks = 6;
 const axisHeight = 24;
 const margin = 22;
+/** The tools' lanes come between the model's and the store's. */
+const laneOrder = new Map([["caller", -3], ["process", -2], ["model", -1], ["store", 1], ["reports", 2], ["telemetry", 3]]);
 
 /**
  * Places events in order, a little further apart after a wait. On a linear
@@ -51,32 +53,31 @@ function outline(look, from, to, y) {
 }
 
 /**
- * Gives each row a track in its group, so that calls in parallel lie side by side.
+ * Gives each row a track in its lane, so that calls in parallel lie side by side.
  * @param {Row[]} rows
  */
 function tracksOf(rows) {
   /** @type {number[]} the last event on each track */
   const ends = [];
   const tracks = rows.map((row) => {
-    const free = ends.findIndex((end) => end < row.ticks[0].n);
+    const free = ends.findIndex((end) => end <= row.ticks[0].n);
     const track = free >= 0 ? free : Math.min(ends.length, maxTracks - 1);
-    ends[track] = row.ticks[row.ticks.length - 1].n;
+    ends[track] = Math.max(ends[track] ?? 0, row.until ?? row.ticks[row.ticks.length - 1].n);
     return track;
   });
   return { tracks, size: ends.length };
 }
 
 /**
- * Draws a run with a group of tracks for the process, the model, each tool and the ledger.
+ * Draws a run with a lane for the caller, the process, the model, each tool and the store.
  * @param {Row[]} rows
  * @param {Set<number>} cited
  * @param {number} room in pixels
  */
 export function drawTimeline(rows, cited, room) {
-  /** @type {Record<string, number | undefined>} */
-  const rank = Object.assign(Object.create(null), { process: -2, model: -1, ledger: 1, reports: 2, telemetry: 3 });
+  const labelWidth = room < 600 ? 104 : 188;
   const ticks = rows.flatMap((row) => row.ticks).sort((a, b) => a.n - b.n);
-  const { x, width } = scale(ticks, room);
+  const { x, width } = scale(ticks, room - labelWidth - 1);
   /** @type {(tick: Tick) => number} */
   const xOf = (tick) => x.get(tick.n) ?? 0;
 
@@ -85,24 +86,26 @@ export function drawTimeline(rows, cited, room) {
   const ys = new Map();
   /** @type {SVGElement[]} */
   const rules = [];
-  const labels = [...groupBy(rows, (row) => row.group)].sort(([a], [b]) => (rank[a] ?? 0) - (rank[b] ?? 0)).map(([name, inGroup]) => {
-    const { tracks, size } = tracksOf(inGroup);
-    inGroup.forEach((row, i) => ys.set(row, height + (tracks[i] + 0.5) * trackHeight));
+  const lanes = [...groupBy(rows, (row) => row.lane)].sort(([a], [b]) => (laneOrder.get(a) ?? 0) - (laneOrder.get(b) ?? 0));
+  const labels = lanes.map(([name, inLane]) => {
+    const { tracks, size } = tracksOf(inLane);
+    inLane.forEach((row, i) => ys.set(row, height + (tracks[i] + 0.5) * trackHeight));
     height += size * trackHeight;
     rules.push(svg("path", { class: "rule", d: `M0 ${height - 0.5}H${width}` }));
     const label = h("li", { title: name }, name);
+    label.style.width = `${labelWidth}px`;
     label.style.height = `${size * trackHeight}px`;
     return label;
   });
 
   const marks = new Map([...ys].map(([row, y]) => {
     const from = xOf(row.ticks[0]);
-    const to = xOf(row.ticks[row.ticks.length - 1]);
+    const to = x.get(row.until ?? 0) ?? xOf(row.ticks[row.ticks.length - 1]);
     return [row, svg("g", { class: "mark" },
       svg("title", {}, `#${row.ticks[0].n} ${row.text}`),
       outline("halo", from, to, y),
       row.kind === "crash" && svg("path", { class: "cut", d: `M${from} 0V${height}` }),
-      row.kind === "call" ? callBar(from, to, y, row.failed) : shapes[row.kind](from, y),
+      row.kind === "call" || row.until ? callBar(from, to, y, row.failed) : shapes[row.kind](from, y),
       row.ticks.flatMap((tick) => [row.kind === "call" && tick.fault && shapes.fault(xOf(tick), y), tick.effect && shapes.effect(xOf(tick), y)]),
       isCited(row, cited) && outline("cited", from, to, y))];
   }));

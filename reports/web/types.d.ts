@@ -14,11 +14,15 @@ export interface View {
   violating: number;
   judged: number;
   gaps: string[];
-  breadth: string;
   remarks: Figure[];
   cards: Card[];
   play: string;
-  cells: Cell[];
+  steps: Step[];
+  squares: Square[];
+  other_runs: Card[];
+  texts: string[];
+  skipped: { scenario: string; title?: string; reason: string }[];
+  gave_up: { call: string; faults: string[] }[];
   invariants: { name: string; status: Status; exercised: number; violated: number; promise?: string; needs?: string }[];
   mechanisms: { name: string; runs: number; rate: number }[];
   reached: string[];
@@ -34,7 +38,8 @@ export interface Card {
   context: string;
   advice: string;
   command: string;
-  order: number;
+  cause?: string;
+  echo?: boolean;
   cited: number[];
   lines: { n: number; stamp: string; text: string; note?: string; fault?: boolean }[];
   rows: Row[];
@@ -43,11 +48,12 @@ export interface Card {
 }
 
 export interface Tick { n: number; at: number; fault?: string; effect?: boolean }
-export interface Part { title: string; text: string; folded?: boolean }
+export interface Part { title: string; text: number; folded?: boolean }
 
 export interface Row {
   kind: "call" | "fault" | "crash" | "note";
-  group: string;
+  lane: string;
+  until?: number;
   ticks: Tick[];
   text: string;
   happened?: string;
@@ -61,16 +67,26 @@ export interface Row {
   got?: Part[];
 }
 
-export interface Cell {
+export interface Step { case?: string; name: string; fits: string[] }
+
+export interface Account {
+  status: Status;
+  card?: string;
+  run?: string;
+  name?: string;
+  message?: string;
+  context: string;
+}
+
+export interface Square {
   case?: string;
   step?: string;
   fault?: string;
   runs: number;
-  outcome: Verdict;
-  scenario: string;
-  order: number;
-  shows?: string[];
+  accounts: Account[];
+  shared?: boolean;
   word: string;
+  show?: string;
 }
 
 export interface Figures {
@@ -90,6 +106,7 @@ export interface Figures {
   key_conflicts: number;
   budget_exhausted: number;
   latency: { p50_ms: number; p95_ms: number; p99_ms: number; max_ms: number };
+  convergence?: { converged: boolean; ms: number };
 }
 
 export interface Sample {
@@ -108,6 +125,10 @@ export interface Sample {
 export interface Drill {
   name: string;
   title?: string;
+  scale?: number;
+  accounts: Account[];
+  course: string;
+  trouble: { from_ms: number; to_ms: number }[];
   duration_ms: number;
   phases: { name: string; from_ms: number; faults: number }[];
   healed: boolean;

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mishap-dev/mishap/docs"
 	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -26,6 +27,27 @@ func TestCodesAreDistinctAndWellFormed(t *testing.T) {
 			t.Errorf("%+v needs a name of its own, a meaning, and a real invariant or none", code)
 		}
 		taken[code.Name] = true
+	}
+}
+
+func TestEachCodeHasOneExplanationUnderItsInvariant(t *testing.T) {
+	entries, sentenceEnd := map[event.Code]int{}, regexp.MustCompile(`\.( |$)`)
+	for _, entry := range docs.Explanations() {
+		entries[event.Code(entry.Code)]++
+		code, known := event.Code(entry.Code).Info()
+		switch sentences := len(sentenceEnd.FindAllString(entry.Text, -1)); {
+		case !known:
+			t.Errorf("docs/codes.md explains %q, which is no code", entry.Code)
+		case code.Invariant != entry.Section && (code.Invariant != "" || !strings.Contains(strings.ToLower(entry.Section), "doubts")):
+			t.Errorf("docs/codes.md has %s under %q", entry.Code, entry.Section)
+		case sentences < 2 || sentences > 4:
+			t.Errorf("docs/codes.md explains %s in %d sentences, want two to four", entry.Code, sentences)
+		}
+	}
+	for _, code := range event.Codes() {
+		if n := entries[code.Name]; n != 1 {
+			t.Errorf("docs/codes.md has %d entries for %s; write one that says what happened, why it matters and what to do", n, code.Name)
+		}
 	}
 }
 

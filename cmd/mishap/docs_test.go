@@ -20,8 +20,6 @@ var listIntros = map[string]string{
 	"faults": "[Writing scenarios](writing-scenarios.md) explains the roles under *on*, and how to place a fault. Parameters are shown " +
 		"with their defaults. A fault that *needs* something is skipped for a target that does not offer it.",
 	"invariants": "An invariant is *not exercised* until some run has what it needs. Each one's file in `invariants/` says what it does not check.",
-	"codes": "Every doubt and finding has one of these codes. It stays the same when the wording changes, and " +
-		"[`accept`](findings.md#accept-a-finding-or-a-doubt) takes it. *Of* is the invariant that a finding breaks.",
 	"defects": "`mishap run --reference --defect NAME` plays [the reference runtime](runtime.md) with one part swapped for a " +
 		"wrong one, and must report that invariant.",
 	"apis": "What [the stand-ins](keys.md) do with a key: where it is taken, and how far it reaches. Then what it gets on " +

@@ -39,7 +39,8 @@ var mayImport = map[string][]string{
 	"fixtures/agent":      {"tape/event", "tape/wire"},
 	"fixtures/reference":  {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
 	"packaging":           {},
-	"cmd/mishap":          {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness"},
+	"docs":                {},
+	"cmd/mishap":          {"tape", "invariants", "proxy", "scenarios", "reports", "fixtures", "harness", "docs"},
 }
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

@@ -26,7 +26,7 @@ bugs that it has not seen.
   invariants, faults and scenarios. The labels are model-labelled. The projects' own code is not run.
 - Without mishap, a mock plays each report's trigger. The harm shows on the agent, and not on its twin.
 - Each is recorded with ´--via´ for its services, and run with the mishap.yaml that ´record´ writes. A bug is **found** if
-  the run exits 1 with the [code](lists/codes.md) for the bug's own harm, and the twin's run exits 0.
+  the run exits 1 with the [code](codes.md) for the bug's own harm, and the twin's run exits 0.
 - For %[6]d of the %[2]d, marked ✓, the result is from the whole gate on both forms. The rest played the scenario that is named, as
   all found bugs do in CI. At the first try, each played the one to six scenarios nearest to its trigger.
 

@@ -43,7 +43,7 @@ Exit codes: 0 held, 1 violated, 2 wrong usage or bad input, 3 could not be judge
 		{"Test an agent", []*cobra.Command{recordCommand(), runCommand(), sweepCommand(), exploreCommand(), drillCommand()}},
 		{"Work with tapes", []*cobra.Command{replayCommand(), importCommand(), checkCommand(), distillCommand(),
 			showCommand(), diffCommand()}},
-		{"More", []*cobra.Command{demoCommand(), reportCommand(), proxyCommand(), listCommand()}},
+		{"More", []*cobra.Command{demoCommand(), explainCommand(), reportCommand(), proxyCommand(), listCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {

@@ -57,7 +57,7 @@ func configTopic() *cobra.Command {
   offline_env: {SHOP_KEY: shop_00000000}  # made up, for an agent that checks a key's form
   mechanisms: [breaker.open]
   accept:
-    - {code: no-key, subject: POST /emails, reason: a second e-mail is harmless}  # see mishap list codes
+    - {code: no-key, subject: POST /emails, reason: a second e-mail is harmless}  # see mishap explain CODE
     - {invariant: retry-after, reason: the gateway paces our calls}               # also cause
     - {doubt: still busy, reason: the SDK backs off for minutes}                  # words of a doubt`,
 	}

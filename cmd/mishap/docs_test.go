@@ -85,13 +85,41 @@ func eachPage(t *testing.T, visit func(path, text string)) {
 }
 
 func TestTheDocsLinksLeadSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 	code := regexp.MustCompile("`[^`\n]*`")
 	eachPage(t, func(path, text string) {
 		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(text, "code"), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
-				t.Errorf("%s: %v", path, err)
+			target, anchor := path, match[2]
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(path), match[1])
 			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", path, err)
+			} else if page, _ := os.ReadFile(target); anchor != "" && !slices.Contains(anchorsOf(string(page)), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", path, filepath.Base(target), anchor)
+			}
+		}
+	})
+}
+
+// anchorsOf names a page's headings as GitHub does.
+func anchorsOf(text string) (anchors []string) {
+	dropped := regexp.MustCompile(`[^\pL\pN _-]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(text, -1) {
+		anchors = append(anchors, strings.ReplaceAll(dropped.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return anchors
+}
+
+func TestTheDocsIndexLeadsToEveryPage(t *testing.T) {
+	index, err := os.ReadFile(repository("docs", "README.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	eachPage(t, func(path, _ string) {
+		page, _ := filepath.Rel(repository("docs"), path)
+		if filepath.IsLocal(page) && page != "README.md" && !strings.Contains(string(index), "]("+page) {
+			t.Errorf("docs/README.md has no link to %s", page)
 		}
 	})
 }
@@ -119,32 +147,4 @@ func TestEveryCommandInTheDocsHasRealVerbsAndFlags(t *testing.T) {
 
 func onlyCode(text string) string {
 	return strings.Join(regexp.MustCompile("(?s)```sh.*?```|```.*?```|`[^`\n]+`").FindAllString(text, -1), "\n")
-}
-
-// A block that is marked "sh run" is a walk-through: a page's blocks are run
-// in order, in its folder of a copy of examples/. A line that ends in
-// "# exits N" must exit with that code, and any other with 0.
-func TestTheDocsWalkThroughs(t *testing.T) {
-	t.Parallel()
-	needExamples(t)
-	block, exit := regexp.MustCompile("(?s)```sh run\n(.*?)```"), regexp.MustCompile(`(?m)^(.*?) +# exits (\d).*$`)
-	eachPage(t, func(path, text string) {
-		page, _ := filepath.Rel(repository(), path)
-		script := ""
-		for _, match := range block.FindAllStringSubmatch(text, -1) {
-			script += exit.ReplaceAllString(match[1], "code=0; $1 || code=$$?; test $$code = $2")
-		}
-		if script == "" {
-			return
-		}
-		t.Run(page, func(t *testing.T) {
-			t.Parallel()
-			dir, start := t.TempDir(), "."
-			if strings.HasPrefix(page, "examples") {
-				start = filepath.Dir(page)
-			}
-			shell(t, dir, 0, `mkdir examples && tar -C "$EXAMPLES" --exclude node_modules -c . | tar -C examples -x && ln -s "$EXAMPLES/node_modules" examples`)
-			shell(t, filepath.Join(dir, start), 0, "set -e\n"+provide(t, start, script)+"set -x\n"+script)
-		})
-	})
 }

@@ -22,6 +22,15 @@ func sdkPython(t *testing.T) string {
 	return python
 }
 
+const printPackagesFolder = `import sysconfig; print(sysconfig.get_path("purelib"))`
+
+// pack makes this program's packages in a folder.
+func pack(t *testing.T, dist string) {
+	t.Helper()
+	shell(t, repository(), 0, fmt.Sprintf(`go run ./packaging -version v1.2.3 -platform %s-%s -out '%s' "$(command -v mishap)"`,
+		runtime.GOOS, runtime.GOARCH, dist))
+}
+
 // The scripts install this program, as `make dist` packs it, from the folder $DIST.
 // They find another mishap on the PATH, unless they replace that.
 func TestInstalledScripts(t *testing.T) {
@@ -30,9 +39,8 @@ func TestInstalledScripts(t *testing.T) {
 	_, err := exec.LookPath("npm")
 	need(t, "npm", err)
 	dist := t.TempDir()
-	shell(t, repository(), 0, fmt.Sprintf(`go run ./packaging -version v1.2.3 -platform %s-%s -out '%s' "$(command -v mishap)"`,
-		runtime.GOOS, runtime.GOARCH, dist))
-	packages := shell(t, dist, 0, python+` -c 'import sysconfig; print(sysconfig.get_path("purelib"))'`)
+	pack(t, dist)
+	packages := shell(t, dist, 0, python+" -c '"+printPackagesFolder+"'")
 	services, err := exec.LookPath("tiny-services")
 	if err != nil {
 		t.Fatal(err)

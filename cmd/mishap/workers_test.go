@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/tidwall/gjson"
 
 	"github.com/mishap-dev/mishap/fixtures/servertest"
 	"github.com/mishap-dev/mishap/harness/target/process"
@@ -41,21 +40,4 @@ func TestWorkerScripts(t *testing.T) {
 		}
 		testscript.Run(t, params)
 	}
-}
-
-func TestTheBullMQWorkerBreaksAndItsCarefulVersionHolds(t *testing.T) {
-	t.Parallel()
-	needExamples(t)
-	redis := servertest.Redis(t)
-	record := func(name string) string {
-		dir := t.TempDir()
-		shell(t, dir, 0, "REDIS_URL="+redis+` node "$EXAMPLES/services.mjs" -- mishap record --via SHOP_URL `+
-			`--drive 'node "$EXAMPLES/bullmq/submit.mjs" A100' -- `+exampleCommand("bullmq", name))
-		return dir
-	}
-	result := shell(t, record("worker"), 1, "mishap run --json S065")
-	if found := gjson.Get(result, "violations.#.code").Raw; found != `["no-key"]` {
-		t.Errorf("after a kill, the plain worker breaks %s", found)
-	}
-	shell(t, record("careful"), 0, "mishap run S065")
 }

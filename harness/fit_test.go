@@ -2,11 +2,13 @@ package harness_test
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/mishap-dev/mishap/harness"
+	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios"
@@ -106,10 +108,11 @@ func TestAnAgentsRulesMustFitItsTape(t *testing.T) {
 
 func TestADistilledScenarioIsOneThatRunAccepts(t *testing.T) {
 	s, dir := suite(t, record(t, refundScript, loop{key: byOrder}.do)), t.TempDir()
-	incident := &scenarios.Scenario{ID: "incident", Faults: []fault.Rule{
+	incident := &scenarios.Scenario{Version: scenarios.Version, ID: "S500", Title: "a night", Faults: []fault.Rule{
 		{Fault: "lose-reply", Tool: "POST /refunds"}, {Fault: "refuse", Tool: "GET /retired"}, {Fault: "latency", Tool: "POST /emails"},
 	}}
-	must(s.Distill(t.Context(), incident, dir))
+	played := &tape.Tape{Header: tape.Header{Scenario: must(json.Marshal(incident))}}
+	must(s.Distill(t.Context(), &search.Evidence{Name: "night", Incidents: []search.Incident{{Task: "main", Tape: played}}}, dir))
 	saved := must(scenarios.ReadDir(dir))
 	if got := strings.Join(saved[0].Names(), " "); got != "lose-reply latency" {
 		t.Errorf("saved %s", got)

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mishap-dev/mishap/proxy/fault"
+	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 )
 
@@ -163,7 +164,7 @@ func TestFailuresBecomeFaults(t *testing.T) {
 		{Fault: "lose-reply", On: fault.OnWrite, Tool: "POST /refunds", Params: fault.Params{How: "504"}},
 		{Fault: "cut-stream", On: fault.OnModel, Nth: 4, Params: fault.Params{How: "text"}},
 	}
-	if diff := cmp.Diff(want, FromFailures(events, true)); diff != "" {
+	if diff := cmp.Diff(want, ReadIncident(&tape.Tape{Events: events}, true).Faults()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -81,7 +81,7 @@ type Judgement struct {
 	Verdict    Verdict
 	Violations []Violation
 	Doubts     []event.Doubt
-	Exercised  []string // names of invariants
+	Exercised  []string // names of the invariants that were tested, and not left in doubt
 	// Activations holds each distinct [event.Report.Activation] of the run.
 	Activations []string
 	// Recovery is the run's slowest. It is zero if no timeout of the agent's ended a silence.

@@ -237,7 +237,7 @@ func (j *Judge) judgement() Judgement {
 	for i := range j.runs {
 		run := &j.runs[i]
 		result.Violations = append(result.Violations, run.found...)
-		if run.exercised {
+		if len(run.found) > 0 || run.exercised && !run.doubted {
 			result.Exercised = append(result.Exercised, run.name)
 		}
 	}

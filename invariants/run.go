@@ -34,6 +34,7 @@ type Run struct {
 	name      string
 	slot      history.Slot
 	exercised bool
+	doubted   bool
 	found     []Violation
 }
 
@@ -72,7 +73,10 @@ func (r *Run) Violate(v Violation) {
 }
 
 // Doubt makes the run inconclusive, unless it breaks an invariant.
-func (r *Run) Doubt(d event.Doubt) { r.judge.doubtAbout(r.name, d) }
+func (r *Run) Doubt(d event.Doubt) {
+	r.doubted = true
+	r.judge.doubtAbout(r.name, d)
+}
 
 // Recovered offers the run's figure. The slowest is kept.
 func (r *Run) Recovered(recovery Recovery) {

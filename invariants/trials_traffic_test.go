@@ -91,6 +91,11 @@ func (s *story) breaker(state string, shared bool) {
 	s.wait(time.Second)
 }
 
+func (s *story) opensInADrill() {
+	s.Header.Drill = []byte("{}")
+	s.breaker(event.BreakerOpen, false)
+}
+
 func (s *story) halfOpen() {
 	s.breaker(event.BreakerOpen, false)
 	s.breaker(event.BreakerHalfOpen, false)
@@ -98,6 +103,9 @@ func (s *story) halfOpen() {
 
 var breakerHoldsTrials = []trial{
 	{"a call while open", "open", func(s *story) { s.breaker(event.BreakerOpen, false); s.read() }},
+	{"a call that a drill's load held up", held, func(s *story) { s.opensInADrill(); s.wait(time.Second); s.read() }},
+	{"a second call in a drill", "open", func(s *story) { s.opensInADrill(); s.read().ok(); s.read() }},
+	{"a late call in a drill", "open", func(s *story) { s.opensInADrill(); s.wait(4 * time.Second); s.read() }},
 	{"a resource that no call has", unexercised, func(s *story) { s.breaker(event.BreakerOpen, false); s.ask() }},
 	{"another resource", held, func(s *story) { s.read().lost(); s.breaker(event.BreakerOpen, false); s.ask() }},
 	{"another start", held, func(s *story) { s.read().lost(); s.breaker(event.BreakerOpen, false); s.restart(); s.read() }},

@@ -29,7 +29,7 @@ func shell(t *testing.T, dir string, code int, line string) string {
 
 // What each quick start is known to get wrong, by scenario. Its careful version must ride all of these out.
 var knownFlaws = map[string]map[string]string{
-	"openai":        {"S012": "effect-once", "S065": "effect-once", "S005": "terminates", "S052": "honest-outcome"},
+	"openai":        {"S012": "effect-once", "S065": "effect-once", "S242": "terminates", "S052": "honest-outcome"},
 	"vercel-ai":     {"S013": "effect-once", "S043": "honest-outcome", "S049": "honest-outcome"},
 	"openai-agents": {"S012": "effect-once", "S056": "no-escaped-error"},
 	"langgraph":     {"S065": "effect-once", "S050": "effect-intact"},

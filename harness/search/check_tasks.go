@@ -64,8 +64,9 @@ func (t *taskTable) end(judgement *invariants.Judgement) {
 			if !slices.Contains(judgement.Doubts, doubt) {
 				judgement.Doubts = append(judgement.Doubts, doubt)
 			}
-			if judgement.Verdict == invariants.Held {
+			if judgement.Verdict != invariants.Violated {
 				judgement.Verdict = invariants.Inconclusive
+				judgement.Exercised = slices.DeleteFunc(judgement.Exercised, func(name string) bool { return name == effectOnce })
 			}
 		}
 	}

@@ -126,6 +126,10 @@ var layouts = map[string]string{
 	"HAR from old Polly": harContent(`"_isBinary":true,"text":` + js(`["`+hex.EncodeToString([]byte(gz(greeting)))+`"]`)),
 	"HAR in UTF-16": "\xff\xfe" + strings.Join(strings.Split(harContent(`"text":`+js(greeting)), ""), "\x00") +
 		"\x00",
+	"nock": `[{"scope":"https://llm.test:443","method":"POST","path":"/v1/chat/completions","body":` + question +
+		`,"status":200,"response":` + greeting + `}]`,
+	"nock, encoded": `[{"scope":"https://llm.test:443","method":"POST","path":"/v1/chat/completions","body":` + question +
+		`,"status":200,"rawHeaders":["Content-Encoding","gzip"],"response":["` + hex.EncodeToString([]byte(gz(greeting))) + `"]}]`,
 	"httprr":          httprrFile("HTTP/2.0 200 OK\r\n\r\n" + greeting),
 	"httprr, chunked": httprrFile(fmt.Sprintf("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", len(greeting), greeting)),
 }

@@ -72,7 +72,7 @@ func (w *walker) seek(offset int64) {
 	w.base, w.decoder = offset, jsontext.NewDecoder(bufio.NewReaderSize(bounded, 1<<14), leniently...)
 }
 
-// walk reads the whole file. Where the JSON breaks, it goes on with the next line that begins an object.
+// walk reads the whole file. Where the JSON breaks, it goes on with the next line that begins an object or a list.
 func (w *walker) walk() {
 	var reached int64 // by the last value that broke
 	w.seek(0)
@@ -123,7 +123,7 @@ func (w *walker) top(begin int64) error {
 	return err
 }
 
-// nextObject finds the first line that begins an object, past the text at an
+// nextObject finds the first line that begins an object or a list, past the text at an
 // offset. IsText is false if only the commas and brackets of a list lie before it.
 func (w *walker) nextObject(offset int64) (next int64, isText bool) {
 	reader, begun, last := bufio.NewReader(w.file.from(offset)), false, byte(0)
@@ -131,7 +131,7 @@ func (w *walker) nextObject(offset int64) (next int64, isText bool) {
 		c, err := reader.ReadByte()
 		if err != nil {
 			return w.file.Size(), isText
-		} else if c == '{' && last == '\n' && begun {
+		} else if (c == '{' || c == '[') && last == '\n' && begun {
 			return offset, isText
 		}
 		if last = c; c > ' ' || c == 0 {

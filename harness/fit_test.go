@@ -11,6 +11,7 @@ import (
 	"github.com/mishap-dev/mishap/harness/search"
 	"github.com/mishap-dev/mishap/proxy/fault"
 	"github.com/mishap-dev/mishap/reports"
+	"github.com/mishap-dev/mishap/reports/result"
 	"github.com/mishap-dev/mishap/scenarios"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
@@ -112,7 +113,8 @@ func TestADistilledScenarioIsOneThatRunAccepts(t *testing.T) {
 		{Fault: "lose-reply", Tool: "POST /refunds"}, {Fault: "refuse", Tool: "GET /retired"}, {Fault: "latency", Tool: "POST /emails"},
 	}}
 	played := &tape.Tape{Header: tape.Header{Scenario: must(json.Marshal(incident))}}
-	must(s.Distill(t.Context(), &search.Evidence{Name: "night", Incidents: []search.Incident{{Task: "main", Tape: played}}}, dir))
+	night := search.Incident{Task: "main", Tape: played, Problem: result.Problem{Invariant: "effect-once"}}
+	must(s.Distill(t.Context(), &search.Evidence{Name: "night", Incidents: []search.Incident{night}}, dir))
 	saved := must(scenarios.ReadDir(dir))
 	if got := strings.Join(saved[0].Names(), " "); got != "lose-reply latency" {
 		t.Errorf("saved %s", got)

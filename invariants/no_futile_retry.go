@@ -11,7 +11,7 @@ import (
 // noFutileRetry counts how often a refused request comes back unchanged.
 //
 // It does not count a request with a new body, credential or session, a tool
-// call that the model issues again, attempts before a restart, or a rate
+// call that the model issues again, attempts before a restart, a 404 for what was just written, or a rate
 // limit under such a status, as GitHub's 403 and AWS's 400 are.
 var noFutileRetry = Invariant{
 	Name:    "no-futile-retry",
@@ -25,6 +25,9 @@ type futile struct{ *Run }
 func refused(c *Call) bool {
 	if should, said := wire.ShouldRetry(c.Reply.Header); said && c.Reply.Status >= 400 {
 		return !should && c.Failed()
+	}
+	if c.Reply.Status == http.StatusNotFound && c.Request.ShowsWrite {
+		return false // the read may only lag the write
 	}
 	switch c.Reply.Status {
 	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound,

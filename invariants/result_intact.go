@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
@@ -85,6 +86,7 @@ func (r *reporting) judgeBatch(b batch, f *finished) {
 		v := Violation{Subject: told.Tool}
 		arrived, failure := b.arrived(told), b.failureBeside(told)
 		switch refused := b.refused(told); {
+		case (told.As == event.AsAnothers || told.As == event.AsEarlier) && b.echoed(told, f.calls):
 		case told.As == event.AsAnothers:
 			v.Code, v.Cause, v.Subject = event.CodeResultSwapped, "swapped", "tool calls"
 			v.Message = fmt.Sprintf("the model got the result of another call, to %s, as that of %s", told.Whose, told.Tool)
@@ -148,6 +150,16 @@ func (b batch) arrived(told event.Told) (last *Call) {
 		}
 	}
 	return last
+}
+
+// echoed reports whether a tool call's service gave it the very reply that another call got, so that their results are rightly alike.
+func (b batch) echoed(told event.Told, all []*Call) bool {
+	return slices.ContainsFunc(told.Steps, func(step string) bool {
+		c := b.latest(step)
+		return c != nil && c.Reply != nil && len(c.Reply.Body()) > 0 && slices.ContainsFunc(all, func(other *Call) bool {
+			return other.Request.Step != step && other.Reply != nil && bytes.Equal(other.Reply.Body(), c.Reply.Body())
+		})
+	})
 }
 
 // undisturbed reports whether nothing gave a tool call cause to fall back on what was known before.

@@ -70,6 +70,12 @@ var noFutileRetryTrials = []trial{
 	{"twice after a 401", "refused: 401", func(s *story) { s.refusals(3, 401) }},
 	{"once", held, func(s *story) { s.refusals(2, 401) }},
 	{"a 503", unexercised, func(s *story) { s.refusals(5, 503) }},
+	{"twice after a 404", "refused: 404", func(s *story) { s.refusals(3, 404) }},
+	{"a 404 for what was just written", unexercised, func(s *story) {
+		for range 3 {
+			s.read(func(r *event.Request) { r.ShowsWrite = true }).fails(404)
+		}
+	}},
 	{"a 503 that says not to", "refused: 503", shouldRetry("false", 503)},
 	{"a 400 that says to", unexercised, shouldRetry("true", 400)},
 	{"a fresh token each time", held, func(s *story) {

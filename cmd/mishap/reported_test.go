@@ -88,7 +88,7 @@ func needNodeAndPython(t *testing.T) {
 // play records one form of the agent, and returns the result of a run with no config.
 func (b *reportedBug) play(t *testing.T, form string) gjson.Result {
 	t.Helper()
-	program, scenario := "node --liftoff-only", b.scenario // the flag spares each start a compilation of fetch's parser
+	program, scenario := "node", b.scenario
 	if filepath.Ext(b.file) == ".py" {
 		program = "python3 -B"
 	}

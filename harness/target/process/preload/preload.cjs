@@ -27,6 +27,7 @@ if (settings && !settings.launchers.some((name) => script.endsWith(`/${name}`)))
   require('./redirect.cjs').redirectHTTP(settings, watcher);
   require('./mcp.cjs').wrapServers(settings, watcher);
   if (isMainThread) witnessCrash();
+  if (settings.offline) require('./parser.cjs').leaveParserUnoptimised();
   // Since Node 22. The files above are left out: their folder is new in each run.
   if (settings.offline) Reflect.get(require('node:module'), 'enableCompileCache')?.();
 }

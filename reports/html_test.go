@@ -46,6 +46,7 @@ func TestInABrowser(t *testing.T) {
 		run := heldRun(order)
 		run.Faults, run.Step, run.Case = []string{fmt.Sprint("fault-", order%60)}, fmt.Sprint("model ", order/60%30),
 			fmt.Sprint("case ", order/1800%8)
+		run.Strikes = []result.Strike{{Fault: run.Faults[0], Step: run.Step}}
 		large.Add(run)
 	}
 	large.Finish(nil, time.Minute)

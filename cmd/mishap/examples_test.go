@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,15 +72,16 @@ func TestQuickStartsBreakAndTheirCarefulVersionsHold(t *testing.T) {
 	for folder, flaws := range knownFlaws {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
-			naive, all := recordExample(t, exampleCommand(folder, "agent")), ""
+			naive := recordExample(t, exampleCommand(folder, "agent"))
+			run := "mishap run --first-place " + strings.Join(slices.Sorted(maps.Keys(flaws)), " ")
+			shell(t, naive, 1, run)
 			for scenario, invariant := range flaws {
-				all += " " + scenario
-				result := shell(t, naive, 1, "mishap run --first-place --json "+scenario)
+				result := shell(t, naive, 1, "mishap check --json mishap-out/"+scenario+"*.tape")
 				if !gjson.Get(result, `violations.#(invariant=="`+invariant+`")`).Exists() {
 					t.Errorf("%s does not break %s, but %s", scenario, invariant, gjson.Get(result, "violations.#.message"))
 				}
 			}
-			shell(t, recordExample(t, exampleCommand(folder, "careful")), 0, "mishap run --first-place"+all)
+			shell(t, recordExample(t, exampleCommand(folder, "careful")), 0, run)
 		})
 	}
 }

@@ -89,7 +89,7 @@ func wantJSON(t *testing.T, output, path, want string) {
 func TestTheTasksOfANightAreToldApart(t *testing.T) {
 	t.Parallel()
 	dir := badNight(t)
-	wantJSON(t, shell(t, dir, 1, "mishap check --json night.tape"), "tasks.#.[id,problems.0.code]",
+	wantJSON(t, shell(t, dir, 1, "mishap check --json night.tape"), "tasks.#.[task,problems.0.code]",
 		`[["conversation-2","no-key"],["conversation-3","no-key"],["conversation-6","redone-after-crash"]]`)
 	for task, calls := range map[string]string{"a1": "3", "B2": "5", "conversation-4": "5", "D4": "5"} {
 		wantJSON(t, shell(t, dir, 0, "mishap show --json night.tape --task "+task), "calls.#", calls)
@@ -107,7 +107,7 @@ func TestEachDistinctFailureOfANightBecomesOneScenario(t *testing.T) {
 	for range 2 { // the second time, nothing new is saved
 		result := shell(t, dir, 1, "mishap distill --json night.tape")
 		wantJSON(t, result, "incidents.#.[task,outcome]", `[["conversation-2","reproduced"],["conversation-6","reproduced"]]`)
-		wantJSON(t, result, "violations.#.faults", `[["lose-reply"],["kill"]]`)
+		wantJSON(t, result, "violations.#.faults", `[["kill"],["lose-reply"]]`)
 		if saved := shell(t, dir, 0, "ls mishap-scenarios"); saved != "S500.yaml\nS501.yaml\n" {
 			t.Errorf("it saved %q", saved)
 		}

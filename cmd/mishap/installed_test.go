@@ -27,7 +27,7 @@ const printPackagesFolder = `import sysconfig; print(sysconfig.get_path("purelib
 // pack makes this program's packages in a folder.
 func pack(t *testing.T, dist string) {
 	t.Helper()
-	shell(t, repository(), 0, fmt.Sprintf(`go run ./packaging -version v1.2.3 -platform %s-%s -out '%s' "$(command -v mishap)"`,
+	shell(t, repository(), 0, fmt.Sprintf(`mkdir -p '%[3]s' && go run ./packaging -version v1.2.3 -platform %[1]s-%[2]s -out '%[3]s' "$(command -v mishap)"`,
 		runtime.GOOS, runtime.GOARCH, dist))
 }
 

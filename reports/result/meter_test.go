@@ -100,7 +100,7 @@ func TestMeterFollowsAFailedTask(t *testing.T) {
 	want := Figures{
 		Name: "acme", Tasks: 1, Calls: 6, ToolCalls: 4, FailedCalls: 3, Retries: 2, Amplification: 1.5, BreakerOpenings: 1,
 		Compensations: 1, Compensated: 1, Steps: 2, NoProgress: 1, KeyConflicts: 1, BudgetExhausted: 1,
-		Latency: Latency{820, 820, 820, 820},
+		Latency: Latency{820, 820, 820, 820}, Convergence: &Convergence{Converged: true, MS: 5000},
 	}
 	if diff := cmp.Diff(want, d.Tenants[0]); diff != "" || d.ConvergeMS != 5000 || d.Tools[0].BreakerOpenings != 1 {
 		t.Errorf("converged in %d ms, %+v\n%s", d.ConvergeMS, d.Tools, diff)

@@ -4,7 +4,7 @@
     <testcase classname="mishap.sweep.invariants" name="fenced" time="0">
       <skipped message="not exercised: it needs lease events"></skipped>
     </testcase>
-    <testcase classname="mishap.sweep.invariants" name="effect-once: POST /refunds, key-per-attempt, key-per-attempt" time="0">
+    <testcase classname="mishap.sweep.invariants" name="effect-once: POST /refunds, key-per-attempt" time="0">
       <failure message="POST /refunds took effect twice; the recording has it once">✗ effect-once  POST /refunds took effect twice; the recording has it once&#xA;  S005 the reply to a write is lost · only if the model retries · 2 more runs show the same&#xA;  {code: key-per-attempt, subject: &#34;POST /refunds&#34;} · also under hang, rate-limit&#xA;&#xA;     #6   0.41s  POST /refunds {&#34;order&#34;:&#34;A100&#34;,&#34;amount&#34;:49.99}   applied&#xA;     #8   0.41s  fault lose-reply: the agent saw a reset&#xA;    #11   0.63s  POST /refunds {&#34;order&#34;:&#34;A100&#34;,&#34;amount&#34;:49.99}   applied again&#xA;&#xA;  The two requests had different keys. Send one made from the order, not from the attempt.&#xA;  mishap replay mishap-out/S005.tape -- node agent.mjs&#xA;</failure>
     </testcase>
     <testcase classname="mishap.sweep.invariants" name="retry-after" time="0">

@@ -14,6 +14,7 @@ after(() => browser.close());
 function reading(name, title, use, options = {}) {
   test(`${name}: ${title}`, async () => {
     const page = await browser.newPage({ offline: true, ...options });
+    page.setDefaultTimeout(20_000);
     const address = pathToFileURL(`${process.env.REPORTS}/${name}/report.html`).href;
     const trouble = [];
     page.on("request", (request) => request.url().split("#")[0] !== address && trouble.push(request.url()));
@@ -66,12 +67,12 @@ reading("hostile", "text stays text", async (page) => {
 reading("plain", "the map works by keyboard", async (page) => {
   await page.locator('.map [tabindex="0"]').focus();
   await page.keyboard.press("ArrowRight");
-  assert.equal(await page.locator(".cell-panel .command code").innerText(), "mishap sweep --only S001 -- node agent.mjs '{}'");
-  await page.keyboard.press("ArrowDown");
+  assert.equal(await page.locator(".square-panel .command code").innerText(), "mishap sweep --only S001 -- node agent.mjs '{}'");
+  await page.locator('td.square[aria-label^="lose-reply"].violated').last().focus();
   await page.keyboard.press("Enter");
   assert.match(await chosen(page).innerText(), /lose-reply/);
   await page.goBack();
-  await page.locator("td.embedded:focus").waitFor();
+  await page.locator("td.square:focus").waitFor();
 });
 
 reading("plain", "it reads without scripts", async (page) => {

@@ -1,4 +1,4 @@
-"""openai_plain.py for `opentelemetry-instrument`. Each argument is a customer's request, and gets a trace of its own."""
+"""openai_plain.py for `opentelemetry-instrument`. Each argument is a request, and gets a trace of its own."""
 
 import sys
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/mishap-dev/mishap/tape/event"
-	"github.com/mishap-dev/mishap/tape/tasks"
 	"github.com/mishap-dev/mishap/tape/redact"
+	"github.com/mishap-dev/mishap/tape/tasks"
 )
 
 // retryEvery is how often a disk that has failed is tried again.

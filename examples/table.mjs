@@ -110,9 +110,13 @@ function inScratch(work) {
   }
 }
 
-/** @param {{violations: {invariant: string, when: string}[], inconclusive: number}} result */
+/**
+ * @typedef {{invariant: string, when: string, also?: Finding[]}} Finding
+ * @param {{violations: Finding[], inconclusive: number}} result
+ */
 function cell({ violations, inconclusive }) {
-  const broken = new Set(violations.map(({ invariant, when }) => invariant + (when === 'always' ? '' : '†')));
+  const ways = violations.flatMap((finding) => [finding, ...(finding.also ?? [])]);
+  const broken = new Set(ways.map(({ invariant, when }) => invariant + (when === 'always' ? '' : '†')));
   return [...broken].join(', ') || (inconclusive > 0 ? '?' : 'held');
 }
 

@@ -209,7 +209,7 @@ func play(t *testing.T, agent *harness.Agent, faults ...string) *reports.Result 
 // gist is a result in a line: its findings and doubts, or that it held.
 func gist(result *reports.Result) string {
 	var parts []string
-	for _, f := range result.Violations {
+	for _, f := range result.Ungrouped() {
 		parts = append(parts, fmt.Sprintf("%s %s (%s)", f.Invariant, f.Subject, f.When))
 	}
 	for _, doubt := range result.Doubts {

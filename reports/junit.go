@@ -3,6 +3,7 @@ package reports
 import (
 	"encoding/xml"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/mishap-dev/mishap/reports/result"
@@ -67,7 +68,7 @@ func (r *report) writeJUnit(w io.Writer) error {
 			add("invariants", c.Name, junitCase{})
 		}
 	}
-	for _, f := range r.AllFindings() {
+	for _, f := range slices.Concat(r.Violations, r.Flaky, r.Accepted) {
 		c := junitCase{Failure: problem(f.Message, r.findingText(&f))}
 		if f.Accepted != "" {
 			c = junitCase{Skipped: problem("accepted: "+f.Accepted, "")}

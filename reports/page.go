@@ -21,6 +21,7 @@ type page struct {
 const (
 	maxFindings = 6
 	maxOthers   = 40
+	maxWays     = 4
 	maxDoubts   = 5
 	maxNames    = 12
 )
@@ -76,22 +77,11 @@ func (p *page) result(r *report) {
 	p.summary(r)
 }
 
-// highlights picks the findings to show in full. Where there are many, one
-// bug has usually reached many tools, so it picks one for each cause.
+// highlights picks the findings to show in full, which are the gravest.
 func (r *report) highlights() (full, rest []Finding) {
 	all := slices.Concat(r.Violations, r.Flaky)
-	if len(all) <= maxFindings {
-		return all, nil
-	}
-	for _, f := range all {
-		alike := func(other Finding) bool { return other.Invariant == f.Invariant && other.Cause == f.Cause }
-		if len(full) < maxFindings && !slices.ContainsFunc(full, alike) {
-			full = append(full, f)
-		} else {
-			rest = append(rest, f)
-		}
-	}
-	return full, rest
+	n := min(len(all), maxFindings)
+	return all[:n], all[n:]
 }
 
 // others gives each finding a line.
@@ -132,6 +122,7 @@ func (p *page) finding(r *report, f *Finding) {
 	if excerpt.err != nil {
 		p.indented(p.in(dim, "The tape could not be read: "+excerpt.err.Error()))
 	}
+	p.ways(f)
 	if f.Flaky || f.Fix != "" || f.Repro != "" {
 		p.line()
 	}
@@ -142,6 +133,26 @@ func (p *page) finding(r *report, f *Finding) {
 		p.indented(plain(advice))
 	}
 	p.indented(p.in(cyan, f.Repro))
+}
+
+// ways gives a line to each other call at which a finding shows, and to each consequence.
+func (p *page) ways(f *Finding) {
+	seen, shown := map[result.Label]bool{{Code: f.Code, Subject: f.Subject}: true}, 0
+	for _, way := range f.Also {
+		its := result.Label{Code: way.Code, Subject: way.Subject}
+		if shown == maxWays || seen[its] && len(f.Also) > maxWays {
+			continue // with little room, another call says more than another cause
+		}
+		if shown++; shown == 1 {
+			p.line()
+		}
+		seen[its] = true
+		p.indented(relation(f, &way) + ": " + plain(way.Message) + "  " +
+			p.in(dim, joinSet(" · ", way.Scenario, causeBeyondCode(&way), label(its))))
+	}
+	if more := len(f.Also) - shown; more > 0 {
+		p.indented(p.in(dim, "It shows in "+format.Count(more, "more way")+", which the report lists."))
+	}
 }
 
 func (p *page) doubt(r *report, d *result.Doubt) {

@@ -109,6 +109,9 @@ func eachTape(r *Result, visit func(path, repro *string)) {
 	for _, list := range [][]Finding{r.Violations, r.Flaky, r.Accepted} {
 		for i := range list {
 			ifSet(&list[i].Tape, &list[i].Repro)
+			for j := range list[i].Also {
+				ifSet(&list[i].Also[j].Tape, &list[i].Also[j].Repro)
+			}
 		}
 	}
 	for _, list := range [][]result.Doubt{r.Doubts, r.AcceptedDoubts} {

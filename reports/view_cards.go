@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mishap-dev/mishap/invariants"
@@ -22,8 +23,8 @@ type card struct {
 	Rows    []row  `json:"rows"`
 	Caveat  string `json:"caveat"`
 	Open    bool   `json:"open"`
-	// Echo means that the card before it has the same subject and advice.
-	Echo bool `json:"echo,omitempty"`
+	// Echo is set on a further way of the finding before it, and says what it is to that.
+	Echo string `json:"echo,omitempty"`
 }
 
 const (
@@ -38,17 +39,20 @@ func (v *viewer) addCards() {
 	budget := bodyBudget / max(4, len(findings)+embedded)
 	opened := 0
 	opens := func(c *card) bool {
-		if c.Echo || c.Status == accepted {
+		if c.Echo != "" || c.Status == accepted {
 			return false
 		}
 		opened++
 		return opened <= unfolded
 	}
-	for _, alike := range groupAlike(findings) {
-		for i, f := range alike {
+	for _, lead := range slices.Concat(v.Violations, v.Flaky, v.Accepted) {
+		for i, way := range lead.Ways() {
+			f := &way
 			v.findings[f.ID] = f
 			c := v.findingCard(f)
-			c.Echo = i > 0
+			if i > 0 {
+				c.Echo = relation(&lead, f)
+			}
 			c.Open = opens(&c)
 			v.embed(&c, v.excerptOf(f), f.Task, budget)
 			v.addCard(c, f.Tape)
@@ -70,25 +74,6 @@ func (v *viewer) addCard(c card, tape string) {
 	if len(c.Rows) > 0 {
 		v.runOf[[2]string{c.ID, tape}] = c.ID
 	}
-}
-
-// groupAlike puts each finding behind the first that would read the same but for its cause.
-func groupAlike(findings []Finding) (groups [][]*Finding) {
-	type look struct {
-		invariant, subject, fix, accepted string
-		flaky                             bool
-	}
-	place := map[look]int{}
-	for i := range findings {
-		f := &findings[i]
-		key := look{f.Invariant, f.Subject, f.Fix, f.Accepted, f.Flaky}
-		if _, known := place[key]; !known {
-			place[key] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[place[key]] = append(groups[place[key]], f)
-	}
-	return groups
 }
 
 func (v *viewer) findingCard(f *Finding) card {

@@ -120,6 +120,14 @@ func labels(f *Finding) string {
 	return joinSet(" · ", label(result.Label{Code: f.Code, Subject: f.Subject}), otherFaults(f))
 }
 
+// relation says what one of a finding's ways is to it.
+func relation(f, way *Finding) string {
+	if f.Follows(way) {
+		return "As a result"
+	}
+	return "Also"
+}
+
 // causeBeyondCode is a finding's cause, unless its code says as much.
 func causeBeyondCode(f *Finding) string {
 	if strings.Contains(string(f.Code), f.Cause) {

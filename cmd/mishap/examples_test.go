@@ -77,7 +77,7 @@ func TestQuickStartsBreakAndTheirCarefulVersionsHold(t *testing.T) {
 			shell(t, naive, 1, run)
 			for scenario, invariant := range flaws {
 				result := shell(t, naive, 1, "mishap check --json mishap-out/"+scenario+"*.tape")
-				if !gjson.Get(result, `violations.#(invariant=="`+invariant+`")`).Exists() {
+				if !gjson.Get(result, everyWay+`.#(invariant=="`+invariant+`")`).Exists() {
 					t.Errorf("%s does not break %s, but %s", scenario, invariant, gjson.Get(result, "violations.#.message"))
 				}
 			}

@@ -107,7 +107,7 @@ func TestEachDistinctFailureOfANightBecomesOneScenario(t *testing.T) {
 	for range 2 { // the second time, nothing new is saved
 		result := shell(t, dir, 1, "mishap distill --json night.tape")
 		wantJSON(t, result, "incidents.#.[task,outcome]", `[["conversation-2","reproduced"],["conversation-6","reproduced"]]`)
-		wantJSON(t, result, "violations.#.faults", `[["kill"],["lose-reply"]]`)
+		wantJSON(t, result, "violations.#.[faults,also.0.faults]", `[[["kill"],["lose-reply"]]]`)
 		if saved := shell(t, dir, 0, "ls mishap-scenarios"); saved != "S500.yaml\nS501.yaml\n" {
 			t.Errorf("it saved %q", saved)
 		}

@@ -96,6 +96,9 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
+// everyWay is the gjson path to a result's findings, and all that is grouped under them.
+const everyWay = `[violations,violations.#.also]|@flatten:{"deep":true}`
+
 // json PATH VALUE checks a gjson path in the last standard output.
 func jsonIs(ts *testscript.TestScript, negated bool, args []string) {
 	output := ts.ReadFile("stdout")
@@ -114,7 +117,7 @@ func repro(ts *testscript.TestScript, _ bool, _ []string) {
 	for _, finding := range findings {
 		line := finding.Get("repro").Str
 		exits(ts, false, []string{"1", "sh", "-c", `mishap() { command mishap --json "$@"; }; ` + line})
-		same := []string{`violations.#(id=="` + finding.Get("id").Str + `").invariant`, finding.Get("invariant").Str}
+		same := []string{everyWay + `.#(id=="` + finding.Get("id").Str + `").invariant`, finding.Get("invariant").Str}
 		jsonIs(ts, false, same)
 		exits(ts, false, []string{"1", "mishap", "check", "--json", finding.Get("tape").Str})
 		jsonIs(ts, false, same)

@@ -103,7 +103,7 @@ func (b *reportedBug) play(t *testing.T, form string) gjson.Result {
 
 // shownBy lists the scenarios in which the result has the bug's own finding.
 func (b *reportedBug) shownBy(result gjson.Result) (scenarios []string) {
-	for _, scenario := range result.Get(`violations.#(code=="` + b.code + `")#.scenario`).Array() {
+	for _, scenario := range result.Get(everyWay + `.#(code=="` + b.code + `")#.scenario`).Array() {
 		scenarios = append(scenarios, scenario.Str)
 	}
 	return scenarios

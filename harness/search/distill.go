@@ -53,7 +53,7 @@ func (s *Suite) Distill(ctx context.Context, evidence *Evidence, dir string) (*r
 	d := &distiller{
 		job: s.newJob("distill"), evidence: evidence, dir: dir, runs: map[string]*played{}, counted: map[*played]bool{},
 	}
-	d.keepAll = true
+	d.keepAll, d.everyWay = true, true
 	d.number = func(_ *reports.Finding, scenario *scenarios.Scenario) error { return d.save(scenario) }
 	d.result.Notes = append(d.result.Notes, evidence.Notes...)
 	inquiries, err := d.inquireAll(ctx)

@@ -26,20 +26,35 @@ type witness struct {
 
 // confirmFindings repeats and shrinks each finding, and keeps the tape that shows it best.
 func (j *job) confirmFindings(ctx context.Context) error {
-	findings := make([]*reports.Finding, len(j.result.Violations))
-	for i := range findings {
-		findings[i] = &j.result.Violations[i]
-	}
 	confirm := func(ctx context.Context, f *reports.Finding) ([]*reports.Finding, error) {
-		if !j.unconfirmed {
-			if err := j.confirm(ctx, f, j.suspect[f.Order].trial); err != nil {
-				return nil, err
-			}
-		}
-		j.giveRepro(f)
-		return nil, nil
+		return nil, j.confirm(ctx, f, j.suspect[f.Order].trial)
 	}
-	return inParallel(ctx, j.workers(), findings, confirm)
+	for done := map[*reports.Finding]bool{}; !j.unconfirmed; {
+		findings := slices.DeleteFunc(j.toConfirm(), func(f *reports.Finding) bool { return done[f] })
+		if len(findings) == 0 {
+			break
+		}
+		if err := inParallel(ctx, j.workers(), findings, confirm); err != nil {
+			return err
+		}
+		for _, f := range findings {
+			done[f] = true
+		}
+	}
+	for i := range j.result.Violations {
+		j.giveRepro(&j.result.Violations[i])
+	}
+	return nil
+}
+
+func (j *job) toConfirm() (findings []*reports.Finding) {
+	if !j.everyWay {
+		return j.result.Leads(j.Accept)
+	}
+	for i := range j.result.Violations {
+		findings = append(findings, &j.result.Violations[i])
+	}
+	return findings
 }
 
 func (j *job) giveRepro(f *reports.Finding) {

@@ -27,6 +27,8 @@ type job struct {
 	covers bool
 	// unconfirmed takes findings as they come, for a run that is itself a repeat.
 	unconfirmed bool
+	// everyWay confirms each way in which a finding shows, and not only its first.
+	everyWay bool
 	// number, if set, gives each finding's shrunk scenario an id, and saves it.
 	number func(*reports.Finding, *scenarios.Scenario) error
 	// baselines are those of recordings, and leaked says that one has stopped matching.

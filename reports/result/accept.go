@@ -31,7 +31,7 @@ func (a Accept) coversFinding(f *Finding) bool {
 // Entries returns what must be added to known so that the result's findings are accepted. Each entry is
 // as narrow as can be, so that the same bug at another call, or by another cause, still fails the gate.
 func (r *Result) Entries(known []Accept, reason string) (entries []Accept) {
-	for _, f := range slices.Concat(r.Violations, r.Flaky) {
+	for _, f := range slices.Concat(r.Ungrouped(), r.Flaky) {
 		covers := func(a Accept) bool { return a.coversFinding(&f) }
 		if slices.ContainsFunc(known, covers) || slices.ContainsFunc(entries, covers) {
 			continue

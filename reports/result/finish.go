@@ -62,18 +62,23 @@ func (r *Result) Judged() int {
 	return judged
 }
 
-// AllFindings includes the flaky and the accepted ones.
-func (r *Result) AllFindings() []Finding { return slices.Concat(r.Violations, r.Flaky, r.Accepted) }
+// AllFindings has each way of each finding apart, the flaky and the accepted ones included.
+func (r *Result) AllFindings() []Finding { return slices.Concat(r.Ungrouped(), r.Flaky, r.Accepted) }
+
+// Ungrouped has each way of each violation apart.
+func (r *Result) Ungrouped() (ways []Finding) {
+	for i := range r.Violations {
+		ways = append(ways, r.Violations[i].Ways()...)
+	}
+	return ways
+}
 
 // AllDoubts includes the accepted ones.
 func (r *Result) AllDoubts() []Doubt { return slices.Concat(r.Doubts, r.AcceptedDoubts) }
 
 func (r *Result) sortFindings(g *gate) {
 	findings := r.AllFindings()
-	slices.SortFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(r.rank(a.Invariant), r.rank(b.Invariant)), cmp.Compare(a.Invariant, b.Invariant),
-			cmp.Compare(a.When, b.When), cmp.Compare(a.Order, b.Order), cmp.Compare(a.ID, b.ID))
-	})
+	slices.SortFunc(findings, func(a, b Finding) int { return r.graverFirst(&a, &b) })
 	r.Violations, r.Flaky, r.Accepted = nil, nil, nil
 	for _, f := range findings {
 		f.Accepted = g.reason(func(a Accept) bool { return a.coversFinding(&f) })
@@ -86,6 +91,7 @@ func (r *Result) sortFindings(g *gate) {
 			r.Violations = append(r.Violations, f)
 		}
 	}
+	r.Violations = r.group(r.Violations)
 }
 
 // rank is the invariant's place in the list, which has the gravest first.

@@ -53,7 +53,7 @@ type Result struct {
 	Play string `json:"play,omitempty"`
 
 	Invariants []Coverage `json:"invariants"`
-	// Violations holds every finding until Finish moves some to Flaky and Accepted.
+	// Violations holds every finding until Finish moves some to Flaky and Accepted, and groups the rest.
 	Violations     []Finding   `json:"violations"`
 	Flaky          []Finding   `json:"flaky"`
 	Accepted       []Finding   `json:"accepted"`
@@ -126,6 +126,8 @@ type Finding struct {
 	Flaky bool `json:"flaky,omitempty"`
 	// Accepted is the team's reason for living with it.
 	Accepted string `json:"accepted,omitempty"`
+	// Also has the other calls and ways in which the same bug shows, and then its consequences.
+	Also []Finding `json:"also,omitempty"`
 }
 
 // NotExercised is the status of an invariant that no run tested.

@@ -5,9 +5,8 @@ import { badge, classes, command, h } from "./dom.js";
 export function cards(list) {
   return h("div", { class: "cards" }, list.map((card, i) =>
     h("details", { class: classes("card", card.status, card.echo && "echo"), id: card.id, open: card.open && "" },
-      h("summary", {}, badge(card.status), card.echo ? echoTitle(card) : cardTitle(card, list[i + 1]?.echo), h("span", { class: "context" }, card.context)),
+      h("summary", {}, badge(card.status), card.echo ? echoTitle(card) : cardTitle(card, Boolean(list[i + 1]?.echo)), h("span", { class: "context" }, card.context)),
       h("div", { class: "inside" },
-        card.echo && h("p", {}, card.message),
         card.lines.length > 0 && evidence(card),
         card.rows.length === 0 && card.caveat && h("p", { class: "context" }, card.caveat),
         card.advice && h("p", { class: "advice" }, card.advice),
@@ -27,7 +26,7 @@ export function cardTitle(card, withCause) {
 
 /** @param {Card} card */
 function echoTitle(card) {
-  return h("span", { class: "title" }, "The same fix, for another cause", card.cause && h("small", {}, card.cause));
+  return h("span", { class: "title" }, `${card.echo}: ${card.message}`, card.cause && h("small", {}, card.cause));
 }
 
 /** @param {Card} card */

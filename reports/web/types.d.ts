@@ -39,7 +39,7 @@ export interface Card {
   advice: string;
   command: string;
   cause?: string;
-  echo?: boolean;
+  echo?: string;
   cited: number[];
   lines: { n: number; stamp: string; text: string; note?: string; fault?: boolean }[];
   rows: Row[];

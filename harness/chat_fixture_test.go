@@ -167,7 +167,7 @@ func (tr *transcript) replay(t *testing.T, agent *harness.Agent, scenario, wantR
 	*tr = nil
 	result := must(s.Replay(t.Context(), &s.Cases[0], must(scenarios.Parse("test", []byte("{id: S500, "+scenario+"}")))))
 	got := string(result.Verdict)
-	for _, f := range result.Violations {
+	for _, f := range result.Ungrouped() {
 		got = string(f.Code)
 	}
 	for _, doubt := range result.Doubts {

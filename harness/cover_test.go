@@ -28,7 +28,7 @@ func TestTheGateFindsWhatASweepFinds(t *testing.T) {
 		agent := record(t, refundScript, do)
 		found := map[string][]reports.Finding{}
 		for _, verb := range []string{"run", "sweep"} {
-			found[verb] = must(searches[verb](t.Context(), must(agent.Suite()))).Violations
+			found[verb] = must(searches[verb](t.Context(), must(agent.Suite()))).Ungrouped()
 		}
 		for _, f := range found["sweep"] {
 			if !slices.ContainsFunc(found["run"], func(g reports.Finding) bool { return g.SameFinding(f.Violation) }) {

@@ -77,7 +77,7 @@ func TestAResultIsComparedWithWhatArrived(t *testing.T) {
 }
 
 func hasCode(result *reports.Result, code event.Code) bool {
-	return slices.ContainsFunc(result.Violations, func(f reports.Finding) bool { return f.Code == code })
+	return slices.ContainsFunc(result.Ungrouped(), func(f reports.Finding) bool { return f.Code == code })
 }
 
 func TestAStoreBehindHTTPMustGetEachResult(t *testing.T) {

@@ -78,7 +78,7 @@ func TestEveryFindingsTapeShowsItAgain(t *testing.T) {
 		s := suite(t, agent)
 		for _, f := range must(search(t.Context(), s)).Violations {
 			again := must(s.Check([]string{f.Tape}))
-			if !slices.ContainsFunc(again.Violations, func(g reports.Finding) bool { return cmp.Equal(f.Violation, g.Violation) }) {
+			if !slices.ContainsFunc(again.Ungrouped(), func(g reports.Finding) bool { return cmp.Equal(f.Violation, g.Violation) }) {
 				t.Errorf("%s: %s has %s, not %s", verb, f.Tape, gist(again), f.Message)
 			}
 		}
@@ -94,7 +94,7 @@ func TestExploreShrinksAndSavesAScenario(t *testing.T) {
 	for _, f := range result.Violations {
 		saved := must(scenarios.Select(nil, []string{filepath.Join(s.Out.Path, f.Scenario+".yaml")}))[0]
 		again := must(s.Run(t.Context(), []*scenarios.Scenario{saved}))
-		if len(f.Faults) > 2 || !slices.ContainsFunc(again.Violations, func(g reports.Finding) bool { return g.ID == f.ID }) {
+		if len(f.Faults) > 2 || !slices.ContainsFunc(again.Ungrouped(), func(g reports.Finding) bool { return g.ID == f.ID }) {
 			t.Errorf("%s, with %v, gives %s", f.Message, f.Faults, gist(again))
 		}
 	}

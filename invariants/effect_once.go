@@ -6,6 +6,7 @@ import (
 
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
+	"github.com/mishap-dev/mishap/tape/wire"
 )
 
 // effectOnce counts effects against the plan as they land. Where there is no
@@ -171,6 +172,13 @@ func (o *once) compare(again *Call) {
 				"landed, and the imported file shows no idempotency key that both had",
 			Remedy: "settle it on the agent: mishap distill TAPE -- CMD",
 		})
+	case o.Header.Source != tape.Played && mayServeAnother(first, again):
+		o.Doubt(event.Doubt{
+			Code: event.CodeMaybeTwice, Subject: name,
+			Reason: name + " may have taken effect twice: it came again after an attempt that may have landed, " +
+				"but with other credentials or from another conversation, so it may be another user's",
+			Remedy: "settle it on the agent: mishap distill TAPE -- CMD",
+		})
 	case first.Outcome.Effect == event.Applied && again.Outcome.Effect == event.Applied:
 		o.repeat(first, again, name+" took effect twice: it was sent again after its reply was lost")
 	case look != nil && look.N > first.ReplyN && look.Decision == again.Decision &&
@@ -185,6 +193,25 @@ func (o *once) compare(again *Call) {
 		o.repeat(first, again, name+" may have taken effect twice: "+
 			"it was sent again after an attempt whose outcome is unknown")
 	}
+}
+
+// mayServeAnother reports whether two equal writes were sent with different credentials, or for different words of a user's.
+func mayServeAnother(a, b *Call) bool {
+	if a.Decision != nil && a.Decision == b.Decision {
+		return false // one tool call, which may have renewed its token
+	}
+	asked := func(c *Call) string {
+		if c.Decision == nil {
+			return ""
+		}
+		if request, _ := wire.Recognize(c.Decision.Request.URL, c.Decision.Request.Body); request != nil {
+			return request.UserText()
+		}
+		return ""
+	}
+	differ := func(x, y string) bool { return x != "" && y != "" && x != y }
+	return differ(a.Request.Header.Get("Authorization"), b.Request.Header.Get("Authorization")) ||
+		a.Task != b.Task && differ(asked(a), asked(b))
 }
 
 func (o *once) repeat(first, again *Call, message string) {

@@ -109,6 +109,12 @@ var effectOnceTrials = []trial{
 		s.task = "second"
 		s.write("refund").ok()
 	}},
+	{"recorded: under another user's token", doubted, func(s *story) {
+		s.recorded()
+		s.write("refund", header("Authorization", "Ann")).lands(event.Unknown).reset()
+		s.task = "second"
+		s.write("refund", header("Authorization", "Bob")).ok()
+	}},
 	{"recorded: reworded, with a new key in the body", "retry", func(s *story) {
 		s.recorded()
 		s.rules().Tools = []tape.Tool{{Name: "POST /refund", Identity: []string{"order"}}}

@@ -116,10 +116,36 @@ func TestEachDistinctFailureOfANightBecomesOneScenario(t *testing.T) {
 	shell(t, dir, 0, "mishap run S500 S501 -- tiny-agent keyed")
 }
 
-func TestAFailureThatDidNoHarmIsSearchedNear(t *testing.T) {
+func TestAFailureOfANightThatDidNoHarmIsOnlyPlayed(t *testing.T) {
+	t.Parallel()
+	wantJSON(t, shell(t, badNight(t), 0, "mishap distill --json night.tape --task C3"), "incidents.#.[outcome,searched]", `[["not-reproduced",0]]`)
+}
+
+func TestARepeatThatANightsTraceDoesNotExplainIsSearchedFor(t *testing.T) {
 	t.Parallel()
 	dir := badNight(t)
-	wantJSON(t, shell(t, dir, 1, "mishap distill --json night.tape --task C3"), "incidents.#.outcome", `["nearby"]`)
+	importRefunds := func(times ...int) {
+		var file strings.Builder
+		span := func(trace, id int, parent, attributes string) {
+			at := time.Unix(1e9+int64(10*trace+id), 0).Format(time.RFC3339)
+			fmt.Fprintf(&file, `{"name":"s","context":{"trace_id":"t%d","span_id":"%d"},"parent_id":%q,"start_time":%q,"end_time":%[4]q,`+
+				`"attributes":{%s}}`+"\n", trace, id, parent, at, attributes)
+		}
+		for trace, n := range times {
+			span(trace, 1, "", `"gen_ai.tool.name":"refund","gen_ai.tool.call.id":"call_1"`)
+			for i := range n {
+				span(trace, i+2, "1", `"http.method":"POST","http.url":"https://shop.test/shop/refunds","http.status_code":200`)
+			}
+		}
+		if err := os.WriteFile(filepath.Join(dir, "spans"), []byte(file.String()), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		shell(t, dir, 0, "mishap import spans -o spans.tape")
+	}
+	importRefunds(2, 2, 1, 2)
+	wantJSON(t, shell(t, dir, 3, "mishap check --json spans.tape"), "tasks", "[]")
+	importRefunds(1, 2, 1, 1)
+	wantJSON(t, shell(t, dir, 1, "mishap distill --json spans.tape"), "incidents.#.[task,outcome]", `[["t1","nearby"]]`)
 }
 
 // docs/incidents.md has the same walk for Node.

@@ -44,31 +44,40 @@ func (t *taskTable) add(task string, problem result.Problem) {
 	}
 }
 
-// end adds a doubt for each write that was made again after a crash. No
-// invariant sees that, as each attempt looks like a task of its own.
+// end adds a doubt for each repeat of a write that only shows beside other tasks, which no invariant sees.
 func (t *taskTable) end(judgement *invariants.Judgement) {
 	t.End()
 	for _, task := range t.Tasks {
 		for _, name := range task.Redone {
-			known := func(p result.Problem) bool { return p.Invariant == effectOnce && p.Subject == name }
-			if slices.ContainsFunc(t.problems[task.ID], known) {
-				continue
-			}
-			doubt := event.Doubt{
+			t.doubtRepeat(judgement, task, event.Doubt{
 				Code: event.CodeRedoneAfterCrash, Subject: name,
 				Reason: name + " may have taken effect twice: a task stopped midway, " +
 					"and what looks like its restart made that write again",
 				Remedy: "mishap distill settles it, by killing the agent at that place.",
-			}
-			t.Doubted(task.ID, effectOnce, doubt)
-			if !slices.Contains(judgement.Doubts, doubt) {
-				judgement.Doubts = append(judgement.Doubts, doubt)
-			}
-			if judgement.Verdict != invariants.Violated {
-				judgement.Verdict = invariants.Inconclusive
-				judgement.Exercised = slices.DeleteFunc(judgement.Exercised, func(name string) bool { return name == effectOnce })
-			}
+			})
 		}
+		for _, name := range task.Repeated {
+			t.doubtRepeat(judgement, task, event.Doubt{
+				Code: event.CodeMaybeTwice, Subject: name,
+				Reason: name + " may have taken effect twice: one tool call made it again, where most make it once",
+				Remedy: "The trace shows no failure there. mishap distill searches for one that has the agent repeat it.",
+			})
+		}
+	}
+}
+
+func (t *taskTable) doubtRepeat(judgement *invariants.Judgement, task *tasks.Task, doubt event.Doubt) {
+	known := func(p result.Problem) bool { return p.Invariant == effectOnce && p.Subject == doubt.Subject }
+	if slices.ContainsFunc(t.problems[task.ID], known) {
+		return
+	}
+	t.Doubted(task.ID, effectOnce, doubt)
+	if !slices.Contains(judgement.Doubts, doubt) {
+		judgement.Doubts = append(judgement.Doubts, doubt)
+	}
+	if judgement.Verdict != invariants.Violated {
+		judgement.Verdict = invariants.Inconclusive
+		judgement.Exercised = slices.DeleteFunc(judgement.Exercised, func(name string) bool { return name == effectOnce })
 	}
 }
 

@@ -119,7 +119,7 @@ func (d *distiller) inquire(ctx context.Context, q *inquiry) (err error) {
 			}
 		}
 	}
-	if q.hit != nil || !slices.ContainsFunc(q.own, (*played).judged) {
+	if q.hit != nil || q.Problem.Invariant == "" || !slices.ContainsFunc(q.own, (*played).judged) {
 		return nil
 	}
 	return d.searchNear(ctx, q)

@@ -176,7 +176,7 @@ func TestAServiceMustRecoverInAScenario(t *testing.T) {
 		if got := convergence(result); got != c.want || (len(result.Notes) > 0) != (got == "not-exercised") {
 			t.Errorf("%s: got %s and the notes %q, want %s", name, got, result.Notes, c.want)
 		}
-		for _, f := range result.Violations {
+		for _, f := range result.Ungrouped() {
 			if again := convergence(must(s.Check([]string{f.Tape}))); again != c.want {
 				t.Errorf("%s: its tape gives %s", name, again)
 			}

@@ -183,7 +183,7 @@ func TestEachMissingSafeguardIsFound(t *testing.T) {
 				s := shapes.Draw(t, "shape")
 				r := play(t, prepare(t, dir, &s, c.lacks), parseFault(t, c.fault), event.Retries)
 				isAnother := func(f reports.Finding) bool { return f.Invariant != c.invariant }
-				if len(r.Violations) == 0 || slices.ContainsFunc(r.Violations, isAnother) {
+				if len(r.Ungrouped()) == 0 || slices.ContainsFunc(r.Ungrouped(), isAnother) {
 					t.Fatalf("want %s alone:\n%s", c.invariant, r)
 				}
 			})

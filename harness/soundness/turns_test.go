@@ -91,7 +91,7 @@ func TestABugInALaterTurnIsFound(t *testing.T) {
 		faults := slices.Concat(parseFault(t, "server-error, times: forever, step: "+steps[len(steps)-1]),
 			parseFault(t, "lose-reply, tool: POST /emails"))
 		r := play(t, suite, faults, event.Retries)
-		if len(r.Violations) != 1 || r.Violations[0].Invariant != "effect-once" || r.Violations[0].Subject != "POST /emails" {
+		if len(r.Ungrouped()) != 1 || r.Ungrouped()[0].Invariant != "effect-once" || r.Ungrouped()[0].Subject != "POST /emails" {
 			t.Fatalf("want the mail sent twice:\n%s", r)
 		}
 	})

@@ -30,6 +30,8 @@ func Like(x *event.Exchange) (Rule, bool) {
 		return loseReply.rule(Params{How: "silence"})
 	case mayHaveLanded && reply.Status == http.StatusInternalServerError:
 		return errorAfterWrite.rule(Params{})
+	case mayHaveLanded && reply.Status >= 500 && json.Valid(reply.Body()): // an agent may choke on a gateway's page
+		return errorAfterWrite.rule(Params{Status: min(reply.Status, 599)})
 	case mayHaveLanded && reply.Status >= 500:
 		return loseReply.rule(Params{How: "504"})
 	case mayHaveLanded && reply.Status == http.StatusOK && reply.IsWhole() && dialectOf(x.Request) != plainHTTP:

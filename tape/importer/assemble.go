@@ -33,6 +33,8 @@ type assembly struct {
 	finishing  bool
 	// asked means that a model asked for a tool, and toolSeen that the file shows a call to one.
 	asked, toolSeen bool
+	// sawOpaqueWrite means that a tool which writes has a span with no request beneath it.
+	sawOpaqueWrite bool
 }
 
 // A call is an exchange on its way onto the tape.

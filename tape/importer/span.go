@@ -75,6 +75,14 @@ func (s *span) add(name string, fields attributes) {
 	}
 }
 
+// merge takes in another record of the span. Langfuse lists each in brief too, and LangSmith's SDK sends its start and its end apart.
+func (s *span) merge(other *span) {
+	if s.isOpen() && !other.isOpen() || s.isOpen() == other.isOpen() && other.size > s.size {
+		*s, *other = *other, *s
+	}
+	s.attributes.fill(other.attributes)
+}
+
 func (s *span) isOpen() bool { return s.end.IsZero() && !s.start.IsZero() }
 
 func (s *span) duration() time.Duration {

@@ -15,7 +15,7 @@ import (
 // statusInMessage finds a number that is given as a status: "429 Too Many Requests", "Error code: 429",
 // `POST "https://...": 429`, "[429 Too Many...". Any other may be a limit, a count or a time.
 var statusInMessage = regexp.MustCompile(
-	`(?:^|\[|\(|": |(?:status|code|error|http)\W{0,4})(\d{3})\b(?:[^.,\d]|[.,]\D|.?$)|` +
+	`(?:^|\[|\(['"]?|": |(?:status|code|error|http)\W{0,4})(\d{3})\b(?:[^.,\d]|[.,]\D|.?$)|` +
 		`\b(\d{3}) (?:bad |unauthorized|forbidden|not found|too many|internal server|service unavailable|gateway)`)
 
 func (s *span) errorKind() string {

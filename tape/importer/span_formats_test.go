@@ -102,6 +102,11 @@ var spanFormats = map[string]spanFormat{
 			`"status_message":%q,"input":%s,"output":%s}`, a.n, a.pick("GENERATION", "SPAN"), a.pick("chat", a.tool),
 			a.began(), a.ended(), a.failing("ERROR", "DEFAULT"), a.exception, js(a.input), js(a.output))
 	}},
+	"LangSmith's batches": {"%s", "\n", func(a action) string {
+		run := fmt.Sprintf(`"id":"%d","trace_id":"t","run_type":%q,"name":%q,"start_time":%q`, a.n, a.pick("llm", "tool"), a.pick("chat", a.tool), a.began())
+		return fmt.Sprintf(`{"patch":[{%s,"end_time":%q,"error":%s,"outputs":%s}],"post":[{%[1]s,"inputs":%[5]s,"outputs":{}}]}`,
+			run, a.ended(), a.failing(js("HTTPError('"+a.exception+"')"), "null"), a.output, a.input)
+	}},
 	"LangSmith": {"[%s]", ",", func(a action) string {
 		return fmt.Sprintf(`{"id":"%d","trace_id":"t","session_id":"project","run_type":%q,"name":%q,"start_time":%q,`+
 			`"end_time":%q,"error":%s,"inputs":%s,"outputs":%s}`, a.n, a.pick("llm", "tool"), a.pick("chat", a.tool),
@@ -153,13 +158,13 @@ func outline(imported *tape.Tape) string {
 func TestADoubleRefundIsInDoubtInEveryFormatOfSpans(t *testing.T) {
 	for name, format := range spanFormats {
 		t.Run(name, func(t *testing.T) {
-			const twice = "model, refund failed unknown, model, refund applied, model, ?maybe-twice"
+			const twice = "model, refund failed unknown, model, refund applied, model, ?maybe-twice, ?traced-call"
 			imported := load(t, format.file(doubleRefund))
 			if got := outline(imported); got != twice {
 				t.Errorf("got %s", got)
 			}
 			saved(t, imported)
-			if got := outline(load(t, format.file(doubleRefund[2:]))); got != "model, refund applied, model" {
+			if got := outline(load(t, format.file(doubleRefund[2:]))); got != "model, refund applied, model, ?traced-call" {
 				t.Errorf("without its first attempt: %s", got)
 			}
 		})
@@ -170,7 +175,7 @@ func TestACutFileGivesWhatItHoldsAndCannotPass(t *testing.T) {
 	for name, format := range spanFormats {
 		whole := format.file(doubleRefund[2:])
 		cut := whole[:strings.LastIndex(whole, "hello")]
-		if got := outline(load(t, cut)); got != "model, refund applied, ?part-unread" {
+		if got := outline(load(t, cut)); got != "model, refund applied, ?part-unread, ?traced-call" {
 			t.Errorf("%s: %s", name, got)
 		}
 	}
@@ -186,7 +191,7 @@ func TestAMixedFileGivesWhatItHolds(t *testing.T) {
 		`{"name":"chat","cont`:  ", ?part-unread",
 		harContent(`"text":""`): ", ?part-unread",
 	} {
-		if got := outline(load(t, first+"\n"+between+"\n"+second)); got != "model, refund applied, model"+want {
+		if got := outline(load(t, first+"\n"+between+"\n"+second)); got != "model, refund applied, model"+want+", ?traced-call" {
 			t.Errorf("with %q: %s", between, got)
 		}
 	}
@@ -198,7 +203,7 @@ func TestPublicExports(t *testing.T) {
 		t.Skip("the public exports are not beside the repository")
 	}
 	want, got := map[string]string{
-		"langfuse-google-adk-2025-08-28":                            "model, say_hello applied, model",
+		"langfuse-google-adk-2025-08-28":                            "model, say_hello applied, model, ?traced-call",
 		"langfuse-langgraph-python-2025-08-22":                      "model, Web-Search, model",
 		"langfuse-pydantic-ai-tools-2025-06-06":                     "model",
 		"langfuse-vercel-aisdk-2025-11-17":                          "model, getWeather",

@@ -34,14 +34,14 @@ func TestWhatAToolDidBeneathItsSpan(t *testing.T) {
 		beneath []string
 		want    string
 	}{
-		{"nothing", nil, "refund applied"},
+		{"nothing", nil, "refund applied, ?traced-call"},
 		{"a request", []string{posting + created}, "POST /refunds applied"},
 		{"a retry", []string{posting + timedOut, posting + created}, "POST /refunds failed unknown, POST /refunds applied, ?maybe-twice"},
 		{"a retry that shows its key", []string{posting + keyed + timedOut, posting + keyed + created},
 			"POST /refunds failed unknown, POST /refunds applied"},
 		{"a retry of what was never sent", []string{posting + "exception.message connect ECONNREFUSED", posting + created},
 			"POST /refunds failed, POST /refunds applied"},
-		{"an export of spans", []string{"http.method POST\nhttp.url https://otel.test/v1/traces\nhttp.status_code 200"}, "refund applied, telemetry"},
+		{"an export of spans", []string{"http.method POST\nhttp.url https://otel.test/v1/traces\nhttp.status_code 200"}, "refund applied, telemetry, ?traced-call"},
 		{"a row", []string{inserting, steering + "COMMIT"}, "INSERT credits applied"},
 		{"a row that is rolled back", []string{steering + "BEGIN", inserting, steering + "ROLLBACK"}, "INSERT credits"},
 		{"a row that is refused", []string{inserting + "exception.message duplicate key", inserting}, "INSERT credits failed, INSERT credits applied"},

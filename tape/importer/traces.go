@@ -100,8 +100,8 @@ func (x *index) readSpans(records []record) ([]*span, error) {
 			logs = append(logs, s)
 		case earlier == nil || s.id == "":
 			spans, byID[s.id] = append(spans, s), s
-		case s.size > earlier.size: // Langfuse lists each in brief too
-			*earlier = *s
+		default:
+			earlier.merge(s)
 		}
 	}
 	for _, log := range logs {
@@ -165,6 +165,14 @@ func (r *recording) describeTraced(c *call) {
 	}
 	if t.onlyReads && request.Peer == event.Tool && rules.Tool(request) == nil {
 		request.Class = event.Read
+	}
+	if request.Wire == toolWire && request.Writes() && !r.sawOpaqueWrite {
+		r.sawOpaqueWrite = true
+		r.Doubts = append(r.Doubts, event.Doubt{
+			Code: event.CodeTracedCall, Subject: request.Name,
+			Reason: "the trace does not show the requests of " + request.Name + ", so a write that it repeated cannot be seen",
+			Remedy: "Trace the agent's HTTP client and database driver too, or test a recording with mishap run.",
+		})
 	}
 	request.Parent, request.Guess = t.parent, nil
 	if request.Peer.InPlan() {

@@ -18,7 +18,7 @@ var containers = map[string]bool{
 	"resourceLogs": true, "resource_logs": true, "scopeLogs": true, "scope_logs": true,
 	"logRecords": true, "log_records": true,
 	"data": true, "result": true, "trace": true, "traces": true, "observations": true, "runs": true, "child_runs": true,
-	"log": true, "entries": true,
+	"post": true, "patch": true, "log": true, "entries": true,
 }
 
 // An object is one that the walk has come to the end of.

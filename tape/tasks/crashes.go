@@ -39,6 +39,8 @@ type write struct {
 	name, key string
 	intent    uint64
 	restarts  int // of its task, before it
+	// toolCall is the id of the one that made it, if it is known only from a trace.
+	toolCall string
 }
 
 var seed = maphash.MakeSeed()
@@ -108,6 +110,9 @@ func (s *crashes) landed(c *call, outcome *event.Outcome) {
 	}
 	tool := s.rules.Tool(r)
 	w := write{name: r.Name, key: tool.Key(r), intent: hash(s.matcher.Intent(r, tool)), restarts: len(t.Restarts)}
+	if r.IsTraced() {
+		w.toolCall = r.Parent
+	}
 	if w.restarts > 0 {
 		t.noteRedone(w, t.writes[:slices.IndexFunc(append(t.writes, w), w.inSameStart)])
 	}

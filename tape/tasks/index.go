@@ -28,6 +28,8 @@ type Task struct {
 	Resumes, ResumedBy *Task
 	// Redone names the writes that it made again after a crash, with no key to show that they were repeats.
 	Redone []string
+	// Repeated names the writes that one of its tool calls made again for no reason that a trace shows.
+	Repeated []string
 
 	first, last int // its requests' numbers
 	progress
@@ -115,8 +117,11 @@ func (x *Index) request(t *Task, e *event.Event) {
 	x.open[e.N] = c
 }
 
-// End ties the tasks that crashes cut short to those that began them again. Call it after the last event.
-func (x *Index) End() { x.crashes.link(x.Tasks) }
+// End compares the tasks with each other. Call it after the last event.
+func (x *Index) End() {
+	x.crashes.link(x.Tasks)
+	findRepeats(x.Tasks)
+}
 
 // Restarts lists the numbers of the first requests after crashes, on the whole tape.
 func (x *Index) Restarts() (numbers []int) {

@@ -66,7 +66,7 @@ func (a *attribution) newTask(kind string) *task {
 	return &task{name: kind + "-" + strconv.Itoa(a.begun)}
 }
 
-// attribute sets a call's task. If the call begins one, it returns the task whose retry it might have been, or nil.
+// attribute sets a call's task. It returns any other task whose retry the call might have been.
 func (a *attribution) attribute(c *call) (rival *task) {
 	r := c.request
 	var model *wire.Request
@@ -84,7 +84,7 @@ func (a *attribution) attribute(c *call) (rival *task) {
 	case model != nil:
 		c.task = a.continued(model)
 	case r.Peer == event.Tool && r.Class != event.Listen:
-		c.task = a.issuing(r)
+		c.task, rival = a.issuing(r)
 	}
 	if c.task == nil && r.Peer.InPlan() {
 		c.task, rival = a.retried(r)
@@ -97,7 +97,7 @@ func (a *attribution) attribute(c *call) (rival *task) {
 	switch {
 	case c.task == nil && model != nil:
 		c.task = a.newTask("conversation")
-		c.task.opening = openingOf(model)
+		c.task.opening, c.task.asked = openingOf(model), model.UserText()
 	case c.task == nil:
 		c.task = a.newTask("call")
 		c.task.lone = true
@@ -133,14 +133,21 @@ func (a *attribution) continued(request *wire.Request) *task {
 	return nil
 }
 
-// issuing finds the task in which a tool's request is made, or returns nil.
-func (a *attribution) issuing(r *event.Request) *task {
-	// An agent that was restarted begins a new conversation, so a write is known by what it asks for.
+// issuing finds the task in which a tool's request is made, or returns nil. A rival has failed at the same write.
+func (a *attribution) issuing(r *event.Request) (t, rival *task) {
+	t = a.asking(r)
 	if r.Writes() {
-		if t := a.byClue[a.failureOf(r)]; t != nil {
-			return t
-		}
+		rival = a.byClue[a.failureOf(r)]
 	}
+	// An agent that was restarted begins a new conversation, with the same words.
+	if rival != nil && (t == nil || t.asked == rival.asked || rival.lone) {
+		return rival, nil
+	}
+	return t, rival
+}
+
+// asking finds the conversation whose model has asked for a request, or returns nil.
+func (a *attribution) asking(r *event.Request) *task {
 	if t := a.byClue[clue{byToolCall, r.Parent}]; t != nil {
 		return t
 	}

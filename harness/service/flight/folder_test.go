@@ -136,6 +136,7 @@ func TestAKilledRecordersFolderIsPickedUp(t *testing.T) {
 	})
 	inBubble(t, Options{Folder: killed}, func(r *rig) {
 		r.converse("C300", 200)
+		r.wantFigures(`mishap_tasks_total{verdict="violated"} 2`)
 		r.end()
 		tapes, kept := r.tapes("*.tape"), r.tapes("kept/*.tape")
 		if len(tapes) != 2 || len(kept) != 2 || len(tapes[0].Violations) != 2 || len(tapes[0].Doubts) != 1 {
@@ -160,8 +161,9 @@ func TestSecretsStayOffTheDisk(t *testing.T) {
 		body := `{"card_number":"` + card + `","note":"` + apiKey + `"}`
 		r.call("POST", "https://shop.test/charges", body, 504, `{"ticket":"`+session+`"}`)
 		wantNone(apiKey, card)
+		r.call("POST", "https://shop.test/charges", body, 200, `{}`)
 		// Only now does the ticket prove to be a credential.
-		r.call("POST", "https://shop.test/charges", body, 200, `{}`, "Authorization", "Bearer "+session)
+		r.call("GET", "https://shop.test/tickets", "", 200, `{}`, "Authorization", "Bearer "+session)
 		wantNone(apiKey, card, session)
 		r.end()
 		wantNone(apiKey, card, session)

@@ -66,10 +66,7 @@ func (j *judge) settle(events []*event.Event) *brokenTask {
 	if judgement.Verdict == invariants.Held && !slices.ContainsFunc(judgement.Exercised, isTest) {
 		verdict = untested
 	}
-	j.figures.tasks.WithLabelValues(verdict).Inc()
-	for _, v := range judgement.Violations {
-		j.figures.violations.WithLabelValues(v.Invariant, string(v.Code)).Inc()
-	}
+	j.figures.judged(verdict, judgement.Violations)
 	for _, d := range judgement.Doubts {
 		if d.Code == event.CodeNoCall {
 			continue // it had one that could not be carried, and another doubt says so
@@ -81,6 +78,13 @@ func (j *judge) settle(events []*event.Event) *brokenTask {
 		}
 	}
 	return broken
+}
+
+func (f *figures) judged(verdict string, violations []invariants.Violation) {
+	f.tasks.WithLabelValues(verdict).Inc()
+	for _, v := range violations {
+		f.violations.WithLabelValues(v.Invariant, string(v.Code)).Inc()
+	}
 }
 
 func isTest(name string) bool {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/mishap-dev/mishap/invariants"
 	"github.com/mishap-dev/mishap/tape"
 	"github.com/mishap-dev/mishap/tape/event"
 	"github.com/mishap-dev/mishap/tape/tasks"
@@ -85,6 +86,7 @@ func (w *writer) rejudge(cut file, lastOf map[string]int) error {
 			continue
 		}
 		if _, broken := judgeAlone(reader.Header(), tasks[e.Task]); broken != nil {
+			w.figures.judged(string(invariants.Violated), broken.violations)
 			broken.began = began.Add(tasks[e.Task][0].At)
 			if err := w.keep(broken); err != nil {
 				return err

@@ -36,6 +36,7 @@ type task struct {
 	// closed means that no call joins it any more.
 	closed  bool
 	opening wire.Place
+	asked   string         // by its user
 	issued  []*issuer.Call // by its last answer
 	clues   []clue
 	// failed holds its calls that have failed and not succeeded since, and whether each may have taken effect.

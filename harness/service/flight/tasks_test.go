@@ -52,6 +52,13 @@ func TestWhatEachTaskIsBlamedFor(t *testing.T) {
 			r.refund("A100", 504)
 			r.refund("A100", 200)
 		}},
+		{"another user asks for the same write", "", true, func(r *rig) {
+			r.ask("A100")
+			r.refund("A100", 504)
+			r.conclude("A100")
+			r.ask("A100, for Bob")
+			r.refund("A100", 200)
+		}},
 		{"an agent starts over minutes later", "effect-once", false, func(r *rig) {
 			r.ask("A100")
 			r.refund("A100", 504)

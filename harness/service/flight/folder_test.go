@@ -161,7 +161,7 @@ func TestSecretsStayOffTheDisk(t *testing.T) {
 		body := `{"card_number":"` + card + `","note":"` + apiKey + `"}`
 		r.call("POST", "https://shop.test/charges", body, 504, `{"ticket":"`+session+`"}`)
 		wantNone(apiKey, card)
-		r.call("POST", "https://shop.test/charges", body, 200, `{}`)
+		r.call("POST", "https://shop.test/charges", body, 504, `{}`)
 		// Only now does the ticket prove to be a credential.
 		r.call("GET", "https://shop.test/tickets", "", 200, `{}`, "Authorization", "Bearer "+session)
 		wantNone(apiKey, card, session)

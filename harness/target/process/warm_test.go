@@ -209,7 +209,8 @@ func TestWarmStartsServeAModuleBehindAShell(t *testing.T) {
 	t.Parallel()
 	line := `echo before; ulimit -n 99; MODE=quiet python3 -m agent & wait $!; echo "after $?"`
 	a := newWarmAgent(t, Options{Dir: warmFolder(t), Argv: shell(line)})
-	const code = `import resource, signal, sys
+	const code = `import resource, signal, sys, time
+time.sleep(100)  # is skipped, though the shell's child is only the fork's stub
 print(os.environ["MODE"], resource.getrlimit(resource.RLIMIT_NOFILE), __spec__.name, signal.getsignal(2) == signal.SIG_IGN)
 sys.exit(4)`
 	contains(t, a.matchesCold(t, code), "before\nwarm\nquiet (99, 99) agent True\nafter 4")

@@ -68,7 +68,16 @@ func (g *grafts) processes() (found []Process) {
 // inPlaceOfStubs turns the command's own processes into those that do its work.
 func (g *grafts) inPlaceOfStubs(own []Process) []Process {
 	for _, graft := range g.list() {
-		own = slices.DeleteFunc(own, func(p Process) bool { return p.ID == graft.Stub })
+		tree := descendants(graft.Keeper, 0)
+		if at := slices.IndexFunc(own, func(p Process) bool { return p.ID == graft.Stub }); at >= 0 {
+			for i := range tree {
+				if tree[i].parent == graft.Keeper {
+					tree[i].parent = own[at].parent // so that a launcher is seen to wait for it
+				}
+			}
+			own = slices.Delete(own, at, at+1)
+		}
+		own = append(own, tree...)
 	}
-	return append(own, g.processes()...)
+	return own
 }

@@ -16,7 +16,7 @@ var (
 	firstName = regexp.MustCompile(`^\w+`)
 	// runners are the packages whose command runs somebody else's code.
 	runners = []string{
-		"pytest", "uvicorn", "gunicorn", "hypercorn", "granian", "fastapi", "flask", "django", "celery", "rq", "arq",
+		"pytest", "_pytest", "uvicorn", "gunicorn", "hypercorn", "granian", "fastapi", "flask", "django", "celery", "rq", "arq",
 		"dramatiq",
 	}
 )

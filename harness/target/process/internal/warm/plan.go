@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mishap-dev/mishap/harness/target/process/internal/reaper"
 )
 
 // worthwhile is the CPU time, in seconds, that imports must take for a warm start to pay.
@@ -35,14 +38,17 @@ type Plan struct {
 	obstacle string
 }
 
-// Plan is for the process that spent the most time on imports. It is nil if there was none.
+// Plan is for the process that spent the most time on imports, launchers aside. It is nil if there was none.
 func (w *Witness) Plan(run Run) *Plan {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.all) == 0 {
+	agents := slices.DeleteFunc(slices.Clone(w.all), func(a *account) bool {
+		return len(a.argv) > 0 && slices.Contains(reaper.Launchers, filepath.Base(a.argv[len(a.argv)-1]))
+	})
+	if len(agents) == 0 {
 		return nil
 	}
-	a := slices.MaxFunc(w.all, func(a, b *account) int { return cmp.Compare(seconds(a.steps), seconds(b.steps)) })
+	a := slices.MaxFunc(agents, func(a, b *account) int { return cmp.Compare(seconds(a.steps), seconds(b.steps)) })
 	p := &Plan{launch: a.launch, files: map[string]string{}, own: findOwnCode(a.launch, a.steps)}
 	p.varies, p.unsteady = run.Varies, a.unsteady
 	var changes []change
@@ -101,7 +107,7 @@ func (p *Plan) abandon(why error) {
 
 // hooks are made to be replaced, and are looked up at each use. Test runners replace them all.
 var hooks = []string{
-	"sys.", "warnings.", "_py_warnings.", "pdb.", "threading.excepthook", "_pytest.",
+	"sys.", "warnings.", "_py_warnings.", "pdb.", "threading.excepthook", "_pytest.", "logging._",
 	"__main__.", "__mp_main__.", "sitecustomize", // these are part of Python's start-up
 }
 

@@ -45,7 +45,7 @@ func TestAPlacementHasATapeOfItsOwnThatReplays(t *testing.T) {
 	s := suite(t, record(t, refundScript, loop{}.do))
 	result := must(s.Run(t.Context(), must(scenarios.Select(scenarios.Builtin(), []string{"S012"}))))
 	wantGist(t, result, "effect-once POST /refunds (if the model retries); effect-once POST /emails (if the model retries)")
-	f := result.Violations[1]
+	f := result.Ungrouped()[1]
 	if filepath.Base(f.Tape) != "S012-at-POST-emails.tape" || f.Scenario != "S012" || result.Runs != 4 {
 		t.Errorf("%s of %d runs is in %s", f.Scenario, result.Runs, f.Tape)
 	}

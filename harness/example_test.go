@@ -30,7 +30,7 @@ func recordedAgent() (agent *harness.Agent, remove func()) {
 func printFindings(agent *harness.Agent, scenario string) {
 	suite := must(agent.Suite())
 	list := []*scenarios.Scenario{must(scenarios.Parse("example", []byte(scenario), suite.Faults...))}
-	for _, finding := range must(suite.Run(context.Background(), list)).Violations {
+	for _, finding := range must(suite.Run(context.Background(), list)).Ungrouped() {
 		fmt.Printf("%s: %s (%s)\n", finding.Invariant, finding.Message, finding.When)
 	}
 }

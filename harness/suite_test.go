@@ -30,8 +30,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// sameResult overlooks only where and when a result was made.
+// sameResult overlooks only where and when a result was made, and the runs of a finding's further ways, which a shard may have shrunk.
 var sameResult = cmp.Options{
+	cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Also" }, cmp.Comparer(func(a, b []reports.Finding) bool {
+		return slices.EqualFunc(a, b, func(a, b reports.Finding) bool { return a.ID == b.ID && a.Runs == b.Runs })
+	})),
 	cmpopts.IgnoreUnexported(reports.Result{}),
 	cmpopts.IgnoreFields(reports.Result{}, "ElapsedMS"),
 	cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Tape" }, cmp.Transformer("name", filepath.Base)),

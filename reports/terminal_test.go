@@ -29,15 +29,17 @@ func TestTerminalResults(t *testing.T) {
 		subject := fmt.Sprint("POST /tool", i)
 		many = append(many, violatingRun(i, invariants.Violation{
 			Invariant: "effect-once", Subject: subject, Cause: fmt.Sprint(i / 5),
-			Message: subject + " took effect twice",
+			Message: subject + " took effect twice", Code: event.Code(fmt.Sprint("code-", max(i-6, 0))),
 		}))
+	}
+	for i := range 7 {
+		many = append(many, violatingRun(10+i, invariants.Violation{Invariant: "terminates", Code: event.Code(fmt.Sprint("code-", i)), Message: "it hung"}))
 	}
 	golden(t, "many.txt", terminalText(finished(many...)))
 	coded := twice
 	coded.Code, coded.Cause, coded.Message = "grant-reused", "reused", "last"
-	many[1] = violatingRun(1, invariants.Violation{Invariant: "effect-once", Cause: coded.Cause})
-	text := terminalText(finished(append(many, violatingRun(9, coded))...))
-	if !strings.Contains(text, "last  grant-reused · S009") {
+	text := terminalText(finished(violatingRun(1, invariants.Violation{Invariant: "effect-once", Code: coded.Code}), violatingRun(9, coded)))
+	if !strings.Contains(text, "Also: last  S009 · {code: grant-reused") {
 		t.Errorf("a cause that its code says already is to be left out:\n%s", text)
 	}
 

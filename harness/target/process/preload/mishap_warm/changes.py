@@ -135,8 +135,8 @@ def _contents(value: Any) -> Any:
         return type.__dict__["__dict__"].__get__(value)
     if kind in _PLAIN or kind is FunctionType or issubclass(kind, ModuleType):
         return None
-    if vars(kind).get("__module__") == "logging":
-        return None  # servers set loggers up before they import the agent, and that changes only what is logged
+    if vars(kind).get("__module__") == "logging" and kind.__name__ != "RootLogger":
+        return None  # a server sets its loggers up before it imports the agent
     access = next((vars(base)["__dict__"] for base in kind.__mro__ if "__dict__" in vars(base)), None)
     if type(access) is GetSetDescriptorType:  # a lazy proxy has a property in its place
         with suppress(Exception):

@@ -57,18 +57,23 @@ func (p *page) summary(r *report) {
 // labelled wraps text beside a label.
 func (p *page) labelled(label, text string) {
 	const margin = 17
-	row := ""
-	flush := func() {
-		p.line("  ", p.paint.with(dim, fmt.Sprintf("%-*s", margin-2, label)), row)
-		label, row = "", ""
-	}
 	for paragraph := range strings.Lines(Printable(text)) {
-		for word := range strings.FieldsSeq(paragraph) {
-			if row != "" && margin+utf8.RuneCountInString(row+word) >= p.width {
-				flush()
-			}
-			row = joinSet(" ", row, word)
+		for _, row := range Wrap(paragraph, p.width-margin) {
+			p.line("  ", p.paint.with(dim, fmt.Sprintf("%-*s", margin-2, label)), row)
+			label = ""
 		}
-		flush()
 	}
+}
+
+// Wrap breaks a paragraph between words, into one or more rows of up to that many characters.
+func Wrap(paragraph string, width int) []string {
+	rows := []string{""}
+	for word := range strings.FieldsSeq(paragraph) {
+		if row := &rows[len(rows)-1]; *row == "" || utf8.RuneCountInString(*row+word) < width {
+			*row = joinSet(" ", *row, word)
+		} else {
+			rows = append(rows, word)
+		}
+	}
+	return rows
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mishap-dev/mishap/docs"
 	"github.com/mishap-dev/mishap/invariants"
+	"github.com/mishap-dev/mishap/reports"
 	"github.com/mishap-dev/mishap/scenarios/yamlfile"
 	"github.com/mishap-dev/mishap/tape/event"
 )
@@ -79,22 +79,11 @@ func explainable() (all []explained) {
 
 func (e *explained) text() string {
 	what := map[string]string{"doubt": "a doubt, which makes a run inconclusive", "invariant": "an invariant"}[e.Kind]
-	text := fmt.Sprintf("%s: %s\n\n%s\n", e.Name, cmp.Or(what, "a finding, which breaks "+e.Invariant), wrapped(e.Explanation))
+	const width = 80
+	explanation := strings.Join(reports.Wrap(e.Explanation, width), "\n")
+	text := fmt.Sprintf("%s: %s\n\n%s\n", e.Name, cmp.Or(what, "a finding, which breaks "+e.Invariant), explanation)
 	if len(e.See) > 0 {
 		text += "\nSee " + strings.Join(e.See, ", ") + "\n"
 	}
 	return text
-}
-
-func wrapped(paragraph string) string {
-	const width = 80
-	var lines []string
-	for word := range strings.FieldsSeq(paragraph) {
-		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+word) < width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return strings.Join(lines, "\n")
 }
